@@ -1,0 +1,45 @@
+package ir
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Pos is a line of the user's program.
+type Pos struct {
+	File string
+	Line int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Error is a fault in the user's program: where it is, what it is, and how to mend it.
+type Error struct {
+	Pos     Pos
+	Message string
+	Remedy  string
+}
+
+func (e *Error) Error() string {
+	var s strings.Builder
+	if e.Pos.File != "" {
+		s.WriteString(e.Pos.String() + ": ")
+	}
+	s.WriteString(e.Message)
+	if e.Remedy != "" {
+		s.WriteString("\n\t" + e.Remedy)
+	}
+	return s.String()
+}
+
+// Catch, when deferred, stores a panicking *Error in err. Builders and passes
+// report faults by panicking, since they sit under many frames of callbacks.
+func Catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case *Error:
+		*err = r
+	default:
+		panic(r)
+	}
+}

@@ -1,0 +1,136 @@
+// Package export describes a traced function together with its Go interface. The
+// tracer, which runs in a process of its own, is sent a [Request] and answers with a
+// [Response], both as JSON. It is part of the compiler and is not offered to programs.
+package export
+
+import (
+	"iter"
+	"strconv"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Version changes whenever this package's JSON or the IR's text does. The tool and
+// the library that a program imports may be different releases.
+const Version = 1
+
+// Request lists the functions to trace.
+type Request struct {
+	Version      int
+	Package      string // its import path
+	Declarations []Declaration
+}
+
+// Declaration is what the source says of an export.
+type Declaration struct {
+	Name            string
+	Pos             ir.Pos
+	Params, Results []string // their names; empty for an unnamed result
+	Directives      []Directive
+}
+
+// Directive is the text after one //aotc:export.
+type Directive struct {
+	Pos  ir.Pos
+	Text string
+}
+
+// Response holds an Export or an error for each declaration.
+type Response struct {
+	Version int
+	Exports []*Export
+	Errors  []*ir.Error
+}
+
+// Export is a traced function. Func's parameters and results are the array leaves
+// of Params and Results, in order.
+type Export struct {
+	Name            string
+	Pos             ir.Pos
+	Func            *ir.Func
+	Params, Results []Tree
+	Callbacks       []Callback    // by the Index of their ops
+	Failures        []Failure     // by the Index of their Asserts
+	Requires        []Requirement // to be checked before Func runs
+}
+
+// Callback is a function of the host.
+type Callback struct {
+	Name    string
+	Pos     ir.Pos
+	In, Out Tree
+}
+
+// Failure is the message of an Assert. It holds {0}, {1} and so on for the op's values.
+type Failure struct {
+	Pos     ir.Pos
+	Message string
+	Values  int
+}
+
+// Requirement is a size that must not be negative.
+type Requirement struct {
+	Pos     ir.Pos
+	Size    ir.Size
+	Message string
+}
+
+// Form is the kind of a node of a Tree.
+type Form uint8
+
+// The forms.
+const (
+	Leaf Form = iota // an aot.Array
+	Dim              // an aot.Dim parameter, which binds the size of its name
+	Struct
+	Slice
+	Array // a Go array
+)
+
+// Tree is the structure of a parameter or result.
+type Tree struct {
+	Name     string // of the parameter, result or field; empty for an element
+	Form     Form
+	Type     ir.Type // of a Leaf; a Dim has its size as a shape
+	Children []Tree  `json:",omitempty"`
+	// Kept is the name of a struct of the user's package whose leaves agree with its tags.
+	Kept string `json:",omitempty"`
+}
+
+// Path returns the Go expression for child i of t, where t is at path.
+func (t Tree) Path(path string, i int) string {
+	if t.Form == Struct {
+		return path + "." + t.Children[i].Name
+	}
+	return path + "[" + strconv.Itoa(i) + "]"
+}
+
+// Nodes yields t and all under it, parents first, with their paths.
+func (t Tree) Nodes(path string) iter.Seq2[string, Tree] {
+	return func(yield func(string, Tree) bool) { t.visit(path, yield) }
+}
+
+func (t Tree) visit(path string, yield func(string, Tree) bool) bool {
+	more := yield(path, t)
+	for i := 0; more && i < len(t.Children); i++ {
+		more = t.Children[i].visit(t.Path(path, i), yield)
+	}
+	return more
+}
+
+// IsLeaf reports whether t is a Leaf or a Dim.
+func (t Tree) IsLeaf() bool { return t.Form == Leaf || t.Form == Dim }
+
+// Leaves returns the leaves of the trees in order, each named by its path.
+func Leaves(trees ...Tree) []Tree {
+	var leaves []Tree
+	for _, tree := range trees {
+		for path, node := range tree.Nodes(tree.Name) {
+			if node.IsLeaf() {
+				node.Name = path
+				leaves = append(leaves, node)
+			}
+		}
+	}
+	return leaves
+}

@@ -1,0 +1,173 @@
+package ir
+
+import "math"
+
+// Fn is a function of single elements. Both IRs use these. Each has a result
+// for every input.
+type Fn uint8
+
+// The functions. Operands have one element type, except Select's first.
+const (
+	NoFn Fn = iota
+
+	Add
+	Sub
+	Mul
+	Div // integers round toward zero; x/0 is 0
+	Rem // has the sign of the dividend; for integers x%0 is 0
+	Max // NaN if either operand is; of equal operands, the second
+	Min
+	Neg
+	Abs
+	FMA // x*y+z, rounded once
+
+	Eq
+	Ne
+	Lt
+	Le
+
+	And
+	Or
+	Xor
+	Not
+	Shl // the count is taken modulo the width
+	Shr // arithmetic for signed types
+
+	Select  // p, x, y: x if p, otherwise y
+	Convert // to the result's type
+	Bitcast // to the result's type, of the same width
+
+	Sqrt
+	Floor
+
+	// The elementary functions, which are expanded into those above.
+	Exp
+	Log
+	Lgamma
+
+	numFns
+)
+
+// Domain is a set of element types.
+type Domain uint8
+
+// Domains of functions.
+const (
+	Bools  Domain = 1 << Bool
+	Ints   Domain = 1<<I32 | 1<<I64 | 1<<U32 | 1<<U64
+	Floats Domain = 1<<F32 | 1<<F64
+
+	Numbers  = Ints | Floats
+	Anything = Numbers | Bools
+)
+
+// Has reports whether t is in d.
+func (d Domain) Has(t DType) bool { return d&(1<<t) != 0 }
+
+var fns = [numFns]struct {
+	name      string
+	arity     int
+	domain    Domain
+	reference func(x, y float64) float64 // of an elementary function, for the interpreter
+}{
+	Add: {"add", 2, Numbers, nil},
+	Sub: {"sub", 2, Numbers, nil},
+	Mul: {"mul", 2, Numbers, nil},
+	Div: {"div", 2, Numbers, nil},
+	Rem: {"rem", 2, Ints, nil},
+	Max: {"max", 2, Numbers, nil},
+	Min: {"min", 2, Numbers, nil},
+	Neg: {"neg", 1, Numbers, nil},
+	Abs: {"abs", 1, Numbers, nil},
+	FMA: {"fma", 3, Floats, nil},
+
+	Eq: {"eq", 2, Anything, nil},
+	Ne: {"ne", 2, Anything, nil},
+	Lt: {"lt", 2, Numbers, nil},
+	Le: {"le", 2, Numbers, nil},
+
+	And: {"and", 2, Bools | Ints, nil},
+	Or:  {"or", 2, Bools | Ints, nil},
+	Xor: {"xor", 2, Bools | Ints, nil},
+	Not: {"not", 1, Bools | Ints, nil},
+	Shl: {"shl", 2, Ints, nil},
+	Shr: {"shr", 2, Ints, nil},
+
+	Select:  {"select", 3, Anything, nil},
+	Convert: {"convert", 1, Anything, nil},
+	Bitcast: {"bitcast", 1, Numbers, nil},
+
+	Sqrt:  {"sqrt", 1, Floats, nil},
+	Floor: {"floor", 1, Floats, nil},
+
+	Exp:    {"exp", 1, Floats, unary(referenceExp)},
+	Log:    {"log", 1, Floats, unary(referenceLog)},
+	Lgamma: {"lgamma", 1, Floats, unary(referenceLgamma)},
+}
+
+func unary(f func(float64) float64) func(x, y float64) float64 {
+	return func(x, _ float64) float64 { return f(x) }
+}
+
+// referenceExp avoids math.Exp's early overflow on amd64.
+func referenceExp(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+// referenceLog avoids math.Log's wrong results for subnormals on amd64.
+func referenceLog(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
+
+func referenceLgamma(x float64) float64 {
+	switch {
+	case math.IsInf(x, 0):
+		return math.Inf(1)
+	case math.Abs(x) < 0x1p-1022:
+		return -referenceLog(math.Abs(x))
+	}
+	y, _ := math.Lgamma(x)
+	return y
+}
+
+// Fns returns every function.
+func Fns() []Fn { return Map(Range(1, int(numFns)), func(i int) Fn { return Fn(i) }) }
+
+func (f Fn) String() string { return fns[f].name }
+
+// Arity returns the number of operands.
+func (f Fn) Arity() int { return fns[f].arity }
+
+// Domain returns the element types that f accepts.
+func (f Fn) Domain() Domain { return fns[f].domain }
+
+// IsElementary reports whether f is approximated, so that the interpreter and
+// compiled code may differ in its last bits.
+func (f Fn) IsElementary() bool { return fns[f].reference != nil }
+
+// Result returns the element type that f gives for a last operand of type t.
+// Convert and Bitcast are told theirs.
+func (f Fn) Result(t DType) DType {
+	if f >= Eq && f <= Le {
+		return Bool
+	}
+	return t
+}
+
+// Identity returns the result of reducing no elements of type t with f.
+func (f Fn) Identity(t DType) Scalar {
+	switch f {
+	case Max:
+		return t.Lowest()
+	case Min, And:
+		return t.Highest()
+	default:
+		return 0
+	}
+}

@@ -1,0 +1,190 @@
+// Package interp evaluates the array IR directly. It is slow and plain, so that
+// compiled code can be checked against it. It is not offered to programs.
+package interp
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Array is a value: its elements in row-major order. It is never modified once made.
+type Array struct {
+	DType ir.DType
+	Shape []int
+	Data  []ir.Scalar
+}
+
+// Failure is an Assert that did not hold.
+type Failure struct {
+	Index  int
+	Values []int64
+}
+
+func (f *Failure) Error() string {
+	return fmt.Sprintf("assertion %d failed with %v", f.Index, f.Values)
+}
+
+// Machine runs programs.
+type Machine struct {
+	// Host serves callbacks. It fills the elements of out.
+	Host func(index int, in, out []Array) error
+	// Work counts the elements computed so far. A Scatter counts only its updates,
+	// as compiled code makes them in place.
+	Work int64
+
+	sizes     map[string]ir.Size
+	log       [][]Array
+	recording int
+}
+
+// Run evaluates f, in which derivatives and Vmap must have been expanded, with
+// f.Sizes bound to sizes.
+func (m *Machine) Run(ctx context.Context, f *ir.Func, sizes []int, args []Array) ([]Array, error) {
+	m.sizes, m.log, m.recording = map[string]ir.Size{}, nil, 0
+	for i, name := range f.Sizes {
+		m.sizes[name] = ir.Int(sizes[i])
+	}
+	return m.region(ctx, f.Body, args)
+}
+
+func (m *Machine) size(s ir.Size) int {
+	n, _ := s.Subst(m.sizes).Static()
+	return int(n)
+}
+
+func (m *Machine) zeros(v *ir.Value) Array {
+	shape := ir.Map(v.Shape, m.size)
+	return Array{v.DType, shape, make([]ir.Scalar, elements(shape))}
+}
+
+func integer(n int) Array { return Array{DType: ir.I64, Data: []ir.Scalar{ir.Scalar(n)}} }
+
+func (m *Machine) region(ctx context.Context, r *ir.Region, args ...[]Array) ([]Array, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	env := map[*ir.Value]Array{}
+	for i, a := range slices.Concat(args...) {
+		env[r.Params[i]] = a
+	}
+	get := func(v *ir.Value) Array { return env[v] }
+	for _, op := range r.Ops {
+		results, err := m.op(ctx, op, ir.Map(op.Operands(), get), ir.Map(op.Captured(), get))
+		if err != nil {
+			return nil, err
+		}
+		for i, v := range op.Results {
+			env[v] = results[i]
+		}
+	}
+	return ir.Map(r.Results, get), nil
+}
+
+func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]Array, error) {
+	switch op.Kind {
+	case ir.Scan, ir.While:
+		return m.loop(ctx, op, args, captures)
+	case ir.Switch:
+		return m.region(ctx, op.Regions[min(args[0].Data[0], ir.Scalar(len(op.Regions)-1))], captures)
+	case ir.Sized:
+		return m.bound(ctx, op, captures, max(int(args[0].Data[0]), 0))
+	case ir.Tile:
+		return m.tile(ctx, op, captures)
+	case ir.Assert:
+		if args[0].Data[0] == 0 {
+			return nil, &Failure{op.Index, ir.Map(args[1:], func(a Array) int64 { return int64(a.Data[0]) })}
+		}
+		return nil, nil
+	case ir.Callback:
+		return m.callback(op, args)
+	case ir.Record:
+		start := len(m.log)
+		m.recording++
+		_, err := m.region(ctx, op.Regions[0], captures)
+		m.recording--
+		return []Array{integer(start)}, err
+	case ir.Replay:
+		at := int(args[0].Data[0])
+		return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil
+	case ir.StopGradient, ir.Root:
+		return args, nil
+	case ir.CustomJVP:
+		return m.region(ctx, op.Regions[0], args, captures)
+	case ir.JVP, ir.VJP, ir.Vmap:
+		return nil, fmt.Errorf("%s must be expanded before it is interpreted", op.Kind)
+	default:
+		return []Array{m.array(op, args)}, nil
+	}
+}
+
+func (m *Machine) callback(op *ir.Op, args []Array) ([]Array, error) {
+	if m.Host == nil {
+		return nil, fmt.Errorf("%s: no host serves this callback", op.Pos)
+	}
+	out := ir.Map(op.Results, m.zeros)
+	if m.recording > 0 {
+		m.log = append(m.log, out)
+	}
+	return out, m.Host(op.Index, args, out)
+}
+
+func (m *Machine) loop(ctx context.Context, op *ir.Op, args, captures []Array) ([]Array, error) {
+	carries, xs := args[:op.Carries], args[op.Carries:]
+	ys := ir.Map(op.Results[op.Carries:], m.zeros)
+	more := func(int) bool { return carries[0].Data[0] != 0 }
+	trips := 0
+	if op.Kind == ir.Scan {
+		trips = m.size(op.Sizes[0])
+		more = func(n int) bool { return n < trips }
+	}
+	for n := 0; more(n); n++ {
+		step := n
+		if op.Reverse {
+			step = trips - 1 - n
+		}
+		rows := ir.Map(xs, func(x Array) Array { return x.row(step) })
+		out, err := m.region(ctx, op.Regions[0], []Array{integer(step)}, carries, rows, captures)
+		if err != nil {
+			return nil, err
+		}
+		carries = out[:op.Carries]
+		for i, y := range ys {
+			m.Work += int64(copy(y.row(step).Data, out[op.Carries+i].Data))
+		}
+	}
+	return slices.Concat(carries, ys), nil
+}
+
+// bound runs op's region with its names bound to values.
+func (m *Machine) bound(ctx context.Context, op *ir.Op, captures []Array, values ...int) ([]Array, error) {
+	outer := m.sizes
+	defer func() { m.sizes = outer }()
+	m.sizes = maps.Clone(outer)
+	for i, name := range op.Names {
+		m.sizes[name] = ir.Int(values[i])
+	}
+	return m.region(ctx, op.Regions[0], captures)
+}
+
+func (m *Machine) tile(ctx context.Context, op *ir.Op, captures []Array) ([]Array, error) {
+	results := ir.Map(op.Results, m.zeros)
+	n, width := m.size(op.Sizes[0]), m.size(op.Sizes[1])
+	for start := 0; start < n; start += width {
+		pieces, err := m.bound(ctx, op, captures, start, min(width, n-start))
+		if err != nil {
+			return nil, err
+		}
+		for i, piece := range pieces {
+			if op.Axes[i] < 0 {
+				copy(results[i].row(start/width).Data, piece.Data)
+			} else {
+				results[i].place(piece, op.Axes[i], start)
+			}
+		}
+	}
+	return results, nil
+}

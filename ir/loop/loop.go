@@ -1,0 +1,143 @@
+// Package loop is the loop IR: structured loops over scalars and vectors, with
+// loads and stores on explicit memory. All decisions about fusion, memory, lanes
+// and threads have been made by the time a program is in this form, so a back end
+// only prints it. It is part of the compiler and is not offered to programs.
+package loop
+
+import (
+	"fmt"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Type is a scalar, a vector, or a pointer to elements.
+type Type struct {
+	DType   ir.DType
+	Lanes   int // 1 for a scalar or pointer
+	Pointer bool
+}
+
+// Scalar returns the type of one t.
+func Scalar(t ir.DType) Type { return Type{DType: t, Lanes: 1} }
+
+// Pointer returns the type of a pointer to t.
+func Pointer(t ir.DType) Type { return Type{DType: t, Lanes: 1, Pointer: true} }
+
+func (t Type) String() string {
+	switch {
+	case t.Pointer:
+		return "*" + t.DType.String()
+	case t.Lanes > 1:
+		return fmt.Sprintf("%sx%d", t.DType, t.Lanes)
+	}
+	return t.DType.String()
+}
+
+// Kind says what an instruction does.
+type Kind uint8
+
+// The kinds, with their operands. A mask is optional; memory is not touched for
+// lanes where it is false, and they load as 0.
+const (
+	Const  Kind = iota // Data[0] in every lane
+	Table              // a pointer to the constants in Data
+	Param              // word N of the call's arguments
+	Apply              // Fn of the operands, lane by lane; never an elementary function
+	Splat              // x: the scalar in every lane
+	Count              // 0, 1, 2, ... across the lanes
+	Part               // x: as many lanes as the result has, from lane N on
+	Offset             // pointer, n: the pointer moved on by n of its elements, as a pointer of the result's type
+
+	Load    // pointer, [mask]: consecutive elements
+	Store   // pointer, x, [mask]
+	Gather  // pointer, offsets, [mask]
+	Scatter // pointer, offsets, x, [mask]; the offsets differ
+	Var     // a variable, which a Parallel does not share with its tasks
+	Get     // variable
+	Set     // variable, x
+
+	For      // from, to: runs its block with its own value counting up by N
+	Repeat   // runs its block until an Exit in it
+	Exit     // p: leaves the nearest Repeat if p is true
+	Switch   // i: runs block i, or the last if there is none such
+	Parallel // n: runs its block n times, in any order or at once, with its own value as the task's number
+
+	Alloc   // bytes: a pointer to scratch memory of this thread, aligned to 64 bytes
+	Release // alloc: frees that Alloc, which is the last one not yet freed
+	Poll    // cost: counts work, and pauses when enough has been done
+
+	// The rest are requests to the runtime. N numbers the failure or callback.
+	Fail     // values...: stops the call
+	TooLarge // stops the call because its sizes overflow
+	Callback // pointers to the inputs, then to the outputs
+	Record   // starts logging callbacks, and gives the place in the log of the next
+	Recorded // ends a Record
+	Replay   // place, pointers to the outputs: reads a callback from the log, and gives the next place
+	Forget   // place: drops the log from there on, unless a Record is under way
+
+	numKinds
+)
+
+var kindNames = [numKinds]string{
+	"const", "table", "param", "apply", "splat", "count", "part", "offset",
+	"load", "store", "gather", "scatter", "var", "get", "set",
+	"for", "repeat", "exit", "switch", "parallel", "alloc", "release", "poll",
+	"fail", "toolarge", "callback", "record", "recorded", "replay", "forget",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// Instr is an instruction, and the value that it gives. That value may be used by
+// later instructions of its block and of the blocks nested in those. The value of a
+// For or Parallel is for its own block.
+type Instr struct {
+	Kind   Kind
+	Type   Type // Lanes is 0 if there is no value
+	Fn     ir.Fn
+	Args   []*Instr
+	N      int64
+	Data   []ir.Scalar
+	Blocks []*Block
+	// Short says that a For ends soon enough to need no Poll inside it.
+	Short bool
+}
+
+// Block is a sequence of instructions.
+type Block struct{ Instrs []*Instr }
+
+// Walk visits each instruction in b, before those nested in it.
+func (b *Block) Walk(visit func(*Instr)) {
+	for _, in := range b.Instrs {
+		visit(in)
+		for _, inner := range in.Blocks {
+			inner.Walk(visit)
+		}
+	}
+}
+
+// Program is a lowered function. Its arguments are words: the value of each size
+// name, then each parameter (a scalar itself, an array's address), then the
+// address of each result. Arrays are dense and row-major.
+type Program struct {
+	Body *Block
+	// Kernels and Scratch describe the program to people.
+	Kernels []Kernel
+	Scratch []Scratch
+}
+
+// Kernel describes one loop nest.
+type Kernel struct {
+	Pos      ir.Pos
+	What     string
+	Shape    ir.Shape
+	Lanes    int
+	Parallel bool
+	// Slow says why the nest, or an access in it, is not plain vector code.
+	Slow string
+}
+
+// Scratch describes one block of scratch memory.
+type Scratch struct {
+	For   string
+	Bytes ir.Size
+}

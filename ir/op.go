@@ -1,0 +1,259 @@
+package ir
+
+import "slices"
+
+// Kind says what an op does. In the examples, operands after a bar are captures.
+type Kind uint8
+
+// The kinds. Each comment gives the operands, the attributes read, and an example.
+// The regions of JVP, VJP and Vmap run no callbacks; see [Builder.Recorded].
+const (
+	// Const is Data in row-major order.
+	//	%0 = const data=[1,2] : f32[2]
+	Const Kind = iota
+	// Iota counts from 0.
+	//	%0 = iota : i64[n]
+	Iota
+	// DimValue is Sizes[0] as a number.
+	//	%0 = dimvalue sizes=[2*n] : i64
+	DimValue
+	// Elementwise applies Fn to operands of one shape.
+	//	%2 = elementwise fn=add %0 %1 : f32[n]
+	Elementwise
+	// Broadcast repeats its operand, whose axis i becomes Axes[i]. Axes ascend.
+	//	%1 = broadcast axes=[1] %0 : f32[m,n]
+	Broadcast
+	// Transpose gives a result whose axis i is the operand's Axes[i].
+	//	%1 = transpose axes=[1,0] %0 : f32[n,m]
+	Transpose
+	// Reshape keeps the row-major order of the elements.
+	//	%1 = reshape %0 : f32[m*n]
+	Reshape
+	// Slice keeps a run of axis Axes[0] that starts at Sizes[0].
+	//	%1 = slice axes=[0] sizes=[1] %0 : f32[n-1]
+	Slice
+	// Pad places its operand among zeros, at Sizes[0] along axis Axes[0].
+	//	%1 = pad axes=[0] sizes=[1] %0 : f32[n+1]
+	Pad
+	// Concat joins its operands along Axes[0].
+	//	%2 = concat axes=[0] %0 %1 : f32[m+n]
+	Concat
+	// Reduce folds Axes, which ascend, with Add, Max, Min, And or Or.
+	//	%1 = reduce fn=add axes=[0] %0 : f32
+	Reduce
+	// Dot multiplies [..., m, k] by [..., k, n]. The leading axes are equal.
+	//	%2 = dot %0 %1 : f32[m,n]
+	Dot
+	// Gather takes an array and an i64 index for each of its leading axes. The
+	// indices have one shape. An index out of range gives 0.
+	//	%2 = gather %0 %1 : f32[k,d]
+	Gather
+	// Scatter takes an array, updates, and indices as Gather does. In order, each
+	// update replaces its element, or is combined with it by Fn (Add or Or). An
+	// index out of range is passed over.
+	//	%3 = scatter fn=add %0 %1 %2 : f32[n,d]
+	Scatter
+
+	// Scan runs its region Sizes[0] times, last step first if Reverse. Its first
+	// Carries operands are passed from step to step, and the others give a row to
+	// each step. The region maps (step, carries, rows) to (carries, rows), and the
+	// rows that it gives are stacked. With no carries and no callbacks, steps may
+	// run at the same time.
+	//	%3, %4 = scan sizes=[t] carries=1 %0 %1 | %2 : f32 f32[t] {...}
+	Scan
+	// While is a Scan with carries only, which runs while the first is true.
+	//	%2, %3 = while carries=2 %0 %1 : bool f32 {...}
+	While
+	// Switch runs the region numbered by its i64 operand, or the last if there is none such.
+	//	%2 = switch %0 | %1 : f32 {...} {...}
+	Switch
+	// Sized runs its region with the size Names[0] bound to its i64 operand, or to
+	// 0 if that is negative. The results' types do not mention the name.
+	//	%2 = sized names=[$0] %0 | %1 : f32 {...}
+	Sized
+	// Tile cuts 0..Sizes[0] into runs of at most Sizes[1], and runs its region for
+	// each, in any order, with the sizes Names bound to the run's start and length.
+	// Result i is joined along Axes[i], or stacked if that is -1.
+	//	%1 = tile axes=[0] sizes=[n,512] names=[$0,$1] | %0 : f32[n] {...}
+	Tile
+
+	// Assert stops the call with failure number Index unless its first operand is
+	// true. The others are i64 values for the message.
+	//	assert index=1 %0 %1
+	Assert
+	// Callback calls the host's function number Index.
+	//	%1 = callback index=1 %0 : f64
+	Callback
+	// Record runs its region and appends the result of each callback in it to the
+	// call's log. It gives the place in the log of the first. The entries last until
+	// the region that holds the outermost Record ends.
+	//	%1 = record | %0 : i64 {...}
+	Record
+	// Replay stands for callback Index once it has run. It takes a place in the log,
+	// and gives the next place and the callback's results. Its other operands were the
+	// callback's, and serve only to refuse a derivative through it.
+	//	%2, %3 = replay index=1 %0 %1 : i64 f64
+	Replay
+
+	// StopGradient is its operand, with no derivative.
+	//	%1 = stopgradient %0 : f32
+	StopGradient
+	// CustomJVP is its first region applied to its operands x. The second maps
+	// (x, y, dx) to dy, and stands in for the first's derivative.
+	//	%1 = customjvp %0 : f32 {...} {...}
+	CustomJVP
+	// Root is its operand x, which is a zero of its first region. Its derivative is
+	// the one that keeps it a zero as the captures change. With J the first region's
+	// Jacobian, the second maps (x, b) to the solution v of Jv = b, and the third does
+	// the same for J transposed.
+	//	%2 = root %0 | %1 : f32[n] {...} {...} {...}
+	Root
+	// JVP takes its region's arguments and their tangents, and gives its results and theirs.
+	//	%2, %3 = jvp %0 %1 : f32 f32 {...}
+	JVP
+	// VJP takes its region's arguments and cotangents for its first results. It gives
+	// the region's results and the arguments' cotangents.
+	//	%2, %3 = vjp %0 %1 : f32 f32[n] {...}
+	VJP
+	// Vmap applies its region to each of the Sizes[0] rows of its operands.
+	//	%1 = vmap sizes=[n] %0 : f32[n] {...}
+	Vmap
+
+	numKinds
+)
+
+var kindNames = [numKinds]string{
+	"const", "iota", "dimvalue", "elementwise", "broadcast", "transpose", "reshape", "slice", "pad",
+	"concat", "reduce", "dot", "gather", "scatter", "scan", "while", "switch", "sized", "tile",
+	"assert", "callback", "record", "replay", "stopgradient", "customjvp", "root", "jvp", "vjp", "vmap",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// Kinds returns every kind.
+func Kinds() []Kind { return Map(Range(0, int(numKinds)), func(i int) Kind { return Kind(i) }) }
+
+// IsLoop reports whether k is Scan or While.
+func (k Kind) IsLoop() bool { return k == Scan || k == While }
+
+// IsLayout reports whether an op of kind k only selects and arranges the elements of one operand.
+func (k Kind) IsLayout() bool { return k >= Broadcast && k <= Slice }
+
+// Attrs is all of an op but its operands, results and regions. Its slices are never modified.
+type Attrs struct {
+	Kind    Kind
+	Fn      Fn
+	Axes    []int
+	Sizes   Shape
+	Names   []string // sizes that the op binds within its regions
+	Data    []Scalar
+	Carries int
+	Index   int
+	Reverse bool
+	Ends    bool // this While is known to end, so it may be dropped if its results are unused
+}
+
+// Op is one operation.
+type Op struct {
+	Attrs
+	Args    []*Value // operands, then captures
+	Results []*Value
+	Regions []*Region
+	// Captures counts the last Args, which are the last parameters of each region.
+	Captures int
+	Pos      Pos
+}
+
+// Operands returns the arguments that are not captures.
+func (op *Op) Operands() []*Value { return op.Args[:len(op.Args)-op.Captures] }
+
+// Captured returns the arguments that are captures.
+func (op *Op) Captured() []*Value { return op.Args[len(op.Args)-op.Captures:] }
+
+// Own returns the parameters of region r of op that are not captures.
+func (op *Op) Own(r *Region) []*Value { return r.Params[:len(r.Params)-op.Captures] }
+
+// Runs returns the regions that evaluating op may run. The others only define its derivative.
+func (op *Op) Runs() []*Region {
+	switch op.Kind {
+	case CustomJVP:
+		return op.Regions[:1]
+	case Root:
+		return nil
+	default:
+		return op.Regions
+	}
+}
+
+// Contains reports whether match holds for op or for any op that it may run.
+func (op *Op) Contains(match func(*Op) bool) bool {
+	return match(op) || slices.ContainsFunc(op.Runs(), func(r *Region) bool { return r.Contains(match) })
+}
+
+// Acts reports whether op itself, leaving aside the ops nested in it, may fail,
+// call back or run for ever. Such an op is kept, and kept in order.
+func (op *Op) Acts() bool {
+	return op.Kind == Assert || op.Kind == Callback || op.Kind == While && !op.Ends
+}
+
+// Is returns a predicate that matches ops of the given kinds.
+func Is(kinds ...Kind) func(*Op) bool {
+	return func(op *Op) bool { return slices.Contains(kinds, op.Kind) }
+}
+
+// Value is an array: a parameter of a region, or a result of an op.
+type Value struct {
+	Type
+	Op    *Op // nil for a parameter
+	Owner *Region
+}
+
+// From returns the op that defines v if it has kind k, and otherwise nil.
+func (v *Value) From(k Kind) *Op {
+	if v.Op == nil || v.Op.Kind != k {
+		return nil
+	}
+	return v.Op
+}
+
+// Uniform returns the constant that fills v, if v is known to be filled with one.
+func (v *Value) Uniform() (Scalar, bool) {
+	if op := v.From(Broadcast); op != nil {
+		return op.Args[0].Uniform()
+	}
+	if op := v.From(Const); op != nil && len(op.Data) == 1 {
+		return op.Data[0], true
+	}
+	return 0, false
+}
+
+// Types returns the type of each value.
+func Types(values []*Value) []Type { return Map(values, func(v *Value) Type { return v.Type }) }
+
+// Region is a sequence of ops with parameters and results. No two ops share one.
+type Region struct {
+	Params  []*Value
+	Ops     []*Op
+	Results []*Value
+}
+
+// Contains reports whether match holds for any op that r may run, at any depth.
+func (r *Region) Contains(match func(*Op) bool) bool {
+	return slices.ContainsFunc(r.Ops, func(op *Op) bool { return op.Contains(match) })
+}
+
+// Walk visits each op in r, before those nested in it.
+func (r *Region) Walk(visit func(*Op)) {
+	for _, op := range r.Ops {
+		visit(op)
+		for _, inner := range op.Regions {
+			inner.Walk(visit)
+		}
+	}
+}
+
+// Func is a whole program.
+type Func struct {
+	Sizes []string // the names that the caller binds
+	Body  *Region
+}

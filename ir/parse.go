@@ -1,0 +1,177 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Parse reads and verifies the text form of a function. A region is written as a
+// line with "{" and its parameters, a line for each op, and a line with "}" and
+// its results. An op's regions follow it.
+//
+//	func n
+//	{ %0:f32[n]
+//		%1 = reduce fn=add axes=[0] %0 : f32 @12 "model.go"
+//	} %1
+func Parse(text string) (f *Func, err error) {
+	defer Catch(&err)
+	p := parser{lines: strings.Split(strings.TrimSpace(text), "\n"), values: map[string]*Value{}}
+	f = &Func{Sizes: p.expect("func")}
+	f.Body = p.region()
+	if p.line < len(p.lines) {
+		p.fail("text after the end of the function")
+	}
+	if err := f.Verify(); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// UnmarshalText sets f by [Parse].
+func (f *Func) UnmarshalText(text []byte) error {
+	parsed, err := Parse(string(text))
+	if err == nil {
+		*f = *parsed
+	}
+	return err
+}
+
+type parser struct {
+	lines  []string
+	line   int // the number of lines read
+	values map[string]*Value
+}
+
+func (p *parser) fail(format string, args ...any) {
+	panic(&Error{Message: fmt.Sprintf("line %d of the IR: ", p.line) + fmt.Sprintf(format, args...)})
+}
+
+func parsed[T any](p *parser, text string, parse func(string) (T, error)) T {
+	v, err := parse(text)
+	if err != nil {
+		p.fail("%v", err)
+	}
+	return v
+}
+
+func (p *parser) at(prefix string) bool {
+	return p.line < len(p.lines) && strings.HasPrefix(strings.TrimSpace(p.lines[p.line]), prefix)
+}
+
+func (p *parser) next() string {
+	if p.line == len(p.lines) {
+		p.fail("the text ends early")
+	}
+	p.line++
+	return p.lines[p.line-1]
+}
+
+// expect reads a line that starts with first, and returns its other words.
+func (p *parser) expect(first string) []string {
+	words := strings.Fields(p.next())
+	if len(words) == 0 || words[0] != first {
+		p.fail("expected %q", first)
+	}
+	return words[1:]
+}
+
+func (p *parser) define(name, typ string, r *Region, op *Op) *Value {
+	if p.values[name] != nil {
+		p.fail("%s is defined twice", name)
+	}
+	p.values[name] = &Value{Type: parsed(p, typ, ParseType), Op: op, Owner: r}
+	return p.values[name]
+}
+
+func (p *parser) use(name string) *Value {
+	if p.values[name] == nil {
+		p.fail("%s is not defined", name)
+	}
+	return p.values[name]
+}
+
+func (p *parser) region() *Region {
+	r := new(Region)
+	for _, param := range p.expect("{") {
+		name, typ, _ := strings.Cut(param, ":")
+		r.Params = append(r.Params, p.define(name, typ, r, nil))
+	}
+	for !p.at("}") {
+		op := p.op(r)
+		for p.at("{") {
+			op.Regions = append(op.Regions, p.region())
+		}
+		r.Ops = append(r.Ops, op)
+	}
+	r.Results = Map(p.expect("}"), p.use)
+	return r
+}
+
+func (p *parser) op(r *Region) *Op {
+	op := new(Op)
+	text, pos, hasPos := strings.Cut(p.next(), " @")
+	if hasPos {
+		line, file, _ := strings.Cut(pos, " ")
+		op.Pos = Pos{parsed(p, file, strconv.Unquote), parsed(p, line, strconv.Atoi)}
+	}
+	if results, rest, ok := strings.Cut(text, " = "); ok {
+		var types string
+		text, types, _ = strings.Cut(rest, " : ")
+		names, typeNames := strings.Split(results, ","), strings.Fields(types)
+		if len(names) != len(typeNames) {
+			p.fail("%d results have %d types", len(names), len(typeNames))
+		}
+		for i, name := range names {
+			op.Results = append(op.Results, p.define(strings.TrimSpace(name), typeNames[i], r, op))
+		}
+	}
+	words := strings.Fields(text)
+	if len(words) == 0 || !slices.Contains(kindNames[:], words[0]) {
+		p.fail("expected the kind of an op")
+	}
+	op.Kind = Kind(slices.Index(kindNames[:], words[0]))
+	for i, word := range words[1:] {
+		switch word[0] {
+		case '%':
+			op.Args = append(op.Args, p.use(word))
+		case '|':
+			op.Captures = len(words) - i - 2
+		default:
+			p.attribute(op, word)
+		}
+	}
+	return op
+}
+
+func parsedList[T any](p *parser, text string, parse func(string) (T, error)) []T {
+	return Map(strings.Split(strings.Trim(text, "[]"), ","), func(item string) T { return parsed(p, item, parse) })
+}
+
+func (p *parser) attribute(op *Op, word string) {
+	key, value, _ := strings.Cut(word, "=")
+	fn := slices.IndexFunc(Fns(), func(f Fn) bool { return f.String() == value })
+	switch {
+	case key == "fn" && fn >= 0:
+		op.Fn = Fns()[fn]
+	case key == "axes":
+		op.Axes = parsedList(p, value, strconv.Atoi)
+	case key == "sizes":
+		op.Sizes = parsed(p, "i64"+value, ParseType).Shape
+	case key == "names":
+		op.Names = strings.Split(strings.Trim(value, "[]"), ",")
+	case key == "data" && len(op.Results) == 1:
+		op.Data = parsedList(p, value, op.Results[0].DType.Parse)
+	case key == "carries":
+		op.Carries = parsed(p, value, strconv.Atoi)
+	case key == "index":
+		op.Index = parsed(p, value, strconv.Atoi)
+	case word == "reverse":
+		op.Reverse = true
+	case word == "ends":
+		op.Ends = true
+	default:
+		p.fail("unknown attribute %q", word)
+	}
+}

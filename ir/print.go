@@ -1,0 +1,93 @@
+package ir
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// String returns the text form of f without positions. Values are numbered in
+// order, so equal programs have equal text.
+func (f *Func) String() string { return f.text(false) }
+
+// MarshalText returns the text form of f with positions.
+func (f *Func) MarshalText() ([]byte, error) { return []byte(f.text(true)), nil }
+
+func (f *Func) text(positions bool) string {
+	p := printer{numbers: map[*Value]int{}, positions: positions}
+	p.text.WriteString(strings.Join(append([]string{"func"}, f.Sizes...), " ") + "\n")
+	p.region(f.Body, "")
+	return p.text.String()
+}
+
+// String prints the kind and the attributes that are set, all but Data.
+func (a Attrs) String() string {
+	words := []string{a.Kind.String()}
+	add := func(set bool, word string) {
+		if set {
+			words = append(words, word)
+		}
+	}
+	add(a.Fn != NoFn, "fn="+a.Fn.String())
+	add(len(a.Axes) > 0, "axes="+list(Map(a.Axes, strconv.Itoa)))
+	add(len(a.Sizes) > 0, "sizes="+a.Sizes.String())
+	add(len(a.Names) > 0, "names="+list(a.Names))
+	add(a.Carries != 0, "carries="+strconv.Itoa(a.Carries))
+	add(a.Index != 0, "index="+strconv.Itoa(a.Index))
+	add(a.Reverse, "reverse")
+	add(a.Ends, "ends")
+	return strings.Join(words, " ")
+}
+
+func list(items []string) string { return "[" + strings.Join(items, ",") + "]" }
+
+type printer struct {
+	text      strings.Builder
+	numbers   map[*Value]int
+	positions bool
+}
+
+func (p *printer) name(v *Value) string {
+	if _, ok := p.numbers[v]; !ok {
+		p.numbers[v] = len(p.numbers)
+	}
+	return "%" + strconv.Itoa(p.numbers[v])
+}
+
+func (p *printer) line(indent string, words []string) {
+	p.text.WriteString(indent + strings.Join(words, " ") + "\n")
+}
+
+func (p *printer) region(r *Region, indent string) {
+	params := Map(r.Params, func(v *Value) string { return p.name(v) + ":" + v.Type.String() })
+	p.line(indent, append([]string{"{"}, params...))
+	for _, op := range r.Ops {
+		p.line(indent+"\t", p.op(op))
+		for _, inner := range op.Regions {
+			p.region(inner, indent+"\t")
+		}
+	}
+	p.line(indent, append([]string{"}"}, Map(r.Results, p.name)...))
+}
+
+func (p *printer) op(op *Op) []string {
+	var words []string
+	if len(op.Results) > 0 {
+		words = append(words, strings.Join(Map(op.Results, p.name), ", "), "=")
+	}
+	words = append(words, op.String())
+	if len(op.Data) > 0 {
+		words = append(words, "data="+list(Map(op.Data, op.Results[0].DType.Format)))
+	}
+	words = append(words, Map(op.Operands(), p.name)...)
+	if op.Captures > 0 {
+		words = append(append(words, "|"), Map(op.Captured(), p.name)...)
+	}
+	if len(op.Results) > 0 {
+		words = append(append(words, ":"), Map(Types(op.Results), Type.String)...)
+	}
+	if p.positions && op.Pos.File != "" {
+		words = append(words, fmt.Sprintf("@%d %q", op.Pos.Line, op.Pos.File))
+	}
+	return words
+}

@@ -1,0 +1,61 @@
+package ir
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Verify reports the first way in which f is not well formed.
+func (f *Func) Verify() error { return verifyRegion(f.Body, f.Sizes, map[*Region]bool{}) }
+
+func verifyRegion(r *Region, sizes []string, seen map[*Region]bool) error {
+	if seen[r] {
+		return errors.New("two ops share a region")
+	}
+	seen[r] = true
+	defined := map[*Value]bool{}
+	define := func(values []*Value, op *Op) error {
+		for _, v := range values {
+			if defined[v] || v.Owner != r || v.Op != op {
+				return fmt.Errorf("a value of type %s does not know its definition", v.Type)
+			}
+			defined[v] = true
+			if err := verifySizes(v.Shape, sizes); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	use := func(values []*Value) error {
+		if slices.ContainsFunc(values, func(v *Value) bool { return !defined[v] }) {
+			return errors.New("a value is used outside its region or before it is defined")
+		}
+		return nil
+	}
+	if err := define(r.Params, nil); err != nil {
+		return err
+	}
+	for _, op := range r.Ops {
+		if err := errors.Join(use(op.Args), op.check(), verifySizes(op.Sizes, sizes), define(op.Results, op)); err != nil {
+			return fmt.Errorf("%s from %s: %w", op.Kind, op.Pos, err)
+		}
+		for _, inner := range op.Regions {
+			if err := verifyRegion(inner, slices.Concat(sizes, op.Names), seen); err != nil {
+				return err
+			}
+		}
+	}
+	return use(r.Results)
+}
+
+func verifySizes(shape Shape, bound []string) error {
+	for _, s := range shape {
+		for _, name := range s.Names() {
+			if !slices.Contains(bound, name) {
+				return fmt.Errorf("the size %s is not bound", name)
+			}
+		}
+	}
+	return nil
+}
