@@ -1,0 +1,192 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/aotc/aotc/runtime/abi"
+)
+
+// Call owns the memory for calls of one program. Its zero value is ready.
+type Call struct {
+	_     noCopy
+	state *State
+}
+
+// noCopy makes go vet report a copy.
+type noCopy struct{}
+
+func (*noCopy) Lock()   {}
+func (*noCopy) Unlock() {}
+
+// State is a call in progress. Its arguments are put, in order; it is run; and its
+// results are taken, in order.
+type State struct {
+	program *Program
+	err     error // the first fault in the arguments
+	running bool
+	once    bool // the results must outlive the next call
+
+	args    []argument
+	dims    []int // of all the arguments
+	layout  layout
+	words   []uint64
+	results results
+	cursor  cursor
+	shapes  []int // lent to the cursor of each callback
+
+	main   *thread
+	crew   *crew
+	budget budget
+	log    callbackLog
+}
+
+// An argument keeps an array alive, and on the heap, while native code reads it.
+type argument struct {
+	data   unsafe.Pointer
+	bytes  int
+	bits   uint64   // of a scalar
+	packed []uint64 // a dense copy of a strided matrix
+}
+
+// Borrow makes c, a zero Call, use scratch memory from p's pool and allocate its
+// results afresh, until Return.
+func (c *Call) Borrow(p *Program) {
+	if c.state, _ = p.idle.Get().(*State); c.state == nil {
+		c.state = newState(p)
+		c.state.once = true
+	}
+}
+
+// Return ends a Borrow.
+func (c *Call) Return() {
+	s := c.state
+	c.state, s.results = nil, results{}
+	s.program.idle.Put(s)
+}
+
+func newState(p *Program) *State {
+	return &State{program: p, args: make([]argument, len(p.Params)), budget: budget{limit: p.MemoryLimit}}
+}
+
+// Begin starts a call of p.
+func (c *Call) Begin(p *Program) *State {
+	if c.state == nil {
+		c.state = newState(p)
+	}
+	s := c.state
+	var err error
+	if s.running {
+		s, err = newState(p), errors.New("this Call is already running; use another for a nested or concurrent call")
+	}
+	s.err, s.dims, s.cursor = err, s.dims[:0], cursor{arrays: p.Params}
+	return s
+}
+
+// Run runs the program. It calls host, on this goroutine, with the number of each
+// callback that is reached.
+func (s *State) Run(ctx context.Context, host func(callback int) error) error {
+	s.running = true
+	defer s.end()
+	if ctx == nil {
+		return s.fault(errors.New("the context is nil"))
+	}
+	entry, err := s.prepare()
+	if err != nil {
+		return s.fault(err)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	t := s.main
+	for t.start(entry, uintptr(unsafe.Pointer(unsafe.SliceData(s.words))), 0); t.request != 0; t.resume() {
+		if err := s.serve(ctx, host); err != nil {
+			return err
+		}
+	}
+	s.results.keep()
+	s.cursor = cursor{arrays: s.program.Results, addresses: s.words[len(s.words)-len(s.program.Results):]}
+	return nil
+}
+
+// end lets go of the arguments. It runs also when the host panics.
+func (s *State) end() {
+	s.running = false
+	for i := range s.args {
+		s.args[i].data = nil
+	}
+}
+
+func (s *State) fault(err error) error { return fmt.Errorf("%s: %w", s.program.Name, err) }
+
+// prepare checks the arguments, finds memory for the results, and returns the entry point.
+func (s *State) prepare() (entry uintptr, err error) {
+	p := s.program
+	if s.err != nil {
+		return 0, s.err
+	}
+	if entry, err = chooseEntry(p); err != nil {
+		return 0, err
+	}
+	if err := s.layout.update(p, s.dims); err != nil {
+		return 0, err
+	}
+	block, err := s.results.next(s)
+	if err != nil {
+		return 0, err
+	}
+	s.words = s.words[:0]
+	for _, n := range s.layout.sizes[:s.layout.bound] {
+		s.words = append(s.words, uint64(n))
+	}
+	for i := range s.args {
+		if p.Params[i].Bytes > 0 {
+			s.words = append(s.words, s.args[i].bits|uint64(uintptr(s.args[i].data)))
+		}
+	}
+	for _, offset := range s.layout.offsets {
+		s.words = append(s.words, uint64(addressOf(block))+uint64(offset))
+	}
+	if s.main == nil {
+		s.main = newThread(p.Stack)
+	}
+	s.log.reset()
+	return entry, nil
+}
+
+// serve answers a request of the main thread.
+func (s *State) serve(ctx context.Context, host func(int) error) error {
+	switch request := s.main.words(); request[0] {
+	case abi.Parallel:
+		return s.parallel(ctx, uintptr(request[1]), uintptr(request[2]), int64(request[3]))
+	case abi.Callback:
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return s.callback(host, int(request[1]), request[2:])
+	case abi.Record, abi.Recorded, abi.Replay, abi.Forget:
+		s.serveLog(request)
+		return nil
+	default:
+		return s.serveThread(ctx, s.main)
+	}
+}
+
+// serveThread answers the requests that any thread may make.
+func (s *State) serveThread(ctx context.Context, t *thread) error {
+	switch request := t.words(); request[0] {
+	case abi.Pause:
+		return ctx.Err()
+	case abi.Grow:
+		if err := t.grow(&s.budget, int64(request[1])); err != nil {
+			return s.fault(s.layout.explain(s.program, err))
+		}
+		return nil
+	case abi.Fail:
+		return s.fault(s.program.Failures[request[1]].format(request[2:]))
+	default:
+		return s.fault(s.layout.explain(s.program, errOverflow))
+	}
+}

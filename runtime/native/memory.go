@@ -1,0 +1,147 @@
+package native
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// A budget keeps a Call within its memory limit. Go cannot recover from an
+// allocation that fails, so one that might is refused beforehand.
+type budget struct {
+	limit int64
+	held  atomic.Int64
+}
+
+// smallLimit is a limit that any machine can meet, so small calls never ask how much memory there is.
+const smallLimit = 64 << 20
+
+var defaultLimit = sync.OnceValue(func() int64 { return max(machineMemory()/2, smallLimit) })
+
+// exchange accounts for giving up old bytes and taking new ones.
+func (b *budget) exchange(old, size int64) error {
+	held, limit := b.held.Add(size-old), b.limit
+	if limit == 0 {
+		if limit = smallLimit; held > smallLimit {
+			limit = defaultLimit()
+		}
+	}
+	if held > limit {
+		b.held.Add(old - size)
+		return fmt.Errorf("the call needs %d bytes of memory, more than its limit of %d", held, limit)
+	}
+	return nil
+}
+
+// replace returns a block of the given size to use in place of old.
+func (b *budget) replace(old []uint64, bytes int64) ([]uint64, error) {
+	words := (bytes + 7) / 8
+	if err := b.exchange(8*int64(len(old)), 8*words); err != nil {
+		return old, err
+	}
+	return make([]uint64, words), nil
+}
+
+func addressOf(block []uint64) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(block))) }
+
+// results holds two blocks. A call writes the spare one, so the last results can be
+// its arguments, and survive if it fails.
+type results struct{ current, spare []uint64 }
+
+// next returns the block for a call to write.
+func (r *results) next(s *State) (_ []uint64, err error) {
+	bytes := s.layout.bytes
+	if s.once {
+		// These results will be the caller's, and so no longer count.
+		r.spare, err = s.budget.replace(nil, bytes)
+		s.budget.held.Add(-8 * int64(len(r.spare)))
+		return r.spare, err
+	}
+	if 8*int64(len(r.spare)) < bytes || s.reads(r.spare) {
+		r.spare, err = s.budget.replace(r.spare, max(bytes, 8*int64(len(r.spare))))
+	}
+	if err == nil && 8*int64(len(r.current)) < bytes {
+		// The next call will need as much. Whoever holds the last results keeps their block alive.
+		r.current, err = s.budget.replace(r.current, bytes)
+	}
+	return r.spare, err
+}
+
+func (r *results) keep() { r.current, r.spare = r.spare, r.current }
+
+// reads reports whether an argument lies in block.
+func (s *State) reads(block []uint64) bool {
+	for i := range s.args {
+		if a := &s.args[i]; a.bytes > 0 && uintptr(a.data)-addressOf(block) < 8*uintptr(len(block)) {
+			return true
+		}
+	}
+	return false
+}
+
+// An arena is a thread's scratch memory: a stack of blocks that never move. Native
+// code takes memory from the current block by itself, and asks only for the next.
+type arena struct {
+	blocks [][]uint64
+	grew   bool
+}
+
+const (
+	alignment = 64
+	pageSize  = 4096
+)
+
+func bounds(block []uint64) (start, end uintptr) {
+	if len(block) == 0 {
+		return 0, 0
+	}
+	return (addressOf(block) + alignment - 1) &^ (alignment - 1), addressOf(block) + 8*uintptr(len(block))
+}
+
+// current returns the number of the block that t takes memory from, or -1.
+func (t *thread) current() int {
+	for i, block := range t.blocks {
+		if _, end := bounds(block); end == t.end && end != 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// firstFree returns the number of t's first block that holds nothing live.
+func (t *thread) firstFree() int {
+	i := t.current()
+	if i >= 0 {
+		if start, _ := bounds(t.blocks[i]); start == t.top {
+			return i
+		}
+	}
+	return i + 1
+}
+
+// grow moves t on to a block with room for bytes.
+func (t *thread) grow(b *budget, bytes int64) error {
+	i, need := t.firstFree(), bytes+alignment
+	if i < len(t.blocks) && 8*int64(len(t.blocks[i])) < need {
+		// A tape that has outgrown its block is likely to grow again. The limit may refuse the extra.
+		_ = t.reserve(b, i, need+need/4)
+	}
+	if err := t.reserve(b, i, need); err != nil {
+		return err
+	}
+	t.top, t.end = bounds(t.blocks[i])
+	return nil
+}
+
+// reserve makes block i, which holds nothing live, at least this large.
+func (a *arena) reserve(b *budget, i int, bytes int64) (err error) {
+	for len(a.blocks) <= i {
+		a.blocks = append(a.blocks, nil)
+	}
+	if 8*int64(len(a.blocks[i])) < bytes {
+		a.blocks[i], err = b.replace(a.blocks[i], (bytes+pageSize-1)&^(pageSize-1))
+		a.grew = true
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+// Package native runs the code that aotc generates. Generated packages call it;
+// programs have no need to.
+//
+// It holds no compiler and no table of compiled things. A [Program] is static data,
+// and all that a call allocates belongs to a [Call].
+package native
+
+import "sync"
+
+// Version1 is declared for as long as this package can run code of the first
+// format. Generated code refers to the constant for its own format, so it fails to
+// compile against a runtime that is too old.
+const Version1 = true
+
+// Program describes one compiled function.
+type Program struct {
+	Name string
+	// Code returns the entry points for x86-64-v3 and x86-64-v4.
+	Code func() (v3, v4 uintptr)
+	// Stack is the most stack that the code uses, in bytes.
+	Stack int
+	// MemoryLimit bounds the bytes of scratch and results of one Call. If it is 0,
+	// the bound is half of the machine's memory.
+	MemoryLimit int64
+
+	Sizes     []Size // those that are Bound come first
+	Params    []Array
+	Results   []Array
+	Requires  []Requirement
+	Callbacks []Callback
+	Failures  []Failure
+
+	idle sync.Pool // of *State, for the plain form
+}
+
+// Size is one step in working out a call's sizes.
+type Size struct {
+	Text string
+	Op   Op
+	X, Y int64 // places in Program.Sizes, unless Op says otherwise
+}
+
+// Op says how a Size is found.
+type Op uint8
+
+// The ways to find a size.
+const (
+	Bound  Op = iota // axis Y of parameter X
+	Number           // X itself
+	Add
+	Mul
+	Div // rounding down
+	Min
+	Max
+)
+
+// Array describes an argument or a result.
+type Array struct {
+	Name string
+	// Bytes is the size of an element. It is 0 for a parameter that is only a size,
+	// which counts as one axis.
+	Bytes int
+	Shape []int // places in Program.Sizes
+}
+
+// Requirement is a size that must not be negative.
+type Requirement struct {
+	Size    int
+	Message string
+}
+
+// Callback describes a function of the host.
+type Callback struct {
+	Name    string
+	In, Out []Array
+}
+
+// Failure is the message for a check that the code makes. It holds {0}, {1} and so
+// on for each of the given number of values.
+type Failure struct {
+	Message string
+	Values  int
+}
