@@ -1,0 +1,148 @@
+// Package batch expands Vmap ops. A value that differs between elements gains a
+// first axis, and each op is replaced by its form for whole batches, so a mapped
+// matrix-vector product becomes one Dot.
+//
+//	vmap(xs; w) { x -> mul x, w }  =>  mul xs, broadcast w
+//
+// A branch or loop that the elements may take differently stays as it is, inside a
+// loop over the elements, so that each runs only what it would have run alone.
+package batch
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/flow"
+)
+
+// Vmap expands a Vmap op whose region holds no JVP, VJP or Vmap.
+func Vmap(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	return mapRegion(b, op.Sizes[0], op.Regions[0], args)
+}
+
+// mapRegion applies r to n elements. The arguments that have an extra axis are
+// mapped. Every result has one.
+func mapRegion(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir.Value {
+	if r.Contains(ir.Is(ir.Callback)) {
+		return oneByOne(b, n, r.Params, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return b.Inline(r, args) })
+	}
+	m := mapper{n, flow.Dependence(r).After(flow.Pick(r.Params, mapped(r.Params, args)))}
+	return m.widenAll(b, b.InlineWith(r, args, m.op), r.Results)
+}
+
+// mapped returns the places of the values that have one more axis than their originals.
+func mapped(originals, values []*ir.Value) []int {
+	return slices.DeleteFunc(ir.Range(0, len(values)), func(i int) bool { return values[i].Rank() == originals[i].Rank() })
+}
+
+// oneByOne calls build on each element in a loop.
+func oneByOne(b *ir.Builder, n ir.Size, originals, args []*ir.Value, build func(*ir.Builder, []*ir.Value) []*ir.Value) []*ir.Value {
+	places := mapped(originals, args)
+	return b.Scan(n, nil, flow.Pick(args, places), func(b *ir.Builder, _ *ir.Value, _, rows []*ir.Value) []*ir.Value {
+		element := slices.Clone(args)
+		for i, at := range places {
+			element[at] = rows[i]
+		}
+		return build(b, element)
+	})
+}
+
+type mapper struct {
+	n      ir.Size
+	varies flow.Set
+}
+
+// widen gives v the batch axis if it lacks it.
+func (m mapper) widen(b *ir.Builder, v, original *ir.Value) *ir.Value {
+	if v.Rank() > original.Rank() {
+		return v
+	}
+	return b.Repeat(v, m.n)
+}
+
+func (m mapper) widenAll(b *ir.Builder, values, originals []*ir.Value) []*ir.Value {
+	return ir.Map(ir.Range(0, len(values)), func(i int) *ir.Value { return m.widen(b, values[i], originals[i]) })
+}
+
+// match widens the values whose originals vary.
+func (m mapper) match(b *ir.Builder, values, originals []*ir.Value) []*ir.Value {
+	values = slices.Clone(values)
+	for _, i := range m.varies.Indices(originals) {
+		values[i] = m.widen(b, values[i], originals[i])
+	}
+	return values
+}
+
+func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	switch {
+	case m.varies.Any(flow.Deciders(op)):
+		return oneByOne(b, m.n, op.Args, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return ir.Copy(b, op, args) })
+	case op.Kind == ir.Assert:
+		return m.assert(b, op, args)
+	case op.Kind == ir.While:
+		return m.while(b, op, args)
+	case op.Kind == ir.Scan:
+		return m.loop(b, op, args)
+	case op.Kind == ir.Switch, op.Kind == ir.Sized:
+		return b.Branch(op.Attrs, args[:1], ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
+			return b.Block(func(b *ir.Builder) []*ir.Value { return m.match(b, b.InlineWith(r, args[1:], m.op), op.Results) })
+		})...)
+	case !m.varies.Any(op.Args):
+		return b.CopyWith(op, args, m.op)
+	case len(op.Regions) > 0:
+		return m.custom(b, op, args)
+	}
+	return []*ir.Value{m.array(b, op, args)}
+}
+
+// assert checks all elements at once, and so passes if there are none. It reports
+// the values of the first that fails.
+func (m mapper) assert(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	ok, n := m.widen(b, args[0], op.Args[0]), b.DimValue(m.n)
+	first := b.Reduce(ir.Min, b.Apply(ir.Select, ok, n, b.Iota(m.n)), []int{0})
+	values := ir.Map(args[1:], func(v *ir.Value) *ir.Value {
+		if v.Rank() == 0 {
+			return v
+		}
+		return b.Gather(v, first)
+	})
+	return b.Emit(op.Attrs, slices.Insert(values, 0, b.Reduce(ir.And, ok, []int{0})), nil)
+}
+
+// while runs a loop that all elements take alike, unless there are no elements.
+func (m mapper) while(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	args = slices.Clone(args)
+	args[0] = b.Apply(ir.And, args[0], b.Apply(ir.Lt, b.Int(0), b.DimValue(m.n)))
+	return m.loop(b, op, args)
+}
+
+// loop batches a loop's body. Rows are read and stacked with the step axis first.
+func (m mapper) loop(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	body, n := op.Regions[0], op.Carries
+	operands, captures := op.Split(args)
+	xs := slices.Clone(operands[n:])
+	for _, i := range mapped(op.Args[n:], xs) {
+		xs[i] = b.MoveAxis(xs[i], 1, 0)
+	}
+	results := b.Loop(op.Attrs, m.match(b, operands[:n], body.Params[1:1+n]), xs,
+		func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
+			next := b.InlineWith(body, slices.Concat([]*ir.Value{step}, carries, rows, captures), m.op)
+			return m.match(b, next, slices.Concat(body.Params[1:1+n], body.Results[n:]))
+		})
+	for _, i := range mapped(op.Results[n:], results[n:]) {
+		results[n+i] = b.MoveAxis(results[n+i], 1, 0)
+	}
+	return results
+}
+
+// custom maps each region of a CustomJVP or Root over all its own parameters.
+func (m mapper) custom(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	operands, captures := op.Split(args)
+	stacked := func(v *ir.Value) ir.Type { return v.Stacked(m.n) }
+	regions := ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
+		return b.Body(ir.Map(op.Own(r), stacked), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+			return mapRegion(b, m.n, r, slices.Concat(params, captures))
+		})
+	})
+	return b.Emit(op.Attrs, m.widenAll(b, operands, op.Args), ir.Map(op.Results, stacked), regions...)
+}

@@ -1,0 +1,186 @@
+package deriv
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/flow"
+)
+
+// VJP expands a VJP op whose region holds no JVP, VJP or Vmap.
+func VJP(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	operands, captures := op.Split(args)
+	r := op.Regions[0]
+	x := operands[:len(op.Own(r))]
+	seeds := ir.Map(operands[len(x):], func(v *ir.Value) cotangent { return cotangent{value: v} })
+	y, cts := pullBack(b, r, slices.Concat(x, captures), ir.Range(0, len(x)), seeds)
+	for i, c := range cts {
+		y = append(y, c.realValue(b, x[i].Type))
+	}
+	return y
+}
+
+// pullBack copies r and returns its results. From seeds, the cotangents of its
+// first results, it also finds those of the parameters at the places wrt.
+func pullBack(b *ir.Builder, r *ir.Region, args []*ir.Value, wrt []int, seeds []cotangent) ([]*ir.Value, []cotangent) {
+	r, args = b.Recorded(r, args)
+	params := flow.Pick(r.Params, wrt)
+	sinks := given(r.Results, ir.Map(seeds, func(c cotangent) *ir.Value { return c.value }))
+	s := newSweep(b, flow.Derivatives(r).Between(params, sinks), false)
+	s.forward(r, args, nil)
+	s.backward(r, seeds)
+	return s.primal.Get(r.Results), s.get(params)
+}
+
+// A sweep differentiates one region, in one builder.
+type sweep struct {
+	b      *ir.Builder
+	active flow.Set
+	again  bool // the region has run before, on the same values
+	primal ir.Env
+	tapes  map[*ir.Op][]*ir.Value // what the forward run of each active loop saved
+	cts    map[*ir.Value]cotangent
+}
+
+func newSweep(b *ir.Builder, active flow.Set, again bool) *sweep {
+	return &sweep{b: b, active: active, again: again, tapes: map[*ir.Op][]*ir.Value{}, cts: map[*ir.Value]cotangent{}}
+}
+
+// rerun returns a sweep for a region that has run before.
+func (s *sweep) rerun(b *ir.Builder) *sweep { return newSweep(b, s.active, true) }
+
+// copy is the rule for primal ops.
+func (s *sweep) copy(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	if s.again {
+		return quiet(b, op, args)
+	}
+	return ir.Copy(b, op, args)
+}
+
+// quiet copies an op that has run before on the same values. Its checks have
+// passed and its loops have ended, so the copy is kept only as far as it is used.
+func quiet(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	switch op.Kind {
+	case ir.Assert:
+		return nil
+	case ir.CustomJVP, ir.Root:
+		return ir.Copy(b, op, args)
+	default:
+		attrs := op.Attrs
+		attrs.Ends = op.Kind == ir.While
+		return b.Retype(op, attrs, args, func(v *ir.Value) ir.Type { return v.Type }, quiet)
+	}
+}
+
+// forward computes r's values, except those that are saved.
+func (s *sweep) forward(r *ir.Region, args []*ir.Value, saved ir.Env) {
+	s.primal = s.b.Replace(r, args, func(b *ir.Builder, op *ir.Op, args []*ir.Value) (results []*ir.Value) {
+		switch {
+		case len(op.Results) == 1 && saved[op.Results[0]] != nil:
+			return saved.Get(op.Results)
+		case op.Kind == ir.Scan && s.active.Any(op.Results):
+			results, s.tapes[op] = s.taped(op, op.Attrs, args)
+		case op.Kind == ir.While && s.active.Any(op.Results):
+			results, s.tapes[op] = s.counted(op, args)
+		default:
+			results = s.copy(b, op, args)
+		}
+		return results
+	})
+}
+
+// backward adds seeds to the cotangents of r's first results, and carries them back to its parameters.
+func (s *sweep) backward(r *ir.Region, seeds []cotangent) {
+	for i, c := range seeds {
+		s.add(r.Results[i], c)
+	}
+	outer := s.b.Pos
+	for _, op := range slices.Backward(r.Ops) {
+		cts := s.get(op.Results)
+		if slices.ContainsFunc(cts, func(c cotangent) bool { return !c.absent() }) {
+			s.b.Pos = op.Pos
+			s.op(op, s.primal.Get(op.Args), cts)
+		}
+	}
+	s.b.Pos = outer
+}
+
+func (s *sweep) add(v *ir.Value, c cotangent) {
+	if s.active[v] {
+		s.cts[v] = s.cts[v].plus(s.b, c)
+	}
+}
+
+func (s *sweep) get(values []*ir.Value) []cotangent {
+	return ir.Map(values, func(v *ir.Value) cotangent { return s.cts[v] })
+}
+
+func (s *sweep) set(values []*ir.Value, cts []cotangent) {
+	for i, v := range values {
+		s.cts[v] = cts[i]
+	}
+}
+
+func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
+	switch op.Kind {
+	case ir.Scan:
+		s.scan(op, op.Attrs, args, s.tapes[op], cts)
+	case ir.While:
+		s.while(op, args, cts)
+	case ir.Switch, ir.Sized:
+		s.branch(op, args, cts)
+	case ir.CustomJVP:
+		s.custom(op, args, cts)
+	case ir.Root:
+		for i, c := range newRoot(op, s.primal[op.Results[0]], args).backward(s.b, s.active, cts[0]) {
+			s.add(op.Args[1+i], c)
+		}
+	case ir.Callback, ir.Replay:
+		panic(noRule(op))
+	default:
+		s.transpose(op, args, s.primal[op.Results[0]], cts[0])
+	}
+}
+
+// custom transposes a CustomJVP's rule. The rule is linear in dx, so its
+// transpose is its VJP by dx, at any dx.
+func (s *sweep) custom(op *ir.Op, args []*ir.Value, cts []cotangent) {
+	checkCaptures(op, s.active)
+	x, captures := op.Split(args)
+	y := s.primal.Get(op.Results)
+	moving := s.active.Indices(op.Operands())
+	dx := ir.Map(moving, func(i int) int { return len(x) + len(y) + i })
+	zeros := orZeros(s.b, make([]*ir.Value, len(x)), x)
+	_, back := pullBack(s.b, op.Regions[1], slices.Concat(x, y, zeros, captures), dx, cts)
+	for i, c := range back {
+		s.add(op.Args[moving[i]], c)
+	}
+}
+
+// moving returns the places of the captures that are active in some region of op.
+func (s *sweep) moving(op *ir.Op) []int {
+	return slices.DeleteFunc(ir.Range(0, op.Captures), func(i int) bool {
+		return !slices.ContainsFunc(op.Regions, func(r *ir.Region) bool { return s.active[r.Params[len(op.Own(r))+i]] })
+	})
+}
+
+// branch reruns the region that ran. The accumulators of the captures pass
+// through it, so a branch that reads x[i] costs one addition.
+func (s *sweep) branch(op *ir.Op, args []*ir.Value, cts []cotangent) {
+	moving := s.moving(op)
+	outer := flow.Pick(op.Captured(), moving)
+	hasMask := make([]bool, len(moving))
+	regions := ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
+		return s.b.Block(func(b *ir.Builder) []*ir.Value {
+			inner, params := s.rerun(b), flow.Pick(r.Params, moving)
+			inner.set(params, s.get(outer))
+			inner.forward(r, args[1:], nil)
+			inner.backward(r, cts)
+			for i, c := range inner.get(params) {
+				hasMask[i] = hasMask[i] || c.partly()
+			}
+			return pack(b, inner.get(params), params)
+		})
+	})
+	s.set(outer, unpack(s.b.Branch(op.Attrs, args[:1], regions...), hasMask))
+}

@@ -1,0 +1,122 @@
+package deriv
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// transpose carries c, the cotangent of y, back through an array op.
+func (s *sweep) transpose(op *ir.Op, args []*ir.Value, y *ir.Value, c cotangent) {
+	switch op.Kind {
+	case ir.Gather:
+		s.gather(op.Args[0], args[1:], c)
+	case ir.Scatter:
+		s.scatter(op, args, c)
+	default:
+		for i, x := range op.Args {
+			if s.active[x] {
+				s.add(x, operandCotangent(s.b, op, args, y, c, i))
+			}
+		}
+	}
+}
+
+func operandCotangent(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, c cotangent, i int) cotangent {
+	x := args[i]
+	slice := func(start ir.Size) cotangent {
+		return c.moved(func(v *ir.Value) *ir.Value { return b.Slice(v, op.Axes[0], start, x.Shape[op.Axes[0]]) })
+	}
+	switch op.Kind {
+	case ir.Elementwise:
+		return c.through(b, partialOf(b, op.Fn, args, y, i), x.DType)
+	case ir.Broadcast:
+		repeated := ir.OtherAxes(y.Rank(), op.Axes)
+		sum := cotangent{value: b.Reduce(ir.Add, c.clean(b), repeated)}
+		if c.hasMask() {
+			sum.mask = b.Reduce(ir.Or, c.mask, repeated)
+		}
+		return sum
+	case ir.Transpose:
+		inverse := ir.Map(ir.Range(0, x.Rank()), func(axis int) int { return slices.Index(op.Axes, axis) })
+		return c.moved(func(v *ir.Value) *ir.Value { return b.Transpose(v, inverse) })
+	case ir.Reshape:
+		return c.moved(func(v *ir.Value) *ir.Value { return b.Reshape(v, x.Shape) })
+	case ir.Slice:
+		c.mask = c.realMask(b, y.Shape)
+		return c.moved(func(v *ir.Value) *ir.Value { return b.Pad(v, op.Axes[0], op.Sizes[0], x.Shape[op.Axes[0]]) })
+	case ir.Pad:
+		return slice(op.Sizes[0])
+	case ir.Concat:
+		var start ir.Size
+		for _, before := range args[:i] {
+			start = start.Add(before.Shape[op.Axes[0]])
+		}
+		return slice(start)
+	case ir.Reduce:
+		c = c.moved(func(v *ir.Value) *ir.Value { return b.Unreduce(v, x.Shape, op.Axes) })
+		if op.Fn == ir.Add {
+			return c
+		}
+		return c.through(b, extremePartial(b, op, x, y), x.DType)
+	case ir.Dot:
+		return dotCotangent(b, args, c, i)
+	default:
+		panic(noRule(op))
+	}
+}
+
+// dotCotangent returns the cotangent of operand i of a Dot. A row or column of the
+// other operand that reaches only discarded results is left out, so a NaN in it
+// does no harm.
+func dotCotangent(b *ir.Builder, args []*ir.Value, c cotangent, i int) (back cotangent) {
+	last := args[0].Rank() - 1
+	own, shared := last-1+i, last-i // the result's axes that come from this operand, and from the other
+	other := args[1-i]
+	if c.hasMask() {
+		used := b.Unreduce(b.Reduce(ir.Or, c.mask, []int{own}), other.Shape, []int{own})
+		other = masked(b, used, other)
+		back.mask = b.Unreduce(b.Reduce(ir.Or, c.mask, []int{shared}), args[i].Shape, []int{shared})
+		back.dirty = true
+	}
+	other = b.MoveAxis(other, last, last-1)
+	if i == 0 {
+		back.value = b.Dot(c.clean(b), other)
+	} else {
+		back.value = b.Dot(other, c.clean(b))
+	}
+	return back
+}
+
+// gather adds c into x's accumulator at the indices, and touches no other element.
+func (s *sweep) gather(x *ir.Value, indices []*ir.Value, c cotangent) {
+	b, old := s.b, s.cts[x]
+	sum := cotangent{value: b.Scatter(ir.Add, old.realValue(b, x.Type), c.clean(b), indices...)}
+	if old.partly() {
+		sum.mask = b.Scatter(ir.Or, old.realMask(b, x.Shape), c.realMask(b, c.value.Shape), indices...)
+	}
+	s.cts[x] = sum
+}
+
+func (s *sweep) scatter(op *ir.Op, args []*ir.Value, c cotangent) {
+	b, updates, indices := s.b, args[1], args[2:]
+	picked := c.moved(func(v *ir.Value) *ir.Value { return b.Gather(v, indices...) })
+	if op.Fn == ir.NoFn {
+		if indices[0].Rank() > 0 {
+			picked = picked.through(b, partial{unchanged, lastWrites(b, args[0], updates, indices)}, updates.DType)
+		}
+		c = c.moved(func(v *ir.Value) *ir.Value {
+			return b.Scatter(ir.NoFn, v, b.Zeros(ir.Type{DType: v.DType, Shape: updates.Shape}), indices...)
+		})
+	}
+	s.add(op.Args[1], picked)
+	s.add(op.Args[0], c)
+}
+
+// lastWrites is true for the updates that no later one overwrites.
+func lastWrites(b *ir.Builder, x, updates *ir.Value, indices []*ir.Value) *ir.Value {
+	shape := indices[0].Shape
+	order := b.Reshape(b.Iota(shape.Elements()), shape)
+	writers := b.Scatter(ir.NoFn, b.Zeros(ir.Type{DType: ir.I64, Shape: x.Shape[:len(indices)]}), order, indices...)
+	return b.Broadcast(b.Apply(ir.Eq, b.Gather(writers, indices...), order), updates.Shape, ir.Range(0, len(shape)))
+}

@@ -1,0 +1,27 @@
+// Package elementary writes exp, log and their kin as loop IR, so that every target
+// computes them with the same operations, a vector at a time. No lane branches by
+// itself: both sides of a choice are computed, except for the reduction of huge
+// angles and long remainders, which a whole vector skips or repeats together.
+package elementary
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+var (
+	unary = map[ir.Fn]func(num) num{
+		ir.Exp: exp, ir.Expm1: expm1, ir.Log: log, ir.Log1p: log1p,
+		ir.Sinh: sinh, ir.Cosh: cosh, ir.Tanh: tanh, ir.Sech2: sech2, ir.Sigmoid: sigmoid, ir.Softplus: softplus,
+		ir.Sin: sin, ir.Cos: cos, ir.Tan: tan, ir.Asin: asin, ir.Acos: acos, ir.Erf: erf, ir.Lgamma: lgamma,
+	}
+	binary = map[ir.Fn]func(num, num) num{ir.Pow: pow, ir.Atan2: atan2, ir.Mod: mod, ir.Polygamma: polygamma}
+)
+
+// Expand computes an elementary function of f32 or f64 scalars or vectors.
+func Expand(b *loop.Builder, fn ir.Fn, args ...*loop.Instr) *loop.Instr {
+	if len(args) == 1 {
+		return unary[fn](num{b, args[0]}).v
+	}
+	return binary[fn](num{b, args[0]}, num{b, args[1]}).v
+}

@@ -1,0 +1,150 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+func (g *region) control(op *ir.Op) {
+	captures := ir.Map(op.Captured(), g.lookup)
+	switch op.Kind {
+	case ir.Scan, ir.While:
+		g.loop(op, captures)
+	case ir.Switch, ir.Sized:
+		g.branch(op, captures)
+	case ir.Tile:
+		g.tile(op, captures)
+	case ir.Record:
+		start := g.b.Add(&loop.Instr{Kind: loop.Record, Type: loop.Scalar(ir.I64)})
+		g.region(op.Regions[0], captures, nil)
+		g.b.Do(loop.Recorded, 0)
+		g.bound[op.Results[0]] = binding{scalar: start}
+		if g.logged == nil {
+			g.logged = start
+		}
+	default:
+		panic("lower: cannot lower " + op.Kind.String())
+	}
+}
+
+// state holds the values that cross the edge of a region: variables for the scalars, and memory for the arrays.
+type state struct {
+	vars  []*loop.Instr
+	views []*view
+}
+
+func newState(n int) state { return state{make([]*loop.Instr, n), make([]*view, n)} }
+
+func (st state) get(b *loop.Builder) []binding {
+	bindings := ir.Map(st.views, func(v *view) binding { return binding{array: v} })
+	for i, v := range st.vars {
+		if v != nil {
+			bindings[i].scalar = b.Get(v)
+		}
+	}
+	return bindings
+}
+
+func (st state) set(b *loop.Builder, scalars []*loop.Instr) {
+	for i, v := range st.vars {
+		if v != nil {
+			b.Set(v, scalars[i])
+		}
+	}
+}
+
+func (g *region) finish(st state, results []*ir.Value) {
+	for i, b := range st.get(g.b) {
+		g.bound[results[i]] = b
+	}
+}
+
+func (g *region) loop(op *ir.Op, captures []binding) {
+	n := op.Carries
+	xs := ir.Map(op.Operands()[n:], g.lookup)
+	carries := newState(n)
+	for i, v := range op.Args[:n] {
+		if v.Rank() == 0 {
+			carries.vars[i] = g.b.Var(g.bound[v].scalar)
+		} else {
+			carries.views[i] = g.update(op, i)
+		}
+	}
+	ys := ir.Map(op.Results[n:], g.place)
+	body := func(s scope, i *loop.Instr) {
+		if op.Reverse {
+			i = s.b.Apply(ir.Sub, s.size(op.Sizes[0].Sub(ir.Int(1))), i)
+		}
+		rows := ir.Map(xs, func(x binding) binding { return s.read(s.row(x.array, i)) })
+		outs := slices.Concat(carries.views, ir.Map(ys, func(y *view) *view { return s.row(y, i) }))
+		scalars := s.region(op.Regions[0], slices.Concat([]binding{{scalar: i}}, carries.get(s.b), rows, captures), outs)
+		carries.set(s.b, scalars)
+		for j, x := range scalars[n:] {
+			if x != nil {
+				s.b.Store(outs[n+j].pointer, x, nil)
+			}
+		}
+	}
+	switch {
+	case op.Kind == ir.While:
+		steps := g.b.Var(g.b.Int(0))
+		g.b.Repeat(func(b *loop.Builder) {
+			b.Do(loop.Exit, 0, b.Apply(ir.Not, b.Get(carries.vars[0])))
+			i := b.Get(steps)
+			body(g.in(b), i)
+			b.Set(steps, b.Apply(ir.Add, i, b.Int(1)))
+		})
+	case n == 0 && !g.inTask && !op.Contains(ir.Is(ir.Callback, ir.Replay, ir.Record)):
+		g.parallel(g.size(op.Sizes[0]), g.estimate(work(op)), 1, func(s scope, t task) {
+			s.withFrame("each thread", func(s scope) { s.each(t.from, t.to, 1, body) })
+		})
+	default:
+		g.each(g.b.Int(0), g.size(op.Sizes[0]), 1, body)
+	}
+	g.finish(carries, op.Results)
+}
+
+func (g *region) branch(op *ir.Op, captures []binding) {
+	results := newState(len(op.Results))
+	for i, v := range op.Results {
+		if v.Rank() == 0 {
+			results.vars[i] = g.b.Var(g.b.Const(loop.Scalar(v.DType), 0))
+			continue
+		}
+		if old := slices.Index(op.Args, predecessor(v)); old < 0 || !g.inherit(op, old, v) {
+			g.place(v)
+		}
+		results.views[i] = g.bound[v].array
+	}
+	run := func(s scope, r *ir.Region) { results.set(s.b, s.region(r, captures, results.views)) }
+	operand := g.bound[op.Args[0]].scalar
+	if op.Kind == ir.Switch {
+		g.b.Switch(operand, len(op.Regions), func(b *loop.Builder, i int) { run(g.in(b), op.Regions[i]) })
+	} else {
+		s := g.bind(op.Names[0], g.b.Apply(ir.Max, operand, g.b.Int(0)))
+		s.withFrame("a loop of "+op.Names[0]+" steps", func(s scope) { run(s, op.Regions[0]) })
+	}
+	g.finish(results, op.Results)
+}
+
+func (g *region) tile(op *ir.Op, captures []binding) {
+	results := ir.Map(op.Results, g.place)
+	n, width := g.size(op.Sizes[0]), g.size(op.Sizes[1])
+	body := func(s scope, i *loop.Instr) {
+		start := s.b.Apply(ir.Mul, i, width)
+		s = s.bind(op.Names[0], start).bind(op.Names[1], s.b.Apply(ir.Min, width, s.b.Apply(ir.Sub, n, start)))
+		outs := make([]*view, len(results))
+		for j, whole := range results {
+			if axis := op.Axes[j]; axis < 0 {
+				outs[j] = s.row(whole, i)
+			} else {
+				outs[j] = &view{s.from(whole, axis, start), op.Regions[0].Results[j].Shape, whole.strides}
+			}
+		}
+		purpose := "each thread, where " + op.Names[1] + " <= " + op.Sizes[1].String()
+		s.withFrame(purpose, func(s scope) { s.regionInto(op.Regions[0], captures, outs) })
+	}
+	g.parallel(ceilDiv(g.b, n, width), g.estimate(work(op)), 1, func(s scope, t task) { s.each(t.from, t.to, 1, body) })
+}

@@ -1,0 +1,158 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+// A product is computed a panel of columns at a time. A run of the panel's rows is
+// packed into scratch, whatever the right operand's strides, and a block of results
+// then stays in registers while that run streams past it. Each result is summed
+// along k in order, so the block's shape does not affect its bits.
+const (
+	blockRows  = 6
+	panelDepth = 128 // rows of a panel packed at once; also the length of a block of the sum
+	taskRows   = 384 // rows that share one packing
+)
+
+type product struct {
+	x, y, out *view
+	dtype     ir.DType
+	lanes     int
+	vectors   int // across a whole panel
+}
+
+func (g *region) dot(op *ir.Op) {
+	out := op.Results[0]
+	d := product{x: g.lookup(op.Args[0]).array, y: g.lookup(op.Args[1]).array, out: g.place(out), dtype: out.DType}
+	d.lanes = vectorBytes / d.dtype.Bytes()
+	d.vectors = max(1, min(4, g.registers/(blockRows+1)))
+	rank, b := out.Rank(), g.b
+	panels := ceilDiv(b, g.size(out.Shape[rank-1]), b.Int(int64(d.vectors*d.lanes)))
+	bands := ceilDiv(b, g.size(out.Shape[rank-2]), b.Int(taskRows))
+	pieces := b.Apply(ir.Mul, g.size(out.Shape[:rank-2].Elements()), b.Apply(ir.Mul, panels, bands))
+	cost := g.estimate(work(op))
+	g.program.Kernels = append(g.program.Kernels, loop.Kernel{
+		Pos: op.Pos, What: "dot", Shape: slices.Concat(out.Shape, d.x.shape[rank-1:]), Lanes: d.lanes, Parallel: g.mayShare(cost),
+	})
+	g.parallel(pieces, cost, 1, func(s scope, t task) {
+		s.withFrame("each thread", func(s scope) {
+			packed, _ := s.frame.take(ir.Type{DType: d.dtype, Shape: ir.Shape{ir.Int(panelDepth * d.vectors * d.lanes)}})
+			s.each(t.from, t.to, 1, func(s scope, i *loop.Instr) {
+				digit := func(base *loop.Instr) *loop.Instr {
+					rest := s.b.Apply(ir.Div, i, base)
+					digit := s.b.Apply(ir.Sub, i, s.b.Apply(ir.Mul, rest, base))
+					i = rest
+					return digit
+				}
+				panel, band := digit(panels), digit(bands)
+				one := d
+				for _, n := range out.Shape[:rank-2] {
+					at := digit(s.size(n))
+					one.x, one.y, one.out = s.row(one.x, at), s.row(one.y, at), s.row(one.out, at)
+				}
+				one.piece(s, packed.pointer, band, panel)
+			})
+		})
+	})
+}
+
+// piece computes one band of rows of one panel, with the narrowest block that covers the panel.
+func (d product) piece(s scope, packed, band, panel *loop.Instr) {
+	b := s.b
+	top, left := b.Apply(ir.Mul, band, b.Int(taskRows)), b.Apply(ir.Mul, panel, b.Int(int64(d.vectors*d.lanes)))
+	bottom := b.Apply(ir.Min, b.Apply(ir.Add, top, b.Int(taskRows)), s.size(d.out.shape[0]))
+	columns := b.Apply(ir.Min, b.Apply(ir.Sub, s.size(d.out.shape[1]), left), b.Int(int64(d.vectors*d.lanes)))
+	widths, choice := []int{1}, b.Int(0)
+	for w := 2; w <= d.vectors && !d.out.shape[1].AtMost(ir.Int(w/2*d.lanes)); w *= 2 {
+		widths = append(widths, w)
+		choice = b.Apply(ir.Add, choice, b.Convert(b.Apply(ir.Lt, b.Int(int64(w/2*d.lanes)), columns), ir.I64))
+	}
+	depth := s.size(d.x.shape[1])
+	b.Switch(choice, len(widths), func(b *loop.Builder, i int) {
+		p := pane{product: d, packed: packed, left: left, columns: columns, width: widths[i]}
+		// With no depth, one empty run writes the zeros.
+		s.in(b).each(b.Int(0), b.Apply(ir.Max, depth, b.Int(1)), panelDepth, func(s scope, from *loop.Instr) {
+			p.from, p.depth = from, s.b.Apply(ir.Min, s.b.Apply(ir.Sub, depth, from), s.b.Int(panelDepth))
+			p.pack(s)
+			s.each(top, bottom, blockRows, func(s scope, row *loop.Instr) { p.block(s, row, bottom) })
+		})
+	})
+}
+
+// A pane is the part of the right operand that is packed at one time.
+type pane struct {
+	product
+	packed        *loop.Instr
+	from, depth   *loop.Instr
+	left, columns *loop.Instr
+	width         int // in vectors
+}
+
+// vector returns the point and the access for vector j of the pane's columns in a row of v.
+func (p pane) vector(s scope, v *view, row *loop.Instr, j int) (point, *node) {
+	b, skip := s.b, s.b.Int(int64(j*p.lanes))
+	at := point{
+		scope: s.bind("#", b.Apply(ir.Add, p.left, skip)), along: "#", lanes: p.lanes,
+		mask: firstLanes(b, b.Apply(ir.Sub, p.columns, skip), p.lanes),
+	}
+	return at, &node{kind: loadNode, value: s.from(v, 0, row), offset: ir.Name("#").Mul(v.strides[1])}
+}
+
+// slot returns the address of vector j of row k of the packed pane.
+func (p pane) slot(b *loop.Builder, k *loop.Instr, j int) *loop.Instr {
+	return b.Offset(b.Offset(p.packed, b.Apply(ir.Mul, k, b.Int(int64(p.width*p.lanes)))), b.Int(int64(j*p.lanes)))
+}
+
+func (p pane) pack(s scope) {
+	s.each(s.b.Int(0), p.depth, 1, func(s scope, k *loop.Instr) {
+		for j := range p.width {
+			at, access := p.vector(s, p.y, s.b.Apply(ir.Add, p.from, k), j)
+			s.b.Store(p.slot(s.b, k, j), s.b.Splat(at.load(access), p.lanes), nil)
+		}
+	}).Short = true
+}
+
+// block adds the pane's share to blockRows rows of results. Past the last row it
+// computes that row again, and stores nothing.
+func (p pane) block(s scope, top, bottom *loop.Instr) {
+	b := s.b
+	rows := make([]*loop.Instr, blockRows)
+	sums := make([][]*loop.Instr, blockRows)
+	for i := range blockRows {
+		rows[i] = b.Apply(ir.Min, b.Apply(ir.Add, top, b.Int(int64(i))), b.Apply(ir.Sub, bottom, b.Int(1)))
+		for range p.width {
+			sums[i] = append(sums[i], b.Var(b.Const(loop.Type{DType: p.dtype, Lanes: p.lanes}, 0)))
+		}
+	}
+	xs := ir.Map(rows, func(row *loop.Instr) *view { return s.row(p.x, row) })
+	s.each(b.Int(0), p.depth, 1, func(s scope, k *loop.Instr) {
+		b := s.b
+		ys := ir.Map(ir.Range(0, p.width), func(j int) *loop.Instr { return b.Load(p.slot(b, k, j), p.lanes, nil) })
+		for i, row := range xs {
+			x := b.Load(s.from(row, 0, b.Apply(ir.Add, p.from, k)), 1, nil)
+			for j, sum := range sums[i] {
+				b.Set(sum, multiplyAdd(b, x, ys[j], b.Get(sum)))
+			}
+		}
+	}).Short = true
+	for i, row := range rows {
+		b.If(b.Apply(ir.Lt, b.Apply(ir.Add, top, b.Int(int64(i))), bottom), func(b *loop.Builder) {
+			for j, sum := range sums[i] {
+				at, access := p.vector(s.in(b), p.out, row, j)
+				earlier := at
+				earlier.mask = both(b, at.mask, b.Apply(ir.Lt, b.Int(0), p.from))
+				at.store(access, b.Apply(ir.Add, earlier.load(access), b.Get(sum)))
+			}
+		})
+	}
+}
+
+func multiplyAdd(b *loop.Builder, x, y, z *loop.Instr) *loop.Instr {
+	if x.Type.DType.IsFloat() {
+		return b.Apply(ir.FMA, x, y, z)
+	}
+	return b.Apply(ir.Add, b.Apply(ir.Mul, x, y), z)
+}

@@ -1,0 +1,213 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+// A node is part of the expression for one element. Indices and addresses are
+// polynomials over the nest's axes, so layout ops cost nothing, and strides can be
+// read off them.
+type node struct {
+	kind   nodeKind
+	dtype  ir.DType
+	value  *loop.Instr // a scalarNode's value, or a loadNode's pointer
+	offset ir.Size     // an indexNode's value, or a loadNode's offset
+	guard  *node       // if not nil, a loadNode gives 0 where this is false
+	fn     ir.Fn
+	args   []*node
+}
+
+type nodeKind uint8
+
+const (
+	scalarNode nodeKind = iota
+	indexNode
+	loadNode
+	applyNode
+)
+
+type elementKey struct {
+	value *ir.Value
+	index string
+	guard *node
+}
+
+func (k *kernel) add(n node) *node {
+	k.nodes = append(k.nodes, &n)
+	return &n
+}
+
+func (k *kernel) scalar(x *loop.Instr) *node {
+	return k.add(node{kind: scalarNode, dtype: x.Type.DType, value: x})
+}
+
+func (k *kernel) number(n ir.Size) *node {
+	return k.add(node{kind: indexNode, dtype: ir.I64, offset: n})
+}
+
+func (k *kernel) apply(fn ir.Fn, args ...*node) *node {
+	return k.add(node{kind: applyNode, dtype: fn.Result(args[len(args)-1].dtype), fn: fn, args: args})
+}
+
+func (k *kernel) access(v *view, index []ir.Size, guard *node) *node {
+	return k.add(node{kind: loadNode, dtype: v.pointer.Type.DType, value: v.pointer, offset: v.offset(index), guard: guard})
+}
+
+// element returns the expression for v at an index. Where guard is false the index
+// may be out of range, and the value does not matter.
+func (k *kernel) element(v *ir.Value, index []ir.Size, guard *node) *node {
+	key := elementKey{v, ir.Shape(index).String(), guard}
+	if n := k.elements[key]; n != nil {
+		return n
+	}
+	var n *node
+	switch c, uniform := v.Uniform(); {
+	case uniform:
+		n = k.scalar(k.b.Const(loop.Scalar(v.DType), c))
+	case k.fresh[v] != nil:
+		n = k.fresh[v]
+	case k.inline[v]:
+		k.noteSizes(v.Op)
+		n = k.define(v.Op, index, guard)
+	case v.Rank() == 0:
+		n = k.scalar(k.bound[v].scalar)
+	default:
+		n = k.access(k.bound[v].array, index, guard)
+	}
+	k.elements[key] = n
+	return n
+}
+
+// define returns the expression for the result of op, which is fusible, from its operands.
+func (k *kernel) define(op *ir.Op, index []ir.Size, guard *node) *node {
+	out := op.Results[0]
+	switch op.Kind {
+	case ir.Const:
+		if len(op.Data) == 1 {
+			return k.scalar(k.b.Const(loop.Scalar(out.DType), op.Data[0]))
+		}
+		table := k.b.Add(&loop.Instr{Kind: loop.Table, Type: loop.Pointer(out.DType), Data: op.Data})
+		return k.access(dense(table, out.Shape), index, guard)
+	case ir.Iota:
+		return k.number(index[0])
+	case ir.DimValue:
+		return k.number(op.Sizes[0])
+	case ir.Elementwise:
+		args := ir.Map(op.Args, func(v *ir.Value) *node { return k.element(v, index, guard) })
+		return k.add(node{kind: applyNode, dtype: out.DType, fn: op.Fn, args: args})
+	case ir.Pad:
+		axis := op.Axes[0]
+		index = ir.Shape(index).With(axis, index[axis].Sub(op.Sizes[0]))
+		return k.orZero(op.Args[0], index, k.below(k.number(index[axis]), op.Args[0].Shape[axis], guard))
+	case ir.Gather:
+		index, inRange := k.indexed(op.Args[0].Shape, op.Args[1:], index, guard)
+		return k.orZero(op.Args[0], index, inRange)
+	default:
+		return k.element(op.Args[0], sourceIndex(op, index), guard)
+	}
+}
+
+// orZero returns v's element where guard holds, and 0 elsewhere.
+func (k *kernel) orZero(v *ir.Value, index []ir.Size, guard *node) *node {
+	n := k.element(v, index, guard)
+	if guard == nil || n.kind == loadNode && n.guard == guard {
+		return n
+	}
+	return k.apply(ir.Select, guard, n, k.scalar(k.b.Const(loop.Scalar(v.DType), 0)))
+}
+
+// below narrows guard to where 0 <= i < limit.
+func (k *kernel) below(i *node, limit ir.Size, guard *node) *node {
+	if i.kind == indexNode {
+		at, static := i.offset.Static()
+		ownAxis := func(a axis) bool { return i.offset.Equal(ir.Name(a.name)) && a.size.AtMost(limit) }
+		if static && at >= 0 && ir.Int(at+1).AtMost(limit) || slices.ContainsFunc(k.axes, ownAxis) {
+			return guard
+		}
+	}
+	unsigned := func(n *node) *node {
+		return k.add(node{kind: applyNode, dtype: ir.U64, fn: ir.Bitcast, args: []*node{n}})
+	}
+	within := k.apply(ir.Lt, unsigned(i), unsigned(k.number(limit)))
+	if guard == nil {
+		return within
+	}
+	return k.apply(ir.And, guard, within)
+}
+
+// indexed maps an index of a Gather's result, or of a Scatter's updates, to one of
+// the array of the given shape, and narrows guard to where that is in range.
+func (k *kernel) indexed(shape ir.Shape, indices []*ir.Value, index []ir.Size, guard *node) ([]ir.Size, *node) {
+	rank, inRange := indices[0].Rank(), guard
+	var leading []ir.Size
+	for axis, v := range indices {
+		i := k.element(v, index[:rank], guard)
+		inRange = k.below(i, shape[axis], inRange)
+		if i.kind == indexNode {
+			leading = append(leading, i.offset)
+			continue
+		}
+		name := fmt.Sprint("@", len(k.data))
+		k.data[name] = i
+		leading = append(leading, ir.Name(name))
+	}
+	return slices.Concat(leading, index[rank:]), inRange
+}
+
+// sourceIndex maps an index of the result of a layout op to one of its operand.
+func sourceIndex(op *ir.Op, index ir.Shape) []ir.Size {
+	switch op.Kind {
+	case ir.Broadcast:
+		return index.Pick(op.Axes)
+	case ir.Transpose:
+		return ir.Map(ir.Range(0, len(index)), func(axis int) ir.Size { return index[slices.Index(op.Axes, axis)] })
+	case ir.Slice:
+		return index.With(op.Axes[0], index[op.Axes[0]].Add(op.Sizes[0]))
+	default:
+		from, to := op.Args[0].Shape, op.Results[0].Shape
+		source := make([]ir.Size, len(from))
+		for _, run := range matchRuns(from, to) {
+			flat := dense(nil, to.Pick(run.to)).offset(index.Pick(run.to))
+			// A remainder is written as x - n*(x/n), so it cancels in the address of a dense array.
+			for i, axis := range slices.Backward(run.from) {
+				var carry ir.Size
+				if i > 0 {
+					carry = flat.Div(from[axis])
+				}
+				source[axis], flat = flat.Sub(carry.Mul(from[axis])), carry
+			}
+		}
+		return source
+	}
+}
+
+// A run pairs axes of two shapes that hold the same elements.
+type run struct{ from, to []int }
+
+// matchRuns cuts the axes of a Reshape into the shortest runs that it can. Axes of size 1 are left out.
+func matchRuns(from, to ir.Shape) []run {
+	long := func(shape ir.Shape) []int {
+		return slices.DeleteFunc(ir.Range(0, len(shape)), func(axis int) bool { return shape[axis].Is(1) })
+	}
+	var runs []run
+	rest := run{long(from), long(to)}
+	for i := 1; i < len(rest.from); i++ {
+		for j := 1; j < len(rest.to); j++ {
+			if from.Pick(rest.from[:i]).Elements().Equal(to.Pick(rest.to[:j]).Elements()) {
+				runs = append(runs, run{rest.from[:i], rest.to[:j]})
+				rest, i = run{rest.from[i:], rest.to[j:]}, 0
+				break
+			}
+		}
+	}
+	return append(runs, rest)
+}
+
+// merges reports whether a Reshape joins axes of its operand.
+func merges(from, to ir.Shape) bool {
+	return slices.ContainsFunc(matchRuns(from, to), func(r run) bool { return len(r.from) > 1 })
+}

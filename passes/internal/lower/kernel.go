@@ -1,0 +1,199 @@
+package lower
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+// A kernel is one loop nest: expressions over its axes, and what is done with them.
+type kernel struct {
+	*region
+	report     loop.Kernel
+	axes       []axis    // those longer than 1, outermost first
+	index      []ir.Size // the current element, in the nest's shape
+	stores     []store
+	reductions []reduction
+
+	nodes    []*node
+	elements map[elementKey]*node
+	fresh    map[*ir.Value]*node // the roots defined so far
+	data     map[string]*node    // the indices that come from arrays
+	joined   []string            // axes that have become part of the next one
+	vector   string              // the axis of the vector, if there is one
+}
+
+type axis struct {
+	number int // in the nest's shape
+	name   string
+	size   ir.Size
+	role   role
+}
+
+// A role says what an axis is to a nest. Loops nest in this order.
+type role uint8
+
+const (
+	orderedAxis role = iota // its iterations may write the same element
+	keptAxis
+	reducedAxis
+)
+
+type store struct{ to, value *node }
+
+type reduction struct {
+	fn ir.Fn
+	of *node
+	to *node // nil for a scalar result
+}
+
+func (g *region) newKernel(pos ir.Pos, what string, shape ir.Shape) *kernel {
+	k := &kernel{
+		region: g, report: loop.Kernel{Pos: pos, What: what, Shape: shape, Lanes: 1}, index: make([]ir.Size, len(shape)),
+		elements: map[elementKey]*node{}, fresh: map[*ir.Value]*node{}, data: map[string]*node{},
+	}
+	for i, n := range shape {
+		if !n.Is(1) {
+			a := axis{i, fmt.Sprint("#", i), n, keptAxis}
+			k.axes, k.index[i] = append(k.axes, a), ir.Name(a.name)
+		}
+	}
+	return k
+}
+
+func (k *kernel) setRole(numbers []int, r role) {
+	for i, a := range k.axes {
+		if slices.Contains(numbers, a.number) {
+			k.axes[i].role = r
+		}
+	}
+}
+
+func (k *kernel) store(to *view, value *node) {
+	k.stores = append(k.stores, store{k.access(to, k.index, nil), value})
+}
+
+// at returns the point outside all of k's loops.
+func (k *kernel) at(s scope) point {
+	for _, name := range k.joined {
+		s = s.bind(name, s.b.Int(0))
+	}
+	return point{scope: s, lanes: 1, data: k.data, known: map[*node]*loop.Instr{}}
+}
+
+// emit builds the nest, and returns the reductions that are scalars.
+func (k *kernel) emit() []*loop.Instr {
+	if k.report.Shape.Elements().Is(0) && len(k.reductions) == 0 {
+		return nil
+	}
+	k.joinAxes()
+	k.chooseVector()
+	slices.SortStableFunc(k.axes, func(a, b axis) int { return k.depth(a) - k.depth(b) })
+	scalars := k.loops()
+	if len(k.axes) > 0 {
+		k.program.Kernels = append(k.program.Kernels, k.report)
+	}
+	return scalars
+}
+
+func (k *kernel) depth(a axis) int {
+	if a.name == k.vector {
+		return 2*int(a.role) + 1
+	}
+	return 2 * int(a.role)
+}
+
+// joinAxes makes one loop of neighbouring axes that every index and address treats as one.
+func (k *kernel) joinAxes() {
+	for i := len(k.axes) - 2; i >= 0; i-- {
+		outer, inner := k.axes[i], k.axes[i+1]
+		apart := func(n *node) bool {
+			far, _, farOK := n.offset.Linear(outer.name)
+			near, _, nearOK := n.offset.Linear(inner.name)
+			return !farOK || !nearOK || !far.Equal(near.Mul(inner.size))
+		}
+		if outer.role == inner.role && !slices.ContainsFunc(k.nodes, apart) {
+			k.joined = append(k.joined, outer.name)
+			k.axes[i+1].size = outer.size.Mul(inner.size)
+			k.axes = slices.Delete(k.axes, i, i+1)
+		}
+	}
+}
+
+// varies reports whether n may change along an axis.
+func (k *kernel) varies(n *node, name string, memo map[*node]bool) bool {
+	if v, ok := memo[n]; ok || n == nil {
+		return v
+	}
+	memo[n] = n.offset.Mentions(name) || k.loadsIndex(n, name, memo) || k.varies(n.guard, name, memo) ||
+		slices.ContainsFunc(n.args, func(arg *node) bool { return k.varies(arg, name, memo) })
+	return memo[n]
+}
+
+// loadsIndex reports whether n's offset uses an index from an array that changes along an axis.
+func (k *kernel) loadsIndex(n *node, name string, memo map[*node]bool) bool {
+	return slices.ContainsFunc(n.offset.Names(), func(index string) bool { return k.varies(k.data[index], name, memo) })
+}
+
+// scattered counts the accesses that are neither consecutive nor constant along an axis.
+func (k *kernel) scattered(name string) (count int) {
+	memo := map[*node]bool{}
+	for _, n := range k.nodes {
+		if n.kind != loadNode {
+			continue
+		}
+		if stride, _, ok := n.offset.Linear(name); !ok || !stride.Is(0) && !stride.Is(1) || k.loadsIndex(n, name, memo) {
+			count++
+		}
+	}
+	return count
+}
+
+// chooseVector picks the axis along which an element costs least.
+func (k *kernel) chooseVector() {
+	widest := 4
+	for _, n := range k.nodes {
+		if n.kind == loadNode || n.dtype == ir.F64 {
+			widest = max(widest, n.dtype.Bytes())
+		}
+	}
+	best := math.Inf(1)
+	for _, a := range k.axes {
+		if a.role == orderedAxis {
+			continue
+		}
+		lanes, used := vectorBytes/widest, vectorBytes/widest
+		if n, static := a.size.Static(); static && n < int64(lanes) {
+			for used = max(int(n), 2); lanes/2 >= used; {
+				lanes /= 2
+			}
+		}
+		scattered := k.scattered(a.name)
+		if cost := float64(k.cost()+2*scattered*lanes) / float64(used); cost <= best {
+			best, k.vector, k.report.Lanes, k.report.Slow = cost, a.name, lanes, ""
+			if scattered > 0 {
+				k.report.Slow = fmt.Sprintf("%d of its accesses are strided or indexed", scattered)
+			}
+		}
+	}
+	if k.vector == "" {
+		k.report.Slow = "its updates may fall on one element, so they are made one at a time"
+	}
+}
+
+// cost estimates the work for one element.
+func (k *kernel) cost() (total int) {
+	for _, n := range k.nodes {
+		switch n.kind {
+		case loadNode:
+			total += n.dtype.Bytes()/2 + 1
+		case applyNode:
+			total += fnCost(n.fn)
+		default:
+		}
+	}
+	return total + len(k.reductions)
+}

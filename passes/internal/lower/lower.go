@@ -1,0 +1,118 @@
+// Package lower turns the array IR into the loop IR. For each region it decides
+// which values are stored and which ops share a loop nest (plan.go), gives the
+// stored values memory (frame.go, storage.go), and builds the nests (kernel.go,
+// dot.go) and the control flow around them (control.go).
+package lower
+
+import (
+	"maps"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+// vectorBytes is the width of a vector on every target. Narrower machines use
+// several registers for one, so that sums are made in the same order everywhere.
+const vectorBytes = 64
+
+// Func lowers f, which holds no derivative or Vmap ops, for a machine that has
+// registers for the given number of 64-byte vectors. That number does not affect
+// the results.
+func Func(f *ir.Func, registers int) *loop.Program {
+	b := loop.NewBuilder()
+	s := scope{
+		target: &target{program: &loop.Program{Body: b.Block}, registers: registers},
+		b:      b, names: map[string]*loop.Instr{},
+	}
+	words := 0
+	word := func(t loop.Type) *loop.Instr {
+		words++
+		return b.Add(&loop.Instr{Kind: loop.Param, Type: t, N: int64(words - 1)})
+	}
+	for _, name := range f.Sizes {
+		s.names[name] = word(loop.Scalar(ir.I64))
+	}
+	args := ir.Map(f.Body.Params, func(v *ir.Value) binding {
+		if v.Rank() == 0 {
+			return binding{scalar: word(loop.Scalar(v.DType))}
+		}
+		return binding{array: dense(word(loop.Pointer(v.DType)), v.Shape)}
+	})
+	outs := ir.Map(f.Body.Results, func(v *ir.Value) *view { return dense(word(loop.Pointer(v.DType)), v.Shape) })
+	s.withFrame("the call", func(s scope) { s.regionInto(f.Body, args, outs) })
+	insertPolls(b.Block)
+	return s.program
+}
+
+type target struct {
+	program   *loop.Program
+	registers int
+}
+
+// A scope is a place in the program being built.
+type scope struct {
+	*target
+	b      *loop.Builder
+	names  map[string]*loop.Instr // the sizes and loop indices that are bound
+	frame  *frame
+	inTask bool // already inside a Parallel
+}
+
+// in returns the scope of a block nested in s.
+func (s scope) in(b *loop.Builder) scope {
+	s.b = b
+	return s
+}
+
+// bind returns s with one more name bound.
+func (s scope) bind(name string, value *loop.Instr) scope {
+	s.names = maps.Clone(s.names)
+	s.names[name] = value
+	return s
+}
+
+// each runs body for from <= i < to.
+func (s scope) each(from, to *loop.Instr, step int, body func(s scope, i *loop.Instr)) *loop.Instr {
+	return s.b.For(from, to, step, func(b *loop.Builder, i *loop.Instr) { body(s.in(b), i) })
+}
+
+// A binding is where a value is: in a register if it is a scalar, otherwise in memory.
+type binding struct {
+	scalar *loop.Instr
+	array  *view
+}
+
+// A view is an array in memory. Strides count elements.
+type view struct {
+	pointer        *loop.Instr
+	shape, strides ir.Shape
+}
+
+func dense(pointer *loop.Instr, shape ir.Shape) *view {
+	strides := ir.Map(ir.Range(0, len(shape)), func(axis int) ir.Size { return shape[axis+1:].Elements() })
+	return &view{pointer, shape, strides}
+}
+
+func (v *view) offset(index []ir.Size) (offset ir.Size) {
+	for axis, i := range index {
+		offset = offset.Add(i.Mul(v.strides[axis]))
+	}
+	return offset
+}
+
+// from returns the address of the first element of v that is at i along an axis.
+func (s scope) from(v *view, axis int, i *loop.Instr) *loop.Instr {
+	return s.b.Offset(v.pointer, s.b.Apply(ir.Mul, i, s.size(v.strides[axis])))
+}
+
+func (s scope) row(v *view, i *loop.Instr) *view {
+	return &view{s.from(v, 0, i), v.shape[1:], v.strides[1:]}
+}
+
+// read returns the binding of a value that is in v.
+func (s scope) read(v *view) binding {
+	if len(v.shape) == 0 {
+		return binding{scalar: s.b.Load(v.pointer, 1, nil)}
+	}
+	return binding{array: v}
+}

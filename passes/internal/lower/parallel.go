@@ -1,0 +1,90 @@
+package lower
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+// Work is counted in operations on single elements, most of which run many to a vector.
+const (
+	parallelWork = 1 << 21 // below this, waking another thread costs more than it gains
+	taskWork     = 1 << 19
+	maxTasks     = 256
+	opOverhead   = 32 // the cost of starting an op, or of one on scalars
+	typicalTrips = 16 // a guess at the length of a loop that is not known in advance
+)
+
+// A task is a run of a loop's iterations.
+type task struct{ number, from, to *loop.Instr }
+
+// mayShare reports whether a loop with this much work could be run on several threads.
+func (s scope) mayShare(work *loop.Instr) bool {
+	return !s.inTask && (work.Kind != loop.Const || ir.F64.Float(work.Data[0]) >= parallelWork)
+}
+
+// parallel cuts 0..n into tasks that start at multiples of align, a power of two,
+// and returns their number. The cut depends on sizes alone, so that results do not
+// depend on the number of threads.
+func (s scope) parallel(n, work *loop.Instr, align int, body func(scope, task)) *loop.Instr {
+	b := s.b
+	if !s.mayShare(work) {
+		body(s, task{b.Int(0), b.Int(0), n})
+		return b.Int(1)
+	}
+	length, count := b.Var(n), b.Var(b.Int(1))
+	worthwhile := b.Apply(ir.And, b.Apply(ir.Le, b.Float(ir.F64, parallelWork), work), b.Apply(ir.Lt, b.Int(1), n))
+	b.If(worthwhile, func(b *loop.Builder) {
+		tasks := b.Convert(b.Apply(ir.Min, b.Apply(ir.Mul, work, b.Float(ir.F64, 1.0/taskWork)), b.Float(ir.F64, maxTasks)), ir.I64)
+		each := b.Apply(ir.And, b.Apply(ir.Add, ceilDiv(b, n, tasks), b.Int(int64(align-1))), b.Int(int64(-align)))
+		b.Set(length, each)
+		b.Set(count, ceilDiv(b, n, each))
+	})
+	each, tasks := b.Get(length), b.Get(count)
+	b.Parallel(tasks, func(b *loop.Builder, number *loop.Instr) {
+		from := b.Apply(ir.Mul, number, each)
+		inner := s.in(b)
+		inner.inTask = true
+		body(inner, task{number, from, b.Apply(ir.Add, from, b.Apply(ir.Min, each, b.Apply(ir.Sub, n, from)))})
+	})
+	return tasks
+}
+
+// work estimates the work of op.
+func work(op *ir.Op) ir.Size {
+	total := ir.Int(opOverhead)
+	for _, r := range op.Regions {
+		for _, inner := range r.Ops {
+			total = total.Add(work(inner))
+		}
+	}
+	switch op.Kind {
+	case ir.Scan:
+		return total.Mul(op.Sizes[0])
+	case ir.While:
+		return total.Mul(ir.Int(typicalTrips))
+	case ir.Tile:
+		return total.Subst(map[string]ir.Size{op.Names[1]: op.Sizes[0]})
+	case ir.Dot:
+		return total.Add(op.Results[0].Shape.Elements().Mul(op.Args[0].Shape[op.Args[0].Rank()-1]))
+	case ir.Reduce:
+		return total.Add(op.Args[0].Shape.Elements())
+	case ir.Scatter:
+		return total.Add(op.Args[1].Shape.Elements())
+	default:
+		for _, v := range op.Results {
+			total = total.Add(v.Shape.Elements().Mul(ir.Int(fnCost(op.Fn))))
+		}
+		return total
+	}
+}
+
+// fnCost is the rough cost of fn, where an addition costs 1.
+func fnCost(fn ir.Fn) int {
+	switch {
+	case fn.IsElementary():
+		return 20
+	case fn == ir.Div, fn == ir.Rem, fn == ir.Sqrt:
+		return 8
+	}
+	return 1
+}

@@ -1,0 +1,245 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Bounds on fusion, in ops. They keep a loop's body within the registers and the
+// compile time in proportion to the program.
+const (
+	maxInlineCost = 150 // of one expression
+	maxKernelCost = 400 // of all the expressions in a nest
+	maxRoots      = 24  // the values that a nest defines
+	maxRepeatCost = 8   // of an expression of indices alone that is recomputed at each use
+	lookBack      = 16  // the steps searched for a nest to join
+)
+
+// A plan says how a region runs. An array is either inline, and is computed as a
+// function of its index wherever it is read, or a root, and is defined by a step.
+// Roots of one shape share a loop nest where they can; one that is read only within
+// its nest is never stored.
+type plan struct {
+	inline  map[*ir.Value]bool
+	steps   []*step
+	results []*ir.Value
+	// lastUse is the last step that reads a root. Results are read after all steps.
+	lastUse map[*ir.Value]int
+}
+
+// A step is a loop nest, or one op of any other sort.
+type step struct {
+	ops   []*ir.Op
+	nest  bool
+	reads reads
+	cost  int
+}
+
+// reads lists the roots and parameters behind some expressions.
+type reads []read
+
+type read struct {
+	value *ir.Value
+	// aligned says that element i is read only to compute element i.
+	aligned bool
+}
+
+func (r reads) with(v *ir.Value, aligned bool) reads {
+	if i := r.index(v); i >= 0 {
+		r[i].aligned = r[i].aligned && aligned
+		return r
+	}
+	return append(r, read{v, aligned})
+}
+
+func (r reads) index(v *ir.Value) int {
+	return slices.IndexFunc(r, func(x read) bool { return x.value == v })
+}
+
+// fusible reports whether op's result can be computed one element at a time.
+func fusible(op *ir.Op) bool { return op.Kind <= ir.Pad || op.Kind == ir.Gather }
+
+// identity reports whether element i of op's result comes from element i of each operand.
+func identity(op *ir.Op) bool {
+	return op.Kind == ir.Elementwise || op.Kind == ir.Reshape && op.Args[0].Equal(op.Results[0].Type)
+}
+
+// overwritten returns the operands that op would like to update in place.
+func overwritten(op *ir.Op) []*ir.Value {
+	if op.Kind == ir.Scatter {
+		return op.Args[:1]
+	}
+	return op.Args[:op.Carries]
+}
+
+// makePlan plans r. Each array result gets a root of its own, unless inPlace says
+// that it is already where it belongs.
+func makePlan(r *ir.Region, inPlace func(result int) bool) *plan {
+	p := &plan{inline: map[*ir.Value]bool{}, results: slices.Clone(r.Results), lastUse: map[*ir.Value]int{}}
+	ops := slices.Clone(r.Ops)
+	for i, v := range r.Results {
+		if v.Rank() > 0 && !inPlace(i) && (v.Op == nil || slices.Index(r.Results, v) < i) {
+			op := &ir.Op{Attrs: ir.Attrs{Kind: ir.Reshape}, Args: []*ir.Value{v}}
+			op.Results = []*ir.Value{{Type: v.Type, Op: op}}
+			p.results[i] = op.Results[0]
+			// The copy comes early, so that it does not keep v from being updated in place.
+			ops = slices.Insert(ops, slices.Index(ops, v.Op)+1, op)
+		}
+	}
+	p.chooseInline(ops)
+	p.order(ops)
+	for i, s := range p.steps {
+		for _, r := range s.reads {
+			p.lastUse[r.value] = i
+		}
+	}
+	for _, v := range p.results {
+		p.lastUse[v] = len(p.steps)
+	}
+	return p
+}
+
+// A demand is how the ops after a value use it.
+type demand struct {
+	times  int  // how often each element would be computed if the value were inline
+	memory bool // some op wants a view of it
+	root   bool
+}
+
+func (p *plan) chooseInline(ops []*ir.Op) {
+	demands := map[*ir.Value]*demand{}
+	of := func(v *ir.Value) *demand {
+		if demands[v] == nil {
+			demands[v] = new(demand)
+		}
+		return demands[v]
+	}
+	for _, v := range p.results {
+		of(v).root = true
+	}
+	updated := map[*ir.Value]bool{}
+	for _, op := range ops {
+		for _, v := range slices.Concat(overwritten(op), op.Captured()) {
+			updated[v] = true
+		}
+	}
+	indexCost := indexCosts(ops)
+	for _, op := range slices.Backward(ops) {
+		own := demand{times: 1}
+		if fusible(op) && op.Results[0].Rank() > 0 {
+			v := op.Results[0]
+			d := of(v)
+			viewable := op.Kind == ir.Const || op.Kind.IsLayout()
+			// A row that is read late would keep its array from being updated in place.
+			early := op.Kind == ir.Gather && updated[op.Args[0]]
+			if !d.root && !early && (viewable || !d.memory && (d.times <= 1 || indexCost[v] <= maxRepeatCost)) {
+				p.inline[v], own = true, *d
+			}
+		}
+		for i, v := range op.Args {
+			if identity(op) && slices.Index(op.Args, v) < i {
+				continue
+			}
+			of(v).note(op, i, own)
+		}
+	}
+	// Cut expressions that have grown too long.
+	cost := map[*ir.Value]int{}
+	for _, op := range ops {
+		if len(op.Results) == 1 && p.inline[op.Results[0]] {
+			total := 1
+			for _, v := range slices.Compact(slices.Clone(op.Args)) {
+				total += cost[v]
+			}
+			if total > maxInlineCost && !op.Kind.IsLayout() {
+				delete(p.inline, op.Results[0])
+			} else {
+				cost[op.Results[0]] = total
+			}
+		}
+	}
+}
+
+// note adds the demand of op, whose own result is used as own says, on its argument i.
+func (d *demand) note(op *ir.Op, i int, own demand) {
+	v := op.Args[i]
+	switch {
+	case i < len(overwritten(op)):
+		d.times++
+		d.root = d.root || v.From(ir.Elementwise) != nil
+	case op.Kind == ir.Dot, len(op.Regions) > 0:
+		d.memory = true
+	case op.Kind == ir.Broadcast, op.Kind == ir.Gather && i == 0 && op.Args[1].Rank() > 0:
+		d.times += 2
+	case op.Kind == ir.Reshape && merges(v.Shape, op.Results[0].Shape) && !flat(v, 0):
+		d.root = true // finding each element would take a division
+	default:
+		d.times = min(d.times+own.times, 2)
+	}
+	d.memory = d.memory || own.memory
+}
+
+// flat reports whether v can be read by its row-major offset alone, as far as a short search shows.
+func flat(v *ir.Value, depth int) bool {
+	switch op := v.Op; {
+	case op == nil || !fusible(op) || op.Kind <= ir.Iota || v.Rank() == 0:
+		return true
+	case op.Kind == ir.Broadcast:
+		return op.Args[0].Rank() == 0
+	case op.Kind == ir.Elementwise || op.Kind == ir.Reshape:
+		return depth < 4 && !slices.ContainsFunc(op.Args, func(x *ir.Value) bool { return !flat(x, depth+1) })
+	}
+	return false
+}
+
+// indexCosts returns the number of ops behind each array that depends only on its
+// own index and on scalars. For others it is more than maxRepeatCost.
+func indexCosts(ops []*ir.Op) map[*ir.Value]int {
+	const costly = maxRepeatCost + 1
+	costs := map[*ir.Value]int{}
+	for _, op := range ops {
+		cost := 0
+		switch {
+		case op.Kind == ir.Elementwise && !op.Fn.IsElementary() && op.Fn != ir.Div && op.Fn != ir.Rem, op.Kind == ir.Pad:
+			cost = 1
+		case op.Kind != ir.Iota && !op.Kind.IsLayout():
+			cost = costly
+		}
+		for _, v := range op.Args {
+			if v.Rank() > 0 && v.Op == nil {
+				cost = costly
+			} else if v.Rank() > 0 {
+				cost += costs[v]
+			}
+		}
+		for _, v := range op.Results {
+			costs[v] = min(cost, costly)
+		}
+	}
+	return costs
+}
+
+// readsOf adds to r what lies behind the values, and returns the number of inline ops on the way.
+func (p *plan) readsOf(r reads, values []*ir.Value, aligned bool) (reads, int) {
+	cost := 0
+	seen := map[read]bool{}
+	var visit func(v *ir.Value, aligned bool)
+	visit = func(v *ir.Value, aligned bool) {
+		switch {
+		case seen[read{v, aligned}]:
+		case p.inline[v]:
+			seen[read{v, aligned}] = true
+			cost++
+			for _, arg := range v.Op.Args {
+				visit(arg, aligned && identity(v.Op))
+			}
+		default:
+			r = r.with(v, aligned)
+		}
+	}
+	for _, v := range values {
+		visit(v, aligned)
+	}
+	return r, cost
+}

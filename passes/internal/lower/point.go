@@ -1,0 +1,137 @@
+package lower
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/elementary"
+)
+
+// A point is one iteration of a nest: a single element, or a vector of them along one axis.
+type point struct {
+	scope
+	along string      // the axis of the vector, whose name is bound to the first lane's index
+	lanes int         // 1 if there is no vector
+	mask  *loop.Instr // the lanes in use; nil for all
+	data  map[string]*node
+	known map[*node]*loop.Instr
+}
+
+// within returns the point inside a loop of p's, whose index is bound to name.
+func (p point) within(s scope, name string, i *loop.Instr) point {
+	p.scope, p.known = s.bind(name, i), map[*node]*loop.Instr{}
+	return p
+}
+
+// firstLanes returns a mask of the lanes below n.
+func firstLanes(b *loop.Builder, n *loop.Instr, lanes int) *loop.Instr {
+	return b.Apply(ir.Lt, b.Count(ir.I32, lanes), b.Convert(n, ir.I32))
+}
+
+// value computes n. It is a scalar if it is the same in all lanes.
+func (p point) value(n *node) *loop.Instr {
+	if x := p.known[n]; x != nil {
+		return x
+	}
+	x := n.value
+	switch n.kind {
+	case scalarNode:
+	case indexNode:
+		x = p.index(n.offset)
+	case loadNode:
+		x = p.load(n)
+	case applyNode:
+		args := ir.Map(n.args, p.value)
+		if n.fn.IsElementary() {
+			x = elementary.Expand(p.b, n.fn, args...)
+		} else {
+			x = p.b.Cast(n.fn, n.dtype, args...)
+		}
+	}
+	p.known[n] = x
+	return x
+}
+
+// first returns the value of a name in the first lane, or in every lane if it was loaded.
+func (p point) first(name string) *loop.Instr {
+	if n := p.data[name]; n != nil {
+		return p.value(n)
+	}
+	return p.names[name]
+}
+
+// index computes a polynomial in every lane.
+func (p point) index(n ir.Size) *loop.Instr {
+	b := p.b
+	if !n.Mentions(p.along) || p.lanes == 1 {
+		return polynomial(b, n, p.first)
+	}
+	if stride, _, ok := n.Linear(p.along); ok {
+		return b.Apply(ir.Add, polynomial(b, n, p.first), b.Apply(ir.Mul, b.Count(ir.I64, p.lanes), polynomial(b, stride, p.first)))
+	}
+	return polynomial(b, n, func(name string) *loop.Instr {
+		if name == p.along {
+			return b.Apply(ir.Add, p.names[name], b.Count(ir.I64, p.lanes))
+		}
+		return p.first(name)
+	})
+}
+
+// address returns where the lanes of a loadNode are. If offsets is nil, they are
+// the given number of consecutive elements.
+func (p point) address(n *node) (pointer, offsets *loop.Instr, lanes int) {
+	start := polynomial(p.b, n.offset, p.first)
+	if start.Type.Lanes == 1 {
+		if p.lanes == 1 {
+			return p.b.Offset(n.value, start), nil, 1
+		}
+		if stride, _, ok := n.offset.Linear(p.along); ok && stride.Is(0) {
+			return p.b.Offset(n.value, start), nil, 1
+		} else if ok && stride.Is(1) {
+			return p.b.Offset(n.value, start), nil, p.lanes
+		}
+	}
+	return n.value, p.index(n.offset), p.lanes
+}
+
+// both returns a mask that is true where x and y are. A nil mask is true.
+func both(b *loop.Builder, x, y *loop.Instr) *loop.Instr {
+	switch {
+	case x == nil:
+		return y
+	case y == nil:
+		return x
+	}
+	return b.Apply(ir.And, x, y)
+}
+
+func (p point) guard(n *node) *loop.Instr {
+	if n.guard == nil {
+		return nil
+	}
+	return p.value(n.guard)
+}
+
+func (p point) load(n *node) *loop.Instr {
+	b, guard := p.b, p.guard(n)
+	pointer, offsets, lanes := p.address(n)
+	switch {
+	case offsets != nil:
+		return b.Gather(pointer, offsets, both(b, p.mask, guard))
+	case lanes > 1:
+		return b.Load(pointer, lanes, both(b, p.mask, guard))
+	case guard == nil || guard.Type.Lanes == 1:
+		return b.Load(pointer, 1, guard)
+	}
+	x := b.Load(pointer, 1, b.Fold(ir.Or, both(b, p.mask, guard)))
+	return b.Apply(ir.Select, guard, x, b.Const(x.Type, 0))
+}
+
+// store writes x where a loadNode reads.
+func (p point) store(n *node, x *loop.Instr) {
+	x, mask := p.b.Splat(x, p.lanes), both(p.b, p.mask, p.guard(n))
+	if pointer, offsets, _ := p.address(n); offsets != nil {
+		p.b.Scatter(pointer, offsets, x, mask)
+	} else {
+		p.b.Store(pointer, x, mask)
+	}
+}

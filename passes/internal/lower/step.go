@@ -1,0 +1,137 @@
+package lower
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+func (g *region) step(s *step) {
+	op := s.ops[0]
+	for _, op := range s.ops {
+		g.noteSizes(op)
+	}
+	switch {
+	case s.nest:
+		g.nest(s)
+	case fusible(op):
+		k := g.newKernel(op.Pos, "", nil)
+		g.bound[op.Results[0]] = binding{scalar: k.at(g.scope).value(k.define(op, nil, nil))}
+	case op.Kind == ir.Concat:
+		g.concat(op)
+	case op.Kind == ir.Scatter:
+		g.scatter(op)
+	case op.Kind == ir.Dot:
+		g.dot(op)
+	case op.Kind == ir.Assert:
+		values := ir.Map(op.Args, func(v *ir.Value) *loop.Instr { return g.bound[v].scalar })
+		g.b.If(g.b.Apply(ir.Not, values[0]), func(b *loop.Builder) { b.Do(loop.Fail, op.Index, values[1:]...) })
+	case op.Kind == ir.Callback, op.Kind == ir.Replay:
+		g.callback(op)
+	default:
+		g.control(op)
+	}
+}
+
+// noteSizes has the frame check the sizes that op computes.
+func (g *region) noteSizes(op *ir.Op) {
+	for _, n := range op.Sizes {
+		g.frame.uses(n)
+	}
+	for _, v := range op.Results {
+		g.frame.uses(v.Shape.Elements())
+	}
+}
+
+func (g *region) nest(s *step) {
+	what := ir.Map(s.ops, func(op *ir.Op) string {
+		switch op.Kind {
+		case ir.Elementwise:
+			return op.Fn.String()
+		case ir.Reduce:
+			return "reduce " + op.Fn.String()
+		default:
+			return "copy"
+		}
+	})
+	k := g.newKernel(s.ops[len(s.ops)-1].Pos, strings.Join(what, ", "), s.domain())
+	k.setRole(s.reduced(), reducedAxis)
+	// Every load is described before any memory changes hands.
+	nodes := ir.Map(s.ops, func(op *ir.Op) *node {
+		if op.Kind == ir.Reduce {
+			return k.element(op.Args[0], k.index, nil)
+		}
+		k.fresh[op.Results[0]] = k.define(op, k.index, nil)
+		return k.fresh[op.Results[0]]
+	})
+	var scalars []*ir.Value
+	for i, op := range s.ops {
+		switch v := op.Results[0]; {
+		case v.Rank() == 0:
+			scalars = append(scalars, v)
+			k.reductions = append(k.reductions, reduction{fn: op.Fn, of: nodes[i]})
+		case op.Kind == ir.Reduce:
+			to := g.place(v)
+			kept := ir.Map(ir.OtherAxes(len(k.index), op.Axes), func(axis int) ir.Size { return k.index[axis] })
+			k.reductions = append(k.reductions, reduction{op.Fn, nodes[i], k.access(to, kept, nil)})
+		case !g.dies(v):
+			k.store(g.placeInNest(v, s), nodes[i])
+		}
+	}
+	for i, x := range k.emit() {
+		g.bound[scalars[i]] = binding{scalar: x}
+	}
+}
+
+func (g *region) concat(op *ir.Op) {
+	to, axis := g.place(op.Results[0]), op.Axes[0]
+	var start ir.Size
+	for _, v := range op.Args {
+		g.copy(op.Pos, &view{g.from(to, axis, g.size(start)), v.Shape, to.strides}, v)
+		start = start.Add(v.Shape[axis])
+	}
+}
+
+// scatter updates in the order of the indices, so only the axes after theirs can be vectors.
+func (g *region) scatter(op *ir.Op) {
+	to, updates, indices := g.update(op, 0), op.Args[1], op.Args[2:]
+	k := g.newKernel(op.Pos, "scatter", updates.Shape)
+	k.setRole(ir.Range(0, indices[0].Rank()), orderedAxis)
+	index, inRange := k.indexed(to.shape, indices, k.index, nil)
+	place, value := k.access(to, index, inRange), k.element(updates, k.index, nil)
+	if op.Fn != ir.NoFn {
+		value = k.apply(op.Fn, place, value)
+	}
+	k.stores = append(k.stores, store{place, value})
+	k.emit()
+}
+
+// callback hands the host copies of the inputs, so that a host that writes to them does no harm.
+func (g *region) callback(op *ir.Op) {
+	request := &loop.Instr{Kind: loop.Callback, N: int64(op.Index)}
+	results := op.Results
+	if op.Kind == ir.Replay {
+		request.Kind, request.Type, request.Args = loop.Replay, loop.Scalar(ir.I64), []*loop.Instr{g.bound[op.Args[0]].scalar}
+		g.bound[results[0]], results = binding{scalar: request}, results[1:]
+	} else {
+		for _, v := range op.Args {
+			in := g.temporary(v.Type)
+			g.copy(op.Pos, in, v)
+			request.Args = append(request.Args, in.pointer)
+		}
+	}
+	outs := ir.Map(results, func(v *ir.Value) *view {
+		if v.Rank() == 0 {
+			return g.temporary(v.Type)
+		}
+		delete(g.wanted, v) // the host needs dense memory
+		return g.place(v)
+	})
+	request.Args = slices.Concat(request.Args, ir.Map(outs, func(v *view) *loop.Instr { return v.pointer }))
+	g.b.Add(request)
+	for i, v := range results {
+		g.bound[v] = g.read(outs[i])
+	}
+}

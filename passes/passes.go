@@ -1,0 +1,67 @@
+// Package passes takes a traced program to the loop IR. It is part of the compiler
+// and is not offered to programs.
+package passes
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/lower"
+	"github.com/aotc/aotc/passes/internal/schedule"
+	"github.com/aotc/aotc/passes/internal/simplify"
+)
+
+// A Stage is a named point on the way from a trace to the loop IR.
+type Stage string
+
+// The stages.
+const (
+	Traced     Stage = "traced"
+	Expanded   Stage = "expanded" // the first that the interpreter can run
+	Simplified Stage = "simplified"
+	Scheduled  Stage = "scheduled"
+)
+
+// Stages returns the stages in order.
+func Stages() []Stage { return []Stage{Traced, Expanded, Simplified, Scheduled} }
+
+var pipeline = []struct {
+	name  string
+	stage Stage // that the pass leads to
+	run   func(*ir.Func) *ir.Func
+}{
+	{"expand", Expanded, expand},
+	{"strip", Expanded, strip},
+	{"simplify", Simplified, simplify.Func},
+	{"thin dots", Scheduled, schedule.ThinDots},
+	{"simplify", Scheduled, simplify.Func},
+	{"sink", Scheduled, simplify.Sink},
+	{"tile", Scheduled, schedule.Tile},
+	{"reduce in loops", Scheduled, schedule.ReduceInLoops},
+	{"simplify", Scheduled, simplify.Func},
+	{"sink", Scheduled, simplify.Sink},
+}
+
+// Run takes a traced function to a stage. A fault in the user's program is an *ir.Error.
+func Run(f *ir.Func, stage Stage) (_ *ir.Func, err error) {
+	defer ir.Catch(&err)
+	for _, pass := range pipeline {
+		if slices.Index(Stages(), pass.stage) > slices.Index(Stages(), stage) {
+			break
+		}
+		f = pass.run(f)
+		if err := f.Verify(); err != nil {
+			return nil, fmt.Errorf("internal error after the pass %q: %w", pass.name, err)
+		}
+	}
+	return f, nil
+}
+
+// Lower takes a scheduled function to the loop IR, for a machine whose registers
+// hold the given number of 64-byte vectors.
+func Lower(f *ir.Func, registers int) (_ *loop.Program, err error) {
+	defer ir.Catch(&err)
+	return lower.Func(f, registers), nil
+}
