@@ -1,0 +1,204 @@
+package llvmir
+
+import (
+	ll "github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/constant"
+	"github.com/llir/llvm/ir/enum"
+	"github.com/llir/llvm/ir/types"
+	"github.com/llir/llvm/ir/value"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/runtime/abi"
+)
+
+// A function is an entry point or a task, with the signature that package abi gives.
+type function struct {
+	*module
+	*ll.Func
+	thread, words, task *ll.Param
+
+	prologue, at *ll.Block
+	values       map[*loop.Instr]value.Value
+	blockEnds    map[*loop.Instr]value.Value // the end of the scratch block that each Alloc is in
+	exit         *ll.Block                   // of the nearest Repeat
+	fuel         value.Value                 // a local copy of the thread's
+	request      *ll.InstAlloca
+}
+
+func (m *module) function(name string) *function {
+	f := &function{
+		module: m, values: map[*loop.Instr]value.Value{}, blockEnds: map[*loop.Instr]value.Value{},
+		thread: ll.NewParam("thread", types.I64Ptr), words: ll.NewParam("words", types.I64Ptr), task: ll.NewParam("task", types.I64),
+	}
+	f.Func = m.NewFunc(name, types.Void, f.thread, f.words, f.task)
+	// The stack is sized from LLVM's figures, which leave out a red zone. There is no C library to call.
+	f.FuncAttrs = []ll.FuncAttribute{
+		enum.FuncAttrNoUnwind, enum.FuncAttrNoRedZone, enum.FuncAttrNoInline, ll.AttrString("no-builtins"),
+		ll.AttrPair{Key: "target-cpu", Value: m.cpu}, ll.AttrPair{Key: "prefer-vector-width", Value: "512"},
+	}
+	f.prologue, f.at = f.NewBlock(""), f.NewBlock("")
+	f.prologue.NewBr(f.at)
+	f.fuel, f.request = f.prologue.NewAlloca(types.I64), f.prologue.NewAlloca(types.I64)
+	f.request.NElems = i64(1)
+	f.loadFuel()
+	return f
+}
+
+func (f *function) finish() {
+	f.saveFuel()
+	f.at.NewRet(nil)
+}
+
+func (f *function) word(base value.Value, n int64) value.Value {
+	return f.at.NewGetElementPtr(types.I64, base, i64(n))
+}
+
+func (f *function) threadWord(n int64) value.Value {
+	return f.at.NewLoad(types.I64, f.word(f.thread, n))
+}
+
+func (f *function) loadFuel() { f.at.NewStore(f.threadWord(abi.Fuel), f.fuel) }
+
+func (f *function) saveFuel() {
+	f.at.NewStore(f.at.NewLoad(types.I64, f.fuel), f.word(f.thread, abi.Fuel))
+}
+
+// constantOf returns in's value if it is known before the program runs.
+func (f *function) constantOf(in *loop.Instr) constant.Constant {
+	switch in.Kind {
+	case loop.Const:
+		return filled(in.Type, in.Data[0])
+	case loop.Count:
+		return vector(in.Type, func(i int) ir.Scalar { return ir.Scalar(i) })
+	case loop.Table:
+		return f.table(in.Type.DType, in.Data)
+	default:
+		return nil
+	}
+}
+
+func isConstant(in *loop.Instr) bool {
+	return in.Kind == loop.Const || in.Kind == loop.Count || in.Kind == loop.Table
+}
+
+func (f *function) value(in *loop.Instr) value.Value {
+	if f.values[in] == nil {
+		f.values[in] = f.constantOf(in)
+	}
+	return f.values[in]
+}
+
+func (f *function) block(b *loop.Block) {
+	for _, in := range b.Instrs {
+		if !isConstant(in) {
+			f.values[in] = f.instr(in, ir.Map(in.Args, f.value))
+		}
+	}
+}
+
+func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
+	switch in.Kind {
+	case loop.Param:
+		return f.param(in)
+	case loop.Apply:
+		return f.apply(in, args)
+	case loop.Splat:
+		one := f.at.NewInsertElement(constant.NewUndef(typeOf(in.Type)), args[0], i32(0))
+		return f.shuffle(one, in.Type.Lanes, func(int) ir.Scalar { return 0 })
+	case loop.Part:
+		if in.Type.Lanes == 1 {
+			return f.at.NewExtractElement(args[0], i64(in.N))
+		}
+		return f.shuffle(args[0], in.Type.Lanes, func(i int) ir.Scalar { return ir.Scalar(in.N) + ir.Scalar(i) })
+	case loop.Offset:
+		return f.cast(f.offset(in, args), typeOf(in.Type))
+	case loop.Load, loop.Gather:
+		return f.load(in, args)
+	case loop.Var:
+		return f.prologue.NewAlloca(typeOf(in.Type))
+	case loop.Get:
+		return f.at.NewLoad(typeOf(in.Type), args[0])
+	case loop.Set:
+		f.at.NewStore(args[1], args[0])
+	case loop.Store, loop.Scatter:
+		f.store(in, args)
+	case loop.For, loop.Repeat, loop.Exit, loop.Switch:
+		f.control(in, args)
+	default:
+		return f.service(in, args)
+	}
+	return nil
+}
+
+func (f *function) param(in *loop.Instr) value.Value {
+	address := f.word(f.words, in.N)
+	if in.Type == loop.Scalar(ir.Bool) {
+		return f.at.NewICmp(enum.IPredNE, f.at.NewLoad(types.I64, address), i64(0))
+	}
+	return f.at.NewLoad(typeOf(in.Type), f.cast(address, types.NewPointer(typeOf(in.Type))))
+}
+
+func (f *function) cast(x value.Value, t types.Type) value.Value {
+	if x.Type().Equal(t) {
+		return x
+	}
+	return f.at.NewBitCast(x, t)
+}
+
+func (f *function) shuffle(x value.Value, lanes int, from func(int) ir.Scalar) value.Value {
+	return f.at.NewShuffleVector(x, constant.NewUndef(x.Type()), vector(loop.Type{DType: ir.I32, Lanes: lanes}, from))
+}
+
+// jump ends the current block with a branch to next, and goes on there.
+func (f *function) jump(next *ll.Block) {
+	f.at.NewBr(next)
+	f.at = next
+}
+
+// when runs then if p is true.
+func (f *function) when(p value.Value, then func()) {
+	body, after := f.NewBlock(""), f.NewBlock("")
+	f.at.NewCondBr(p, body, after)
+	f.at = body
+	then()
+	f.jump(after)
+}
+
+func (f *function) control(in *loop.Instr, args []value.Value) {
+	after := f.NewBlock("")
+	switch in.Kind {
+	case loop.For:
+		before, test, body := f.at, f.NewBlock(""), f.NewBlock("")
+		f.jump(test)
+		i := test.NewPhi(ll.NewIncoming(args[0], before))
+		test.NewCondBr(test.NewICmp(enum.IPredSLT, i, args[1]), body, after)
+		f.values[in], f.at = i, body
+		f.block(in.Blocks[0])
+		next := f.at.NewAdd(i, i64(in.N))
+		next.OverflowFlags = []enum.OverflowFlag{enum.OverflowFlagNSW}
+		i.Incs = append(i.Incs, ll.NewIncoming(next, f.at))
+		f.at.NewBr(test)
+	case loop.Repeat:
+		outer, top := f.exit, f.NewBlock("")
+		f.exit = after
+		f.jump(top)
+		f.block(in.Blocks[0])
+		f.at.NewBr(top)
+		f.exit = outer
+	case loop.Exit:
+		f.at.NewCondBr(args[0], f.exit, after)
+	default:
+		from := f.at
+		var cases []*ll.Case
+		for i, b := range in.Blocks {
+			f.at = f.NewBlock("")
+			cases = append(cases, ll.NewCase(filled(in.Args[0].Type, ir.Scalar(i)), f.at))
+			f.block(b)
+			f.at.NewBr(after)
+		}
+		last := len(cases) - 1
+		from.NewSwitch(args[0], cases[last].Target.(*ll.Block), cases[:last]...)
+	}
+	f.at = after
+}

@@ -1,0 +1,88 @@
+package llvmir
+
+import (
+	ll "github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/constant"
+	"github.com/llir/llvm/ir/enum"
+	"github.com/llir/llvm/ir/types"
+	"github.com/llir/llvm/ir/value"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+// offset adds in's second operand, a scalar or a vector, to its first, a pointer.
+func (f *function) offset(in *loop.Instr, args []value.Value) value.Value {
+	// llir looks into an index that is a constant, and does not know a literal.
+	index := struct{ value.Value }{args[1]}
+	return f.at.NewGetElementPtr(stored(in.Args[0].Type.DType), args[0], index)
+}
+
+// An access is the operands of a Load, Store, Gather or Scatter.
+type access struct {
+	dtype   ir.DType
+	memory  types.Type  // of all the lanes
+	address value.Value // one for all lanes, or a vector of them
+	mask    value.Value // nil if the access needs none
+}
+
+// access reads the operands of in, of which there are n without a mask.
+func (f *function) access(in *loop.Instr, args []value.Value, n, lanes int) access {
+	a := access{dtype: in.Args[0].Type.DType}
+	a.memory = lanesOf(stored(a.dtype), lanes)
+	if in.Kind == loop.Gather || in.Kind == loop.Scatter {
+		a.address = f.offset(in, args)
+		a.mask = filled(loop.Type{DType: ir.Bool, Lanes: lanes}, 1)
+	} else {
+		a.address = f.cast(args[0], types.NewPointer(a.memory))
+	}
+	if len(args) > n {
+		a.mask = args[n]
+	}
+	return a
+}
+
+func (a access) overloads() []types.Type { return []types.Type{a.memory, a.address.Type()} }
+
+func (f *function) load(in *loop.Instr, args []value.Value) (x value.Value) {
+	operands := 1
+	if in.Kind == loop.Gather {
+		operands = 2
+	}
+	a := f.access(in, args, operands, in.Type.Lanes)
+	zero := constant.NewZeroInitializer(a.memory)
+	if a.mask != nil && in.Type.Lanes > 1 {
+		x = f.intrinsic("masked."+in.Kind.String(), a.overloads(), a.memory, a.address, i32(a.dtype.Bytes()), a.mask, zero)
+	} else {
+		if a.mask != nil {
+			a.address = f.at.NewSelect(a.mask, a.address, f.table(a.dtype, []ir.Scalar{0}))
+		}
+		load := f.at.NewLoad(a.memory, a.address)
+		load.Align, x = ll.Align(a.dtype.Bytes()), load
+	}
+	if a.dtype == ir.Bool {
+		return f.at.NewICmp(enum.IPredNE, x, zero)
+	}
+	return x
+}
+
+func (f *function) store(in *loop.Instr, args []value.Value) {
+	operands := 2
+	if in.Kind == loop.Scatter {
+		operands = 3
+	}
+	x, lanes := args[operands-1], in.Args[operands-1].Type.Lanes
+	a := f.access(in, args, operands, lanes)
+	if a.dtype == ir.Bool {
+		x = f.at.NewZExt(x, a.memory)
+	}
+	plain := func() { f.at.NewStore(x, a.address).Align = ll.Align(a.dtype.Bytes()) }
+	switch {
+	case a.mask == nil:
+		plain()
+	case lanes == 1:
+		f.when(a.mask, plain)
+	default:
+		f.intrinsic("masked."+in.Kind.String(), a.overloads(), types.Void, x, a.address, i32(a.dtype.Bytes()), a.mask)
+	}
+}
