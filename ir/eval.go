@@ -110,6 +110,8 @@ func evalFloat(f Fn, t DType, x, y, z float64) Scalar {
 		return t.FromFloat(math.Sqrt(x))
 	case f == Floor:
 		return t.FromFloat(math.Floor(x))
+	case f == Round:
+		return t.FromFloat(math.RoundToEven(x))
 	case f == FMA && t == F32:
 		return t.FromFloat(addRoundToOdd(x*y, z))
 	case f == FMA:

@@ -1,6 +1,10 @@
 package ir
 
-import "math"
+import (
+	"math"
+
+	"github.com/aotc/aotc/ir/special"
+)
 
 // Fn is a function of single elements. Both IRs use these. Each has a result
 // for every input.
@@ -39,11 +43,30 @@ const (
 
 	Sqrt
 	Floor
+	Round // to nearest, and halves to even
 
 	// The elementary functions, which are expanded into those above.
 	Exp
+	Expm1
 	Log
+	Log1p
+	Pow
+	Mod // the exact remainder of floats, with the sign of the dividend
+	Sin
+	Cos
+	Tan
+	Asin
+	Acos
+	Atan2
+	Sinh
+	Cosh
+	Tanh
+	Sech2 // the derivative of Tanh, which 1-tanh² loses in the tails
+	Sigmoid
+	Softplus
+	Erf
 	Lgamma
+	Polygamma // n, x: derivative n+1 of Lgamma; n is a constant
 
 	numFns
 )
@@ -99,41 +122,33 @@ var fns = [numFns]struct {
 
 	Sqrt:  {"sqrt", 1, Floats, nil},
 	Floor: {"floor", 1, Floats, nil},
+	Round: {"round", 1, Floats, nil},
 
-	Exp:    {"exp", 1, Floats, unary(referenceExp)},
-	Log:    {"log", 1, Floats, unary(referenceLog)},
-	Lgamma: {"lgamma", 1, Floats, unary(referenceLgamma)},
+	Exp:       {"exp", 1, Floats, unary(special.Exp)},
+	Expm1:     {"expm1", 1, Floats, unary(math.Expm1)},
+	Log:       {"log", 1, Floats, unary(special.Log)},
+	Log1p:     {"log1p", 1, Floats, unary(math.Log1p)},
+	Pow:       {"pow", 2, Floats, special.Pow},
+	Mod:       {"mod", 2, Floats, math.Mod},
+	Sin:       {"sin", 1, Floats, unary(special.Sin)},
+	Cos:       {"cos", 1, Floats, unary(special.Cos)},
+	Tan:       {"tan", 1, Floats, unary(special.Tan)},
+	Asin:      {"asin", 1, Floats, unary(special.Asin)},
+	Acos:      {"acos", 1, Floats, unary(special.Acos)},
+	Atan2:     {"atan2", 2, Floats, math.Atan2},
+	Sinh:      {"sinh", 1, Floats, unary(special.Sinh)},
+	Cosh:      {"cosh", 1, Floats, unary(special.Cosh)},
+	Tanh:      {"tanh", 1, Floats, unary(math.Tanh)},
+	Sech2:     {"sech2", 1, Floats, unary(special.Sech2)},
+	Sigmoid:   {"sigmoid", 1, Floats, unary(special.Sigmoid)},
+	Softplus:  {"softplus", 1, Floats, unary(special.Softplus)},
+	Erf:       {"erf", 1, Floats, unary(math.Erf)},
+	Lgamma:    {"lgamma", 1, Floats, unary(special.Lgamma)},
+	Polygamma: {"polygamma", 2, Floats, special.Polygamma},
 }
 
 func unary(f func(float64) float64) func(x, y float64) float64 {
 	return func(x, _ float64) float64 { return f(x) }
-}
-
-// referenceExp avoids math.Exp's early overflow on amd64.
-func referenceExp(x float64) float64 {
-	if x > 709 {
-		return math.Exp(x-1) * math.E
-	}
-	return math.Exp(x)
-}
-
-// referenceLog avoids math.Log's wrong results for subnormals on amd64.
-func referenceLog(x float64) float64 {
-	if x < 0x1p-1022 {
-		return math.Log(x*0x1p54) - 54*math.Ln2
-	}
-	return math.Log(x)
-}
-
-func referenceLgamma(x float64) float64 {
-	switch {
-	case math.IsInf(x, 0):
-		return math.Inf(1)
-	case math.Abs(x) < 0x1p-1022:
-		return -referenceLog(math.Abs(x))
-	}
-	y, _ := math.Lgamma(x)
-	return y
 }
 
 // Fns returns every function.

@@ -166,6 +166,9 @@ func (b *Builder) Store(pointer, x, mask *Instr) {
 // Gather reads an element for each offset. The mask may be nil.
 func (b *Builder) Gather(pointer, offsets, mask *Instr) *Instr {
 	lanes := offsets.Type.Lanes
+	if lanes == 1 {
+		return b.Load(b.Offset(pointer, offsets), 1, mask)
+	}
 	return b.access(Gather, Type{DType: pointer.Type.DType, Lanes: lanes}, lanes, mask, pointer, offsets)
 }
 

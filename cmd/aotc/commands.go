@@ -1,0 +1,67 @@
+package main
+
+import (
+	"math"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/aotc/aotc/internal/command"
+)
+
+func buildCommand(streams command.Streams) *cli.Command {
+	return &cli.Command{
+		Name: "build", Usage: "write the generated package for each package that has exports", ArgsUsage: "[packages]",
+		Description: "Traces the exports, compiles what the cache lacks, and writes package NAMEgen.\n\n   aotc build ./model",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "o", Usage: "write the generated package to `DIR`"},
+			&cli.StringSliceFlag{Name: "target", Usage: "compile for `TARGETS`: amd64"},
+			&cli.StringSliceFlag{Name: "emit", Usage: "also write `FORMS` beside the package: llvm"},
+			&cli.BoolFlag{Name: "json", Usage: "print a line of JSON for each artifact"},
+		},
+		Action: func(c *cli.Context) error {
+			patterns, err := arguments(c, 0, math.MaxInt)
+			if err != nil {
+				return err
+			}
+			return command.Build{
+				Streams: streams, Patterns: patterns,
+				Output: c.String("o"), Targets: c.StringSlice("target"), Emit: c.StringSlice("emit"), JSON: c.Bool("json"),
+			}.Run(c.Context)
+		},
+	}
+}
+
+func runCommand(streams command.Streams) *cli.Command {
+	return &cli.Command{
+		Name: "run", Usage: "call one export and print its results as JSON", ArgsUsage: "PACKAGE FUNC [name=VALUE | name=@FILE ...]",
+		Description: "Values are JSON. Given none, it reads one object from standard input.\n\n   aotc run ./model Slope x=[1,2,3]",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "target", Value: "native", Usage: "run on `TARGET`: native or interp"},
+		},
+		Action: func(c *cli.Context) error {
+			args, err := arguments(c, 2, math.MaxInt)
+			if err != nil {
+				return err
+			}
+			return command.Run{Streams: streams, Package: args[0], Func: args[1], Values: args[2:], Target: c.String("target")}.Run(c.Context)
+		},
+	}
+}
+
+func showCommand(streams command.Streams) *cli.Command {
+	return &cli.Command{
+		Name: "show", Usage: "describe the signatures, kernels and scratch memory of exports", ArgsUsage: "PACKAGE [FUNC]",
+		Description: "aotc show --stage simplified ./model Slope",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "stage", Usage: "print the program at `STAGE`: " + strings.Join(command.Stages(), ", ")},
+		},
+		Action: func(c *cli.Context) error {
+			args, err := arguments(c, 1, 2)
+			if err != nil {
+				return err
+			}
+			return command.Show{Streams: streams, Package: args[0], Func: c.Args().Get(1), Stage: c.String("stage")}.Run(c.Context)
+		},
+	}
+}

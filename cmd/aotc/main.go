@@ -1,0 +1,78 @@
+// Command aotc compiles differentiable array programs, written in Go, ahead of time.
+// Run aotc help for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/aotc/aotc/internal/command"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	err := app(command.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}).RunContext(ctx, os.Args)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, relative(err.Error()))
+	if errors.As(err, new(command.UsageError)) {
+		fmt.Fprintln(os.Stderr, "run 'aotc help' for usage")
+		return 2
+	}
+	return 1
+}
+
+// relative shortens the paths that start lines of a message and are under the current folder.
+func relative(message string) string {
+	dir, err := os.Getwd()
+	if err != nil {
+		return message
+	}
+	return strings.ReplaceAll("\n"+message, "\n"+dir+string(filepath.Separator), "\n")[1:]
+}
+
+func usageError(_ *cli.Context, err error, _ bool) error { return command.UsageError(err.Error()) }
+
+// arguments returns the command's arguments, whose number must be from least to most.
+func arguments(c *cli.Context, least, most int) ([]string, error) {
+	args := c.Args().Slice()
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "-") {
+			return nil, command.UsageError("flags come before arguments: move " + arg)
+		}
+	}
+	if len(args) < least || len(args) > most {
+		return nil, command.UsageError("usage: aotc " + c.Command.Name + " [flags] " + c.Command.ArgsUsage)
+	}
+	return args, nil
+}
+
+func app(streams command.Streams) *cli.App {
+	commands := []*cli.Command{buildCommand(streams), runCommand(streams), showCommand(streams)}
+	for _, c := range commands {
+		c.OnUsageError, c.HideHelpCommand = usageError, true
+	}
+	return &cli.App{
+		Name: "aotc", Usage: "compile differentiable array programs ahead of time", Commands: commands,
+		Writer: streams.Out, ErrWriter: streams.Err, OnUsageError: usageError,
+		ExitErrHandler: func(*cli.Context, error) {},
+		Action: func(c *cli.Context) error {
+			if c.NArg() == 0 {
+				return command.UsageError("give a command: build, run or show")
+			}
+			return command.UsageError(fmt.Sprintf("unknown command %q", c.Args().First()))
+		},
+	}
+}

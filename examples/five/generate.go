@@ -1,0 +1,3 @@
+package five
+
+//go:generate go tool aotc build

@@ -1,0 +1,137 @@
+package aot
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Array stands for an array in a traced program. It has a type but, at build time,
+// no elements. Arrays are values: no operation changes one.
+type Array struct {
+	_ [0]func()
+	g *Graph
+	v *ir.Value
+}
+
+// DType is an element type.
+type DType uint8
+
+// The element types.
+const (
+	Bool DType = iota
+	I32
+	I64
+	U32
+	U64
+	F32
+	F64
+)
+
+// Operand is an Array, a Dim, or a Go number or bool. Anything but an Array takes
+// the element type of the other operand.
+type Operand = any
+
+// Size is an int or a Dim.
+type Size = any
+
+// None is the empty tree.
+type None = struct{}
+
+// String returns the name of t as a directive spells it.
+func (t DType) String() string { return ir.DType(t).String() }
+
+func (t DType) checked() ir.DType {
+	if t > F64 {
+		fail("use one of the constants Bool, I32, I64, U32, U64, F32 and F64", "%s is not an element type", t)
+	}
+	return ir.DType(t)
+}
+
+// Graph returns the trace that x belongs to.
+func (x Array) Graph() *Graph {
+	if x.g == nil {
+		fail("give it a value first, such as g.Zeros(...)", "an Array is used before it is set")
+	}
+	return x.g
+}
+
+func (x Array) typ() ir.Type { return x.Graph().use(x).Type }
+
+// DType returns the type of x's elements.
+func (x Array) DType() DType { return DType(x.typ().DType) }
+
+// Rank returns the number of x's axes.
+func (x Array) Rank() int { return x.typ().Rank() }
+
+// Dim returns the size of an axis. Here and elsewhere, a negative axis counts from the end.
+func (x Array) Dim(axis int) Dim { return x.Graph().dim(x.typ().Shape[x.axis(axis)]) }
+
+// Shape returns the size of each axis, as a Dim.
+func (x Array) Shape() []Size { return x.Graph().dims(x.typ().Shape) }
+
+// String returns x's type, such as f32[n,3].
+func (x Array) String() string {
+	if x.v == nil {
+		return "unset"
+	}
+	return x.v.Type.String()
+}
+
+// As converts x to another element type. A float becomes an integer by rounding
+// toward zero; it saturates, and NaN gives 0.
+func (x Array) As(t DType) Array {
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Convert(v, t.checked()) })
+}
+
+// ZerosLike returns zeros of x's type and shape.
+func (x Array) ZerosLike() Array { return x.Graph().Zeros(x.DType(), x.Shape()...) }
+
+// OnesLike returns ones of x's type and shape.
+func (x Array) OnesLike() Array { return x.Graph().Ones(x.DType(), x.Shape()...) }
+
+func (x Array) unary(build func(b *ir.Builder, v *ir.Value) *ir.Value) Array {
+	g := x.Graph()
+	return g.wrap(build(g.builder(), g.use(x)))
+}
+
+func (x Array) axis(axis int) int { return x.axisAmong(axis, x.Rank()) }
+
+func (x Array) axisAmong(axis, rank int) int {
+	if axis < -rank || axis >= rank {
+		fail("axes count from 0, or back from -1", "there is no axis %d for %s", axis, x)
+	}
+	return (axis + rank) % rank
+}
+
+// axes returns the given axes in order, or all of them if none is given.
+func (x Array) axes(axes []int) []int {
+	if len(axes) == 0 {
+		return ir.Range(0, x.Rank())
+	}
+	sorted := slices.Sorted(slices.Values(ir.Map(axes, x.axis)))
+	if len(slices.Compact(slices.Clone(sorted))) < len(axes) {
+		fail("give each axis once", "the axes %v of %s are not all different", axes, x)
+	}
+	return sorted
+}
+
+var domainNames = map[ir.Domain]string{
+	ir.Bools: "bools", ir.Ints: "integers", ir.Floats: "floats", ir.Numbers: "numbers", ir.Bools | ir.Ints: "bools or integers",
+}
+
+// need returns x, whose elements must be in the domain.
+func (x Array) need(d ir.Domain) Array {
+	if !d.Has(x.typ().DType) {
+		fail("convert it with As", "needs %s, not %s", domainNames[d], x)
+	}
+	return x
+}
+
+// needScalar returns x, which must be a scalar in the domain.
+func (x Array) needScalar(d ir.Domain, what string) Array {
+	if x.Rank() > 0 {
+		fail("reduce it to one value, with Sum, All or Any; to choose element by element, use Where", "%s must be a scalar, not %s", what, x)
+	}
+	return x.need(d)
+}

@@ -1,0 +1,88 @@
+package aot
+
+import (
+	"fmt"
+	"iter"
+	"path"
+	"runtime"
+	"strings"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// A call is the line at which the user's program entered the library, and what it called.
+type call struct {
+	pos  ir.Pos
+	name string
+}
+
+func (c call) prefix() string {
+	if c.name == "" {
+		return ""
+	}
+	return c.name + ": "
+}
+
+const module = "github.com/aotc/aotc/"
+
+// inLibrary reports whether a frame is in aotc's own frontend or IR.
+func inLibrary(f runtime.Frame) bool {
+	rest, ours := strings.CutPrefix(f.Function, module)
+	ours = ours && (strings.HasPrefix(rest, "frontend/") || strings.HasPrefix(rest, "ir."))
+	return ours && !strings.HasSuffix(f.File, "_test.go")
+}
+
+// inGo reports whether a frame is in the standard library, whose sources are under root.
+func inGo(f runtime.Frame, root string) bool {
+	if root == "." { // built with -trimpath
+		first, _, _ := strings.Cut(f.File, "/")
+		return first == "runtime" || first == "reflect"
+	}
+	return strings.HasPrefix(f.File, root+"/")
+}
+
+// frames yields the stack, innermost first, starting in runtime.Callers.
+func frames() iter.Seq[runtime.Frame] {
+	return func(yield func(runtime.Frame) bool) {
+		// Most searches end within a few frames, so the stack is read in two goes.
+		done := 0
+		for _, depth := range []int{16, 1024} {
+			pcs := make([]uintptr, depth)
+			n := runtime.Callers(0, pcs)
+			stack := runtime.CallersFrames(pcs[:n])
+			for i, more := 0, true; more; i++ {
+				var f runtime.Frame
+				if f, more = stack.Next(); i >= done {
+					if done++; !yield(f) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// caller returns the innermost call from the user's program. Outside any, its position is empty.
+func caller() (c call) {
+	root := ""
+	for f := range frames() {
+		switch {
+		case root == "":
+			root = path.Dir(path.Dir(f.File))
+		case f.Function == module+"frontend/aot.trace":
+			return call{}
+		case inLibrary(f):
+			c.name = f.Function
+		case !inGo(f, root):
+			name := strings.ReplaceAll(c.name, "[...]", "")
+			return call{ir.Pos{File: f.File, Line: f.Line}, name[strings.LastIndex(name, ".")+1:]}
+		}
+	}
+	return call{}
+}
+
+// fail stops the trace with a fault at the user's line.
+func fail(remedy, format string, args ...any) {
+	at := caller()
+	panic(&ir.Error{Pos: at.pos, Message: at.prefix() + fmt.Sprintf(format, args...), Remedy: remedy})
+}

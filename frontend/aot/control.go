@@ -1,0 +1,138 @@
+package aot
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// LoopOption changes how a loop runs. Its zero value changes nothing.
+type LoopOption struct{ _ int }
+
+// rows returns the common length of the first axes of a tree's leaves.
+func (t tree[X]) rows() ir.Size {
+	if len(t.leaves) == 0 {
+		fail("to run a number of steps, use For or map over g.Iota", "there is no array to run over")
+	}
+	for _, x := range t.leaves {
+		if x.Rank() == 0 {
+			fail("let the function capture what is the same for every element", "cannot run over the first axis of the scalar %s", x)
+		}
+		needSame(t.leaves[0].typ().Shape[0], x.typ().Shape[0], "cannot run over %s and %s together", t.leaves[0], x)
+	}
+	return t.leaves[0].typ().Shape[0]
+}
+
+// loop traces a Scan or While. The step returns the new carries, then the rows to stack.
+func (g *Graph) loop(attrs ir.Attrs, carries, xs []Array, step func(i Array, carries, rows []Array) []Array) []Array {
+	return g.wrapAll(g.builder().Loop(attrs, g.useAll(carries), g.useAll(xs),
+		func(b *ir.Builder, i *ir.Value, carries, rows []*ir.Value) []*ir.Value {
+			return g.within(b, func() []Array { return step(g.wrap(i), g.wrapAll(carries), g.wrapAll(rows)) })
+		}))
+}
+
+const carryBeforeAndAfter = "the carry that goes into a step and the one that comes out"
+
+// Scan runs f on each row of xs in turn, passing a carry from step to step. It returns
+// the last carry, and f's second results stacked along a new first axis.
+func Scan[C, X, Y any](init C, xs X, f func(C, X) (C, Y), opts ...LoopOption) (C, Y) {
+	c, x := flatten(init), flatten(xs)
+	var y tree[Y]
+	attrs := ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{x.rows()}}
+	out := graphIn(x.leaves).loop(attrs, c.leaves, x.leaves, func(_ Array, carries, rows []Array) []Array {
+		next, row := f(c.with(carries), x.with(rows))
+		y = flatten(row)
+		return slices.Concat(c.matching(next, carryBeforeAndAfter), y.leaves)
+	})
+	return c.with(out), y.with(out[len(c.leaves):])
+}
+
+// For runs f for i = 0, 1, ..., n-1, passing a carry from step to step. The count n is
+// an integer, and may be an Array. If it is negative there are no steps. i is I64.
+func For[C any](n Operand, init C, f func(i Array, c C) C, opts ...LoopOption) C {
+	c := flatten(init)
+	g := graphOf(append(ir.Map(c.leaves, func(x Array) Operand { return x }), n)...)
+	run := func(steps ir.Size) []Array {
+		return g.loop(ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{steps}}, c.leaves, nil, func(i Array, carries, _ []Array) []Array {
+			return c.matching(f(i, c.with(carries)), carryBeforeAndAfter)
+		})
+	}
+	count, varies := n.(Array)
+	if !varies {
+		return c.with(run(g.size(n).Max(ir.Size{})))
+	}
+	count = count.needScalar(ir.Ints, "the number of steps")
+	if count.DType() == U64 {
+		count = Minimum(count, uint64(1<<63-1))
+	}
+	return c.with(g.wrapAll(g.builder().Sized(g.use(count.As(I64)), func(b *ir.Builder, steps ir.Size) []*ir.Value {
+		return g.within(b, func() []Array { return run(steps) })
+	})))
+}
+
+// While runs f for as long as cond holds of the carry.
+func While[C any](init C, cond func(C) Array, f func(C) C, opts ...LoopOption) C {
+	c := flatten(init)
+	g := graphIn(c.leaves)
+	test := g.function(c.types(), func(carries []Array) []Array {
+		return []Array{cond(c.with(carries)).needScalar(ir.Bools, "the condition")}
+	})
+	out := g.loop(ir.Attrs{Kind: ir.While}, slices.Concat(test.call(c.leaves), c.leaves), nil, func(_ Array, carries, _ []Array) []Array {
+		next := c.matching(f(c.with(carries[1:])), carryBeforeAndAfter)
+		return slices.Concat(test.call(next), next)
+	})
+	return c.with(out[1:])
+}
+
+// Cond runs then if p is true, and otherwise if it is not. The other does not run,
+// even under Vmap.
+func Cond[Y any](p Array, then, otherwise func() Y) Y {
+	return choose(p.needScalar(ir.Bools, "the condition").Not().As(I64), then, otherwise)
+}
+
+// Switch runs case i, and no other. If there is no such case the call fails.
+func Switch[Y any](i Array, cases ...func() Y) Y {
+	if len(cases) == 0 {
+		fail("give at least one", "there are no cases")
+	}
+	i = i.needScalar(ir.Ints, "the index").As(I64)
+	i.g.checkIndex(i, len(cases), "Switch has no case {0}; it has {1}, counted from 0")
+	return choose(i, cases...)
+}
+
+func choose[Y any](i Array, cases ...func() Y) Y {
+	g := i.g
+	var y tree[Y]
+	regions := make([]*ir.Region, len(cases))
+	for n, branch := range cases {
+		regions[n] = g.body(nil, func([]Array) []Array {
+			if n > 0 {
+				return y.matching(branch(), "the results of the branches")
+			}
+			y = flatten(branch())
+			return y.leaves
+		})
+	}
+	return y.with(g.wrapAll(g.builder().Branch(ir.Attrs{Kind: ir.Switch}, []*ir.Value{i.v}, regions...)))
+}
+
+// Vmap applies f to each row of xs, and stacks the results. Whatever f captures is
+// the same for every row.
+func Vmap[X, Y any](xs X, f func(X) Y) Y {
+	x := flatten(xs)
+	n, g := x.rows(), graphIn(x.leaves)
+	var y tree[Y]
+	each := g.function(ir.Map(x.types(), ir.Type.Row), func(rows []Array) []Array {
+		y = flatten(f(x.with(rows)))
+		return y.leaves
+	})
+	if each.region.Contains(ir.Is(ir.Callback)) {
+		attrs := ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{n}}
+		return y.with(g.loop(attrs, nil, x.leaves, func(_ Array, _, rows []Array) []Array { return each.call(rows) }))
+	}
+	stacked := ir.Map(each.region.Results, func(v *ir.Value) ir.Type { return v.Stacked(n) })
+	return y.with(each.transform(ir.Attrs{Kind: ir.Vmap, Sizes: ir.Shape{n}}, x.leaves, stacked))
+}
+
+// Assert fails the call, with the message, unless every element of ok is true.
+func Assert(ok Array, message string) { ok.Graph().check(ok.All(), message) }

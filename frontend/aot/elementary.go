@@ -1,0 +1,89 @@
+package aot
+
+import "github.com/aotc/aotc/ir"
+
+// Sqrt returns the square root of x.
+func (x Array) Sqrt() Array { return apply(ir.Sqrt, x) }
+
+// Exp returns e to the power x.
+func (x Array) Exp() Array { return apply(ir.Exp, x) }
+
+// Expm1 returns exp(x)-1, accurately for small x.
+func (x Array) Expm1() Array { return apply(ir.Expm1, x) }
+
+// Log returns the natural logarithm of x.
+func (x Array) Log() Array { return apply(ir.Log, x) }
+
+// Log1p returns log(1+x), accurately for small x.
+func (x Array) Log1p() Array { return apply(ir.Log1p, x) }
+
+// Sin returns the sine of x radians.
+func (x Array) Sin() Array { return apply(ir.Sin, x) }
+
+// Cos returns the cosine of x radians.
+func (x Array) Cos() Array { return apply(ir.Cos, x) }
+
+// Tan returns the tangent of x radians.
+func (x Array) Tan() Array { return apply(ir.Tan, x) }
+
+// Asin returns the inverse sine of x, in radians.
+func (x Array) Asin() Array { return apply(ir.Asin, x) }
+
+// Acos returns the inverse cosine of x, in radians.
+func (x Array) Acos() Array { return apply(ir.Acos, x) }
+
+// Atan returns the inverse tangent of x, in radians.
+func (x Array) Atan() Array { return Atan2(x, 1) }
+
+// Atan2 returns the angle of the point (x, y), from -π to π.
+func Atan2(y, x Operand) Array { return apply(ir.Atan2, y, x) }
+
+// Sinh returns the hyperbolic sine of x.
+func (x Array) Sinh() Array { return apply(ir.Sinh, x) }
+
+// Cosh returns the hyperbolic cosine of x.
+func (x Array) Cosh() Array { return apply(ir.Cosh, x) }
+
+// Tanh returns the hyperbolic tangent of x.
+func (x Array) Tanh() Array { return apply(ir.Tanh, x) }
+
+// Sigmoid returns 1/(1+exp(-x)).
+func (x Array) Sigmoid() Array { return apply(ir.Sigmoid, x) }
+
+// Softplus returns log(1+exp(x)), without overflow.
+func (x Array) Softplus() Array { return apply(ir.Softplus, x) }
+
+// Erf returns the error function of x.
+func (x Array) Erf() Array { return apply(ir.Erf, x) }
+
+// Lgamma returns the logarithm of the magnitude of the gamma function.
+func (x Array) Lgamma() Array { return apply(ir.Lgamma, x) }
+
+// Pow returns x to the power y. For integers, a negative y fails the call.
+func (x Array) Pow(y Operand) Array { return Pow(x, y) }
+
+// Pow returns x to the power y, where x may be a number.
+func Pow(x, y Operand) Array {
+	xy := aligned(x, y)
+	base, exponent := xy[0].need(ir.Numbers), xy[1]
+	t := base.typ().DType
+	// Up to the cube, multiplying is as accurate and much faster.
+	if c, known := exponent.v.Uniform(); known {
+		switch t.Float(c) {
+		case 1:
+			return base
+		case 2:
+			return base.Square()
+		case 3:
+			return base.Square().Mul(base)
+		}
+	}
+	if t.IsFloat() {
+		return apply(ir.Pow, base, exponent)
+	}
+	Assert(exponent.Ge(0), "an integer is raised to a negative power")
+	type state struct{ product, square, bits Array }
+	return While(state{base.OnesLike(), base, exponent}, func(s state) Array { return s.bits.Ne(0).Any() }, func(s state) state {
+		return state{Where(s.bits.And(1).Eq(1), s.product.Mul(s.square), s.product), s.square.Square(), s.bits.Div(2)}
+	}).product
+}

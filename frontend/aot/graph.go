@@ -1,0 +1,158 @@
+package aot
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
+)
+
+// Graph is one trace. An export that has no Array to ask for it may take a *Graph
+// as its first parameter. A Graph and its arrays are used by one goroutine at a time.
+type Graph struct {
+	_      [0]func()
+	b      *ir.Builder
+	pkg    string // the import path of the user's package
+	export *export.Export
+	ended  map[*ir.Region]call // the bodies that have been traced, and the calls that they belong to
+	sizes  map[string]ir.Size  // by the text that a Dim holds
+}
+
+// builder returns the builder for the body being traced, set to the user's line.
+func (g *Graph) builder() *ir.Builder {
+	switch {
+	case g == nil || g.export == nil:
+		fail("take a *aot.Graph as the export's first parameter, or call Graph on an Array", "this Graph does not belong to a trace")
+	case g.b == nil:
+		fail("do not keep arrays in package variables", "this value belongs to the trace of %s, which has ended", g.export.Name)
+	}
+	if pos := caller().pos; pos.File != "" {
+		g.b.Pos = pos
+	}
+	return g.b
+}
+
+func (g *Graph) wrap(v *ir.Value) Array { return Array{g: g, v: v} }
+
+func (g *Graph) wrapAll(values []*ir.Value) []Array { return ir.Map(values, g.wrap) }
+
+// use returns x's value, which must be in scope.
+func (g *Graph) use(x Array) *ir.Value {
+	if x.Graph() != g {
+		fail("do not keep arrays in package variables", "this value belongs to the trace of %s, not of %s", x.g.export.Name, g.export.Name)
+	}
+	if body, ok := g.ended[x.v.Owner]; ok {
+		made := ""
+		if x.v.Op != nil {
+			made = fmt.Sprintf(", made on line %d,", x.v.Op.Pos.Line)
+		}
+		fail("return it from that function, as a carry or a result, and do not assign it to a variable outside",
+			"a value of type %s%s escapes the function given to %s on line %d", x.v.Type, made, body.name, body.pos.Line)
+	}
+	return x.v
+}
+
+func (g *Graph) useAll(xs []Array) []*ir.Value { return ir.Map(xs, g.use) }
+
+// within traces a body into the region that b is building.
+func (g *Graph) within(b *ir.Builder, body func() []Array) []*ir.Value {
+	outer, pos := g.b, b.Pos
+	g.b = b
+	defer func() { g.b, g.ended[b.Region], b.Pos = outer, caller(), pos }()
+	return g.useAll(body())
+}
+
+// body traces an open region with parameters of the given types.
+func (g *Graph) body(params []ir.Type, body func(params []Array) []Array) *ir.Region {
+	return g.builder().Body(params, func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+		return g.within(b, func() []Array { return body(g.wrapAll(params)) })
+	})
+}
+
+// check makes the call fail unless ok is true. The message holds {0}, {1} and so on for the values.
+func (g *Graph) check(ok Array, message string, values ...Array) {
+	b, e := g.builder(), g.export
+	b.Emit(ir.Attrs{Kind: ir.Assert, Index: len(e.Failures)}, g.useAll(slices.Insert(values, 0, ok)), nil)
+	e.Failures = append(e.Failures, export.Failure{Pos: b.Pos, Message: message, Values: len(values)})
+}
+
+// require makes sure that small <= large: now if that can be decided, and otherwise on entry to each call.
+func (g *Graph) require(small, large ir.Size, what string) {
+	slack, at := large.Sub(small), caller()
+	message := fmt.Sprintf("%s needs %s <= %s", what, small, large)
+	switch {
+	case small.AtMost(large):
+	case large.Add(ir.Int(1)).AtMost(small):
+		fail("check the sizes", "%s", message)
+	case !slices.ContainsFunc(g.export.Requires, func(r export.Requirement) bool { return r.Size.Equal(slack) }):
+		g.export.Requires = append(g.export.Requires, export.Requirement{Pos: at.pos, Size: slack, Message: at.prefix() + message})
+	}
+}
+
+// Const returns a Go number, bool, or nested slice or array of them as an array. A
+// float64 is F64 and an int is I64.
+func (g *Graph) Const(v any) Array {
+	if v == nil {
+		fail(constRemedy, "cannot make an array from nil")
+	}
+	var t ir.Type
+	elem, first := reflect.TypeOf(v), reflect.ValueOf(v)
+	var lengths []int
+	for ; elem.Kind() == reflect.Slice || elem.Kind() == reflect.Array; elem = elem.Elem() {
+		n := first.Len()
+		lengths, t.Shape = append(lengths, n), append(t.Shape, ir.Int(n))
+		if n > 0 {
+			first = first.Index(0)
+		} else {
+			first = reflect.Zero(elem.Elem())
+		}
+	}
+	var ok bool
+	if t.DType, ok = naturalTypes[elem.Kind()]; !ok {
+		fail(constRemedy, "cannot make an array from a %T", v)
+	}
+	return g.wrap(g.builder().Const(t, appendElements(nil, t.DType, reflect.ValueOf(v), lengths)...))
+}
+
+const constRemedy = "give a Go number, a bool, or nested slices of them"
+
+func appendElements(data []ir.Scalar, t ir.DType, v reflect.Value, lengths []int) []ir.Scalar {
+	if len(lengths) == 0 {
+		return append(data, scalar(v, t))
+	}
+	if v.Len() != lengths[0] {
+		fail("make all rows the same length", "the rows have different lengths, %d and %d", lengths[0], v.Len())
+	}
+	for i := range v.Len() {
+		data = appendElements(data, t, v.Index(i), lengths[1:])
+	}
+	return data
+}
+
+// Full returns an array filled with v.
+func (g *Graph) Full(t DType, v Operand, shape ...Size) Array {
+	return g.operand(v, t.checked()).BroadcastTo(shape...)
+}
+
+// Zeros returns an array filled with 0 or false.
+func (g *Graph) Zeros(t DType, shape ...Size) Array {
+	return g.wrap(g.builder().Zeros(ir.Type{DType: t.checked(), Shape: g.shape(shape)}))
+}
+
+// Ones returns an array filled with 1 or true.
+func (g *Graph) Ones(t DType, shape ...Size) Array {
+	return g.wrap(g.builder().Full(ir.Type{DType: t.checked(), Shape: g.shape(shape)}, 1))
+}
+
+// Iota returns 0, 1, ..., n-1.
+func (g *Graph) Iota(t DType, n Size) Array {
+	return g.wrap(g.builder().Iota(g.shape([]Size{n})[0])).As(t)
+}
+
+// Eye returns the n by n identity matrix.
+func (g *Graph) Eye(t DType, n Size) Array {
+	i := g.Iota(I64, n)
+	return i.Unsqueeze(1).Eq(i).As(t)
+}

@@ -1,0 +1,91 @@
+package aot
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Transpose returns the array whose axis i is x's axes[i]. With no axes it reverses them.
+func (x Array) Transpose(axes ...int) Array {
+	order := ir.Map(axes, x.axis)
+	if len(x.axes(axes)) != x.Rank() {
+		fail("list every axis once", "the axes %v do not cover %s", axes, x)
+	}
+	if len(axes) == 0 {
+		order = ir.Range(0, x.Rank())
+		slices.Reverse(order)
+	}
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Transpose(v, order) })
+}
+
+func (x Array) moveAxis(from, to int) Array {
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.MoveAxis(v, x.axis(from), x.axis(to)) })
+}
+
+// Reshape gives the elements of x, in row-major order, another shape. One size may
+// be -1, and is then worked out from the others.
+func (x Array) Reshape(shape ...Size) Array {
+	g, elements := x.Graph(), x.typ().Shape.Elements()
+	if i := slices.IndexFunc(shape, func(n Size) bool { return g.size(n).Is(-1) }); i >= 0 {
+		shape = slices.Clone(shape)
+		shape[i] = 1
+		shape[i] = g.dim(elements.Div(g.shape(shape).Elements()))
+	}
+	to := g.shape(shape)
+	needSame(elements, to.Elements(), "cannot reshape %s to %s", x, to)
+	return x.reshape(to)
+}
+
+func (x Array) reshape(shape ir.Shape) Array {
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Reshape(v, shape) })
+}
+
+func (x Array) flatten() Array { return x.reshape(ir.Shape{x.typ().Shape.Elements()}) }
+
+// Unsqueeze inserts an axis of size 1, which is the given axis of the result.
+func (x Array) Unsqueeze(axis int) Array {
+	return x.reshape(slices.Insert(slices.Clone(x.typ().Shape), x.axisAmong(axis, x.Rank()+1), ir.Int(1)))
+}
+
+// BroadcastTo repeats x to fill a shape.
+func (x Array) BroadcastTo(shape ...Size) Array { return x.stretch(x.Graph().shape(shape)) }
+
+// Slice returns the part of an axis from one index up to another. It never clamps:
+// a call fails on entry unless 0 <= from <= to <= size.
+func (x Array) Slice(axis int, from, to Size) Array {
+	g, axis := x.Graph(), x.axis(axis)
+	start, end := g.size(from), g.size(to)
+	what := "a slice of " + x.String()
+	g.require(ir.Size{}, start, what)
+	g.require(start, end, what)
+	g.require(end, x.typ().Shape[axis], what)
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Slice(v, axis, start, end.Sub(start)) })
+}
+
+func needSome(xs []Array) {
+	if len(xs) == 0 {
+		fail("give at least one", "there are no arrays to join")
+	}
+}
+
+// Concat joins arrays along an axis that they have.
+func Concat(axis int, xs ...Array) Array {
+	needSome(xs)
+	first := xs[0]
+	g, axis := first.Graph(), first.axis(axis)
+	for _, x := range xs {
+		if g.operand(x, first.typ().DType).Rank() != first.Rank() {
+			fail("add axes with Unsqueeze", "cannot join %s and %s", first, x)
+		}
+		for _, other := range ir.OtherAxes(x.Rank(), []int{axis}) {
+			needSame(first.typ().Shape[other], x.typ().Shape[other], "cannot join %s and %s", first, x)
+		}
+	}
+	return g.wrap(g.builder().Concat(axis, g.useAll(xs)...))
+}
+
+// Stack joins arrays of one shape along a new axis.
+func Stack(axis int, xs ...Array) Array {
+	return Concat(axis, ir.Map(xs, func(x Array) Array { return x.Unsqueeze(axis) })...)
+}

@@ -1,0 +1,172 @@
+package aot
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+var naturalTypes = map[reflect.Kind]ir.DType{
+	reflect.Bool: ir.Bool, reflect.Float32: ir.F32, reflect.Float64: ir.F64,
+	reflect.Int: ir.I64, reflect.Int64: ir.I64, reflect.Int32: ir.I32, reflect.Int16: ir.I32, reflect.Int8: ir.I32,
+	reflect.Uint: ir.U64, reflect.Uint64: ir.U64, reflect.Uint32: ir.U32, reflect.Uint16: ir.U32, reflect.Uint8: ir.U32,
+}
+
+// naturalType returns the element type that x has by itself.
+func naturalType(x Operand) ir.DType {
+	switch x := x.(type) {
+	case Array:
+		return x.typ().DType
+	case Dim:
+		return ir.I64
+	}
+	t, ok := naturalTypes[reflect.ValueOf(x).Kind()]
+	if !ok {
+		fail("make an array of a slice with g.Const", "an operand must be an Array, a Dim, or a Go number or bool, not a %T", x)
+	}
+	return t
+}
+
+// scalar converts a Go number or bool to t.
+func scalar(v reflect.Value, t ir.DType) ir.Scalar {
+	switch {
+	case v.Kind() == reflect.Bool && t == ir.Bool:
+		return ir.FromBool(v.Bool())
+	case v.Kind() == reflect.Bool || t == ir.Bool || v.CanFloat() && !t.IsFloat():
+		fail("write a constant of the same kind, or convert the array with As", "cannot use the Go %s %v as %s", v.Type(), v, t)
+	case v.CanFloat():
+		return t.FromFloat(v.Float())
+	}
+	text := ""
+	if v.CanInt() {
+		text = fmt.Sprint(v.Int())
+	} else {
+		text = fmt.Sprint(v.Uint())
+	}
+	x, err := t.Parse(text)
+	if err != nil {
+		fail("convert the array to a wider type with As", "%s does not fit in %s", text, t)
+	}
+	return x
+}
+
+// operand returns x as an array of type t.
+func (g *Graph) operand(x Operand, t ir.DType) Array {
+	own := naturalType(x)
+	switch x := x.(type) {
+	case Array:
+		if g.use(x); own != t {
+			fail("arrays are never promoted: convert one with As", "needs elements of type %s here, but has %s", t, x)
+		}
+		return x
+	case Dim:
+		n := g.size(x)
+		switch {
+		case t == ir.Bool:
+			fail("convert the array with As", "cannot use the size %s as a bool", x)
+		case t.IsInt() && t.Bytes() < 8:
+			g.require(n, ir.Int(t.Int(t.Highest())), "using a size as "+t.String())
+		}
+		return g.wrap(g.builder().DimValue(n)).As(DType(t))
+	}
+	return g.wrap(g.builder().Const(ir.Type{DType: t}, scalar(reflect.ValueOf(x), t)))
+}
+
+// graphOf returns the trace that one of the operands belongs to.
+func graphOf(operands ...Operand) *Graph {
+	for _, x := range operands {
+		switch x := x.(type) {
+		case Array:
+			return x.Graph()
+		case Dim:
+			x.size()
+			return x.g
+		}
+	}
+	fail("make one of them an Array, with g.Const or g.Zeros", "none of its arguments holds an Array, so it has no trace to join")
+	return nil
+}
+
+// unify gives operands one element type.
+func (g *Graph) unify(operands ...Operand) []Array {
+	types := ir.Map(operands, naturalType)
+	t := types[0]
+	if i := slices.IndexFunc(operands, func(x Operand) bool { _, ok := x.(Array); return ok }); i >= 0 {
+		t = types[i]
+	} else if slices.ContainsFunc(types, ir.DType.IsFloat) {
+		t = ir.F64
+	}
+	return ir.Map(operands, func(x Operand) Array { return g.operand(x, t) })
+}
+
+// aligned gives operands one element type and one shape.
+func aligned(operands ...Operand) []Array {
+	return broadcast(graphOf(operands...).unify(operands...)...)
+}
+
+// broadcast gives arrays one shape.
+func broadcast(xs ...Array) []Array {
+	shape := commonShape(ir.Map(xs, func(x Array) ir.Shape { return x.typ().Shape }), xs)
+	return ir.Map(xs, func(x Array) Array { return x.stretch(shape) })
+}
+
+// commonShape returns the shape that shapes broadcast to. They are those of xs, or parts of them.
+func commonShape(shapes []ir.Shape, xs []Array) (common ir.Shape) {
+	for _, shape := range shapes {
+		if len(shape) > len(common) {
+			common, shape = slices.Clone(shape), common
+		}
+		for i, n := range shape {
+			switch at := &common[len(common)-len(shape)+i]; {
+			case at.Is(1):
+				*at = n
+			case !n.Is(1):
+				needSame(*at, n, "cannot broadcast %v together", xs)
+			}
+		}
+	}
+	return common
+}
+
+// needSame fails with the given text unless two sizes are provably equal.
+func needSame(m, n ir.Size, format string, args ...any) {
+	if m.Equal(n) {
+		return
+	}
+	remedy := "if they are always equal, give them the same name in the //aotc:export line"
+	if len(m.Names())+len(n.Names()) == 0 || len(m.Sub(n).Names()) == 0 {
+		remedy = "check the shapes, and line the axes up with Reshape, Unsqueeze or Transpose"
+	}
+	fail(remedy, "%s: %s and %s are different sizes", fmt.Sprintf(format, args...), m, n)
+}
+
+// stretch broadcasts x to a shape.
+func (x Array) stretch(shape ir.Shape) Array {
+	own := x.typ().Shape
+	if own.Equal(shape) {
+		return x
+	}
+	extra := len(shape) - len(own)
+	if extra < 0 {
+		fail("broadcasting adds axes and never removes them", "cannot broadcast %s to %s", x, shape)
+	}
+	var axes []int
+	for i, n := range own {
+		if !n.Is(1) || shape[extra+i].Is(1) {
+			needSame(n, shape[extra+i], "cannot broadcast %s to %s", x, shape)
+			axes = append(axes, extra+i)
+		}
+	}
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		return b.Broadcast(b.Reshape(v, shape.Pick(axes)), shape, axes)
+	})
+}
+
+// apply applies fn to the elements of the operands.
+func apply(fn ir.Fn, operands ...Operand) Array {
+	xs := aligned(operands...)
+	g := xs[0].need(fn.Domain()).g
+	return g.wrap(g.builder().Apply(fn, g.useAll(xs)...))
+}

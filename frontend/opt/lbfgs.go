@@ -1,0 +1,65 @@
+package opt
+
+import "github.com/aotc/aotc/frontend/aot"
+
+// historyLength is the number of steps that L-BFGS remembers.
+const historyLength = 10
+
+// A history is a ring of the latest steps, and of the changes in gradient over them.
+type history struct {
+	steps, changes aot.Array // [historyLength, n]
+	weights        aot.Array // 1/(step·change) for each
+	count          aot.Array // of all the pairs ever stored
+	scale          aot.Array // the inverse curvature along the latest step
+}
+
+// LBFGS minimises f from x0 by the limited-memory BFGS method, with a strong-Wolfe
+// line search. It honours bounds.
+func LBFGS[X any](x0 X, s Settings, f func(X) aot.Array) Result[X] {
+	return minimize(x0, s, f, method[history]{newHistory, quasiNewton, remember, 0.9})
+}
+
+func newHistory(_ problem, x aot.Array) history {
+	g := x.Graph()
+	ring := g.Zeros(x.DType(), historyLength, x.Dim(0))
+	return history{ring, ring, g.Zeros(x.DType(), historyLength), g.Zeros(aot.I64), g.Ones(x.DType())}
+}
+
+// cautious shortens a gradient step, whose scale is unknown, to at most 1 in each element.
+func cautious(downhill aot.Array) aot.Array {
+	return downhill.Div(aot.Maximum(downhill.Abs().Max(), 1))
+}
+
+// quasiNewton applies the inverse Hessian that the history implies, by the two-loop recursion.
+func quasiNewton(p problem, h history, at point) aot.Array {
+	type state struct{ direction, shares aot.Array }
+	downhill, held := p.downhill(at), p.blocked(at.x, at.grad.Neg())
+	stored := aot.Minimum(h.count, historyLength)
+	back := aot.For(stored, state{downhill, h.weights}, func(i aot.Array, s state) state {
+		j := h.count.Sub(i).Sub(1).Rem(historyLength)
+		share := h.steps.At(j).Dot(s.direction).Mul(h.weights.At(j))
+		return state{aot.Where(held, 0, s.direction.Sub(h.changes.At(j).Mul(share))), s.shares.Set(share, j)}
+	})
+	direction := aot.For(stored, back.direction.Mul(h.scale), func(i, direction aot.Array) aot.Array {
+		j := h.count.Sub(stored).Add(i).Rem(historyLength)
+		share := back.shares.At(j).Sub(h.changes.At(j).Dot(direction).Mul(h.weights.At(j)))
+		return aot.Where(held, 0, direction.Add(h.steps.At(j).Mul(share)))
+	})
+	direction = p.inward(at.x, direction)
+	return aot.Where(h.count.Gt(0).And(direction.Dot(downhill).Gt(0)), direction, cautious(downhill))
+}
+
+// remember stores a step, unless the curvature along it is too slight to use.
+func remember(p problem, h history, from, to point) history {
+	step, change := to.x.Sub(from.x), to.grad.Sub(from.grad)
+	if p.bounded {
+		// What did not move says nothing of the curvature among what did.
+		change = aot.Where(step.Eq(0), 0, change)
+	}
+	curvature, size := step.Dot(change), change.Dot(change)
+	useful := curvature.Gt(step.Dot(step).Sqrt().Mul(size.Sqrt()).Mul(epsilon(step)))
+	return aot.Cond(useful, func() history {
+		j := h.count.Rem(historyLength)
+		return history{h.steps.Set(step, j), h.changes.Set(change, j), h.weights.Set(aot.Div(1, curvature), j), h.count.Add(1), curvature.Div(size)}
+	}, func() history { return h })
+}

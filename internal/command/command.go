@@ -1,0 +1,75 @@
+// Package command does the work of each aotc command.
+package command
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aotc/aotc/cache"
+	"github.com/aotc/aotc/codegen"
+	"github.com/aotc/aotc/internal/compile"
+	"github.com/aotc/aotc/internal/config"
+	"github.com/aotc/aotc/internal/source"
+	"github.com/aotc/aotc/internal/tracer"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
+)
+
+// Streams are a command's standard streams. Results go to Out, and all else to Err.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// UsageError is a mistake in the command line.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+// oneOf returns a UsageError unless the value of a flag is among the choices.
+func oneOf(flag, value string, choices ...string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return UsageError(fmt.Sprintf("--%s cannot be %q; choose from %s", flag, value, strings.Join(choices, ", ")))
+}
+
+func (s Streams) compiler(ctx context.Context, c *config.Config) (*compile.Compiler, error) {
+	llvm, err := codegen.FindLLVM(ctx, c.LLVM)
+	if err != nil {
+		return nil, err
+	}
+	var once sync.Once
+	warn := func(err error) {
+		once.Do(func() {
+			_, _ = fmt.Fprintf(s.Err, "warning: the cache cannot be written, so the next build will compile again: %v\n", err)
+		})
+	}
+	return &compile.Compiler{LLVM: llvm, Cache: cache.Cache{Dir: c.Cache.Dir}, Warn: warn}, nil
+}
+
+// traceOne traces one package: all its exports, or the one that is named.
+func (s Streams) traceOne(ctx context.Context, pattern, name string) (*source.Package, []*export.Export, error) {
+	packages, err := source.Load(ctx, []string{pattern})
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(packages) > 1 {
+		return nil, nil, UsageError(fmt.Sprintf("%s matches %d packages with exports; name one", pattern, len(packages)))
+	}
+	p, chosen := packages[0], packages[0].Declarations
+	if name != "" {
+		names := ir.Map(chosen, func(d export.Declaration) string { return d.Name })
+		i := slices.Index(names, name)
+		if i < 0 {
+			return nil, nil, fmt.Errorf("%s has no export %s\n\tits exports are: %s", p.ImportPath, name, strings.Join(names, ", "))
+		}
+		chosen = chosen[i : i+1]
+	}
+	exports, err := tracer.Trace(ctx, p, chosen, s.Err)
+	return p, exports, err
+}

@@ -1,0 +1,133 @@
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/aotc/aotc/internal/config"
+	"github.com/aotc/aotc/internal/jsondata"
+	"github.com/aotc/aotc/internal/runner"
+	"github.com/aotc/aotc/internal/source"
+	"github.com/aotc/aotc/ir/export"
+	"github.com/aotc/aotc/ir/interp"
+	"github.com/aotc/aotc/passes"
+)
+
+// Run is the command aotc run.
+type Run struct {
+	Streams
+	Package, Func string
+	Values        []string // name=VALUE or name=@FILE
+	Target        string
+}
+
+// Run calls one export and prints its results.
+func (r Run) Run(ctx context.Context) error {
+	if err := oneOf("target", r.Target, "native", "interp"); err != nil {
+		return err
+	}
+	values, err := r.givenValues()
+	if err != nil {
+		return err
+	}
+	p, exports, err := r.traceOne(ctx, r.Package, r.Func)
+	if err != nil {
+		return err
+	}
+	e := exports[0]
+	if len(e.Callbacks) > 0 {
+		c := e.Callbacks[0]
+		return fmt.Errorf("%s: %s has the callback %s, and aotc run has no host to serve it\n\tbuild the package and call it from Go", c.Pos, e.Name, c.Name)
+	}
+	if len(values) == 0 && len(e.Params) > 0 {
+		if values, err = r.standardInput(); err != nil {
+			return err
+		}
+	}
+	args, err := jsondata.Arguments(e.Params, values)
+	if err != nil {
+		return fmt.Errorf("%s: %w", e.Name, err)
+	}
+	call := r.native
+	if r.Target == "interp" {
+		call = r.interpret
+	}
+	results, err := call(ctx, p, e, args)
+	if err != nil {
+		return err
+	}
+	_, err = r.Out.Write(jsondata.Results(e.Results, results))
+	return err
+}
+
+func (r Run) givenValues() (map[string]json.RawMessage, error) {
+	values := map[string]json.RawMessage{}
+	for _, arg := range r.Values {
+		name, text, ok := strings.Cut(arg, "=")
+		switch {
+		case !ok:
+			return nil, UsageError(fmt.Sprintf("%q is not name=VALUE or name=@FILE", arg))
+		case values[name] != nil:
+			return nil, UsageError(name + " is given twice")
+		}
+		data, what := []byte(text), "the value of "+name
+		var err error
+		if file, ok := strings.CutPrefix(text, "@"); ok {
+			data, err = os.ReadFile(file)
+			what = file
+		}
+		if err != nil {
+			return nil, err
+		}
+		if values[name], err = jsondata.Parse(data); err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", what, err)
+		}
+	}
+	return values, nil
+}
+
+func (r Run) standardInput() (map[string]json.RawMessage, error) {
+	data, err := io.ReadAll(r.In)
+	if err == nil {
+		data, err = jsondata.Parse(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read standard input: %w\n\tgive it a JSON object keyed by parameter name, or pass name=VALUE", err)
+	}
+	return jsondata.Fields(data, "standard input")
+}
+
+func (r Run) interpret(ctx context.Context, _ *source.Package, e *export.Export, args []interp.Array) ([]interp.Array, error) {
+	f, err := passes.Run(e.Func, passes.Simplified)
+	if err != nil {
+		return nil, err
+	}
+	return runner.Interpret(ctx, new(interp.Machine), e, f, args)
+}
+
+func (r Run) native(ctx context.Context, p *source.Package, e *export.Export, args []interp.Array) ([]interp.Array, error) {
+	c, err := config.Load(p.Dir)
+	if err != nil {
+		return nil, err
+	}
+	compiler, err := r.compiler(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := compiler.Compile(ctx, e.Func)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := runner.Load(e, compiled.Artifact)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Program.MemoryLimit = int64(c.Limits.Memory)
+	results, err := loaded.Run(ctx, nil, args)
+	return results, errors.Join(err, loaded.Close())
+}

@@ -1,0 +1,123 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aotc/aotc/codegen"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes"
+)
+
+// Show is the command aotc show.
+type Show struct {
+	Streams
+	Package, Func string
+	Stage         string // empty for a summary
+}
+
+// Stages returns the stages that Show can print, in order.
+func Stages() []string {
+	return append(ir.Map(passes.Stages(), func(s passes.Stage) string { return string(s) }), "loop", "llvm")
+}
+
+// Run describes the exports. It needs no LLVM.
+func (s Show) Run(ctx context.Context) error {
+	if s.Stage != "" {
+		if err := oneOf("stage", s.Stage, Stages()...); err != nil {
+			return err
+		}
+	}
+	_, exports, err := s.traceOne(ctx, s.Package, s.Func)
+	if err != nil {
+		return err
+	}
+	var texts []string
+	for _, e := range exports {
+		text, err := s.describe(e)
+		if err != nil {
+			return err
+		}
+		if s.Stage != "" && len(exports) > 1 {
+			text = "; " + e.Name + "\n" + text
+		}
+		texts = append(texts, text)
+	}
+	_, err = io.WriteString(s.Out, strings.Join(texts, "\n"))
+	return err
+}
+
+func (s Show) describe(e *export.Export) (string, error) {
+	stage, early := passes.Scheduled, slices.Contains(passes.Stages(), passes.Stage(s.Stage))
+	if early {
+		stage = passes.Stage(s.Stage)
+	}
+	f, err := passes.Run(e.Func, stage)
+	if err != nil {
+		return "", err
+	}
+	if early {
+		return f.String(), nil
+	}
+	widest := codegen.Variants()[len(codegen.Variants())-1]
+	program, err := passes.Lower(f, widest.Registers)
+	switch {
+	case err != nil:
+		return "", err
+	case s.Stage == "loop":
+		return program.String(), nil
+	case s.Stage == "llvm":
+		return widest.IR(program), nil
+	}
+	return summary(e, program), nil
+}
+
+func typed(trees ...export.Tree) string {
+	return strings.Join(ir.Map(export.Leaves(trees...), func(leaf export.Tree) string {
+		if leaf.Form == export.Dim {
+			return leaf.Name + ":size"
+		}
+		return leaf.Name + ":" + leaf.Type.String()
+	}), ", ")
+}
+
+func summary(e *export.Export, p *loop.Program) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s(%s) -> (%s)\n", e.Name, typed(e.Params...), typed(e.Results...))
+	for _, c := range e.Callbacks {
+		fmt.Fprintf(&text, "  callback %s(%s) -> (%s)\n", c.Name, typed(c.In), typed(c.Out))
+	}
+	for _, r := range e.Requires {
+		fmt.Fprintf(&text, "  checked on entry: %s\n", r.Message)
+	}
+	if len(p.Scratch) == 0 {
+		text.WriteString("  scratch: none\n")
+	}
+	for _, s := range p.Scratch {
+		fmt.Fprintf(&text, "  scratch for %s: %s bytes\n", s.For, s.Bytes)
+	}
+	for _, k := range p.Kernels {
+		how := fmt.Sprintf("%d lanes", k.Lanes)
+		if k.Lanes == 1 {
+			how = "not vectorised"
+		}
+		if k.Parallel {
+			how += ", threads if large"
+		}
+		if k.Slow != "" {
+			how += ": " + k.Slow
+		}
+		where := ""
+		if k.Pos.File != "" {
+			where = fmt.Sprintf(" at %s:%d", filepath.Base(k.Pos.File), k.Pos.Line)
+		}
+		fmt.Fprintf(&text, "  kernel%s over %s (%s): %s\n", where, k.Shape, k.What, how)
+	}
+	return text.String()
+}

@@ -1,0 +1,130 @@
+// Package tracer runs a package's exports in a program of their own, and reads back
+// their IR. It always runs them: tracing executes arbitrary Go, so no hash of the
+// sources could be trusted.
+package tracer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/aotc/aotc/internal/source"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
+)
+
+// mainText is the tracing program. It exists only in an overlay, so nothing is
+// written in the user's tree, and it does not import the generated package.
+const mainText = `package main
+
+import (
+	"os"
+	"runtime/debug"
+
+	traced %q
+
+	"github.com/aotc/aotc/frontend/aot"
+)
+
+func main() {
+	debug.SetMaxStack(128 << 20)
+	data, err := os.ReadFile(os.Args[1])
+	if err == nil {
+		data, err = aot.TraceForCompiler(data, %s)
+	}
+	if err == nil {
+		err = os.WriteFile(os.Args[2], data, 0o600)
+	}
+	if err != nil {
+		os.Stderr.WriteString(err.Error() + "\n")
+		os.Exit(1)
+	}
+}
+`
+
+// Trace traces the given exports of p. Whatever their code prints goes to log.
+func Trace(ctx context.Context, p *source.Package, declarations []export.Declaration, log io.Writer) (_ []*export.Export, err error) {
+	work, err := os.MkdirTemp("", "aotc-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
+	in := func(name string) string { return filepath.Join(work, name) }
+
+	functions := ir.Map(declarations, func(d export.Declaration) string { return "traced." + d.Name })
+	main := filepath.Join(p.Dir, "aotc_tracer", "main.go")
+	err = errors.Join(
+		os.WriteFile(in("main.go"), fmt.Appendf(nil, mainText, p.ImportPath, strings.Join(functions, ", ")), 0o600),
+		writeJSON(in("overlay.json"), map[string]map[string]string{"Replace": {main: in("main.go")}}),
+		writeJSON(in("request.json"), export.Request{Version: export.Version, Package: p.ImportPath, Declarations: declarations}))
+	if err != nil {
+		return nil, err
+	}
+
+	// go run keeps the linked program in Go's cache. Without -trimpath, positions are real paths.
+	cmd := source.Go(ctx, p.Dir, "run", "-trimpath=false", "-overlay", in("overlay.json"), "./aotc_tracer", in("request.json"), in("response.json"))
+	var stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = log, &stderr
+	runErr := cmd.Run()
+	response, readErr := os.ReadFile(in("response.json"))
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case runErr != nil || readErr != nil:
+		return nil, explainFailure(p, stderr.String())
+	}
+	if _, err := stderr.WriteTo(log); err != nil {
+		return nil, err
+	}
+	exports, err := Decode(response)
+	for _, e := range exports {
+		makePortable(e, p.ModuleDir)
+	}
+	return exports, err
+}
+
+func writeJSON[T any](path string, v T) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
+// Decode reads the answer of aot.TraceForCompiler.
+func Decode(data []byte) ([]*export.Export, error) {
+	var header struct{ Version int }
+	if err := json.Unmarshal(data, &header); err != nil || header.Version != export.Version {
+		return nil, errors.New("this aotc command and the aotc module in go.mod are different releases\n" +
+			"\trun the module's own: go get -tool github.com/aotc/aotc/cmd/aotc, then go tool aotc")
+	}
+	var response export.Response
+	if err := json.Unmarshal(data, &response); err != nil {
+		return nil, fmt.Errorf("reading the traced program: %w", err)
+	}
+	return response.Exports, errors.Join(ir.Map(response.Errors, func(e *ir.Error) error { return e })...)
+}
+
+// makePortable rewrites the positions that reach generated code, so that it is the
+// same wherever it is built. A file outside the module keeps its name and its folder's.
+func makePortable(e *export.Export, moduleDir string) {
+	shorten := func(pos *ir.Pos) {
+		rel, err := filepath.Rel(moduleDir, pos.File)
+		if err != nil || !filepath.IsLocal(rel) {
+			rel = filepath.Join(filepath.Base(filepath.Dir(pos.File)), filepath.Base(pos.File))
+		}
+		pos.File = filepath.ToSlash(rel)
+	}
+	for i := range e.Failures {
+		shorten(&e.Failures[i].Pos)
+	}
+	for i := range e.Requires {
+		shorten(&e.Requires[i].Pos)
+	}
+}
