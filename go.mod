@@ -11,6 +11,7 @@ require (
 	golang.org/x/sync v0.22.0
 	golang.org/x/sys v0.47.0
 	golang.org/x/text v0.40.0
+	pgregory.net/rapid v1.2.0
 )
 
 require (

@@ -50,7 +50,7 @@ func (c *Compiler) Compile(ctx context.Context, f *ir.Func) (Result, error) {
 		r.Cached = true
 		return r, nil
 	}
-	if r.Artifact, err = Uncached(ctx, c.LLVM, f); err != nil {
+	if r.Artifact, err = uncached(ctx, c.LLVM, f); err != nil {
 		return Result{}, err
 	}
 	var entry bytes.Buffer
@@ -63,8 +63,8 @@ func (c *Compiler) Compile(ctx context.Context, f *ir.Func) (Result, error) {
 	return r, nil
 }
 
-// Uncached compiles a traced function for every variant.
-func Uncached(ctx context.Context, llvm *codegen.LLVM, f *ir.Func) (codegen.Artifact, error) {
+// uncached compiles a traced function for every variant.
+func uncached(ctx context.Context, llvm *codegen.LLVM, f *ir.Func) (codegen.Artifact, error) {
 	modules, err := Modules(f)
 	if err != nil {
 		return nil, err
@@ -86,11 +86,20 @@ func Modules(f *ir.Func) (modules []string, err error) {
 		return nil, err
 	}
 	for _, variant := range codegen.Variants() {
-		program, err := passes.Lower(f, variant.Registers)
+		module, err := Module(f, variant)
 		if err != nil {
 			return nil, err
 		}
-		modules = append(modules, variant.IR(program))
+		modules = append(modules, module)
 	}
 	return modules, nil
+}
+
+// Module returns the LLVM IR of a scheduled function.
+func Module(f *ir.Func, variant codegen.Variant) (string, error) {
+	program, err := passes.Lower(f, variant.Registers)
+	if err != nil {
+		return "", err
+	}
+	return variant.IR(program), nil
 }

@@ -40,8 +40,11 @@ func (b *budget) replace(old []uint64, bytes int64) ([]uint64, error) {
 	if err := b.exchange(8*int64(len(old)), 8*words); err != nil {
 		return old, err
 	}
-	return make([]uint64, words), nil
+	return newBlock(words), nil
 }
+
+// newBlock is a variable so that tests can put guard pages around each block.
+var newBlock = func(words int64) []uint64 { return make([]uint64, words) }
 
 func addressOf(block []uint64) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(block))) }
 
@@ -87,10 +90,7 @@ type arena struct {
 	grew   bool
 }
 
-const (
-	alignment = 64
-	pageSize  = 4096
-)
+const alignment = 64
 
 func bounds(block []uint64) (start, end uintptr) {
 	if len(block) == 0 {
@@ -140,7 +140,7 @@ func (a *arena) reserve(b *budget, i int, bytes int64) (err error) {
 		a.blocks = append(a.blocks, nil)
 	}
 	if 8*int64(len(a.blocks[i])) < bytes {
-		a.blocks[i], err = b.replace(a.blocks[i], (bytes+pageSize-1)&^(pageSize-1))
+		a.blocks[i], err = b.replace(a.blocks[i], bytes)
 		a.grew = true
 	}
 	return err

@@ -1,0 +1,210 @@
+// Package testkit lets the project's tests trace a function in process, and run it
+// in the interpreter and as native code. Only tests import it.
+package testkit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/aotc/aotc/codegen"
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/internal/compile"
+	"github.com/aotc/aotc/internal/runner"
+	"github.com/aotc/aotc/internal/tracer"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
+	"github.com/aotc/aotc/ir/interp"
+	"github.com/aotc/aotc/passes"
+)
+
+// T is the part of testing.T that is used, which rapid.T also has.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
+	Context() context.Context
+}
+
+// TryTrace traces f. The signature is the text of a directive. It gives the
+// parameters in order, as a bare name where one needs no type.
+func TryTrace(signature string, f any) (*export.Export, error) {
+	t := reflect.TypeOf(f)
+	d := export.Declaration{Name: "F", Pos: ir.Pos{File: "export.go", Line: 2}, Results: make([]string, t.NumOut())}
+	if t.NumIn() > 0 && t.In(0) == reflect.TypeFor[*aot.Graph]() {
+		d.Params = []string{"g"}
+	}
+	var entries []string
+	for word := range strings.FieldsSeq(signature) {
+		if name := word[:strings.IndexAny(word+":", ":.[")]; !slices.Contains(d.Params, name) {
+			d.Params = append(d.Params, name)
+		}
+		if strings.Contains(word, ":") {
+			entries = append(entries, word)
+		}
+	}
+	d.Directives = []export.Directive{{Pos: ir.Pos{File: "export.go", Line: 1}, Text: strings.Join(entries, " ")}}
+	request, err := json.Marshal(export.Request{Version: export.Version, Declarations: []export.Declaration{d}})
+	if err != nil {
+		return nil, err
+	}
+	response, err := aot.TraceForCompiler(request, f)
+	if err != nil {
+		return nil, err
+	}
+	exports, err := tracer.Decode(response)
+	if err != nil {
+		return nil, err
+	}
+	return exports[0], nil
+}
+
+// BuildError returns the fault that stops f from being built, or nil.
+func BuildError(signature string, f any) error {
+	e, err := TryTrace(signature, f)
+	if err == nil {
+		_, err = passes.Run(e.Func, passes.Scheduled)
+	}
+	return err
+}
+
+// Program is a traced function.
+type Program struct {
+	*export.Export
+	// Host serves the callbacks.
+	Host runner.Host
+	// Allocate, if set, provides the memory of native code's arguments.
+	Allocate func(bytes int) unsafe.Pointer
+	// Work is the interpreter's count for the last call of Interpret.
+	Work int64
+
+	t      T
+	stages map[passes.Stage]*ir.Func
+	loaded map[int]*runner.Native
+}
+
+// Trace is TryTrace for a function that must have no fault.
+func Trace(t T, signature string, f any) *Program {
+	t.Helper()
+	e, err := TryTrace(signature, f)
+	if err != nil {
+		t.Fatalf("tracing: %v", err)
+	}
+	return &Program{Export: e, t: t, stages: map[passes.Stage]*ir.Func{}, loaded: map[int]*runner.Native{}}
+}
+
+func (p *Program) must(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatalf("%v", err)
+	}
+}
+
+// At returns the program at a stage.
+func (p *Program) At(stage passes.Stage) *ir.Func {
+	p.t.Helper()
+	if p.stages[stage] == nil {
+		f, err := passes.Run(p.Func, stage)
+		p.must(err)
+		p.stages[stage] = f
+	}
+	return p.stages[stage]
+}
+
+// Interpret runs the program at a stage. There is an argument for each leaf, in a form that [Arrays] takes.
+func (p *Program) Interpret(stage passes.Stage, args ...any) ([]interp.Array, error) {
+	p.t.Helper()
+	m := interp.Machine{Host: p.Host}
+	defer func() { p.Work = m.Work }()
+	return runner.Interpret(p.t.Context(), &m, p.Export, p.At(stage), Arrays(p.Export, args))
+}
+
+var llvm = sync.OnceValues(func() (*codegen.LLVM, error) {
+	return codegen.FindLLVM(context.Background(), os.Getenv("AOTC_LLVM"))
+})
+
+// Load compiles one of codegen.Variants, whose code then runs whatever else the machine could.
+func (p *Program) Load(variant int) *runner.Native {
+	p.t.Helper()
+	if p.loaded[variant] == nil {
+		tools, err := llvm()
+		p.must(err)
+		module, err := compile.Module(p.At(passes.Scheduled), codegen.Variants()[variant])
+		p.must(err)
+		code, err := tools.Compile(p.t.Context(), module)
+		p.must(err)
+		n, err := runner.Load(p.Export, codegen.Artifact{code, code})
+		p.must(err)
+		p.t.Cleanup(func() { p.must(n.Close()) })
+		p.loaded[variant] = n
+	}
+	p.loaded[variant].Allocate = p.Allocate
+	return p.loaded[variant]
+}
+
+// Native runs the program's code for one of codegen.Variants.
+func (p *Program) Native(variant int, args ...any) ([]interp.Array, error) {
+	p.t.Helper()
+	return p.Load(variant).Run(p.t.Context(), p.Host, Arrays(p.Export, args))
+}
+
+// Try runs the program in every way: interpreted before and after the passes, and
+// as each variant that this machine can run. The interpreter and the code must agree
+// to rounding, the variants bit for bit, and all on whether and how the call fails.
+func (p *Program) Try(args ...any) ([]interp.Array, error) {
+	p.t.Helper()
+	want, wantErr := p.Interpret(passes.Expanded, args...)
+	agree := func(how string, got []interp.Array, err error, tolerance func(ir.DType) float64) {
+		p.t.Helper()
+		if (err == nil) != (wantErr == nil) || err != nil && !strings.HasPrefix(err.Error(), wantErr.Error()) {
+			p.t.Fatalf("%s gave the error %v, but the interpreter gave %v", how, err, wantErr)
+		}
+		for i := range got {
+			if err := Compare(got[i], want[i], tolerance(got[i].DType)); err != nil {
+				p.t.Fatalf("%s, result %d: %v", how, i, err)
+			}
+		}
+		want = got
+	}
+	got, err := p.Interpret(passes.Scheduled, args...)
+	agree("the scheduled program", got, err, Rounding)
+	tolerance := Rounding
+	for variant := range Variants() {
+		got, err = p.Native(variant, args...)
+		agree(fmt.Sprint("the code for ", codegen.Variants()[variant].CPU), got, err, tolerance)
+		tolerance = func(ir.DType) float64 { return 0 }
+	}
+	return got, err
+}
+
+// Run is Try for a call that must succeed.
+func (p *Program) Run(args ...any) []interp.Array {
+	p.t.Helper()
+	results, err := p.Try(args...)
+	p.must(err)
+	return results
+}
+
+// Expect checks results against values, in forms that [Arrays] takes, to rounding.
+func Expect(t T, got []interp.Array, want ...any) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("got %d results, want %d", len(got), len(want))
+	}
+	var faults []error
+	for i, a := range got {
+		if err := Compare(a, Array(a.DType, want[i]), Rounding(a.DType)); err != nil {
+			faults = append(faults, fmt.Errorf("result %d: %w", i, err))
+		}
+	}
+	if len(faults) > 0 {
+		t.Fatalf("%v", errors.Join(faults...))
+	}
+}

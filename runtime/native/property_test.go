@@ -1,0 +1,131 @@
+package native_test
+
+import (
+	"flag"
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/internal/randprog"
+	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/interp"
+	"github.com/aotc/aotc/passes"
+)
+
+// TestRandomPrograms checks the whole compiler. It is in this package so that it can
+// put guard pages around scratch memory. It is seeded unless given -rapid.seed.
+func TestRandomPrograms(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	programs, kinked := 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		program := randprog.Draw(t, rapid.IntRange(2, 3).Draw(t, "depth"))
+		t.Log(program)
+		if programs++; !checkProgram(t, program) {
+			kinked++
+		}
+	})
+	t.Logf("%d programs; finite differences were left out of %d", programs, kinked)
+	if kinked*10 > programs {
+		t.Errorf("finite differences were left out of %d of %d programs", kinked, programs)
+	}
+}
+
+// checkProgram reports whether finite differences could be used at every size.
+func checkProgram(t *rapid.T, program randprog.Program) (smooth bool) {
+	loss := func(index aot.Array, loops bool) func(randprog.Inputs) aot.Array {
+		return func(in randprog.Inputs) aot.Array {
+			y := program.Apply(in, index, loops)
+			return y.Mul(y.Mul(0.25).Add(1)).Sum()
+		}
+	}
+	const signature = "in index:i64[n] direction"
+	all := func(loops bool) *testkit.Program {
+		return testkit.Trace(t, signature, func(in randprog.Inputs, index aot.Array, direction randprog.Inputs) (value, slope aot.Array, grad randprog.Inputs) {
+			_, slope = aot.JVP(in, direction, loss(index, loops))
+			value, grad = aot.ValueAndGrad(in, loss(index, loops))
+			return value, slope, grad
+		})
+	}
+	p, looped := all(false), all(true)
+	along := testkit.Trace(t, signature+" h:f64", func(in randprog.Inputs, index aot.Array, direction randprog.Inputs, h aot.Array) aot.Array {
+		return loss(index, false)(aot.MapTree(func(v ...aot.Array) aot.Array { return v[0].Add(v[1].Mul(h)) }, in, direction))
+	})
+	seed := rapid.Uint64().Draw(t, "seed")
+	variant := int(seed*0x9e3779b97f4a7c15>>63) % testkit.Variants()
+
+	smooth = true
+	edge := func(name string) int { return rapid.SampledFrom([]int{0, 1, 2, 8}).Draw(t, name) }
+	for i, size := range [][2]int{{edge("n"), edge("m")}, {3, 11}, {9, 2}} {
+		args, direction := randomArguments(seed+uint64(i)*100, size[0], size[1])
+		must := func(results []interp.Array, err error) []interp.Array {
+			if err != nil {
+				t.Fatalf("sizes %v: %v", size, err)
+			}
+			return results
+		}
+		want := must(p.Interpret(passes.Expanded, args...))
+		scale := 1.0
+		for _, x := range slices.Concat(ir.Map(want, testkit.Floats)...) {
+			scale = max(scale, math.Abs(x))
+		}
+		if math.IsNaN(scale) || math.IsInf(scale, 0) {
+			t.Fatalf("sizes %v: a result is not finite: %v", size, ir.Map(want, testkit.Floats))
+		}
+		same := func(what string, got []interp.Array) {
+			for j := range want {
+				if err := testkit.CompareWithin(got[j], want[j], 1e-9*scale); err != nil {
+					t.Fatalf("sizes %v: %s, result %d: %v", size, what, j, err)
+				}
+			}
+		}
+		guard(t, p, (seed+uint64(i))%2 == 0)
+		same("compiled against interpreted", must(p.Native(variant, args...)))
+		if program.HasVmap {
+			same("loops against Vmap", must(looped.Interpret(passes.Expanded, args...)))
+		}
+
+		value, forward, reverse := testkit.Floats(want[0])[0], testkit.Floats(want[1])[0], 0.0
+		for j, g := range slices.Concat(ir.Map(want[2:], testkit.Floats)...) {
+			reverse += g * direction[j]
+		}
+		if math.Abs(forward-reverse) > 1e-9*scale {
+			t.Fatalf("sizes %v: forward mode gives %v and reverse mode %v", size, forward, reverse)
+		}
+		const h = 1e-7
+		at := func(h float64) float64 {
+			return testkit.Floats(must(along.Interpret(passes.Expanded, append(args, h)...))[0])[0]
+		}
+		right, left := (at(h)-value)/h, (value-at(-h))/h
+		switch {
+		case math.Abs(right-left) > 1e-5*scale: // the step crosses a branch
+			smooth = false
+		case math.Abs((right+left)/2-forward) > 1e-5*scale:
+			t.Fatalf("sizes %v: the derivative is %v, but finite differences give %v and %v", size, forward, left, right)
+		}
+	}
+	return smooth
+}
+
+// randomArguments also returns the direction as one vector.
+func randomArguments(seed uint64, n, m int) (args []any, direction []float64) {
+	inputs := func() (arrays []any) {
+		direction = nil
+		for _, shape := range [][]int{nil, {n}, {m}, {n, m}} {
+			seed++
+			a := testkit.Random(seed, shape...)
+			arrays, direction = append(arrays, a), append(direction, testkit.Floats(a)...)
+		}
+		return arrays
+	}
+	index := ir.Map(testkit.Floats(testkit.Random(seed, n)), func(x float64) int { return int((x + 1) / 2 * float64(m+1)) })
+	args = slices.Concat(inputs(), []any{index}, inputs())
+	return args, direction
+}
