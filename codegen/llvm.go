@@ -80,7 +80,7 @@ func FindLLVM(ctx context.Context, dir string) (*LLVM, error) {
 	return nil, fmt.Errorf("cannot find LLVM's opt and llc%s%s\n%s", where, &rejected, installAdvice)
 }
 
-var versionPattern = regexp.MustCompile(`LLVM version ((\d+)\S*)`)
+var versionPattern = regexp.MustCompile(`LLVM version (\S+)`)
 
 func versionOf(ctx context.Context, llc string) (string, error) {
 	out, err := exec.CommandContext(ctx, llc, "--version").Output()
@@ -88,7 +88,7 @@ func versionOf(ctx context.Context, llc string) (string, error) {
 	if err != nil || match == nil {
 		return "", fmt.Errorf("%s does not report its version", llc)
 	}
-	if major, _ := strconv.Atoi(string(match[2])); major < oldestLLVM {
+	if majorOf(string(match[1])) < oldestLLVM {
 		return "", fmt.Errorf("%s is version %s, which is too old", llc, match[1])
 	}
 	return string(match[1]), nil
@@ -96,8 +96,7 @@ func versionOf(ctx context.Context, llc string) (string, error) {
 
 // Compile turns LLVM IR into code that can run at any address.
 func (l *LLVM) Compile(ctx context.Context, text string) (*Code, error) {
-	// The loops are already vectors, and unrolled as far as is wanted.
-	optimised, err := run(ctx, []byte(text), l.Opt, "-O2", "-vectorize-loops=false", "-vectorize-slp=false", "-disable-loop-unrolling")
+	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline())
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +105,22 @@ func (l *LLVM) Compile(ctx context.Context, text string) (*Code, error) {
 		return nil, err
 	}
 	return flatten(object, llvmir.Entry)
+}
+
+// pipeline returns the passes for opt. The loops are already vectors, so they need only
+// tidying, which takes less than half the time of -O2.
+func (l *LLVM) pipeline() string {
+	combine := "instcombine"
+	if majorOf(l.Version) >= 18 {
+		combine += "<no-verify-fixpoint>" // asked for by name, it otherwise aborts if one round is not enough
+	}
+	return "function(sroa,early-cse," + combine + ",simplifycfg,loop-mssa(loop-rotate,licm),early-cse,simplifycfg)"
+}
+
+func majorOf(version string) int {
+	major, _, _ := strings.Cut(version, ".")
+	n, _ := strconv.Atoi(major) // what is not a number is too old
+	return n
 }
 
 func run(ctx context.Context, input []byte, program string, args ...string) ([]byte, error) {

@@ -143,6 +143,8 @@ func (op *Op) checkTransform(in, out []Type) bool {
 		return regions == 0 && len(in) == 1 && sameTypes(in, out)
 	case CustomJVP:
 		return regions == 2 && op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, in), out)
+	case CustomVJP:
+		return regions == 2 && op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, out), in)
 	case Root:
 		both := slices.Concat(in, in)
 		return regions == 3 && len(in) == 1 && sameTypes(in, out) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)

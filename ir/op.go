@@ -102,6 +102,9 @@ const (
 	// (x, y, dx) to dy, and stands in for the first's derivative.
 	//	%1 = customjvp %0 : f32 {...} {...}
 	CustomJVP
+	// CustomVJP is a CustomJVP whose second region maps (x, y, dy) to dx. It has no forward derivative.
+	//	%1 = customvjp %0 : f32 {...} {...}
+	CustomVJP
 	// Root is its operand x, which is a zero of its first region. Its derivative is
 	// the one that keeps it a zero as the captures change. With J the first region's
 	// Jacobian, the second maps (x, b) to the solution v of Jv = b, and the third does
@@ -125,7 +128,7 @@ const (
 var kindNames = [numKinds]string{
 	"const", "iota", "dimvalue", "elementwise", "broadcast", "transpose", "reshape", "slice", "pad",
 	"concat", "reduce", "dot", "gather", "scatter", "scan", "while", "switch", "sized", "tile",
-	"assert", "callback", "record", "replay", "stopgradient", "customjvp", "root", "jvp", "vjp", "vmap",
+	"assert", "callback", "record", "replay", "stopgradient", "customjvp", "customvjp", "root", "jvp", "vjp", "vmap",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -151,6 +154,8 @@ type Attrs struct {
 	Index   int
 	Reverse bool
 	Ends    bool // this While is known to end, so it may be dropped if its results are unused
+	// Checkpoint says that this loop's gradient should recompute steps to save memory.
+	Checkpoint bool
 }
 
 // Op is one operation.
@@ -176,7 +181,7 @@ func (op *Op) Own(r *Region) []*Value { return r.Params[:len(r.Params)-op.Captur
 // Runs returns the regions that evaluating op may run. The others only define its derivative.
 func (op *Op) Runs() []*Region {
 	switch op.Kind {
-	case CustomJVP:
+	case CustomJVP, CustomVJP:
 		return op.Regions[:1]
 	case Root:
 		return nil

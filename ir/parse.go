@@ -169,6 +169,8 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Index = parsed(p, value, strconv.Atoi)
 	case word == "reverse":
 		op.Reverse = true
+	case word == "checkpoint":
+		op.Checkpoint = true
 	case word == "ends":
 		op.Ends = true
 	default:

@@ -36,6 +36,7 @@ func (a Attrs) String() string {
 	add(a.Index != 0, "index="+strconv.Itoa(a.Index))
 	add(a.Reverse, "reverse")
 	add(a.Ends, "ends")
+	add(a.Checkpoint, "checkpoint")
 	return strings.Join(words, " ")
 }
 

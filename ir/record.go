@@ -69,6 +69,12 @@ func replayOp(b *Builder, op *Op, args []*Value, cursor *Value) (results []*Valu
 			return slices.Insert(dy, 0, b.Int(0))
 		})
 		results = b.Emit(op.Attrs, operands, types, threaded(op.Regions[0]), rule)
+	case CustomVJP:
+		x, y := len(operands), len(types)
+		rule := b.Body(slices.Concat(Types(operands), types, types), func(b *Builder, params []*Value) []*Value {
+			return b.Inline(op.Regions[1], params[:x], params[x+1:x+y], params[x+y+1:], captures)
+		})
+		results = b.Emit(op.Attrs, operands, types, threaded(op.Regions[0]), rule)
 	default:
 		results = b.Emit(op.Attrs, operands, types, Map(op.Regions, threaded)...)
 	}

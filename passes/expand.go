@@ -20,6 +20,9 @@ func expand(f *ir.Func) *ir.Func {
 		}
 		return b.CopyWith(op, args, rule)
 	}
+	if f.Body.Contains(func(op *ir.Op) bool { return op.Checkpoint }) {
+		f = simplify.Func(f).Transform(deriv.Checkpoint)
+	}
 	for unexpanded(f.Body) {
 		f = simplify.Func(f).Transform(rule)
 	}
@@ -38,7 +41,7 @@ func strip(f *ir.Func) *ir.Func {
 		switch op.Kind {
 		case ir.StopGradient, ir.Root:
 			return args[:1]
-		case ir.CustomJVP:
+		case ir.CustomJVP, ir.CustomVJP:
 			return b.InlineWith(op.Regions[0], args, rule)
 		case ir.Replay:
 			return ir.Copy(b, op, args[:1])

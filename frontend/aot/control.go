@@ -6,9 +6,6 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// LoopOption changes how a loop runs. Its zero value changes nothing.
-type LoopOption struct{ _ int }
-
 // rows returns the common length of the first axes of a tree's leaves.
 func (t tree[X]) rows() ir.Size {
 	if len(t.leaves) == 0 {
@@ -38,8 +35,11 @@ const carryBeforeAndAfter = "the carry that goes into a step and the one that co
 func Scan[C, X, Y any](init C, xs X, f func(C, X) (C, Y), opts ...LoopOption) (C, Y) {
 	c, x := flatten(init), flatten(xs)
 	var y tree[Y]
-	attrs := ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{x.rows()}}
-	out := graphIn(x.leaves).loop(attrs, c.leaves, x.leaves, func(_ Array, carries, rows []Array) []Array {
+	o := merge(opts)
+	if o.maxSteps != nil {
+		fail("slice its input instead", "takes one step for each row, so it cannot have MaxSteps")
+	}
+	out := graphIn(x.leaves).loop(o.attrs(ir.Scan, x.rows()), c.leaves, x.leaves, func(_ Array, carries, rows []Array) []Array {
 		next, row := f(c.with(carries), x.with(rows))
 		y = flatten(row)
 		return slices.Concat(c.matching(next, carryBeforeAndAfter), y.leaves)
@@ -52,20 +52,20 @@ func Scan[C, X, Y any](init C, xs X, f func(C, X) (C, Y), opts ...LoopOption) (C
 func For[C any](n Operand, init C, f func(i Array, c C) C, opts ...LoopOption) C {
 	c := flatten(init)
 	g := graphOf(append(ir.Map(c.leaves, func(x Array) Operand { return x }), n)...)
+	o := merge(opts)
 	run := func(steps ir.Size) []Array {
-		return g.loop(ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{steps}}, c.leaves, nil, func(i Array, carries, _ []Array) []Array {
+		return g.loop(o.attrs(ir.Scan, steps), c.leaves, nil, func(i Array, carries, _ []Array) []Array {
 			return c.matching(f(i, c.with(carries)), carryBeforeAndAfter)
 		})
 	}
-	count, varies := n.(Array)
-	if !varies {
+	if _, varies := n.(Array); !varies && o.maxSteps == nil {
 		return c.with(run(g.size(n).Max(ir.Size{})))
 	}
-	count = count.needScalar(ir.Ints, "the number of steps")
-	if count.DType() == U64 {
-		count = Minimum(count, uint64(1<<63-1))
+	count := g.steps(n)
+	if o.maxSteps != nil {
+		count = Minimum(count, g.steps(o.maxSteps))
 	}
-	return c.with(g.wrapAll(g.builder().Sized(g.use(count.As(I64)), func(b *ir.Builder, steps ir.Size) []*ir.Value {
+	return c.with(g.wrapAll(g.builder().Sized(g.use(count), func(b *ir.Builder, steps ir.Size) []*ir.Value {
 		return g.within(b, func() []Array { return run(steps) })
 	})))
 }
@@ -77,9 +77,19 @@ func While[C any](init C, cond func(C) Array, f func(C) C, opts ...LoopOption) C
 	test := g.function(c.types(), func(carries []Array) []Array {
 		return []Array{cond(c.with(carries)).needScalar(ir.Bools, "the condition")}
 	})
-	out := g.loop(ir.Attrs{Kind: ir.While}, slices.Concat(test.call(c.leaves), c.leaves), nil, func(_ Array, carries, _ []Array) []Array {
-		next := c.matching(f(c.with(carries[1:])), carryBeforeAndAfter)
-		return slices.Concat(test.call(next), next)
+	o := merge(opts)
+	if o.reversed {
+		fail("use For, if the number of steps is known", "does not know its last step, so it cannot be Reversed")
+	}
+	tested := func(carries []Array, done Array) []Array {
+		more := test.call(carries)[0]
+		if o.maxSteps != nil {
+			more = more.And(done.Lt(g.steps(o.maxSteps)))
+		}
+		return slices.Concat([]Array{more}, carries)
+	}
+	out := g.loop(o.attrs(ir.While), tested(c.leaves, g.Zeros(I64)), nil, func(i Array, carries, _ []Array) []Array {
+		return tested(c.matching(f(c.with(carries[1:])), carryBeforeAndAfter), i.Add(1))
 	})
 	return c.with(out[1:])
 }

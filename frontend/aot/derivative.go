@@ -68,8 +68,11 @@ func VJP[X, Y any](x X, f func(X) Y) (y Y, pullback func(Y) X) {
 
 // HVP returns the product of f's Hessian at x with v, without forming the Hessian.
 func HVP[X any](x, v X, f func(X) Array) X {
-	_, product := JVP(x, v, func(x X) X { return Grad(x, f) })
-	return product
+	in := flatten(x)
+	direction := in.matching(v, "x and v")
+	gradient, _ := traceAt(in, func(x X) X { return Grad(x, f) })
+	_, product := gradient.symmetricProduct(in.leaves, direction)
+	return in.with(product)
 }
 
 // overBasis stacks f of each unit array of type t.
@@ -95,9 +98,9 @@ func Jacobian(x Array, f func(Array) Array) Array {
 		return g.overBasis(out, func(dy []Array) (_, _ []Array) { return traced.vjp(at, dy) }).reshape(shape).As(DType(out.DType))
 	}
 	switch inputs, outputs := in.Shape.Elements(), out.Shape.Elements(); {
-	case inputs.AtMost(outputs):
+	case inputs.AtMost(outputs) && !traced.reverseOnly():
 		return forward()
-	case outputs.AtMost(inputs), outputs.Is(1):
+	case outputs.AtMost(inputs), outputs.Is(1), traced.reverseOnly():
 		return reverse()
 	default:
 		return Cond(g.operand(g.dim(inputs), ir.I64).Le(g.dim(outputs)), forward, reverse)
@@ -108,54 +111,11 @@ func Jacobian(x Array, f func(Array) Array) Array {
 func Hessian(x Array, f func(Array) Array) Array {
 	at := []Array{x.need(ir.Floats)}
 	gradient, _ := traceAt(flatten(x), func(x Array) Array { return Grad(x, f) })
-	rows := x.g.overBasis(x.typ(), func(dx []Array) (_, _ []Array) { return gradient.jvp(at, dx) })
+	rows := x.g.overBasis(x.typ(), func(dx []Array) (_, _ []Array) { return gradient.symmetricProduct(at, dx) })
 	return rows.reshape(slices.Concat(x.typ().Shape, x.typ().Shape))
 }
 
 // StopGradient returns x, with no derivative.
 func StopGradient[X any](x X) X {
 	return MapTree(func(leaf ...Array) Array { return leaf[0].unary((*ir.Builder).StopGradient) }, x)
-}
-
-// CustomJVP returns f(x), with rule in place of f's own derivative. The rule is given
-// x, y = f(x) and a tangent dx, and returns the tangent of y. It must be linear in dx,
-// and then serves reverse mode too. Nothing that f captures may be differentiated.
-func CustomJVP[X, Y any](x X, f func(X) Y, rule func(x X, y Y, dx X) Y) Y {
-	in := flatten(x)
-	g, n := graphIn(in.leaves), len(in.leaves)
-	var out tree[Y]
-	value := g.body(in.types(), func(params []Array) []Array {
-		out = flatten(f(in.with(params)))
-		return out.leaves
-	})
-	results := ir.Types(value.Results)
-	slope := g.body(slices.Concat(in.types(), results, in.types()), func(params []Array) []Array {
-		dy := rule(in.with(params), out.with(params[n:]), in.with(params[n+len(results):]))
-		return out.matching(dy, "the result and the rule's tangent")
-	})
-	return out.with(g.wrapAll(g.builder().Emit(ir.Attrs{Kind: ir.CustomJVP}, g.useAll(in.leaves), results, value, slope)))
-}
-
-// CustomRoot returns x, which the caller has found to be a zero of residual, by any
-// means. Its derivatives, of every order, are those that keep it a zero as the values
-// that residual captures change; how it was found is not differentiated.
-//
-// With J the Jacobian of residual at x, solve(x, b) must return the v for which
-// J v = b, and solveTransposed the same for J transposed. They are not differentiated
-// either, and may use a Callback. If J is symmetric, solveTransposed may be nil.
-func CustomRoot(x Array, residual func(x Array) Array, solve, solveTransposed func(x, b Array) Array) Array {
-	g, t, like := x.need(ir.Floats).g, x.typ(), flatten(x)
-	equation := g.body([]ir.Type{t}, func(x []Array) []Array { return like.matching(residual(x[0]), "x and its residual") })
-	solver := func(solve func(x, b Array) Array) function {
-		return g.function([]ir.Type{t, t}, func(args []Array) []Array {
-			return like.matching(solve(args[0], args[1]), "x and the solver's result")
-		})
-	}
-	forward := solver(solve)
-	backward := forward
-	if solveTransposed != nil {
-		backward = solver(solveTransposed)
-	}
-	regions := []*ir.Region{equation, g.body(forward.params(), forward.call), g.body(backward.params(), backward.call)}
-	return g.wrap(g.builder().Emit(ir.Attrs{Kind: ir.Root}, []*ir.Value{x.v}, []ir.Type{t}, regions...)[0])
 }

@@ -53,3 +53,13 @@ func (f function) vjp(x, dy []Array) (y, dx []Array) {
 	out := f.transform(ir.Attrs{Kind: ir.VJP}, slices.Concat(x, dy), slices.Concat(f.results(), f.params()))
 	return out[:len(out)-len(x)], out[len(out)-len(x):]
 }
+
+func (f function) reverseOnly() bool { return f.region.Contains(ir.Is(ir.CustomVJP)) }
+
+// symmetricProduct is jvp for a function whose Jacobian is symmetric, and so is the same in either mode.
+func (f function) symmetricProduct(x, v []Array) (y, product []Array) {
+	if f.reverseOnly() {
+		return f.vjp(x, v)
+	}
+	return f.jvp(x, v)
+}

@@ -73,7 +73,10 @@ func (t tree[X]) with(leaves []Array) X {
 	return x
 }
 
-func (t tree[X]) types() []ir.Type { return ir.Map(t.leaves, Array.typ) }
+// types may be asked of a tree from a body that has ended.
+func (t tree[X]) types() []ir.Type {
+	return ir.Map(t.leaves, func(x Array) ir.Type { return x.v.Type })
+}
 
 // alike returns the leaves of x, which must have t's structure.
 func (t tree[X]) alike(x X, what string) []Array {
@@ -87,9 +90,8 @@ func (t tree[X]) alike(x X, what string) []Array {
 // matching returns the leaves of x, which must have t's structure and types.
 func (t tree[X]) matching(x X, what string) []Array {
 	leaves := t.alike(x, what)
-	for i, leaf := range leaves {
-		// The first tree may belong to a branch that has ended, so only its types are read.
-		if want := t.leaves[i].v.Type; !want.Equal(leaf.typ()) {
+	for i, want := range t.types() {
+		if leaf := leaves[i]; !want.Equal(leaf.typ()) {
 			where := ""
 			if t.paths[i] != "" {
 				where = " at " + t.paths[i]

@@ -6,6 +6,11 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 )
 
+var (
+	loopOptions  = [][]aot.LoopOption{nil, nil, nil, nil, {aot.Reversed()}, {aot.Reversed()}, {aot.Checkpoint()}, {aot.Reversed(), aot.Checkpoint()}}
+	whileOptions = [][]aot.LoopOption{nil, nil, nil, nil, nil, {aot.MaxSteps(2)}, {aot.MaxSteps(2)}, {aot.Checkpoint()}}
+)
+
 // over returns a shape to run over, and that of its rows, for a loop that stacks along axis.
 func (g generator) over(axis shape) (xs expr, row shape) {
 	if g.pick(2) == 0 {
@@ -41,11 +46,12 @@ func (g generator) scan(s shape) expr {
 	xs, row := g.over(axis)
 	init, inner := g.small().expr(carry), g.with(row, carry)
 	next, y := inner.binary(carry), inner.with(carry).small().expr(s&^axis)
-	return node(fmt.Sprint("scan", stacks), func(e env) aot.Array {
+	option := g.pick(len(loopOptions))
+	return node(fmt.Sprint("scan", stacks, option), func(e env) aot.Array {
 		last, ys := aot.Scan(init.trace(e), xs.trace(e), func(c, x aot.Array) (aot.Array, aot.Array) {
 			d := squash(next.trace(e.with(x, c)))
 			return d, y.trace(e.with(x, c, d))
-		})
+		}, loopOptions[option]...)
 		if stacks {
 			return upright(ys, axis)
 		}
@@ -79,12 +85,13 @@ func (g generator) counted(s shape) expr {
 
 func (g generator) while(s shape) expr {
 	init, clock, next := g.small().expr(s), g.small().expr(scalar), g.with(scalar, s).expr(s)
-	return node("while", func(e env) aot.Array {
+	option := g.pick(len(whileOptions))
+	return node(fmt.Sprint("while", option), func(e env) aot.Array {
 		return aot.While([2]aot.Array{squash(clock.trace(e)), init.trace(e)},
 			func(c [2]aot.Array) aot.Array { return c[0].Lt(0.4321) },
 			func(c [2]aot.Array) [2]aot.Array {
 				return [2]aot.Array{c[0].Add(0.29), squash(next.trace(e.with(c[0], c[1])))}
-			})[1]
+			}, whileOptions[option]...)[1]
 	}, init, clock, next)
 }
 

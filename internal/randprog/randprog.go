@@ -47,9 +47,10 @@ func (p Program) Apply(in Inputs, index aot.Array, loops bool) aot.Array {
 	return p.body.trace(env{Inputs: in, index: index, loops: loops, vars: []aot.Array{in.S, in.X, in.Y, in.A}})
 }
 
-// Draw returns a program whose expressions nest at most this deeply.
-func Draw(t *rapid.T, depth int) Program {
-	g := generator{t: t, vars: []shape{scalar, alongN, alongM, matrix}, depth: depth}
+// Draw returns a program. Most nest two deep, as a deeper one takes several times as long to compile.
+func Draw(t *rapid.T) Program {
+	g := generator{t: t, vars: []shape{scalar, alongN, alongM, matrix}}
+	g.depth = 2 + g.pick(5)/4
 	body := g.expr(g.shape())
 	return Program{body, strings.Contains(body.text, "vmap")}
 }

@@ -112,7 +112,7 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil
 	case ir.StopGradient, ir.Root:
 		return args, nil
-	case ir.CustomJVP:
+	case ir.CustomJVP, ir.CustomVJP:
 		return m.region(ctx, op.Regions[0], args, captures)
 	case ir.JVP, ir.VJP, ir.Vmap:
 		return nil, fmt.Errorf("%s must be expanded before it is interpreted", op.Kind)

@@ -26,7 +26,7 @@ func TestRandomPrograms(t *testing.T) {
 	}
 	programs, kinked := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
-		program := randprog.Draw(t, rapid.IntRange(2, 3).Draw(t, "depth"))
+		program := randprog.Draw(t)
 		t.Log(program)
 		if programs++; !checkProgram(t, program) {
 			kinked++

@@ -135,7 +135,7 @@ func (m mapper) loop(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	return results
 }
 
-// custom maps each region of a CustomJVP or Root over all its own parameters.
+// custom maps each region of a CustomJVP, CustomVJP or Root over all its own parameters.
 func (m mapper) custom(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	operands, captures := op.Split(args)
 	stacked := func(v *ir.Value) ir.Type { return v.Stacked(m.n) }

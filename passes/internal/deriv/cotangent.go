@@ -106,3 +106,11 @@ func (c cotangent) hasMask() bool { return c.mask != nil }
 
 // partly reports whether there may be elements into which nothing has flowed.
 func (c cotangent) partly() bool { return c.absent() || c.hasMask() }
+
+// reached returns a scalar that is true if anything has flowed into c.
+func (c cotangent) reached(b *ir.Builder) *ir.Value {
+	if !c.hasMask() {
+		return c.realMask(b, nil)
+	}
+	return b.Reduce(ir.Or, c.mask, ir.Range(0, c.mask.Rank()))
+}

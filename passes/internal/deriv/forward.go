@@ -73,7 +73,7 @@ func (f forward) op(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy
 	case ir.Root:
 		y = ir.Copy(b, op, args)
 		return y, []*ir.Value{newRoot(op, y[0], args).forward(b, tangents[1:])}
-	case ir.Callback, ir.Replay:
+	case ir.Callback, ir.Replay, ir.CustomVJP:
 		panic(noRule(op))
 	default:
 		y = ir.Copy(b, op, args)
@@ -160,11 +160,11 @@ func (f forward) branch(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y
 	return out[:n], flow.Spread(n, active, out[n:])
 }
 
-// checkCaptures refuses a CustomJVP whose result varies with a value that its rule knows nothing of.
+// checkCaptures refuses a custom rule whose result varies with a value that its rule knows nothing of.
 func checkCaptures(op *ir.Op, active flow.Set) {
 	if f := op.Regions[0]; active.Any(f.Params[len(op.Own(f)):]) {
 		panic(&ir.Error{
-			Pos: op.Pos, Message: "CustomJVP: the function captures a value that is being differentiated, and the rule gives no derivative for it",
+			Pos: op.Pos, Message: "a function with a custom derivative captures a value that is being differentiated, and the rule gives no derivative for it",
 			Remedy: "pass that value as part of x, or wrap it in aot.StopGradient",
 		})
 	}

@@ -43,12 +43,11 @@ func (s *sweep) taped(op *ir.Op, attrs ir.Attrs, args []*ir.Value) (results, tap
 }
 
 // counted runs a While, and returns its results and the number of its steps.
-func (s *sweep) counted(op *ir.Op, args []*ir.Value) (results, steps []*ir.Value) {
+func counted(b *ir.Builder, op *ir.Op, attrs ir.Attrs, args []*ir.Value, rule ir.Rule) (results, steps []*ir.Value) {
 	operands, captures := op.Split(args)
-	n, attrs := op.Carries, op.Attrs
-	attrs.Ends = attrs.Ends || s.again
-	out := s.b.Loop(attrs, append(operands, s.b.Int(0)), nil, func(b *ir.Builder, step *ir.Value, carries, _ []*ir.Value) []*ir.Value {
-		next := b.InlineWith(op.Regions[0], slices.Concat([]*ir.Value{step}, carries[:n], captures), s.copy)
+	n := op.Carries
+	out := b.Loop(attrs, append(operands, b.Int(0)), nil, func(b *ir.Builder, step *ir.Value, carries, _ []*ir.Value) []*ir.Value {
+		next := b.InlineWith(op.Regions[0], slices.Concat([]*ir.Value{step}, carries[:n], captures), rule)
 		return append(next, b.Apply(ir.Add, step, b.Int(1)))
 	})
 	return out[:n], out[n:]

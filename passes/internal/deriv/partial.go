@@ -221,5 +221,11 @@ func noRule(op *ir.Op) *ir.Error {
 			Remedy: "wrap the input in aot.StopGradient, or give the callback a rule with aot.CustomJVP",
 		}
 	}
+	if op.Kind == ir.CustomVJP {
+		return &ir.Error{
+			Pos: op.Pos, Message: "CustomVJP has no forward-mode derivative",
+			Remedy: "use Grad, VJP, Jacobian, Hessian or HVP, or write the rule with aot.CustomJVP",
+		}
+	}
 	return &ir.Error{Pos: op.Pos, Message: fmt.Sprintf("%s has no derivative", op.Kind)}
 }

@@ -63,7 +63,7 @@ func quiet(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch op.Kind {
 	case ir.Assert:
 		return nil
-	case ir.CustomJVP, ir.Root:
+	case ir.CustomJVP, ir.CustomVJP, ir.Root:
 		return ir.Copy(b, op, args)
 	default:
 		attrs := op.Attrs
@@ -81,7 +81,7 @@ func (s *sweep) forward(r *ir.Region, args []*ir.Value, saved ir.Env) {
 		case op.Kind == ir.Scan && s.active.Any(op.Results):
 			results, s.tapes[op] = s.taped(op, op.Attrs, args)
 		case op.Kind == ir.While && s.active.Any(op.Results):
-			results, s.tapes[op] = s.counted(op, args)
+			results, s.tapes[op] = counted(b, op, ir.Attrs{Kind: ir.While, Ends: op.Ends || s.again}, args, s.copy)
 		default:
 			results = s.copy(b, op, args)
 		}
@@ -131,6 +131,8 @@ func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
 		s.branch(op, args, cts)
 	case ir.CustomJVP:
 		s.custom(op, args, cts)
+	case ir.CustomVJP:
+		s.customReverse(op, args, cts)
 	case ir.Root:
 		for i, c := range newRoot(op, s.primal[op.Results[0]], args).backward(s.b, s.active, cts[0]) {
 			s.add(op.Args[1+i], c)
@@ -154,6 +156,21 @@ func (s *sweep) custom(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	_, back := pullBack(s.b, op.Regions[1], slices.Concat(x, y, zeros, captures), dx, cts)
 	for i, c := range back {
 		s.add(op.Args[moving[i]], c)
+	}
+}
+
+// customReverse applies a CustomVJP's rule. What it gives is discarded if all that it was given is.
+func (s *sweep) customReverse(op *ir.Op, args []*ir.Value, cts []cotangent) {
+	checkCaptures(op, s.active)
+	b := s.b
+	x, captures := op.Split(args)
+	y := s.primal.Get(op.Results)
+	dy, reached := make([]*ir.Value, len(y)), b.Zeros(ir.Type{DType: ir.Bool})
+	for i, c := range cts {
+		dy[i], reached = c.realValue(b, y[i].Type), b.Apply(ir.Or, reached, c.reached(b))
+	}
+	for i, dx := range b.Inline(op.Regions[1], x, y, dy, captures) {
+		s.add(op.Args[i], cotangent{dx, b.Broadcast(reached, dx.Shape, nil), true})
 	}
 }
 

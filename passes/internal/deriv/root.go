@@ -41,7 +41,7 @@ func (r root) forward(b *ir.Builder, dw []*ir.Value) *ir.Value {
 func (r root) backward(b *ir.Builder, active flow.Set, c cotangent) []cotangent {
 	seed := cotangent{value: b.Apply(ir.Neg, r.solve(b, c.clean(b), true))}
 	if c.hasMask() {
-		seed.mask = b.Broadcast(b.Reduce(ir.Or, c.mask, ir.Range(0, r.x.Rank())), r.x.Shape, nil)
+		seed.mask = b.Broadcast(c.reached(b), r.x.Shape, nil)
 		seed.dirty = true
 	}
 	g := r.op.Regions[0]

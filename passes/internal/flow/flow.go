@@ -147,7 +147,7 @@ func (g *Graph) addOpaque(op *ir.Op) {
 	case op.Kind == ir.StopGradient, op.Fn == ir.Floor, op.Fn == ir.Round:
 	case op.Kind == ir.Root:
 		g.pair(op.Regions[0].Results, op.Results)
-	case op.Kind == ir.CustomJVP:
+	case op.Kind == ir.CustomJVP, op.Kind == ir.CustomVJP:
 		g.cross(op.Operands(), op.Results)
 		g.pair(op.Regions[0].Results, op.Results)
 	default:

@@ -21,6 +21,9 @@ func fold(b *ir.Builder, op *ir.Op) *ir.Value {
 		}
 		return foldElementwise(b, op)
 	case ir.Reduce:
+		if v := foldTotal(b, op); v != nil {
+			return v
+		}
 		return foldReduce(b, op)
 	case ir.Broadcast, ir.Transpose, ir.Reshape, ir.Slice:
 		x := op.Args[0]
@@ -156,6 +159,19 @@ func foldElementwise(b *ir.Builder, op *ir.Op) *ir.Value {
 
 func placesIn(all, some []int) []int {
 	return ir.Map(some, func(axis int) int { return slices.Index(all, axis) })
+}
+
+// foldTotal reduces all of an array without first reshaping it or joining its two parts.
+func foldTotal(b *ir.Builder, op *ir.Op) *ir.Value {
+	from := op.Args[0].Op
+	if from == nil || op.Results[0].Rank() > 0 || from.Kind != ir.Reshape && (from.Kind != ir.Concat || len(from.Args) != 2) {
+		return nil
+	}
+	totals := ir.Map(from.Args, func(v *ir.Value) *ir.Value { return b.Reduce(op.Fn, v, ir.Range(0, v.Rank())) })
+	if len(totals) == 1 {
+		return totals[0]
+	}
+	return b.Apply(op.Fn, totals...)
 }
 
 // foldReduce reduces a broadcast without visiting its repeats.
