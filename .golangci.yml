@@ -1,0 +1,13 @@
+version: "2"
+run:
+  build-tags: [cases]
+linters:
+  default: standard
+  enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usetesting]
+  exclusions:
+    generated: strict
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,55 @@
+# Each target installs what it lacks, and says so.
+
+MODULES := . examples bench
+PYTHON := .tools/python/bin
+LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
+
+# Outside data, which is never committed.
+SHARED ?= ../shared
+
+# The length of `make property`: BATCHES of 250 programs, JOBS at a time.
+BATCHES ?= 4
+JOBS ?= 2
+
+.PHONY: demo test generate bench property check-gradbench lint tables clean
+
+demo: ## compile the five programs, link them statically, and run them
+	@scripts/need llvm
+	cd examples && go generate ./five && CGO_ENABLED=0 go build -o ../bin/demo ./five/cmd/demo
+	bin/demo
+
+test: generate ## run every test that needs no outside data
+	@scripts/need cc
+	set -e; for module in $(MODULES); do go -C $$module test -timeout 20m ./...; done
+
+generate: ## write the generated packages of the examples and benchmarks
+	@scripts/need llvm
+	cd examples && go tool aotc build ./...
+	cd bench && go tool aotc build ./...
+
+bench: generate ## time the five programs beside JAX
+	@scripts/need python
+	cd bench && CGO_ENABLED=0 go build -o ../bin/bench-five ./cmd/five
+	bin/bench-five $(PYTHON)/python bench/five_jax.py
+
+property: ## check random programs for as long as asked
+	@scripts/need llvm
+	go test -c -o bin/property ./runtime/native
+	seq $(BATCHES) | xargs -P $(JOBS) -I{} bin/property -test.run RandomPrograms -test.v -test.timeout 0 \
+		-rapid.checks 250 -rapid.seed {}000000 -rapid.nofailfile
+
+check-gradbench: generate ## compare with GradBench's recorded cases
+	GRADBENCH_CASES=$(abspath $(SHARED))/gradbench/cases go -C bench test -count 1 -tags cases -v ./gradbench/...
+
+lint: generate ## vet and lint all Go and Python code
+	@scripts/need lint python
+	set -e; for module in $(MODULES); do (cd $$module; go build ./...; go vet -tags cases ./...; $(LINT) run); done
+	$(PYTHON)/ruff check --no-cache .
+	$(PYTHON)/mypy --cache-dir .tools/mypy $$(git ls-files '*.py')
+
+tables: ## derive the polynomial coefficients again
+	@scripts/need python
+	$(PYTHON)/python passes/internal/elementary/coefficients.py > passes/internal/elementary/coefficients.go
+
+clean:
+	rm -rf bin $$(find examples bench -type d -name '*gen')
