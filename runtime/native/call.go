@@ -135,7 +135,7 @@ func (s *State) prepare() (entry uintptr, err error) {
 	}
 	block, err := s.results.next(s)
 	if err != nil {
-		return 0, err
+		return 0, s.layout.explain(p, err)
 	}
 	s.words = s.words[:0]
 	for _, n := range s.layout.sizes[:s.layout.bound] {

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"aotc": main}) }
+
+// TestScripts runs each script in a module of its own that uses this checkout.
+func TestScripts(t *testing.T) {
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shared := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOFLAGS"}
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"env", "-json"}, shared...)...).Output()
+	var settings map[string]string
+	if err != nil || json.Unmarshal(out, &settings) != nil {
+		t.Fatalf("go env: %v", err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join(root, "testdata", "script"), RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			for name, value := range settings {
+				env.Setenv(name, value)
+			}
+			env.Setenv("ROOT", root)
+			env.Setenv("AOTC_LLVM", os.Getenv("AOTC_LLVM"))
+			env.Setenv("AOTC_CACHE", filepath.Join(env.WorkDir, ".cache"))
+			return writeModule(env.WorkDir, root)
+		},
+	})
+}
+
+func writeModule(dir, root string) error {
+	for _, name := range []string{"go.mod", "go.sum"} {
+		data, err := os.ReadFile(filepath.Join(root, name))
+		if err != nil {
+			return err
+		}
+		const ours = "github.com/aotc/aotc"
+		if name == "go.mod" {
+			text := strings.Replace(string(data), ours, "example.com/m", 1)
+			data = fmt.Appendf(nil, "%s\nrequire %s v0.0.0\n\nreplace %[2]s => %q\n", text, ours, root)
+		}
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package aotc_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/aotc/aotc/"
+
+// arrows lists what each folder may import of the project's, besides itself.
+var arrows = map[string][]string{
+	"frontend":         {"ir"},
+	"frontend/aottest": {"frontend", "ir", "passes"},
+	"ir":               {},
+	"passes":           {"ir"},
+	"codegen":          {"ir", "runtime"},
+	"runtime":          {},
+	"cache":            {},
+	"internal":         {"frontend", "ir", "passes", "codegen", "runtime", "cache"},
+	"cmd":              {"internal"},
+}
+
+// outside lists the other modules that a folder may import, where that is limited.
+// These folders end up in users' builds.
+var outside = map[string][]string{"frontend": {}, "ir": {}, "passes": {}, "runtime": {"golang.org/x/sys/cpu"}}
+
+func folder(path string) string {
+	first, _, _ := strings.Cut(path, "/")
+	return first
+}
+
+func TestImportArrows(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "./...").Output()
+	if err != nil || len(out) == 0 {
+		t.Fatalf("go list: %v", err)
+	}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		from := strings.TrimPrefix(words[0], module)
+		allowed, known := arrows[from]
+		if !known {
+			if allowed, known = arrows[folder(from)]; !known {
+				t.Errorf("%s has no place in the layout", from)
+			}
+		}
+		for _, imported := range words[1:] {
+			to, ours := strings.CutPrefix(imported, module)
+			others, limited := outside[folder(from)]
+			if ours && folder(to) != folder(from) && !slices.Contains(allowed, folder(to)) ||
+				!ours && limited && strings.Contains(folder(to), ".") && !slices.Contains(others, to) {
+				t.Errorf("%s may not import %s", from, to)
+			}
+		}
+	}
+}
