@@ -38,13 +38,16 @@ func runCommand(streams command.Streams) *cli.Command {
 		Description: "Values are JSON. Given none, it reads one object from standard input.\n\n   aotc run ./model Slope x=[1,2,3]",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "target", Value: "native", Usage: "run on `TARGET`: native or interp"},
+			&cli.BoolFlag{Name: "debug-nans", Usage: "with --target interp, name the first op that made a NaN"},
 		},
 		Action: func(c *cli.Context) error {
 			args, err := arguments(c, 2, math.MaxInt)
 			if err != nil {
 				return err
 			}
-			return command.Run{Streams: streams, Package: args[0], Func: args[1], Values: args[2:], Target: c.String("target")}.Run(c.Context)
+			return command.Run{
+				Streams: streams, Package: args[0], Func: args[1], Values: args[2:], Target: c.String("target"), DebugNaNs: c.Bool("debug-nans"),
+			}.Run(c.Context)
 		},
 	}
 }

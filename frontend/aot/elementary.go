@@ -53,6 +53,15 @@ func (x Array) Sigmoid() Array { return apply(ir.Sigmoid, x) }
 // Softplus returns log(1+exp(x)), without overflow.
 func (x Array) Softplus() Array { return apply(ir.Softplus, x) }
 
+// LogAddExp returns log(exp(x)+exp(y)), without overflow.
+func LogAddExp(x, y Operand) Array {
+	xy := aligned(x, y)
+	first := xy[0].need(ir.Floats).Ge(xy[1]).Or(xy[0].IsNaN())
+	high, low := Where(first, xy[0], xy[1]), Where(first, xy[1], xy[0])
+	atLimit := Where(high.Gt(0), high, StopGradient(high))
+	return Where(high.IsInf().And(low.Eq(high)), atLimit, high.Add(low.Sub(high).Softplus()))
+}
+
 // Erf returns the error function of x.
 func (x Array) Erf() Array { return apply(ir.Erf, x) }
 

@@ -14,8 +14,56 @@ func (x Array) At(index ...Operand) Array {
 	if len(index) == 0 {
 		return x
 	}
-	indices := x.indices(index)
+	return x.gather(x.Graph().wrapAll(x.indices(index))...)
+}
+
+// gather is At for i64 indices that need no check. One out of range gives 0.
+func (x Array) gather(index ...Array) Array {
+	indices := x.g.useAll(broadcast(index...))
 	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Gather(v, indices...) })
+}
+
+// take is gather along any axis, with a vector of indices.
+func (x Array) take(axis int, index Array) Array {
+	return x.moveAxis(axis, 0).gather(index).moveAxis(0, axis)
+}
+
+// positions returns, in x's shape, each element's index along an axis.
+func (x Array) positions(axis int) Array {
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		return b.Broadcast(b.Iota(v.Shape[x.axis(axis)]), v.Shape, []int{x.axis(axis)})
+	})
+}
+
+// TakeAlong returns, for each element of index, the element of x that has that index
+// along the given axis, and the same place along the others.
+func (x Array) TakeAlong(axis int, index Array) Array {
+	g, axis := x.Graph(), x.axis(axis)
+	if index.Rank() != x.Rank() {
+		fail("add axes with Unsqueeze", "the indices %s must have as many axes as %s", index, x)
+	}
+	index = g.integer(index).stretch(x.typ().Shape.With(axis, index.typ().Shape[axis]))
+	g.checkIndex(index, x.Dim(axis), outOfRange(axis))
+	return x.along(axis, index)
+}
+
+// along is TakeAlong for indices that need no check or broadcast.
+func (x Array) along(axis int, index Array) Array {
+	indices := ir.Map(ir.Range(0, x.axis(axis)), index.positions)
+	indices = append(indices, index)
+	return x.gather(append(indices, ir.Map(ir.Range(len(indices), x.Rank()), index.positions)...)...)
+}
+
+// OneHot gives each integer in x a new last axis of size n, which holds 1 at that index and 0 elsewhere.
+func (x Array) OneHot(t DType, n Size) Array {
+	g := x.Graph()
+	index := g.integer(x)
+	g.checkIndex(index, n, "OneHot: the class {0} is out of range for {1} classes")
+	return index.Unsqueeze(-1).Eq(g.Iota(I64, n)).As(t)
+}
+
+func outOfRange(axis int) string {
+	return fmt.Sprintf("index {0} is out of range for axis %d, of size {1}", axis)
 }
 
 // Set returns x with the elements that At would give replaced by v. Where an index
@@ -50,7 +98,7 @@ func (x Array) indices(index []Operand) []*ir.Value {
 	g, arrays := x.Graph(), make([]Array, len(index))
 	for axis, i := range index {
 		arrays[axis] = g.integer(i)
-		g.checkIndex(arrays[axis], x.Dim(axis), fmt.Sprintf("index {0} is out of range for axis %d, of size {1}", axis))
+		g.checkIndex(arrays[axis], x.Dim(axis), outOfRange(axis))
 	}
 	return g.useAll(broadcast(arrays...))
 }

@@ -48,6 +48,13 @@ func (x Array) Unsqueeze(axis int) Array {
 	return x.reshape(slices.Insert(slices.Clone(x.typ().Shape), x.axisAmong(axis, x.Rank()+1), ir.Int(1)))
 }
 
+// Squeeze removes an axis of size 1.
+func (x Array) Squeeze(axis int) Array {
+	shape, axis := x.typ().Shape, x.axis(axis)
+	needSame(shape[axis], ir.Int(1), "cannot remove axis %d of %s", axis, x)
+	return x.reshape(slices.Delete(slices.Clone(shape), axis, axis+1))
+}
+
 // BroadcastTo repeats x to fill a shape.
 func (x Array) BroadcastTo(shape ...Size) Array { return x.stretch(x.Graph().shape(shape)) }
 
@@ -61,6 +68,28 @@ func (x Array) Slice(axis int, from, to Size) Array {
 	g.require(start, end, what)
 	g.require(end, x.typ().Shape[axis], what)
 	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Slice(v, axis, start, end.Sub(start)) })
+}
+
+// SliceStep is Slice that keeps only every step-th element.
+func (x Array) SliceStep(axis int, from, to, step Size) Array {
+	part := x.Slice(axis, from, to)
+	count := part.Dim(axis).Add(step).Sub(1).Div(step)
+	return part.take(axis, x.g.wrap(x.g.builder().Iota(count.size())).Mul(step))
+}
+
+// Reverse reverses the order along an axis.
+func (x Array) Reverse(axis int) Array {
+	n := x.Dim(axis)
+	return x.take(axis, Sub(n.Sub(1), x.g.Iota(I64, n)))
+}
+
+// Pad adds zeros before and after the elements of an axis.
+func (x Array) Pad(axis int, before, after Size) Array {
+	axis = x.axis(axis)
+	extra := x.g.shape([]Size{before, after})
+	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		return b.Pad(v, axis, extra[0], v.Shape[axis].Add(extra[0]).Add(extra[1]))
+	})
 }
 
 func needSome(xs []Array) {

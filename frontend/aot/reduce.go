@@ -2,6 +2,7 @@ package aot
 
 import (
 	"math"
+	"slices"
 
 	"github.com/aotc/aotc/ir"
 )
@@ -24,12 +25,65 @@ func (x Array) Sum(axes ...int) Array { return x.reduce(ir.Add, axes) }
 // Mean returns the average along the given axes.
 func (x Array) Mean(axes ...int) Array { return x.need(ir.Floats).Sum(axes...).Div(x.count(axes)) }
 
+// Variance returns the mean squared distance from the mean along the given axes.
+func (x Array) Variance(axes ...int) Array {
+	return x.Sub(x.Mean(axes...).repeatedAs(x, axes)).Square().Mean(axes...)
+}
+
+// Prod multiplies the elements along the given axes.
+func (x Array) Prod(axes ...int) Array {
+	reduced := x.need(ir.Numbers).axes(axes)
+	kept := ir.OtherAxes(x.Rank(), reduced)
+	shape := x.typ().Shape.Pick(kept)
+	rows := x.Transpose(slices.Concat(reduced, kept)...).reshape(slices.Concat(ir.Shape{x.count(axes).size()}, shape))
+	product, _ := Scan(x.g.Ones(x.DType(), x.g.dims(shape)...), rows, func(product, row Array) (Array, None) { return product.Mul(row), None{} })
+	return product
+}
+
+// Norm returns the square root of the sum of squares along the given axes, without
+// overflow or underflow on the way. At 0 its slope is 0, and its higher derivatives
+// are not finite.
+func (x Array) Norm(axes ...int) Array {
+	far := 0x1p500
+	if x.need(ir.Floats).DType() == F32 {
+		far = 0x1p50
+	}
+	return CustomJVP(x, func(x Array) Array {
+		top, boost := x.Abs().Max(axes...), x.g.Full(x.DType(), math.Pow(far, 1.25))
+		scale := Where(top.Gt(far), Div(1, boost), Where(top.Lt(1/far), boost, 1))
+		return x.Mul(scale.repeatedAs(x, axes)).Square().Sum(axes...).Sqrt().Div(scale)
+	}, func(x, norm, dx Array) Array {
+		return direction(x, norm.repeatedAs(x, axes)).Mul(dx).Sum(axes...)
+	})
+}
+
+// direction is x/norm, or 0 where the norm is. Its derivative is the quotient's even
+// there, so that a curvature at 0 comes out as NaN and not as a false 0.
+func direction(x, norm Array) Array {
+	return CustomJVP([2]Array{x, norm},
+		func(v [2]Array) Array { return Where(v[1].Eq(0), 0, v[0].Div(v[1])) },
+		func(v [2]Array, unit Array, dv [2]Array) Array { return dv[0].Sub(unit.Mul(dv[1])).Div(v[1]) })
+}
+
 // Max returns the largest element along the given axes: NaN if there is one, and the
 // type's lowest value if there are no elements. Tied elements share the derivative.
 func (x Array) Max(axes ...int) Array { return x.reduce(ir.Max, axes) }
 
 // Min is the counterpart of Max.
 func (x Array) Min(axes ...int) Array { return x.reduce(ir.Min, axes) }
+
+// ArgMax returns the index of the first largest element, or NaN, along an axis. If
+// the axis is empty the call fails.
+func (x Array) ArgMax(axis int) Array { return x.firstOf(StopGradient(x).Max(axis), axis) }
+
+// ArgMin is the counterpart of ArgMax.
+func (x Array) ArgMin(axis int) Array { return x.firstOf(StopGradient(x).Min(axis), axis) }
+
+func (x Array) firstOf(extreme Array, axis int) Array {
+	g, n := x.g, x.Dim(axis)
+	g.check(g.operand(n, ir.I64).Gt(0), "an empty axis has no largest or smallest element")
+	return Where(x.Eq(extreme.repeatedAs(x, []int{axis})).Or(x.IsNaN()), x.positions(axis), n).Min(axis)
+}
 
 // Any reports whether some element along the given axes is true.
 func (x Array) Any(axes ...int) Array { return x.need(ir.Bools).reduce(ir.Or, axes) }
@@ -42,8 +96,10 @@ func (x Array) All(axes ...int) Array { return x.need(ir.Bools).reduce(ir.And, a
 func (x Array) LogSumExp(axes ...int) Array {
 	top := StopGradient(x.need(ir.Floats)).Max(axes...)
 	shift := Where(top.IsInf(), 0, top)
-	sum := x.Sub(shift.repeatedAs(x, axes)).Exp().Sum(axes...)
-	return Where(top.Eq(math.Inf(-1)), top, sum.Log().Add(shift))
+	// The largest term is 1. It is kept out of the sum, where it would swamp small ones.
+	terms, largest := x.Sub(shift.repeatedAs(x, axes)).Exp(), x.Eq(top.repeatedAs(x, axes)).As(x.DType())
+	rest := terms.Sub(largest).Sum(axes...).Add(largest.Sum(axes...).Sub(1))
+	return Where(top.Eq(math.Inf(-1)), top, rest.Log1p().Add(shift))
 }
 
 // Softmax returns exp(x) scaled to add up to 1 along an axis.
@@ -51,4 +107,24 @@ func (x Array) Softmax(axis int) Array {
 	axes := []int{axis}
 	e := x.Sub(StopGradient(x.need(ir.Floats)).Max(axis).repeatedAs(x, axes)).Exp()
 	return e.Div(e.Sum(axis).repeatedAs(x, axes))
+}
+
+// CumSum returns the running sums along an axis. Those of F32 are kept in F64 on the way.
+func (x Array) CumSum(axis int) Array {
+	if x.need(ir.Numbers).DType() == F32 {
+		return x.As(F64).CumSum(axis).As(F32)
+	}
+	return x.running(axis, 0, Array.Add)
+}
+
+// CumProd returns the running products along an axis.
+func (x Array) CumProd(axis int) Array { return x.need(ir.Numbers).running(axis, 1, Array.Mul) }
+
+func (x Array) running(axis, start int, combine func(Array, Operand) Array) Array {
+	rows := x.moveAxis(axis, 0)
+	_, all := Scan(x.g.Full(x.DType(), start, rows.Shape()[1:]...), rows, func(sofar, row Array) (Array, Array) {
+		next := combine(sofar, row)
+		return next, next
+	})
+	return all.moveAxis(0, axis)
 }

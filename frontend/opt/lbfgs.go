@@ -1,6 +1,9 @@
 package opt
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+)
 
 // historyLength is the number of steps that L-BFGS remembers.
 const historyLength = 10
@@ -16,7 +19,7 @@ type history struct {
 // LBFGS minimises f from x0 by the limited-memory BFGS method, with a strong-Wolfe
 // line search. It honours bounds.
 func LBFGS[X any](x0 X, s Settings, f func(X) aot.Array) Result[X] {
-	return minimize(x0, s, f, method[history]{newHistory, quasiNewton, remember, 0.9})
+	return minimize(x0, s, f, method[history]{name: "LBFGS", start: newHistory, direction: quasiNewton, learn: remember, curvature: 0.9})
 }
 
 func newHistory(_ problem, x aot.Array) history {
@@ -57,7 +60,7 @@ func remember(p problem, h history, from, to point) history {
 		change = aot.Where(step.Eq(0), 0, change)
 	}
 	curvature, size := step.Dot(change), change.Dot(change)
-	useful := curvature.Gt(step.Dot(step).Sqrt().Mul(size.Sqrt()).Mul(epsilon(step)))
+	useful := curvature.Gt(step.Dot(step).Sqrt().Mul(size.Sqrt()).Mul(common.Epsilon(step)))
 	return aot.Cond(useful, func() history {
 		j := h.count.Rem(historyLength)
 		return history{h.steps.Set(step, j), h.changes.Set(change, j), h.weights.Set(aot.Div(1, curvature), j), h.count.Add(1), curvature.Div(size)}

@@ -1,9 +1,9 @@
 package opt
 
 import (
-	"math"
-
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/frontend/linalg"
 )
 
 // A problem is a scalar function of a flat vector, to be minimised within a box.
@@ -26,6 +26,7 @@ func (p problem) downhill(at point) aot.Array { return p.inward(at.x, at.grad.Ne
 
 // A method finds search directions, and keeps a memory of type M to do so.
 type method[M any] struct {
+	name  string
 	start func(p problem, x aot.Array) M
 	// direction returns a step that is worth trying at its full length.
 	direction func(p problem, m M, at point) aot.Array
@@ -33,11 +34,13 @@ type method[M any] struct {
 	learn func(p problem, m M, from, to point) M
 	// curvature is the share of the first slope that a line search may leave.
 	curvature float64
+	// dense says that there are few enough unknowns for a derivative to form the Hessian.
+	dense bool
 }
 
 // minimize runs a line-search method.
 func minimize[X, M any](x0 X, s Settings, f func(X) aot.Array, m method[M]) Result[X] {
-	start, unravel := aot.Ravel(x0)
+	start, unravel := flatten(m.name, x0)
 	g := start.Graph()
 	p := problem{s, newBox[X](s, start), func(x aot.Array) aot.Array { return f(unravel(x)) }}
 	type state struct {
@@ -47,20 +50,20 @@ func minimize[X, M any](x0 X, s Settings, f func(X) aot.Array, m method[M]) Resu
 	}
 	judged := func(at point, memory M, iters, moved aot.Array) state {
 		done := p.downhill(at).Abs().Le(s.tol(start)).All()
-		return state{at, memory, iters, s.status(iters, finite(at.value).And(finite(p.downhill(at))), done, moved)}
+		return state{at, memory, iters, s.status(iters, common.Finite(at.value).And(common.Finite(p.downhill(at))), done, moved)}
 	}
 	first := judged(p.at(p.project(start)), m.start(p, start), g.Zeros(aot.I64), g.Ones(aot.Bool))
 	last := aot.StopGradient(aot.While(first, func(st state) aot.Array { return st.status.Eq(running) }, func(st state) state {
 		next := p.search(st.point, m.direction(p, st.memory, st.point), m.curvature)
 		return judged(next, m.learn(p, st.memory, st.point, next), st.iters.Add(1), next.x.Ne(st.x).Any())
 	}))
-	x := p.optimum(last.point)
+	x := p.optimum(last.point, m.dense)
 	return Result[X]{unravel(x), p.f(x), last.iters, last.status.Eq(converged), last.status}
 }
 
 // optimum gives a minimum the derivatives that keep its gradient zero. An element
 // that presses against a bound moves with the bound instead.
-func (p problem) optimum(at point) aot.Array {
+func (p problem) optimum(at point, dense bool) aot.Array {
 	held := p.blocked(at.x, at.grad.Neg())
 	whole := func(x aot.Array) aot.Array {
 		if !p.bounded {
@@ -73,31 +76,12 @@ func (p problem) optimum(at point) aot.Array {
 		return aot.Where(held, x.Sub(at.x), aot.Grad(x, func(x aot.Array) aot.Array { return p.f(whole(x)) }))
 	}
 	return whole(aot.CustomRoot(at.x, residual, func(x, b aot.Array) aot.Array {
-		return conjugateGradients(b, func(v aot.Array) aot.Array {
-			_, product := aot.JVP(x, v, residual)
-			return product
-		})
+		if dense {
+			return linalg.Solve(aot.Jacobian(x, residual), b)
+		}
+		return linalg.ConjugateGradients(func(v aot.Array) aot.Array {
+			_, pullback := aot.VJP(x, residual)
+			return pullback(v)
+		}, b, linalg.CGSettings{})
 	}, nil))
-}
-
-// conjugateGradients solves A v = b for a symmetric, positive definite A. If it cannot, it gives NaN.
-func conjugateGradients(b aot.Array, times func(aot.Array) aot.Array) aot.Array {
-	type state struct{ v, residual, direction, error, iters aot.Array }
-	eps := epsilon(b)
-	scale := b.Abs().Max()
-	scale = aot.Where(scale.Gt(0), scale, 1)
-	b = b.Div(scale)
-	size := b.Dot(b)
-	last := aot.While(state{b.ZerosLike(), b, b, size, b.Graph().Zeros(aot.I64)},
-		func(s state) aot.Array {
-			return s.error.Gt(size.Mul(eps * eps)).And(s.iters.Lt(b.Dim(0).Mul(20).Add(100)))
-		},
-		func(s state) state {
-			product := times(s.direction)
-			step := s.error.Div(s.direction.Dot(product))
-			residual := s.residual.Sub(product.Mul(step))
-			remaining := residual.Dot(residual)
-			return state{s.v.Add(s.direction.Mul(step)), residual, residual.Add(s.direction.Mul(remaining.Div(s.error))), remaining, s.iters.Add(1)}
-		})
-	return aot.Where(last.error.Le(size.Mul(eps)), last.v.Mul(scale), math.NaN())
 }

@@ -6,15 +6,15 @@
 package opt
 
 import (
-	"math"
-
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
 )
 
 // Settings bounds a solver. A nil field means its default. It may gain fields.
 type Settings struct {
-	// MaxIter is 1000 by default. A minimiser has converged when no element of the
-	// gradient exceeds Tol in magnitude: by default 1e-8 for F64 and 1e-4 for F32.
+	// MaxIter is 1000 by default, and Tol is 1e-8 for F64 and 1e-4 for F32. Unless a
+	// solver says otherwise, it has converged when no element of the gradient exceeds
+	// Tol in magnitude.
 	MaxIter, Tol aot.Operand
 	// Lower and Upper are each a number, a scalar Array, or a tree like x0. A solver
 	// that cannot honour bounds refuses them.
@@ -39,46 +39,20 @@ const (
 	running = -1
 )
 
-// byPrecision returns the first number for an F32 array and the second for F64.
-func byPrecision(x aot.Array, single, double float64) float64 {
-	if x.DType() == aot.F32 {
-		return single
-	}
-	return double
-}
-
-func epsilon(x aot.Array) float64 { return byPrecision(x, 0x1p-23, 0x1p-52) }
-
-func finite(x aot.Array) aot.Array { return x.Abs().Lt(math.Inf(1)).All() }
-
-// choose is Where for trees.
-func choose[T any](p aot.Array, x, y T) T {
-	return aot.MapTree(func(xy ...aot.Array) aot.Array { return aot.Where(p, xy[0], xy[1]) }, x, y)
-}
-
-func (s Settings) maxIter() aot.Operand {
-	switch n := s.MaxIter.(type) {
-	case nil:
-		return 1000
-	case aot.Array:
-		return n.As(aot.I64)
-	}
-	return s.MaxIter
-}
-
-func (s Settings) tol(x aot.Array) aot.Operand {
-	switch tol := s.Tol.(type) {
-	case nil:
-		return byPrecision(x, 1e-4, 1e-8)
-	case aot.Array:
-		return tol.As(x.DType())
-	}
-	return s.Tol
+func (s Settings) tol(x aot.Array) aot.Array {
+	return common.Setting(x.Graph(), x.DType(), s.Tol, common.ByPrecision(x, 1e-4, 1e-8))
 }
 
 // status says whether a solver stops, and why.
 func (s Settings) status(iters, sound, done, moved aot.Array) aot.Array {
-	status := aot.Where(iters.Ge(s.maxIter()), int32(iterationLimit), int32(running))
+	status := aot.Where(iters.Ge(common.Setting(iters.Graph(), aot.I64, s.MaxIter, 1000)), int32(iterationLimit), int32(running))
 	status = aot.Where(moved, status, noProgress)
 	return aot.Where(sound, aot.Where(done, converged, status), notFinite)
+}
+
+// flatten returns the unknowns of the named solver as one vector.
+func flatten[X any](name string, x0 X) (aot.Array, func(aot.Array) X) {
+	start, unravel := aot.Ravel(x0)
+	common.NeedFloats(name, start.DType())
+	return start, unravel
 }

@@ -24,12 +24,16 @@ type Run struct {
 	Package, Func string
 	Values        []string // name=VALUE or name=@FILE
 	Target        string
+	DebugNaNs     bool
 }
 
 // Run calls one export and prints its results.
 func (r Run) Run(ctx context.Context) error {
 	if err := oneOf("target", r.Target, "native", "interp"); err != nil {
 		return err
+	}
+	if r.DebugNaNs && r.Target != "interp" {
+		return UsageError("--debug-nans needs --target interp")
 	}
 	values, err := r.givenValues()
 	if err != nil {
@@ -107,7 +111,18 @@ func (r Run) interpret(ctx context.Context, _ *source.Package, e *export.Export,
 	if err != nil {
 		return nil, err
 	}
-	return runner.Interpret(ctx, new(interp.Machine), e, f, args)
+	m := interp.Machine{TraceNaNs: r.DebugNaNs}
+	results, err := runner.Interpret(ctx, &m, e, f, args)
+	if !r.DebugNaNs {
+		return results, err
+	}
+	switch reached, nan := m.FirstNaN(results); {
+	case reached || err != nil:
+		return nil, errors.Join(nan, err)
+	case nan != nil:
+		_, err = fmt.Fprintf(r.Err, "note: %v, which reached no result\n", nan)
+	}
+	return results, err
 }
 
 func (r Run) native(ctx context.Context, p *source.Package, e *export.Export, args []interp.Array) ([]interp.Array, error) {

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
@@ -43,11 +41,7 @@ func Interpret(ctx context.Context, m *interp.Machine, e *export.Export, f *ir.F
 	})
 	results, err := m.Run(ctx, f, sizes, arrays)
 	if failed, ok := errors.AsType[*interp.Failure](err); ok {
-		failure := e.Failures[failed.Index]
-		for i, v := range failed.Values {
-			failure.Message = strings.ReplaceAll(failure.Message, "{"+strconv.Itoa(i)+"}", strconv.FormatInt(v, 10))
-		}
-		return nil, fmt.Errorf("%s: %s: %s", e.Name, failure.Pos, failure.Message)
+		return nil, fmt.Errorf("%s: %w", e.Name, e.Failures[failed.Index].With(failed.Values))
 	}
 	return results, err
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/internal/compile"
 	"github.com/aotc/aotc/internal/runner"
-	"github.com/aotc/aotc/internal/tracer"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
@@ -59,7 +58,7 @@ func TryTrace(signature string, f any) (*export.Export, error) {
 	if err != nil {
 		return nil, err
 	}
-	exports, err := tracer.Decode(response)
+	exports, err := export.Decode(response)
 	if err != nil {
 		return nil, err
 	}

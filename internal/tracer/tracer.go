@@ -82,7 +82,7 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 	if _, err := stderr.WriteTo(log); err != nil {
 		return nil, err
 	}
-	exports, err := Decode(response)
+	exports, err := export.Decode(response)
 	for _, e := range exports {
 		makePortable(e, p.ModuleDir)
 	}
@@ -95,20 +95,6 @@ func writeJSON[T any](path string, v T) error {
 		return err
 	}
 	return os.WriteFile(path, data, 0o600)
-}
-
-// Decode reads the answer of aot.TraceForCompiler.
-func Decode(data []byte) ([]*export.Export, error) {
-	var header struct{ Version int }
-	if err := json.Unmarshal(data, &header); err != nil || header.Version != export.Version {
-		return nil, errors.New("this aotc command and the aotc module in go.mod are different releases\n" +
-			"\trun the module's own: go get -tool github.com/aotc/aotc/cmd/aotc, then go tool aotc")
-	}
-	var response export.Response
-	if err := json.Unmarshal(data, &response); err != nil {
-		return nil, fmt.Errorf("reading the traced program: %w", err)
-	}
-	return response.Exports, errors.Join(ir.Map(response.Errors, func(e *ir.Error) error { return e })...)
 }
 
 // makePortable rewrites the positions that reach generated code, so that it is the

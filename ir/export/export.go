@@ -4,8 +4,12 @@
 package export
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
 	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/aotc/aotc/ir"
 )
@@ -42,6 +46,20 @@ type Response struct {
 	Errors  []*ir.Error
 }
 
+// Decode reads the answer of aot.TraceForCompiler.
+func Decode(data []byte) ([]*Export, error) {
+	var header struct{ Version int }
+	if err := json.Unmarshal(data, &header); err != nil || header.Version != Version {
+		return nil, errors.New("this aotc command and the aotc module in go.mod are different releases\n" +
+			"\trun the module's own: go get -tool github.com/aotc/aotc/cmd/aotc, then go tool aotc")
+	}
+	var response Response
+	if err := json.Unmarshal(data, &response); err != nil {
+		return nil, fmt.Errorf("reading the traced program: %w", err)
+	}
+	return response.Exports, errors.Join(ir.Map(response.Errors, func(e *ir.Error) error { return e })...)
+}
+
 // Export is a traced function. Func's parameters and results are the array leaves
 // of Params and Results, in order.
 type Export struct {
@@ -66,6 +84,14 @@ type Failure struct {
 	Pos     ir.Pos
 	Message string
 	Values  int
+}
+
+// With returns the failure for the given values.
+func (f Failure) With(values []int64) error {
+	for i, v := range values {
+		f.Message = strings.ReplaceAll(f.Message, "{"+strconv.Itoa(i)+"}", strconv.FormatInt(v, 10))
+	}
+	return &ir.Error{Pos: f.Pos, Message: f.Message}
 }
 
 // Requirement is a size that must not be negative.

@@ -77,6 +77,7 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	switch op.Kind {
 	case ir.Const:
 		out.Data = op.Data
+		out = m.labelled(op, out)
 	case ir.Iota:
 		for i := range out.Data {
 			out.Data[i] = ir.Scalar(i)
@@ -84,7 +85,7 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	case ir.DimValue:
 		out = integer(m.size(op.Sizes[0]))
 	case ir.Elementwise:
-		elementwise(op.Fn, out, args)
+		m.elementwise(op, out, args)
 	case ir.Reshape:
 		out.Data = args[0].Data
 	case ir.Pad:
@@ -96,10 +97,10 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 			start += piece.Shape[op.Axes[0]]
 		}
 	case ir.Reduce:
-		reduce(op, out, args[0])
+		m.reduce(op, out, args[0])
 		work += len(args[0].Data)
 	case ir.Dot:
-		dot(out, args[0], args[1])
+		m.dot(op, out, args[0], args[1])
 		work *= args[0].Shape[len(out.Shape)-1]
 	case ir.Gather:
 		width := elements(args[0].Shape[len(args)-1:])
@@ -107,7 +108,7 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 			copy(out.Data[i*width:], args[0].indexed(args[1:], i))
 		}
 	case ir.Scatter:
-		scatter(op.Fn, out, args[0], args[1], args[2:])
+		m.scatter(op, out, args[0], args[1], args[2:])
 		work = len(args[1].Data)
 	default:
 		m.rearrange(op, out, args[0])
@@ -116,13 +117,13 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	return out
 }
 
-func elementwise(fn ir.Fn, out Array, args []Array) {
+func (m *Machine) elementwise(op *ir.Op, out Array, args []Array) {
 	operands := make([]ir.Scalar, len(args))
 	for i := range out.Data {
 		for j, a := range args {
 			operands[j] = a.Data[i]
 		}
-		out.Data[i] = fn.Eval(args[len(args)-1].DType, out.DType, operands...)
+		out.Data[i] = m.eval(op, op.Fn, args[len(args)-1].DType, out.DType, operands...)
 	}
 }
 
@@ -142,7 +143,7 @@ func (m *Machine) rearrange(op *ir.Op, out, x Array) {
 }
 
 // fold combines xs in pairs, so that the error of a sum grows only as the logarithm of its length.
-func fold(fn ir.Fn, t ir.DType, xs []ir.Scalar) ir.Scalar {
+func (m *Machine) fold(op *ir.Op, fn ir.Fn, t ir.DType, xs []ir.Scalar) ir.Scalar {
 	switch len(xs) {
 	case 0:
 		return fn.Identity(t)
@@ -150,10 +151,10 @@ func fold(fn ir.Fn, t ir.DType, xs []ir.Scalar) ir.Scalar {
 		return xs[0]
 	}
 	half := len(xs) / 2
-	return fn.Eval(t, t, fold(fn, t, xs[:half]), fold(fn, t, xs[half:]))
+	return m.eval(op, fn, t, t, m.fold(op, fn, t, xs[:half]), m.fold(op, fn, t, xs[half:]))
 }
 
-func reduce(op *ir.Op, out, x Array) {
+func (m *Machine) reduce(op *ir.Op, out, x Array) {
 	kept := ir.OtherAxes(len(x.Shape), op.Axes)
 	groups := make([][]ir.Scalar, len(out.Data))
 	for i, index := range x.indices() {
@@ -161,31 +162,31 @@ func reduce(op *ir.Op, out, x Array) {
 		groups[at] = append(groups[at], x.Data[i])
 	}
 	for i, group := range groups {
-		out.Data[i] = fold(op.Fn, x.DType, group)
+		out.Data[i] = m.fold(op, op.Fn, x.DType, group)
 	}
 }
 
-func dot(out, x, y Array) {
+func (m *Machine) dot(op *ir.Op, out, x, y Array) {
 	last := len(out.Shape) - 1
-	m, k, n := out.Shape[last-1], x.Shape[last], out.Shape[last]
+	rows, k, n := out.Shape[last-1], x.Shape[last], out.Shape[last]
 	products := make([]ir.Scalar, k)
 	for i := range out.Data {
 		row, column := i/n, i%n
 		for j := range products {
-			products[j] = ir.Mul.Eval(x.DType, x.DType, x.Data[row*k+j], y.Data[(row/m*k+j)*n+column])
+			products[j] = m.eval(op, ir.Mul, x.DType, x.DType, x.Data[row*k+j], y.Data[(row/rows*k+j)*n+column])
 		}
-		out.Data[i] = fold(ir.Add, x.DType, products)
+		out.Data[i] = m.fold(op, ir.Add, x.DType, products)
 	}
 }
 
-func scatter(fn ir.Fn, out, x, updates Array, indices []Array) {
+func (m *Machine) scatter(op *ir.Op, out, x, updates Array, indices []Array) {
 	copy(out.Data, x.Data)
 	for i := range indices[0].Data {
 		part := out.indexed(indices, i)
 		for j, old := range part {
 			part[j] = updates.Data[i*len(part)+j]
-			if fn != ir.NoFn {
-				part[j] = fn.Eval(x.DType, x.DType, old, part[j])
+			if op.Fn != ir.NoFn {
+				part[j] = m.eval(op, op.Fn, x.DType, x.DType, old, part[j])
 			}
 		}
 	}

@@ -35,7 +35,10 @@ type Machine struct {
 	// Work counts the elements computed so far. A Scatter counts only its updates,
 	// as compiled code makes them in place.
 	Work int64
+	// TraceNaNs makes Run keep what FirstNaN needs.
+	TraceNaNs bool
 
+	makers    []*ir.Op // of NaNs, in order
 	sizes     map[string]ir.Size
 	log       [][]Array
 	recording int
@@ -44,11 +47,11 @@ type Machine struct {
 // Run evaluates f, in which derivatives and Vmap must have been expanded, with
 // f.Sizes bound to sizes.
 func (m *Machine) Run(ctx context.Context, f *ir.Func, sizes []int, args []Array) ([]Array, error) {
-	m.sizes, m.log, m.recording = map[string]ir.Size{}, nil, 0
+	m.sizes, m.log, m.recording, m.makers = map[string]ir.Size{}, nil, 0, nil
 	for i, name := range f.Sizes {
 		m.sizes[name] = ir.Int(sizes[i])
 	}
-	return m.region(ctx, f.Body, args)
+	return m.region(ctx, f.Body, ir.Map(args, func(a Array) Array { return m.labelled(nil, a) }))
 }
 
 func (m *Machine) size(s ir.Size) int {

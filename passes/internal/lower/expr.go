@@ -98,6 +98,9 @@ func (k *kernel) define(op *ir.Op, index []ir.Size, guard *node) *node {
 		return k.number(op.Sizes[0])
 	case ir.Elementwise:
 		args := ir.Map(op.Args, func(v *ir.Value) *node { return k.element(v, index, guard) })
+		if n, ok := indexArithmetic(op.Fn, args); ok {
+			return k.number(n)
+		}
 		return k.add(node{kind: applyNode, dtype: out.DType, fn: op.Fn, args: args})
 	case ir.Pad:
 		axis := op.Axes[0]
@@ -110,6 +113,34 @@ func (k *kernel) define(op *ir.Op, index []ir.Size, guard *node) *node {
 		return k.element(op.Args[0], sourceIndex(op, index), guard)
 	}
 }
+
+// indexArithmetic keeps short sums and products of indices as polynomials, so that
+// reading x[i+1] is seen to be consecutive.
+func indexArithmetic(fn ir.Fn, args []*node) (ir.Size, bool) {
+	combine := map[ir.Fn]func(ir.Size, ir.Size) ir.Size{ir.Add: ir.Size.Add, ir.Sub: ir.Size.Sub, ir.Mul: ir.Size.Mul}[fn]
+	var operands []ir.Size
+	for _, n := range args {
+		switch {
+		case n.kind == indexNode:
+			operands = append(operands, n.offset)
+		case n.kind == scalarNode && n.dtype == ir.I64 && n.value.Kind == loop.Const && n.value.Data[0]+maxIndexCoef < 2*maxIndexCoef:
+			operands = append(operands, ir.Int(int64(n.value.Data[0])))
+		}
+	}
+	large := func(n ir.Size) bool {
+		return len(n.Terms()) > 4 || slices.ContainsFunc(n.Terms(), func(t ir.Term) bool {
+			return len(t.Atoms) > 2 || max(t.Coef, -t.Coef) > maxIndexCoef
+		})
+	}
+	if combine == nil || len(operands) < 2 || slices.ContainsFunc(operands, large) {
+		return ir.Size{}, false
+	}
+	n := combine(operands[0], operands[1])
+	return n, !large(n)
+}
+
+// maxIndexCoef leaves room to multiply an index by a stride.
+const maxIndexCoef = 1 << 16
 
 // orZero returns v's element where guard holds, and 0 elsewhere.
 func (k *kernel) orZero(v *ir.Value, index []ir.Size, guard *node) *node {

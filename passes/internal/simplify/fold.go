@@ -1,6 +1,7 @@
 package simplify
 
 import (
+	"math"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -141,7 +142,10 @@ func foldElementwise(b *ir.Builder, op *ir.Op) *ir.Value {
 	// Elementary functions are left to the generated code, whose last bits differ from Go's.
 	if len(constants) == len(op.Args) && !op.Fn.IsElementary() {
 		c := op.Fn.Eval(op.Args[len(op.Args)-1].DType, out.DType, constants...)
-		return b.Broadcast(b.Const(ir.Type{DType: out.DType}, c), out.Shape, nil)
+		// An op that makes a NaN stays, so that it can be named as the source.
+		if !math.IsNaN(out.DType.Float(c)) {
+			return b.Broadcast(b.Const(ir.Type{DType: out.DType}, c), out.Shape, nil)
+		}
 	}
 	slices.Sort(axes)
 	if axes = slices.Compact(axes); len(axes) == out.Rank() {

@@ -1,0 +1,52 @@
+// Package common holds what the libraries written in package aot share.
+package common
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/ir"
+)
+
+// Refuse stops the build. The tracer adds the line of the user's call.
+func Refuse(remedy, format string, args ...any) {
+	panic(&ir.Error{Message: fmt.Sprintf(format, args...), Remedy: remedy})
+}
+
+// NeedFloats refuses an array of another type on behalf of the named function.
+func NeedFloats(name string, t aot.DType) {
+	if t != aot.F32 && t != aot.F64 {
+		Refuse("convert it with As", "%s: needs floats, not %s", name, t)
+	}
+}
+
+// ByPrecision returns the first number for an F32 array and the second for F64.
+func ByPrecision(x aot.Array, single, double float64) float64 {
+	if x.DType() == aot.F32 {
+		return single
+	}
+	return double
+}
+
+// Epsilon returns the gap between 1 and the next number of x's type.
+func Epsilon(x aot.Array) float64 { return ByPrecision(x, 0x1p-23, 0x1p-52) }
+
+// Finite reports whether every element of x is finite.
+func Finite(x aot.Array) aot.Array { return x.Abs().Lt(math.Inf(1)).All() }
+
+// Choose is aot.Where for trees.
+func Choose[T any](p aot.Array, x, y T) T {
+	return aot.MapTree(func(xy ...aot.Array) aot.Array { return aot.Where(p, xy[0], xy[1]) }, x, y)
+}
+
+// Setting returns an optional setting as an array of type t. Unlike an operand, an Array is converted.
+func Setting(g *aot.Graph, t aot.DType, value, otherwise aot.Operand) aot.Array {
+	switch v := value.(type) {
+	case nil:
+		return Setting(g, t, otherwise, nil)
+	case aot.Array:
+		return v.As(t)
+	}
+	return g.Full(t, value)
+}

@@ -1,0 +1,44 @@
+package linalg
+
+import "github.com/aotc/aotc/frontend/aot"
+
+// QR factorises an m by n matrix, where m >= n, by Householder reflections. The n
+// columns of q are orthonormal, and r is square and upper triangular. The signs are
+// LAPACK's. The derivative needs a's columns to be independent.
+func QR(a aot.Array) (q, r aot.Array) {
+	needMatrix("QR", a)
+	qr := aot.CustomJVP(a, householder, func(_ aot.Array, qr [2]aot.Array, da aot.Array) [2]aot.Array {
+		q, r := qr[0], qr[1]
+		moved := SolveLower(r.Transpose(), da.Transpose()).Transpose() // da r⁻¹
+		within := q.Transpose().Dot(moved)
+		// Of the change within q's span, a skew part turns q and the rest, a triangle, goes to r.
+		triangle := within.Triu(0).Add(within.Tril(-1).Transpose())
+		return [2]aot.Array{moved.Sub(q.Dot(triangle)), triangle.Dot(r)}
+	})
+	return qr[0], qr[1]
+}
+
+// householder works on the transpose, so that the long axis is contiguous.
+func householder(a aot.Array) [2]aot.Array {
+	n, i := a.Dim(1), indices(a, 0)
+	reflect := func(rows, unit aot.Array) aot.Array { return rows.Sub(aot.Outer(rows.Dot(unit).Mul(2), unit)) }
+	columns, units := aot.Scan(a.Transpose(), indices(a, 1), func(columns, j aot.Array) (aot.Array, aot.Array) {
+		head, tail := columns.At(j, j), aot.Where(i.Gt(j), columns.At(j), 0)
+		below := tail.Norm()
+		length := aot.Stack(0, head, below).Norm()
+		lead := head.Add(aot.Where(head.Lt(0), length.Neg(), length))
+		unit := aot.Where(below.Eq(0), 0, aot.Where(i.Eq(j), lead, tail).Div(aot.Stack(0, lead, below).Norm()))
+		return reflect(columns, unit), unit
+	})
+	q, _ := aot.Scan(indices(a, 1).Unsqueeze(1).Eq(i).As(a.DType()), units,
+		func(q, unit aot.Array) (aot.Array, aot.None) { return reflect(q, unit), aot.None{} }, aot.Reversed())
+	return [2]aot.Array{q.Transpose(), columns.Slice(1, 0, n).Transpose().Triu(0)}
+}
+
+// LeastSquares returns the x that minimises the norm of a x - b. The columns of a must be independent.
+func LeastSquares(a, b aot.Array) aot.Array {
+	needMatrix("LeastSquares", a)
+	needRightSide("LeastSquares", a, b)
+	q, r := QR(a)
+	return SolveUpper(r, q.Transpose().Dot(b))
+}
