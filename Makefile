@@ -4,14 +4,14 @@ MODULES := . examples bench
 PYTHON := .tools/python/bin
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 
-# Outside data, which is never committed.
-SHARED ?= ../shared
+# Holds gradbench/cases and nist: data that is not ours, and is never committed.
+OUTSIDE_DATA ?= ../shared
 
 # The length of `make property`: BATCHES of 250 programs, JOBS at a time.
 BATCHES ?= 4
 JOBS ?= 2
 
-.PHONY: demo test generate bench property check-gradbench lint tables clean
+.PHONY: demo test generate bench property check-outside accuracy lint tables references clean
 
 demo: ## compile the five programs, link them statically, and run them
 	@scripts/need llvm
@@ -38,8 +38,14 @@ property: ## check random programs for as long as asked
 	seq $(BATCHES) | xargs -P $(JOBS) -I{} bin/property -test.run RandomPrograms -test.v -test.timeout 0 \
 		-rapid.checks 250 -rapid.seed {}000000 -rapid.nofailfile
 
-check-gradbench: generate ## compare with GradBench's recorded cases
-	GRADBENCH_CASES=$(abspath $(SHARED))/gradbench/cases go -C bench test -count 1 -tags cases -v ./gradbench/...
+check-outside: generate ## compare with GradBench's recorded cases and NIST's certified fits
+	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C bench test -count 1 -tags cases -v ./gradbench/... ./nist/...
+
+accuracy: ## measure the elementary functions against mpmath
+	@scripts/need llvm python
+	mkdir -p bin && $(PYTHON)/python testdata/reference/elementary.py 20000 > bin/elementary.txt
+	go test ./frontend -run ElementaryFunctions -v -elementary ../bin/elementary.txt > bin/accuracy.txt; \
+		status=$$?; grep -E 'ulp|^(ok|FAIL)' bin/accuracy.txt | sort; exit $$status
 
 lint: generate ## vet and lint all Go and Python code
 	@scripts/need lint python
@@ -50,6 +56,11 @@ lint: generate ## vet and lint all Go and Python code
 tables: ## derive the polynomial coefficients again
 	@scripts/need python
 	$(PYTHON)/python passes/internal/elementary/coefficients.py > passes/internal/elementary/coefficients.go
+
+references: ## make the tests' reference values again
+	@scripts/need python
+	$(PYTHON)/python testdata/reference/ops.py > testdata/reference/ops.jsonl
+	$(PYTHON)/python testdata/reference/elementary.py 100 > testdata/reference/elementary.txt
 
 clean:
 	rm -rf bin $$(find examples bench -type d -name '*gen')

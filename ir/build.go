@@ -173,7 +173,7 @@ type Step func(b *Builder, step *Value, carries, rows []*Value) []*Value
 func (b *Builder) Loop(attrs Attrs, carries, xs []*Value, step Step) []*Value {
 	attrs.Carries = len(carries)
 	inner := b.Nest()
-	inner.Repeats = true
+	inner.Within = attrs.Kind
 	index := inner.Params(Type{DType: I64})[0]
 	state := inner.Params(Types(carries)...)
 	rows := inner.Params(Map(Types(xs), Type.Row)...)

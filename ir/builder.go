@@ -13,8 +13,8 @@ type Builder struct {
 	*Context
 	Parent *Builder
 	Region *Region
-	// Repeats says that the region is a loop's body.
-	Repeats bool
+	// Within is the kind of the op that the region is for, if it is a loop or a copy.
+	Within Kind
 }
 
 // Context is what the builders of one function share.

@@ -57,7 +57,7 @@ func (b *Builder) Retype(op *Op, attrs Attrs, args []*Value, typeOf func(*Value)
 	operands, captures := op.Split(args)
 	regions := Map(op.Regions, func(r *Region) *Region {
 		return b.Body(Map(op.Own(r), typeOf), func(b *Builder, params []*Value) []*Value {
-			b.Repeats = op.Kind.IsLoop()
+			b.Within = op.Kind
 			return b.InlineWith(r, slices.Concat(params, captures), rule)
 		})
 	})

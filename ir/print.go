@@ -20,6 +20,13 @@ func (f *Func) text(positions bool) string {
 	return p.text.String()
 }
 
+// String returns the text form of r without positions.
+func (r *Region) String() string {
+	p := printer{numbers: map[*Value]int{}}
+	p.region(r, "")
+	return p.text.String()
+}
+
 // String prints the kind and the attributes that are set, all but Data.
 func (a Attrs) String() string {
 	words := []string{a.Kind.String()}

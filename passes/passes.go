@@ -39,8 +39,7 @@ var pipeline = []struct {
 	{"simplify", Scheduled, simplify.Func},
 	{"sink", Scheduled, simplify.Sink},
 	{"tile", Scheduled, schedule.Tile},
-	{"reduce in loops", Scheduled, schedule.ReduceInLoops},
-	{"simplify", Scheduled, simplify.Func},
+	{"reduce early", Scheduled, schedule.ReduceEarly},
 	{"sink", Scheduled, simplify.Sink},
 }
 

@@ -59,10 +59,7 @@ func (p fit) run(start aot.Array) fitState {
 		common.Refuse("use LBFGS or Newton, or write a bounded unknown as a function of a free one", "%s: cannot honour bounds", p.name)
 	}
 	g, r := start.Graph(), p.f(start)
-	iters, solved := g.Zeros(aot.I64), r.Eq(0).All()
-	if p.exact {
-		solved = r.Abs().Le(p.tol(r)).All()
-	}
+	iters, solved := g.Zeros(aot.I64), p.solved(r, g.Zeros(aot.Bool))
 	first := fitState{start, r, start.ZerosLike(), g.Zeros(start.DType()), iters, p.status(iters, common.Finite(r), solved, g.Ones(aot.Bool))}
 	return aot.StopGradient(aot.While(first, func(s fitState) aot.Array { return s.status.Eq(running) }, p.step))
 }
@@ -89,17 +86,23 @@ func (p fit) step(s fitState) fitState {
 	actual := aot.Sub(1, residuals.Norm().Div(norm).Square())
 	ratio, spent := actual.Div(predicted), predicted.Le(eps).Or(length.Le(size.Mul(eps)))
 	accept := ratio.Gt(1e-4).Or(spent.And(actual.Ge(-1000 * eps)))
-	s.radius = aot.Where(ratio.Ge(0.75), aot.Maximum(radius, length.Mul(2)), aot.Where(ratio.Gt(0.25), radius, aot.Minimum(radius, length).Mul(0.25)))
+	shrunk := aot.Minimum(radius, length).Mul(aot.Where(actual.Ge(-1), 0.5, 0.25).As(x.DType()))
+	s.radius = aot.Where(ratio.Ge(0.75), aot.Maximum(radius, length.Mul(2)), aot.Where(ratio.Gt(0.25), radius, shrunk))
 
 	free := length.Lt(radius.Mul(0.9)).Or(move.damping.Eq(0))
 	level := s.residuals.Dot(jacobian).Abs().Le(lengths.Mul(norm).Mul(math.Cbrt(eps))).All()
 	done := free.And(length.Le(size.Mul(tol)).Or(predicted.Le(tol.Square()))).Or(spent.And(free.Or(level)))
 	s.x, s.residuals, s.iters = aot.Where(accept, x, s.x), aot.Where(accept, residuals, s.residuals), s.iters.Add(1)
-	if done = done.Or(s.residuals.Eq(0).All()); p.exact {
-		done = s.residuals.Abs().Le(tol).All()
-	}
-	s.status = p.status(s.iters, common.Finite(jacobian), done, spent.Not())
+	s.status = p.status(s.iters, common.Finite(jacobian), p.solved(s.residuals, done), spent.Not())
 	return s
+}
+
+// solved reports whether the residuals will do, given whether they are at a minimum.
+func (p fit) solved(residuals, minimal aot.Array) aot.Array {
+	if p.exact {
+		return residuals.Abs().Le(p.tol(residuals)).All()
+	}
+	return minimal.Or(residuals.Eq(0).All())
 }
 
 type dampedStep struct{ step, damping aot.Array }

@@ -14,6 +14,9 @@ import (
 	"github.com/aotc/aotc/ir/interp"
 )
 
+// Value is an argument or a result.
+type Value = interp.Array
+
 // Variants returns how many of codegen.Variants this machine can run.
 func Variants() int {
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {

@@ -86,7 +86,8 @@ type Program struct {
 
 	t      T
 	stages map[passes.Stage]*ir.Func
-	loaded map[int]*runner.Native
+	code   [2]*codegen.Code
+	loaded [2]*runner.Native
 }
 
 // Trace is TryTrace for a function that must have no fault.
@@ -96,7 +97,7 @@ func Trace(t T, signature string, f any) *Program {
 	if err != nil {
 		t.Fatalf("tracing: %v", err)
 	}
-	return &Program{Export: e, t: t, stages: map[passes.Stage]*ir.Func{}, loaded: map[int]*runner.Native{}}
+	return &Program{Export: e, t: t, stages: map[passes.Stage]*ir.Func{}}
 }
 
 func (p *Program) must(err error) {
@@ -129,20 +130,28 @@ var llvm = sync.OnceValues(func() (*codegen.LLVM, error) {
 	return codegen.FindLLVM(context.Background(), os.Getenv("AOTC_LLVM"))
 })
 
-// Load compiles one of codegen.Variants, whose code then runs whatever else the machine could.
-func (p *Program) Load(variant int) *runner.Native {
+// Fresh returns a new Call of one of codegen.Variants, whose code runs whatever else the machine could.
+func (p *Program) Fresh(variant int) *runner.Native {
 	p.t.Helper()
-	if p.loaded[variant] == nil {
+	if p.code[variant] == nil {
 		tools, err := llvm()
 		p.must(err)
 		module, err := compile.Module(p.At(passes.Scheduled), codegen.Variants()[variant])
 		p.must(err)
-		code, err := tools.Compile(p.t.Context(), module)
+		p.code[variant], err = tools.Compile(p.t.Context(), module)
 		p.must(err)
-		n, err := runner.Load(p.Export, codegen.Artifact{code, code})
-		p.must(err)
-		p.t.Cleanup(func() { p.must(n.Close()) })
-		p.loaded[variant] = n
+	}
+	n, err := runner.Load(p.Export, codegen.Artifact{p.code[variant], p.code[variant]})
+	p.must(err)
+	p.t.Cleanup(func() { p.must(n.Close()) })
+	return n
+}
+
+// Load is Fresh that returns the same Call each time.
+func (p *Program) Load(variant int) *runner.Native {
+	p.t.Helper()
+	if p.loaded[variant] == nil {
+		p.loaded[variant] = p.Fresh(variant)
 	}
 	p.loaded[variant].Allocate = p.Allocate
 	return p.loaded[variant]

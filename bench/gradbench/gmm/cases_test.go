@@ -26,7 +26,7 @@ func matrix(rows [][]float64) tensor.Matrix[float64] {
 
 // TestRecordedCases needs GradBench's recorded cases, which are not in this repository.
 func TestRecordedCases(t *testing.T) {
-	data, err := os.Open(filepath.Join(os.Getenv("GRADBENCH_CASES"), "gmm.jsonl"))
+	data, err := os.Open(filepath.Join(os.Getenv("OUTSIDE_DATA"), "gradbench", "cases", "gmm.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}

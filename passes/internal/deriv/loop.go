@@ -130,6 +130,10 @@ func (r *reversal) emit() []*ir.Value {
 		x, tape, dy := rows[:len(xs)], rows[len(xs):len(xs)+len(r.tape)], rows[len(xs)+len(r.tape):]
 		seeds := make([]cotangent, len(op.Results))
 		for i, c := range unpack(carries, r.carryMask) {
+			if !c.hasMask() && r.seeds[r.carried[i]].absent() {
+				// The last carry is unused, so nothing flows into the step that made it.
+				c.mask = b.Broadcast(b.Apply(ir.Ne, step, r.firstStep(b)), c.value.Shape, nil)
+			}
 			seeds[r.carried[i]] = c
 		}
 		for i, c := range unpack(dy, ir.Map(dys, cotangent.hasMask)) {
@@ -145,6 +149,14 @@ func (r *reversal) emit() []*ir.Value {
 		inner.backward(body, seeds)
 		return r.finish(inner, slices.Concat(flow.Pick(body.Params[1:], r.carried), sums, flow.Pick(body.Params[1+n:], r.read)))
 	})
+}
+
+// firstStep returns the number of the step at which the backward run starts.
+func (r *reversal) firstStep(b *ir.Builder) *ir.Value {
+	if r.attrs.Reverse {
+		return b.DimValue(r.attrs.Sizes[0].Sub(ir.Int(1)))
+	}
+	return b.Int(0)
 }
 
 // finish returns the cotangents of the body's active parameters, and notes which have masks.

@@ -15,13 +15,16 @@ const (
 	blockRows  = 6
 	panelDepth = 128 // rows of a panel packed at once; also the length of a block of the sum
 	taskRows   = 384 // rows that share one packing
+	// longDepth is how much of a sum is made in the result itself. A longer one goes on in f64.
+	longDepth = sumBlock * panelDepth
 )
 
 type product struct {
-	x, y, out *view
-	dtype     ir.DType
-	lanes     int
-	vectors   int // across a whole panel
+	x, y, out      *view
+	packed, totals *view // scratch; totals is nil if sums cannot be long
+	dtype          ir.DType
+	lanes          int
+	vectors        int // across a whole panel
 }
 
 func (g *region) dot(op *ir.Op) {
@@ -39,7 +42,13 @@ func (g *region) dot(op *ir.Op) {
 	})
 	g.parallel(pieces, cost, 1, func(s scope, t task) {
 		s.withFrame("each thread", func(s scope) {
-			packed, _ := s.frame.take(ir.Type{DType: d.dtype, Shape: ir.Shape{ir.Int(panelDepth * d.vectors * d.lanes)}})
+			width := ir.Int(d.vectors * d.lanes)
+			d.packed, _ = s.frame.take(ir.Type{DType: d.dtype, Shape: ir.Shape{ir.Int(panelDepth), width}})
+			if depth := d.x.shape[rank-1]; d.dtype.IsFloat() && !depth.AtMost(ir.Int(longDepth)) {
+				// This has no rows unless the sums are long.
+				rows := depth.Div(ir.Int(longDepth)).Min(ir.Int(1)).Mul(out.Shape[rank-2].Min(ir.Int(taskRows)))
+				d.totals, _ = s.frame.take(ir.Type{DType: ir.F64, Shape: ir.Shape{rows, width}})
+			}
 			s.each(t.from, t.to, 1, func(s scope, i *loop.Instr) {
 				digit := func(base *loop.Instr) *loop.Instr {
 					rest := s.b.Apply(ir.Div, i, base)
@@ -53,14 +62,14 @@ func (g *region) dot(op *ir.Op) {
 					at := digit(s.size(n))
 					one.x, one.y, one.out = s.row(one.x, at), s.row(one.y, at), s.row(one.out, at)
 				}
-				one.piece(s, packed.pointer, band, panel)
+				one.piece(s, band, panel)
 			})
 		})
 	})
 }
 
 // piece computes one band of rows of one panel, with the narrowest block that covers the panel.
-func (d product) piece(s scope, packed, band, panel *loop.Instr) {
+func (d product) piece(s scope, band, panel *loop.Instr) {
 	b := s.b
 	top, left := b.Apply(ir.Mul, band, b.Int(taskRows)), b.Apply(ir.Mul, panel, b.Int(int64(d.vectors*d.lanes)))
 	bottom := b.Apply(ir.Min, b.Apply(ir.Add, top, b.Int(taskRows)), s.size(d.out.shape[0]))
@@ -72,12 +81,15 @@ func (d product) piece(s scope, packed, band, panel *loop.Instr) {
 	}
 	depth := s.size(d.x.shape[1])
 	b.Switch(choice, len(widths), func(b *loop.Builder, i int) {
-		p := pane{product: d, packed: packed, left: left, columns: columns, width: widths[i]}
+		p := pane{product: d, left: left, columns: columns, width: widths[i]}
 		// With no depth, one empty run writes the zeros.
 		s.in(b).each(b.Int(0), b.Apply(ir.Max, depth, b.Int(1)), panelDepth, func(s scope, from *loop.Instr) {
 			p.from, p.depth = from, s.b.Apply(ir.Min, s.b.Apply(ir.Sub, depth, from), s.b.Int(panelDepth))
 			p.pack(s)
 			s.each(top, bottom, blockRows, func(s scope, row *loop.Instr) { p.block(s, row, bottom) })
+			if d.totals != nil {
+				p.carryOver(s, top, bottom, depth)
+			}
 		})
 	})
 }
@@ -85,7 +97,6 @@ func (d product) piece(s scope, packed, band, panel *loop.Instr) {
 // A pane is the part of the right operand that is packed at one time.
 type pane struct {
 	product
-	packed        *loop.Instr
 	from, depth   *loop.Instr
 	left, columns *loop.Instr
 	width         int // in vectors
@@ -103,7 +114,7 @@ func (p pane) vector(s scope, v *view, row *loop.Instr, j int) (point, *node) {
 
 // slot returns the address of vector j of row k of the packed pane.
 func (p pane) slot(b *loop.Builder, k *loop.Instr, j int) *loop.Instr {
-	return b.Offset(b.Offset(p.packed, b.Apply(ir.Mul, k, b.Int(int64(p.width*p.lanes)))), b.Int(int64(j*p.lanes)))
+	return b.Offset(b.Offset(p.packed.pointer, b.Apply(ir.Mul, k, b.Int(int64(p.width*p.lanes)))), b.Int(int64(j*p.lanes)))
 }
 
 func (p pane) pack(s scope) {
@@ -138,16 +149,47 @@ func (p pane) block(s scope, top, bottom *loop.Instr) {
 			}
 		}
 	}).Short = true
+	resumes := b.Apply(ir.Lt, b.Int(0), p.from)
+	if p.totals != nil {
+		resumes = p.withinRun(b, p.from)
+	}
 	for i, row := range rows {
 		b.If(b.Apply(ir.Lt, b.Apply(ir.Add, top, b.Int(int64(i))), bottom), func(b *loop.Builder) {
 			for j, sum := range sums[i] {
 				at, access := p.vector(s.in(b), p.out, row, j)
 				earlier := at
-				earlier.mask = both(b, at.mask, b.Apply(ir.Lt, b.Int(0), p.from))
+				earlier.mask = both(b, at.mask, resumes)
 				at.store(access, b.Apply(ir.Add, earlier.load(access), b.Get(sum)))
 			}
 		})
 	}
+}
+
+// withinRun reports whether k is not the start of a run of longDepth.
+func (pane) withinRun(b *loop.Builder, k *loop.Instr) *loop.Instr {
+	return b.Apply(ir.Ne, b.Apply(ir.And, k, b.Int(longDepth-1)), b.Int(0))
+}
+
+// carryOver adds the results to the totals if the pane ends a run of a long sum, and
+// writes the totals back in their place.
+func (p pane) carryOver(s scope, top, bottom, depth *loop.Instr) {
+	b := s.b
+	end := b.Apply(ir.Add, p.from, p.depth)
+	pauses := b.Apply(ir.Or, b.Apply(ir.Eq, end, depth), b.Apply(ir.Not, p.withinRun(b, end)))
+	b.If(b.Apply(ir.And, b.Apply(ir.Lt, b.Int(longDepth), depth), pauses), func(b *loop.Builder) {
+		s.in(b).each(top, bottom, 1, func(s scope, row *loop.Instr) {
+			s.each(s.b.Int(0), p.columns, p.lanes, func(s scope, column *loop.Instr) {
+				b, rest := s.b, p
+				rest.left, rest.columns = b.Apply(ir.Add, p.left, column), b.Apply(ir.Sub, p.columns, column)
+				at, access := rest.vector(s, p.out, row, 0)
+				total := b.Offset(s.from(p.totals, 0, b.Apply(ir.Sub, row, top)), column)
+				sum := b.Load(total, p.lanes, b.Apply(ir.Le, b.Int(longDepth), p.from))
+				sum = b.Apply(ir.Add, sum, b.Convert(at.load(access), ir.F64))
+				b.Store(total, sum, nil)
+				at.store(access, b.Convert(sum, p.dtype))
+			})
+		})
+	})
 }
 
 func multiplyAdd(b *loop.Builder, x, y, z *loop.Instr) *loop.Instr {

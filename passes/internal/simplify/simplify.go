@@ -5,6 +5,7 @@ package simplify
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aotc/aotc/ir"
@@ -59,14 +60,14 @@ func (s *simplifier) emit(b *ir.Builder, op *ir.Op) []*ir.Value {
 		}
 	}
 	b = hoist(b, op)
-	if len(op.Regions) > 0 || op.Kind == ir.Callback {
+	if op.Contains(ir.Is(ir.Callback, ir.Record)) {
 		return b.Append(op)
 	}
 	k := key{b.Region, s.describe(op)}
 	if _, ok := s.seen[k]; !ok {
 		s.seen[k] = b.Append(op)
 	}
-	return append([]*ir.Value(nil), s.seen[k]...)
+	return slices.Clone(s.seen[k])
 }
 
 // describe returns text that is equal for ops that give the same results.
@@ -76,7 +77,7 @@ func (s *simplifier) describe(op *ir.Op) string {
 	if op.Kind == ir.Assert {
 		attrs.Index = 0 // a second check of one condition cannot fail
 	}
-	fmt.Fprint(&text, attrs, op.Data, ir.Types(op.Results))
+	fmt.Fprint(&text, attrs, op.Data, ir.Types(op.Results), op.Regions)
 	for _, v := range op.Args {
 		if s.numbers[v] == 0 {
 			s.numbers[v] = len(s.numbers) + 1
@@ -96,12 +97,20 @@ func hoist(b *ir.Builder, op *ir.Op) *ir.Builder {
 	if op.Contains(ir.Is(ir.While, ir.Sized, ir.Assert, ir.Callback, ir.Record, ir.Replay)) {
 		return b
 	}
-	for ; b.Repeats; b = b.Parent {
-		for _, v := range op.Args {
-			if v.Owner == b.Region {
-				return b
-			}
-		}
+	local := func(v *ir.Value) bool { return v.Owner == b.Region }
+	for (b.Within.IsLoop() || branchInLoop(b) && indexes(op)) && !slices.ContainsFunc(op.Args, local) {
+		b = b.Parent
 	}
 	return b
+}
+
+func branchInLoop(b *ir.Builder) bool {
+	return b.Within == ir.Switch && (b.Parent.Within.IsLoop() || branchInLoop(b.Parent))
+}
+
+// indexes reports whether op reads one element, or may work out which. Such ops also
+// leave a branch in a loop, so that a tape can hold the element and not its whole array.
+func indexes(op *ir.Op) bool {
+	return len(op.Results) == 1 && op.Results[0].Rank() == 0 &&
+		(op.Kind == ir.Gather || op.Kind <= ir.Elementwise && op.Results[0].DType.IsInt())
 }

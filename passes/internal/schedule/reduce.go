@@ -1,0 +1,81 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/simplify"
+)
+
+// ReduceEarly moves a reduction into the loop that makes its operand, so
+// that the operand need not be stored.
+//
+//	ys = scan { y }; sum ys  =>  s = scan { sum y }; sum s
+func ReduceEarly(f *ir.Func) *ir.Func {
+	for {
+		f = simplify.Func(f)
+		m := movable(f)
+		if len(m) == 0 {
+			return f
+		}
+		f = f.Transform(m.op)
+	}
+}
+
+// A mover holds the reduction that is to be moved for each value.
+type mover map[*ir.Value]*ir.Op
+
+func movable(f *ir.Func) mover {
+	uses, m := map[*ir.Value]int{}, mover{}
+	count := func(values []*ir.Value) {
+		for _, v := range values {
+			uses[v]++
+		}
+	}
+	count(f.Body.Results)
+	f.Body.Walk(func(op *ir.Op) {
+		count(op.Args)
+		for _, r := range op.Regions {
+			count(r.Results)
+		}
+	})
+	f.Body.Walk(func(op *ir.Op) {
+		if op.Kind != ir.Reduce || uses[op.Args[0]] > 1 {
+			return
+		}
+		v := op.Args[0]
+		stacked := v.From(ir.Scan) != nil && slices.Index(v.Op.Results, v) >= v.Op.Carries
+		if stacked && slices.Max(op.Axes) > 0 || v.From(ir.Sized) != nil {
+			m[v] = op
+		}
+	})
+	return m
+}
+
+func (m mover) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	operands, captures := op.Split(args)
+	// body copies op's region, whose results lack the given number of op's leading axes.
+	body := func(b *ir.Builder, params []*ir.Value, lacks int) []*ir.Value {
+		results := b.InlineWith(op.Regions[0], slices.Concat(params, captures), m.op)
+		for i, v := range op.Results {
+			if m[v] != nil {
+				axes := ir.Map(m[v].Axes, func(axis int) int { return axis - lacks })
+				results[i] = b.Reduce(m[v].Fn, results[i], slices.DeleteFunc(axes, func(axis int) bool { return axis < 0 }))
+			}
+		}
+		return results
+	}
+	switch {
+	case op.Kind == ir.Scan:
+		return b.Loop(op.Attrs, operands[:op.Carries], operands[op.Carries:], func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
+			return body(b, slices.Concat([]*ir.Value{step}, carries, rows), 1)
+		})
+	case op.Kind == ir.Sized:
+		return b.Branch(op.Attrs, operands, b.Block(func(b *ir.Builder) []*ir.Value { return body(b, nil, 0) }))
+	case op.Kind != ir.Reduce || m[op.Args[0]] == nil:
+		return b.CopyWith(op, args, m.op)
+	case op.Axes[0] == 0 && op.Args[0].From(ir.Scan) != nil:
+		return []*ir.Value{b.Reduce(op.Fn, args[0], []int{0})}
+	}
+	return args
+}
