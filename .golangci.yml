@@ -4,6 +4,9 @@ run:
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usetesting]
+  settings:
+    misspell:
+      ignore-rules: [rela] # ELF's relocations with addends
   exclusions:
     generated: strict
 formatters:

@@ -32,7 +32,7 @@ func (e *Error) Error() string {
 	return s.String()
 }
 
-// Catch, when deferred, stores a panicking *Error in err. Builders and passes
+// Catch stores a panicking *Error in err, when it is deferred. Builders and passes
 // report faults by panicking, since they sit under many frames of callbacks.
 func Catch(err *error) {
 	switch r := recover().(type) {

@@ -67,7 +67,7 @@ func (p *printer) line(indent string, words []string) {
 }
 
 func (p *printer) region(r *Region, indent string) {
-	params := Map(r.Params, func(v *Value) string { return p.name(v) + ":" + v.Type.String() })
+	params := Map(r.Params, func(v *Value) string { return p.name(v) + ":" + v.String() })
 	p.line(indent, append([]string{"{"}, params...))
 	for _, op := range r.Ops {
 		p.line(indent+"\t", p.op(op))

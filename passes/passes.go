@@ -36,10 +36,10 @@ var pipeline = []struct {
 	{"strip", Expanded, strip},
 	{"simplify", Simplified, simplify.Func},
 	{"thin dots", Scheduled, schedule.ThinDots},
-	{"simplify", Scheduled, simplify.Func},
+	{"reduce in sized regions", Scheduled, schedule.ReduceEarly(ir.Sized)},
 	{"sink", Scheduled, simplify.Sink},
 	{"tile", Scheduled, schedule.Tile},
-	{"reduce early", Scheduled, schedule.ReduceEarly},
+	{"reduce in loops", Scheduled, schedule.ReduceEarly(ir.Scan)}, // after tiling, which a sum in a loop would prevent
 	{"sink", Scheduled, simplify.Sink},
 }
 

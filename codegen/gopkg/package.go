@@ -65,7 +65,7 @@ func (p *Package) Files() (files []File, err error) {
 // text is a file being written.
 type text struct{ strings.Builder }
 
-func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
+func (t *text) line(format string, args ...any) { fmt.Fprintf(&t.Builder, format+"\n", args...) }
 
 // comment writes a comment that ends at a line's end, whatever it holds.
 func (t *text) comment(doc string) {

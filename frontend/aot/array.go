@@ -75,7 +75,7 @@ func (x Array) String() string {
 	if x.v == nil {
 		return "unset"
 	}
-	return x.v.Type.String()
+	return x.v.String()
 }
 
 // As converts x to another element type. A float becomes an integer by rounding

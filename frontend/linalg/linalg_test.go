@@ -83,3 +83,21 @@ func TestAThirdDerivativeOfDetIsNeverAGuess(t *testing.T) {
 		t.Errorf("got %v, want 6 or NaN", x)
 	}
 }
+
+func TestTheHessianOfASingularDeterminant(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n]", func(x array) array {
+		return aot.Hessian(x, func(x array) array { return linalg.Det(x.Diag()) })
+	})
+	for _, c := range [][2]any{
+		{[]int{0, 5, 0}, [][]int{{0, 0, 5}, {0, 0, 0}, {5, 0, 0}}},
+		{[]int{2, 5, 0}, [][]int{{0, 0, 5}, {0, 0, 2}, {5, 2, 0}}},
+		{[]int{0, 0, 0}, [][]int{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}},
+	} {
+		got, err := p.Native(0, c[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		testkit.Expect(t, got, c[1])
+	}
+}

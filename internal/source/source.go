@@ -42,7 +42,7 @@ type listed struct {
 		Main    bool
 		Replace *struct{ Version string }
 	}
-	Error *struct{ Err string }
+	Error *struct{ Pos, Err string }
 }
 
 // Load returns the packages that match the patterns and have exports. It is an error if none has.
@@ -93,7 +93,13 @@ func list(ctx context.Context, pattern string) ([]listed, error) {
 		}
 		// Under a wildcard, a generated package that is broken must not keep itself from being written again.
 		if l.Error != nil && (l.Dir == "" || !strings.Contains(pattern, "...")) {
-			return nil, errors.New(l.Error.Err)
+			if l.Error.Pos == "" {
+				return nil, errors.New(l.Error.Err)
+			}
+			if !filepath.IsAbs(l.Error.Pos) {
+				l.Error.Pos = filepath.Join(dir, l.Error.Pos)
+			}
+			return nil, fmt.Errorf("%s: %s", l.Error.Pos, l.Error.Err)
 		}
 		all = append(all, l)
 	}

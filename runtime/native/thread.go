@@ -12,7 +12,7 @@ type thread struct {
 
 	request    uintptr // the address of what the code asks for; 0 once it has ended
 	nativeSP   uintptr
-	goSP, goBP uintptr
+	goSP, goBP uintptr //nolint:unused // the assembly uses them
 	stack      []uint64
 	arena
 }

@@ -14,7 +14,7 @@ func (m mapper) array(b *ir.Builder, op *ir.Op, args []*ir.Value) *ir.Value {
 	switch {
 	case op.Kind == ir.Broadcast, op.Kind == ir.Transpose:
 		attrs.Axes = slices.Insert(attrs.Axes, 0, 0)
-	case op.Kind == ir.Dot && !(m.varies[op.Args[0]] && m.varies[op.Args[1]]):
+	case op.Kind == ir.Dot && m.varies[op.Args[0]] != m.varies[op.Args[1]]:
 		return m.dot(b, args[0], args[1], out.Shape)
 	case op.Kind == ir.Gather && !m.varies[op.Args[0]]:
 		return b.Gather(args[0], m.widenAll(b, args[1:], op.Args[1:])...)

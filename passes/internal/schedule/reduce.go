@@ -7,25 +7,28 @@ import (
 	"github.com/aotc/aotc/passes/internal/simplify"
 )
 
-// ReduceEarly moves a reduction into the loop that makes its operand, so
-// that the operand need not be stored.
+// ReduceEarly returns a pass that simplifies, and moves a reduction into the op that
+// makes its operand, so that the operand need not be stored. The kind of that op is
+// Scan or Sized.
 //
 //	ys = scan { y }; sum ys  =>  s = scan { sum y }; sum s
-func ReduceEarly(f *ir.Func) *ir.Func {
-	for {
-		f = simplify.Func(f)
-		m := movable(f)
-		if len(m) == 0 {
-			return f
+func ReduceEarly(into ir.Kind) func(*ir.Func) *ir.Func {
+	return func(f *ir.Func) *ir.Func {
+		for {
+			f = simplify.Func(f)
+			m := movable(f, into)
+			if len(m) == 0 {
+				return f
+			}
+			f = f.Transform(m.op)
 		}
-		f = f.Transform(m.op)
 	}
 }
 
 // A mover holds the reduction that is to be moved for each value.
 type mover map[*ir.Value]*ir.Op
 
-func movable(f *ir.Func) mover {
+func movable(f *ir.Func, into ir.Kind) mover {
 	uses, m := map[*ir.Value]int{}, mover{}
 	count := func(values []*ir.Value) {
 		for _, v := range values {
@@ -40,12 +43,11 @@ func movable(f *ir.Func) mover {
 		}
 	})
 	f.Body.Walk(func(op *ir.Op) {
-		if op.Kind != ir.Reduce || uses[op.Args[0]] > 1 {
+		if op.Kind != ir.Reduce || uses[op.Args[0]] > 1 || op.Args[0].From(into) == nil {
 			return
 		}
 		v := op.Args[0]
-		stacked := v.From(ir.Scan) != nil && slices.Index(v.Op.Results, v) >= v.Op.Carries
-		if stacked && slices.Max(op.Axes) > 0 || v.From(ir.Sized) != nil {
+		if into == ir.Sized || slices.Index(v.Op.Results, v) >= v.Op.Carries && slices.Max(op.Axes) > 0 {
 			m[v] = op
 		}
 	})

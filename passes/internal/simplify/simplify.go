@@ -31,7 +31,7 @@ func weight(f *ir.Func) (n int) {
 }
 
 func rewrite(f *ir.Func) *ir.Func {
-	s := simplifier{seen: map[key][]*ir.Value{}, numbers: map[*ir.Value]int{}}
+	s := simplifier{seen: map[key][]*ir.Op{}, numbers: map[*ir.Value]int{}}
 	return f.Rebuild(func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		b.Rewrite = s.emit
 		return b.InlineWith(f.Body, params, control)
@@ -39,7 +39,7 @@ func rewrite(f *ir.Func) *ir.Func {
 }
 
 type simplifier struct {
-	seen    map[key][]*ir.Value
+	seen    map[key][]*ir.Op
 	numbers map[*ir.Value]int
 }
 
@@ -64,20 +64,25 @@ func (s *simplifier) emit(b *ir.Builder, op *ir.Op) []*ir.Value {
 		return b.Append(op)
 	}
 	k := key{b.Region, s.describe(op)}
-	if _, ok := s.seen[k]; !ok {
-		s.seen[k] = b.Append(op)
+	for _, old := range s.seen[k] {
+		if slices.EqualFunc(old.Regions, op.Regions, sameRegion) {
+			return slices.Clone(old.Results)
+		}
 	}
-	return slices.Clone(s.seen[k])
+	s.seen[k] = append(s.seen[k], op)
+	return b.Append(op)
 }
 
-// describe returns text that is equal for ops that give the same results.
+func sameRegion(a, b *ir.Region) bool { return len(a.Ops) == len(b.Ops) && a.String() == b.String() }
+
+// describe returns text that is equal for ops that, if their regions are equal, give the same results.
 func (s *simplifier) describe(op *ir.Op) string {
 	var text strings.Builder
 	attrs := op.Attrs
 	if op.Kind == ir.Assert {
 		attrs.Index = 0 // a second check of one condition cannot fail
 	}
-	fmt.Fprint(&text, attrs, op.Data, ir.Types(op.Results), op.Regions)
+	fmt.Fprint(&text, attrs, op.Data, ir.Types(op.Results))
 	for _, v := range op.Args {
 		if s.numbers[v] == 0 {
 			s.numbers[v] = len(s.numbers) + 1
