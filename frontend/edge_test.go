@@ -234,7 +234,13 @@ func TestLongSums(t *testing.T) {
 	p := testkit.Trace(t, "x:f32[n,1] s:f32[1]", func(x, s array) []array {
 		total := func(s array) array { return x.Mul(s).Sum() }
 		pairs := aot.Concat(1, x, x)
-		return []array{x.Sum(), pairs.Sum(0).At(0), pairs.Transpose().Dot(pairs.OnesLike()).At(0, 0), x.CumSum(0).Max(), aot.Grad(s, total), forwardGrad(s, total)}
+		branching := func(s array) array {
+			return aot.Vmap(x, func(x array) array { return aot.Cond(x.Gt(0).All(), func() array { return x.Mul(s) }, x.Neg) }).Sum()
+		}
+		return []array{
+			x.Sum(), pairs.Sum(0).At(0), pairs.Transpose().Dot(pairs.OnesLike()).At(0, 0), x.CumSum(0).Max(), aot.Grad(s, total), forwardGrad(s, total),
+			aot.Grad(s, branching),
+		}
 	})
 	x := testkit.Array(p.Func.Body.Params[0].DType, slices.Repeat(vector{0.1}, n))
 	x.Shape = []int{n, 1}

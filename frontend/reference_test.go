@@ -4,6 +4,7 @@ package frontend_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -130,7 +131,7 @@ var ops = map[string]op{
 		return aot.For(a.Dim(0), v, func(i, h array) array { return a.At(i).Mul(h).Mul(h).Add(i.As(aot.F64)) })
 	},
 	"While": func(a, v array) array {
-		return aot.While(v, func(h array) array { return h.Sum().Lt(10) }, func(h array) array { return h.Mul(a.At(0, 0)) })
+		return aot.While(v, func(h array) array { return h.Sum().Lt(10) }, func(h array) array { return h.Mul(a.At(0, 0)) }, aot.MaxSteps(9))
 	},
 	"Cond": func(a, v array) array {
 		return aot.Vmap(a, func(r array) array {
@@ -221,8 +222,57 @@ func TestOpsMatchJAX(t *testing.T) {
 					}
 				}
 			}
+			atOtherSizes(t, usual, i%testkit.Variants())
+			underVmap(t, ops[c.Op])
 		})
 	}
+}
+
+// expectSame checks that two ways of running a program both fail, or agree.
+func expectSame(t *testing.T, what string, got []testkit.Value, err error, want []testkit.Value, wantErr error) {
+	t.Helper()
+	if (err == nil) != (wantErr == nil) {
+		t.Fatalf("%s: got the error %v, want %v", what, err, wantErr)
+	}
+	for i := range got {
+		if testkit.Compare(got[i], want[i], 1e-9) == nil {
+			continue
+		}
+		if err := testkit.CompareWithin(got[i], want[i], 1e-12); err != nil {
+			t.Errorf("%s, result %d: %v", what, i, err)
+		}
+	}
+}
+
+// arguments returns a matrix and a vector of positive numbers, each with the leading sizes given.
+func arguments(n int, leading ...int) []any {
+	v := testkit.Random(2, append(leading, n)...)
+	v.Data = ir.Map(testkit.Floats(v), func(x float64) ir.Scalar { return ir.F64.FromFloat(0.5 + x/3) })
+	return []any{testkit.Random(1, append(leading, n, n)...), v}
+}
+
+func atOtherSizes(t *testing.T, p *testkit.Program, variant int) {
+	for _, n := range []int{0, 1, 4} {
+		got, err := p.Native(variant, arguments(n)...)
+		want, wantErr := p.Interpret(passes.Simplified, arguments(n)...)
+		expectSame(t, fmt.Sprint("n = ", n), got, err, want, wantErr)
+	}
+}
+
+func underVmap(t *testing.T, f op) {
+	run := func(each func(xs [2]array, f func([2]array) array) array) ([]testkit.Value, error) {
+		return testkit.Trace(t, "a:f64[b,n,n] v:f64[b,n]", func(a, v array) (array, [2]array) {
+			return aot.ValueAndGrad([2]array{a, v}, func(xs [2]array) array {
+				return each(xs, func(x [2]array) array { return f(x[0], x[1]) }).Sin().Sum()
+			})
+		}).Interpret(passes.Scheduled, arguments(3, 2)...)
+	}
+	got, err := run(aot.Vmap[[2]array, array])
+	want, wantErr := run(func(xs [2]array, f func([2]array) array) array {
+		_, ys := aot.Scan(aot.None{}, xs, func(c aot.None, x [2]array) (aot.None, array) { return c, f(x) })
+		return ys
+	})
+	expectSame(t, "under Vmap", got, err, want, wantErr)
 }
 
 func TestEveryMethodHasAReference(t *testing.T) {

@@ -134,11 +134,16 @@ func (f *function) put(t export.Tree, expr string) {
 	}
 }
 
+// next returns the expression for the runtime's next array.
+func (f *function) next(leaf export.Tree) string {
+	return fmt.Sprintf("%s.%s[%s](%s)", f.native, rankName(leaf.Type), elementTypes[leaf.Type.DType], f.call)
+}
+
 // take assigns the runtime's next arrays to the leaves of expr. Slices get their elements from the Call.
 func (f *function) take(t export.Tree, expr, alias string) {
 	switch t.Form {
 	case export.Leaf:
-		f.body.line("%s = %s.%s[%s](%s)", expr, f.native, rankName(t.Type), elementTypes[t.Type.DType], f.call)
+		f.body.line("%s = %s", expr, f.next(t))
 	case export.Slice:
 		f.hidden.line("list%d [%d]%s", f.lists, len(t.Children), f.elementOf(t, alias))
 		f.body.line("%s = %s.list%d[:]", expr, f.c, f.lists)
@@ -184,8 +189,12 @@ func (f *function) serve() string {
 		args := []string{"ctx"}
 		in, out, alias := f.own("in"), fmt.Sprintf("%s.out%d", f.c, i), f.export.Name+c.Name
 		if !isNone(c.In) {
-			b.line("var %s %s", in, f.typeOf(c.In, alias+"In"))
-			f.take(c.In, in, alias+"In")
+			if c.In.Form == export.Leaf {
+				b.line("%s := %s", in, f.next(c.In))
+			} else {
+				b.line("var %s %s", in, f.typeOf(c.In, alias+"In"))
+				f.take(c.In, in, alias+"In")
+			}
 			args = append(args, in)
 		}
 		if !isNone(c.Out) {

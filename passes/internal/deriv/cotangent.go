@@ -46,6 +46,7 @@ func (c cotangent) moved(f func(*ir.Value) *ir.Value) cotangent {
 	return c
 }
 
+// plus adds d to c, which may be kept in a wider type.
 func (c cotangent) plus(b *ir.Builder, d cotangent) cotangent {
 	switch {
 	case c.absent():
@@ -53,7 +54,7 @@ func (c cotangent) plus(b *ir.Builder, d cotangent) cotangent {
 	case d.absent():
 		return c
 	}
-	sum := cotangent{value: b.Apply(ir.Add, c.clean(b), d.clean(b))}
+	sum := cotangent{value: b.Apply(ir.Add, c.clean(b), b.Convert(d.clean(b), c.value.DType))}
 	if c.mask != nil && d.mask != nil {
 		sum.mask = b.Apply(ir.Or, c.mask, d.mask)
 	}

@@ -124,9 +124,15 @@ func (r *reversal) emit() []*ir.Value {
 	start := slices.Concat(
 		pack(b, flow.Pick(r.seeds, r.carried), flow.Pick(operands, r.carried)),
 		pack(b, r.get(outer), outer))
+	narrow := ir.Types(start)
+	for i, v := range outer {
+		if at := 2 * (len(r.carried) + i); sumsWidely(op, v) {
+			start[at] = b.Convert(start[at], ir.F64)
+		}
+	}
 	rows := slices.Concat(xs, r.tape, pack(b, dys, ir.Map(dys, func(c cotangent) *ir.Value { return c.value })))
 
-	return b.Loop(r.attrs, start, rows, func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
+	out := b.Loop(r.attrs, start, rows, func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
 		x, tape, dy := rows[:len(xs)], rows[len(xs):len(xs)+len(r.tape)], rows[len(xs)+len(r.tape):]
 		seeds := make([]cotangent, len(op.Results))
 		for i, c := range unpack(carries, r.carryMask) {
@@ -149,6 +155,18 @@ func (r *reversal) emit() []*ir.Value {
 		inner.backward(body, seeds)
 		return r.finish(inner, slices.Concat(flow.Pick(body.Params[1:], r.carried), sums, flow.Pick(body.Params[1+n:], r.read)))
 	})
+	for i, t := range narrow {
+		out[i] = b.Convert(out[i], t.DType)
+	}
+	return out
+}
+
+// sumsWidely reports whether a loop adds up the cotangent of a captured value in f64.
+// That is free for a scalar. It is needed where the steps are the elements of a Vmap,
+// whose sum must be as accurate as if the Vmap had been batched. A loop around such a
+// one widens too, so that the array is not converted on each of its steps.
+func sumsWidely(op *ir.Op, captured *ir.Value) bool {
+	return captured.Rank() == 0 || op.Contains(func(op *ir.Op) bool { return op.Kind == ir.Scan && op.Carries == 0 })
 }
 
 // firstStep returns the number of the step at which the backward run starts.

@@ -91,7 +91,8 @@ func dotCotangent(b *ir.Builder, args []*ir.Value, c cotangent, i int) (back cot
 // gather adds c into x's accumulator at the indices, and touches no other element.
 func (s *sweep) gather(x *ir.Value, indices []*ir.Value, c cotangent) {
 	b, old := s.b, s.cts[x]
-	sum := cotangent{value: b.Scatter(ir.Add, old.realValue(b, x.Type), c.clean(b), indices...)}
+	base := old.realValue(b, x.Type)
+	sum := cotangent{value: b.Scatter(ir.Add, base, b.Convert(c.clean(b), base.DType), indices...)}
 	if old.partly() {
 		sum.mask = b.Scatter(ir.Or, old.realMask(b, x.Shape), c.realMask(b, c.value.Shape), indices...)
 	}
