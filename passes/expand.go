@@ -23,8 +23,8 @@ func expand(f *ir.Func) *ir.Func {
 	if f.Body.Contains(func(op *ir.Op) bool { return op.Checkpoint }) {
 		f = simplify.Func(f).Transform(deriv.Checkpoint)
 	}
-	for unexpanded(f.Body) {
-		f = simplify.Func(f).Transform(rule)
+	for f = strip(f); unexpanded(f.Body); {
+		f = strip(simplify.Func(f).Transform(rule))
 	}
 	return f
 }
@@ -34,11 +34,15 @@ func unexpanded(r *ir.Region) (found bool) {
 	return found
 }
 
-// strip removes what only derivatives needed.
+// strip removes what only derivatives need, wherever no derivative is left to need it.
+// So a solver's rule, which differentiates its objective twice, costs and demands
+// nothing unless the solver is differentiated.
 func strip(f *ir.Func) *ir.Func {
 	var rule ir.Rule
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		switch op.Kind {
+		case ir.JVP, ir.VJP:
+			return ir.Copy(b, op, args)
 		case ir.StopGradient, ir.Root:
 			return args[:1]
 		case ir.CustomJVP, ir.CustomVJP:

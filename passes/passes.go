@@ -33,7 +33,6 @@ var pipeline = []struct {
 	run   func(*ir.Func) *ir.Func
 }{
 	{"expand", Expanded, expand},
-	{"strip", Expanded, strip},
 	{"simplify", Simplified, simplify.Func},
 	{"thin dots", Scheduled, schedule.ThinDots},
 	{"reduce in sized regions", Scheduled, schedule.ReduceEarly(ir.Sized)},

@@ -152,3 +152,22 @@ func TestAdam(t *testing.T) {
 	near(t, p, []any{1, vector{2}, 2}, 1e-6, second, vector{3 - second})
 	near(t, p, []any{1, vector{2}, 1000}, 1e-4, 0, vector{3})
 }
+
+// The host gives a value and a gradient, and so the objective has no second derivative.
+func TestAnObjectiveOfTheHosts(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x0:f64", func(x0 array) (array, array) {
+		r := opt.LBFGS(x0, opt.Settings{}, func(x array) array {
+			return aot.CustomJVP(x,
+				func(x array) array { return aot.Callback("Value", x, x) },
+				func(x, _, dx array) array { return aot.Callback("Slope", x, x).Mul(dx) })
+		})
+		return r.X, r.Value
+	})
+	p.Host = func(callback int, in, out []testkit.Value) error {
+		f := map[string]func(float64) float64{"Value": math.Cosh, "Slope": math.Sinh}[p.Callbacks[callback].Name]
+		out[0] = testkit.Array(out[0].DType, f(testkit.Floats(in[0])[0]-3))
+		return nil
+	}
+	near(t, p, []any{0}, 1e-7, 3, 1)
+}
