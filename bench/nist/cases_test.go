@@ -55,7 +55,7 @@ func TestCertifiedValues(t *testing.T) {
 			for j, want := range p.certified {
 				digits = min(digits, -math.Log10(math.Abs(fit.X[j]/want-1)))
 			}
-			t.Logf("%-8s from start %d: %4.1f digits after %3d steps, status %d", name, s+1, digits, fit.Iters, fit.Status)
+			t.Logf("%-8s from start %d: %4.1f digits after %3d steps, status %d: %.4g", name, s+1, digits, fit.Iters, fit.Status, fit.X)
 			if digits >= 6 && fit.Converged {
 				solved[s]++
 			}
