@@ -2,7 +2,9 @@ package native
 
 import (
 	"context"
+	"reflect"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -125,6 +127,7 @@ func (s *seat) invite(processors int) bool {
 	default:
 	}
 	if n := helpers.Load(); int(n) < processors-1 && helpers.CompareAndSwap(n, n+1) {
+		stockWaitRecords()
 		go help(s)
 		return true
 	}
@@ -132,7 +135,18 @@ func (s *seat) invite(processors int) bool {
 	return false
 }
 
+// stockWaitRecords spares later calls some allocations. A goroutine that waits on a
+// channel takes a record from its processor and returns it to the one it wakes on, so
+// a processor with none to spare allocates now and then. A select takes a record for
+// each case, and leaves them all behind.
+func stockWaitRecords() {
+	ready := make(chan struct{})
+	go close(ready)
+	reflect.Select(slices.Repeat([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ready)}}, 32))
+}
+
 func help(s *seat) {
+	stockWaitRecords()
 	for {
 		s.serve()
 		s.taken.Store(false)
