@@ -6,8 +6,11 @@ LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 BLAS := $(CURDIR)/.tools/blas
 PTXAS := $(CURDIR)/.tools/ptxas/bin/ptxas
 
-# Starts a recipe's line. The shell does the looking, because an earlier line may have installed it.
-WITH_PTXAS = if [ -x "$(PTXAS)" ]; then export AOTC_PTXAS="$${AOTC_PTXAS:-$(PTXAS)}"; fi
+# Starts a recipe's line, to ask for the long tests. The shell looks for ptxas, because an earlier line may have installed it.
+LONG = export AOTC_TEST_LONG=1; if [ -x "$(PTXAS)" ]; then export AOTC_PTXAS="$${AOTC_PTXAS:-$(PTXAS)}"; fi
+
+# Flags of go test. The quick and the long tests have the same, so that they share cached results.
+TEST_FLAGS ?= -timeout 30m
 
 # These test calls, cancellation and callbacks, and so are also run on arm64 and as plain Go.
 CALL_TESTS := ./five ./internal/probe
@@ -32,7 +35,7 @@ FUZZTIME ?= 30s
 BENCH_FLAGS ?=
 PEERS ?=
 
-.PHONY: demo test generate bench bin/aotc peers gpu-check example property fuzz check-llvm check-platforms check-outside accuracy lint tables references clean
+.PHONY: demo test check check-long check-sim generate bench bin/aotc peers gpu-check example property fuzz check-llvm check-platforms check-outside accuracy lint tables references clean
 
 demo: ## compile the five programs, link them statically, and run them
 	@scripts/need llvm
@@ -45,16 +48,24 @@ example: ## compile and run one of examples/: make example NAME=curvefit
 	@mkdir -p bin
 	cd examples && go tool aotc build $(HERE) ./$(NAME)/... && go run ./$(NAME)
 
-test: generate ## run every test that needs no outside data
+# Vetting is left to check-long and lint: from a cold cache it would analyse every dependency.
+test: generate ## run the quick tests, which need only LLVM and a C compiler
 	@scripts/need cc
-	set -e; scripts/need ptxas || no_ptxas=1; scripts/need emulators || no_qemu=1; $(WITH_PTXAS); \
-		for module in $(MODULES); do go -C $$module test -timeout 20m ./...; done; \
-		go test $(KEPT); go test -tags purego $(KEPT); \
-		[ -n "$$no_qemu" ] || GOARCH=arm64 go test -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' -skip BuildingAgain $(KEPT); \
-		[ -n "$$no_qemu" ] || GOARCH=arm64 go -C examples test -exec qemu-aarch64 $(CALL_TESTS); \
-		go -C examples test -race -tags purego $(CALL_TESTS); \
-		[ -z "$$no_qemu" ] || echo "NOT RUN, for want of qemu: the checks of code for other processors"; \
-		[ -z "$$no_ptxas" ] || echo "NOT RUN, for want of ptxas: the checks that it accepts every PTX module and spills no registers"
+	set -e; for module in $(MODULES); do go -C $$module test -vet=off $(TEST_FLAGS) ./...; done
+	go test -vet=off $(TEST_FLAGS) $(KEPT)
+
+check: check-long check-llvm check-sim $(if $(wildcard $(OUTSIDE_DATA)),check-outside) ## run all the longer checks
+	@[ -d "$(OUTSIDE_DATA)" ] || echo "$(OUTSIDE_DATA) is absent, so the checks against outside data did not run"
+
+# After make test, Go's cache answers for each package whose tests never look at AOTC_TEST_LONG.
+check-long: generate ## run every test in full: with ptxas, under emulators, sanitizers and the race detector
+	@scripts/need cc c++ ptxas emulators
+	set -e; $(LONG); for module in $(MODULES); do go -C $$module test $(TEST_FLAGS) ./...; done
+	go test $(TEST_FLAGS) $(KEPT)
+	go test -tags purego $(KEPT)
+	GOARCH=arm64 go test -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' -skip BuildingAgain $(KEPT)
+	GOARCH=arm64 go -C examples test -exec qemu-aarch64 $(CALL_TESTS)
+	go -C examples test -race -tags purego $(CALL_TESTS)
 
 generate: ## write the generated packages of the examples and benchmarks
 	@scripts/need llvm
@@ -92,6 +103,10 @@ gpu-check: ## build bin/gpu-check, a folder to copy to a Linux machine that has 
 	@size=$$(du -sk bin/gpu-check | cut -f1); echo "bin/gpu-check holds $$size KiB"; \
 		[ $$size -lt 58593 ] || { echo "that is more than 60 MB" >&2; exit 1; }
 
+check-sim: gpu-check ## run bin/gpu-check in the executor, which is the one run of its JAX peer
+	@scripts/need python
+	bin/gpu-check/gpu-check -sim -random 0 -python $(PYTHON)/python
+
 property: ## check random programs for as long as asked
 	@scripts/need llvm
 	go test -c -o bin/property ./runtime/native
@@ -107,7 +122,8 @@ fuzz: ## fuzz each parser; a finding is saved under testdata/fuzz, where it beco
 	done
 
 check-llvm: ## run the five programs and edge values through the oldest and the newest LLVM that can be installed
-	set -e; dirs=$$(scripts/need llvm-range); for dir in $$dirs; do \
+	@scripts/need emulators
+	set -e; $(LONG); dirs=$$(scripts/need llvm-range); for dir in $$dirs; do \
 		echo $$dir; AOTC_LLVM=$$dir go test ./codegen; \
 	done
 
@@ -117,9 +133,10 @@ check-platforms: ## run the five programs, edge values and some random programs 
 	AOTC_TEST_PLATFORMS='$(PLATFORMS)' go test -timeout 0 ./runtime/native -run RandomPrograms -rapid.checks 20
 
 check-outside: generate ## compare with GradBench's recorded cases and NIST's certified fits
+	@scripts/need ptxas
 	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C bench test -count 1 -tags cases -v ./gradbench/...
 	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C examples test -count 1 -tags cases -v -run Certified ./curvefit
-	$(WITH_PTXAS); OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go test -count 1 -tags cases -run GradBenchCases ./ptx
+	$(LONG); OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go test -count 1 -tags cases -run GradBenchCases ./ptx
 
 accuracy: ## measure the elementary functions against mpmath
 	@scripts/need llvm python

@@ -59,10 +59,7 @@ func TestAWholeLoopIsOneKernel(t *testing.T) {
 					t.Error("want at most 3 launches, and 1.25 times the sectors")
 				}
 			}
-			if len(gpu.Assemblies) == 0 {
-				t.Skip("there is no ptxas, so spills were not counted")
-			}
-			for i, assembly := range gpu.Assemblies {
+			for i, assembly := range gpu.Assemblies { // only the long tests have any
 				for name, usage := range assembly.Kernels {
 					if usage.SpillBytes > 0 {
 						t.Errorf("architecture %d: %s spills %d bytes", i, name, usage.SpillBytes)

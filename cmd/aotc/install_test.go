@@ -14,11 +14,13 @@ import (
 	"golang.org/x/mod/zip"
 
 	"github.com/aotc/aotc/internal/release"
+	"github.com/aotc/aotc/internal/testkit"
 )
 
 // TestInstalling uses aotc as those do who have no checkout. The script is given the
 // module's files in source, and as version v0.1.0 in proxy.
 func TestInstalling(t *testing.T) {
+	testkit.Long(t) // it builds aotc twice, from a module cache of its own
 	t.Parallel()
 	root, settings := checkout(t), goSettings(t)
 	testscript.Run(t, testscript.Params{

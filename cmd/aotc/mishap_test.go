@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/aotc/aotc/internal/testkit"
 )
 
 // mishapModel is one of two programs, by the environment. They differ in every generated file that has code.
@@ -166,7 +168,7 @@ func TestKilledBuilds(t *testing.T) {
 	s, random := newSite(t), rand.New(rand.NewPCG(3, 4))
 	// The span of the delays follows the length of a build, so that they reach its end on any machine.
 	span, outcomes := 100*time.Millisecond, map[string]int{}
-	for i, kills := 0, 0; kills < 100; i++ {
+	for i, kills := 0, 0; kills < testkit.Amount(4, 100); i++ {
 		version, old := "ab"[i%2:][:1], "ba"[i%2:][:1]
 		s.must(os.RemoveAll(s.in("cache")))
 		took, killed := s.kill(version, i%8 > 0, time.Duration(random.Int64N(int64(span))))

@@ -34,7 +34,8 @@ func goSettings(t *testing.T) (settings map[string]string) {
 	return settings
 }
 
-// TestScripts runs each script in a module of its own that uses this checkout.
+// TestScripts runs each script in a module of its own that uses this checkout. What needs an emulator,
+// or Go's standard library for another platform, is under the condition [long].
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	root, settings := checkout(t), goSettings(t)
@@ -45,8 +46,8 @@ func TestScripts(t *testing.T) {
 			case "ptxas":
 				_, err := ptxas.Find()
 				return err == nil, nil
-			case "qemu":
-				return len(testkit.Available(testkit.NEON, "arm")) == 2, nil
+			case "long":
+				return testkit.IsLong(), nil
 			}
 			return false, fmt.Errorf("unknown condition %q", name)
 		},

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/internal/command"
+	"github.com/aotc/aotc/internal/testkit"
 )
 
 const strict = " -Wall -Wextra -Werror"
@@ -31,11 +32,6 @@ var (
 // build returns the folder of a package's library, whose runtime must compile without a warning.
 func (p platform) build(t *testing.T, pkg string) string {
 	t.Helper()
-	for _, tool := range []string{strings.Fields(p.cc)[0], p.emulator} {
-		if _, err := exec.LookPath(tool); err != nil && p == arm64 {
-			t.Skip(err)
-		}
-	}
 	t.Setenv("AOTC_CACHE", t.TempDir())
 	t.Setenv("CC", p.cc+strict)
 	t.Setenv("AR", p.ar)
@@ -69,8 +65,11 @@ func TestRuntime(t *testing.T) {
 	}
 	sanitized := host
 	sanitized.cc += " -fsanitize=address,undefined -fno-sanitize-recover=all"
-	for name, p := range map[string]platform{"sanitized": sanitized, "arm64": arm64} {
+	for name, p := range map[string]platform{"plain": host, "sanitized": sanitized, "arm64": arm64} {
 		t.Run(name, func(t *testing.T) {
+			if p != host {
+				testkit.Long(t)
+			}
 			const wraps = " -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=pthread_create"
 			p.run(t, "probe", p.build(t, "testdata/probe"), p.cc+" -std=c99"+wraps, "")
 		})
@@ -79,7 +78,11 @@ func TestRuntime(t *testing.T) {
 
 func TestAwkwardText(t *testing.T) {
 	dir := host.build(t, "testdata/odd")
-	for _, compiler := range []string{"cc -std=c99", "cc -std=gnu17", "c++ -std=c++11 -x c++", "c++ -std=gnu++20 -x c++"} {
+	compilers := []string{"cc -std=c99", "cc -std=gnu17"}
+	if testkit.IsLong() {
+		compilers = append(compilers, "c++ -std=c++11 -x c++", "c++ -std=gnu++20 -x c++")
+	}
+	for _, compiler := range compilers {
 		host.run(t, "odd", dir, compiler, "")
 	}
 	header, err := os.ReadFile(filepath.Join(dir, "odd.h"))
@@ -139,6 +142,7 @@ func TestFiveCases(t *testing.T) {
 	}
 	output := outputOn(t, host)
 	t.Run("arm64", func(t *testing.T) {
+		testkit.Long(t)
 		if outputOn(t, arm64) != output {
 			t.Error("the results are not the same bits")
 		}

@@ -3,6 +3,7 @@ package testkit
 import (
 	"errors"
 	"sync"
+	"testing"
 
 	"github.com/aotc/aotc/internal/compile"
 	"github.com/aotc/aotc/internal/cudasim"
@@ -17,13 +18,24 @@ type GPU struct {
 	*runner.CUDA
 	Code   *ptx.Module
 	Driver *cudasim.Driver
-	// Assemblies has one for each of the program's Archs, or none if the machine has no ptxas.
+	// Assemblies has one for each of the program's Archs, or none in the quick tests.
 	Assemblies []*ptxas.Assembly
 }
 
 var assembler = sync.OnceValues(ptxas.Find)
 
-// GPU loads the program the first time that it is called. If there is a ptxas, it must accept the module.
+// PTXAS makes a test a long one, and returns the assembler, which must be installed.
+func PTXAS(t testing.TB) *ptxas.Tool {
+	t.Helper()
+	Long(t)
+	tool, err := assembler()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tool
+}
+
+// GPU loads the program the first time that it is called. In the long tests, ptxas must accept the module.
 func (p *Program) GPU() *GPU {
 	p.t.Helper()
 	if p.gpu != nil {
@@ -37,10 +49,10 @@ func (p *Program) GPU() *GPU {
 	p.t.Cleanup(func() { p.must(errors.Join(loaded.Close(), device.Close())) })
 	p.gpu = &GPU{CUDA: loaded, Code: code, Driver: driver}
 
-	tool, err := assembler()
-	if _, absent := errors.AsType[*ptxas.NotFoundError](err); absent {
+	if !IsLong() {
 		return p.gpu
 	}
+	tool, err := assembler()
 	p.must(err)
 	for _, arch := range p.Archs {
 		assembly, err := tool.Assemble(p.t.Context(), code.Text, arch)

@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-// IsLong reports whether the long and exotic checks were asked for, as `make check` does.
+// IsLong reports whether the long and exotic checks were asked for, as `make check` does. Call it from
+// inside a test: only there does go test see that a cached result depends on the answer.
 func IsLong() bool { return os.Getenv("AOTC_TEST_LONG") != "" }
 
 // Long skips a test that takes too long for `make test`, or that needs more than LLVM and a C compiler.
@@ -14,4 +15,12 @@ func Long(t testing.TB) {
 	if !IsLong() {
 		t.Skip("runs under make check, or with AOTC_TEST_LONG=1")
 	}
+}
+
+// Amount returns how much of a repeated check to do: a little in the quick tests, and all of it in the long ones.
+func Amount(quick, long int) int {
+	if IsLong() {
+		return long
+	}
+	return quick
 }

@@ -37,12 +37,10 @@ func ExtraPlatforms() []Platform {
 	return ir.Map(strings.Fields(os.Getenv("AOTC_TEST_PLATFORMS")), func(word string) Platform { return Platform(word) })
 }
 
-// Available returns those of the platforms that this machine has the means to run. make test says if it lacks qemu.
+// Available returns those of the platforms that this run covers. The quick tests take the ones that
+// need no emulator. The long tests take them all, and so fail if an emulator is missing.
 func Available(platforms ...Platform) []Platform {
-	return slices.DeleteFunc(platforms, func(p Platform) bool {
-		_, err := p.Emulator()
-		return err != nil
-	})
+	return slices.DeleteFunc(platforms, func(p Platform) bool { return p.arch() != runtime.GOARCH && !IsLong() })
 }
 
 // Native reports whether the platform must give the bits that this machine's native code does.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/aotc/aotc/internal/testkit"
 	"github.com/aotc/aotc/ptx/form"
 	"github.com/aotc/aotc/ptx/formcheck"
 	"github.com/aotc/aotc/ptx/ptxas"
@@ -25,11 +26,7 @@ func TestEveryFormHasAKernelThatUsesIt(t *testing.T) {
 }
 
 func TestPtxasAcceptsEveryForm(t *testing.T) {
-	tool, err := ptxas.Find()
-	if err != nil {
-		t.Skip(err)
-	}
-	cases := formcheck.Cases()
+	tool, cases := testkit.PTXAS(t), formcheck.Cases()
 	for _, arch := range ptxas.Archs() {
 		assembly, err := tool.Assemble(t.Context(), formcheck.Module(cases), arch)
 		if err != nil {

@@ -21,6 +21,13 @@ import (
 // TestRandomPrograms checks the whole compiler. It is in this package so that it can
 // put guard pages around scratch memory. It is seeded unless given -rapid.seed.
 func TestRandomPrograms(t *testing.T) {
+	// The quick tests take the first few of rapid's usual 100 programs.
+	if checks := flag.Lookup("rapid.checks"); !testkit.IsLong() && checks.Value.String() == checks.DefValue {
+		if err := checks.Value.Set("12"); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = checks.Value.Set(checks.DefValue) })
+	}
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		if err := seed.Set("1"); err != nil {
 			t.Fatal(err)

@@ -60,6 +60,9 @@ func TestStress(t *testing.T) {
 	static := build(t, "0")
 	t.Run("static", func(t *testing.T) { run(t, "GOMAXPROCS=4", static, "stress") })
 	t.Run("without AVX-512", func(t *testing.T) { run(t, "GODEBUG=cpu.avx512f=off", static, "stress") })
+	if os.Getenv("AOTC_TEST_LONG") == "" {
+		return // each of the rest compiles the standard library again, so they are left to make check
+	}
 	t.Run("PIE", func(t *testing.T) { run(t, "GOMAXPROCS=4", build(t, "0", "-buildmode=pie"), "stress") })
 	t.Run("race", func(t *testing.T) { run(t, "GOMAXPROCS=4", build(t, "1", "-race"), "stress") })
 }
