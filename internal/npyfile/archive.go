@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -33,9 +34,26 @@ func OpenArchive(data []byte) (*Archive, error) {
 		}
 	}
 	if len(a.members) == 0 {
+		// NumPy also knows a member by its first bytes. Beside members that are named as usual, these are passed over.
+		for _, f := range z.File {
+			if startsAsArray(f) {
+				a.members[f.Name] = f
+			}
+		}
+	}
+	if len(a.members) == 0 {
 		return nil, errors.New("it is a zip file with no NumPy arrays in it\n\tsave arrays with numpy.savez, and a spreadsheet as CSV")
 	}
 	return a, nil
+}
+
+func startsAsArray(f *zip.File) bool {
+	r, err := f.Open()
+	if err != nil {
+		return false
+	}
+	start, err := io.ReadAll(io.LimitReader(r, int64(len(Magic))))
+	return errors.Join(err, r.Close()) == nil && string(start) == Magic
 }
 
 // Names returns the names of the members, sorted.
@@ -45,7 +63,7 @@ func (a *Archive) Names() []string { return slices.Sorted(maps.Keys(a.members)) 
 func (a *Archive) Read(name string) (interp.Array, error) {
 	r, err := a.members[name].Open()
 	if err != nil {
-		return interp.Array{}, err
+		return interp.Array{}, fmt.Errorf("%w\n\tsave it again with numpy.savez", err)
 	}
 	array, err := Read(r)
 	return array, errors.Join(err, r.Close())

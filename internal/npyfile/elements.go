@@ -3,17 +3,25 @@ package npyfile
 import (
 	"math"
 
-	"codeberg.org/sbinet/npyio/npy"
-
 	"github.com/aotc/aotc/ir"
 )
 
-var readers = map[int]func(*npy.Reader) ([]ir.Scalar, error){1: bits[uint8], 2: bits[uint16], 4: bits[uint32], 8: bits[uint64]}
-
-func bits[T uint8 | uint16 | uint32 | uint64](r *npy.Reader) ([]ir.Scalar, error) {
-	var xs []T
-	err := r.Read(&xs)
-	return ir.Map(xs, func(x T) ir.Scalar { return ir.Scalar(x) }), err
+// bits returns the bits of each element in data.
+func (t dtype) bits(data []byte) []ir.Scalar {
+	elements := make([]ir.Scalar, len(data)/t.width)
+	for i := range elements {
+		switch element := data[i*t.width:]; t.width {
+		case 1:
+			elements[i] = ir.Scalar(element[0])
+		case 2:
+			elements[i] = ir.Scalar(t.order.Uint16(element))
+		case 4:
+			elements[i] = ir.Scalar(t.order.Uint32(element))
+		default:
+			elements[i] = ir.Scalar(t.order.Uint64(element))
+		}
+	}
+	return elements
 }
 
 // widen turns the bits of elements into values of the type that it returns.

@@ -1,17 +1,12 @@
 package npyfile
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
-
-	"codeberg.org/sbinet/npyio/npy"
 )
 
 // Bounds that NumPy's own files are well within.
@@ -21,69 +16,85 @@ const (
 	maxEmpty  = 1 << 24 // the product of an empty array's other sizes, which no data vouches for
 )
 
-var (
-	errHeader  = errors.New("its header is damaged" + saveAgain)
-	header     = regexp.MustCompile(`^\{\s*'descr':\s*('[\w<>|\[\]]{1,20}'),\s*'fortran_order':\s*(True|False),\s*'shape':\s*\(([\d, ]*)\),?\s*\}\s*$`)
-	structured = regexp.MustCompile(`^\{\s*'descr':\s*\[`)
-	descr      = regexp.MustCompile(`^'([<>|])(b1|[iu][1248]|f[248])'$`)
-)
+// A header describes the elements that follow it.
+type header struct {
+	dtype
+	shape   []int
+	fortran bool // the first index varies fastest
+}
 
-// readHeader returns a reader that will take the elements from data. npyio trusts a header's
-// length and form, so it is given one that has been checked, and laid out as NumPy does.
-func readHeader(r io.Reader, data *bytes.Buffer) (reader *npy.Reader, err error) {
+func damaged(why string) error { return errors.New("its header is damaged: " + why + saveAgain) }
+
+// readHeader reads all that comes before the elements.
+func readHeader(r io.Reader) (header, error) {
 	var start struct {
 		Magic        [len(Magic)]byte
 		Major, Minor byte
 	}
 	if binary.Read(r, binary.LittleEndian, &start) != nil || string(start.Magic[:]) != Magic {
-		return nil, errors.New("it does not start as a .npy file does" + saveAgain)
+		return header{}, errors.New("it does not start as a .npy file does" + saveAgain)
 	}
 	if start.Major < 1 || start.Major > 3 {
-		return nil, fmt.Errorf("version %d of the .npy format is not known%s", start.Major, saveAgain)
+		return header{}, fmt.Errorf("version %d of the .npy format is not known%s", start.Major, saveAgain)
 	}
 	var field [4]byte
 	fieldBytes := 4
 	if start.Major == 1 {
 		fieldBytes = 2
 	}
-	_, err = io.ReadFull(r, field[:fieldBytes])
+	_, err := io.ReadFull(r, field[:fieldBytes])
 	length := binary.LittleEndian.Uint32(field[:])
 	if length > maxHeader {
-		return nil, errHeader
+		return header{}, damaged(fmt.Sprintf("it claims %d bytes, and the most is %d", length, maxHeader))
 	}
 	text := make([]byte, length)
 	if _, short := io.ReadFull(r, text); err != nil || short != nil {
-		return nil, errors.New("it is cut short in its header" + saveAgain)
+		return header{}, errors.New("it is cut short in its header" + saveAgain)
 	}
-	if structured.Match(text) {
-		return nil, unsupported("[")
-	}
-	fields := header.FindSubmatch(text)
-	if fields == nil {
-		return nil, errHeader
-	}
-	data.Write(preamble(string(fields[1]), string(fields[2]), string(fields[3])))
-	if reader, err = npy.NewReader(data); err != nil {
-		return nil, errHeader
-	}
-	return reader, nil
+	// Version 3 differs from 2 only in its text being UTF-8, which only the names of fields need.
+	return parseHeader(string(text))
 }
 
-func unsupported(descr string) error {
-	what, remedy := "of type "+fmt.Sprintf("%.40q", strings.Trim(descr, "'")), "convert them to numbers first, as with a.astype(float)"
-	switch code := strings.TrimLeft(descr, "'<>|"); {
-	case strings.HasPrefix(code, "["):
-		what, remedy = "structured", "save each field as an array, as with numpy.savez(file, x=a['x'])"
-	case strings.HasPrefix(code, "c"):
-		what, remedy = "complex", "save a.real and a.imag as arrays of their own"
-	case strings.HasPrefix(code, "O"):
-		what = "Python objects"
-	case strings.HasPrefix(code, "U"), strings.HasPrefix(code, "S"):
-		what = "strings"
-	case code == "f12'", code == "f16'":
-		what = "long doubles, whose format depends on the machine"
+// parseHeader reads a text such as {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }.
+func parseHeader(text string) (h header, err error) {
+	value, ok := parseLiteral(text)
+	if !ok || value.kind != dict {
+		return h, damaged(fmt.Sprintf("%.80q is not a Python dict of strings, bools and 64-bit integers", text))
 	}
-	return fmt.Errorf("its elements are %s\n\t%s", what, remedy)
+	fields := map[string]literal{}
+	for entry := range slices.Chunk(value.items, 2) {
+		key := entry[0].text
+		if key != "descr" && key != "fortran_order" && key != "shape" {
+			return h, damaged(fmt.Sprintf("it has the unknown key %.40q", key))
+		}
+		fields[key] = entry[1]
+	}
+	order := fields["fortran_order"]
+	if order.kind != boolean {
+		return h, damaged("fortran_order is not True or False")
+	}
+	h.fortran = order.text == "True"
+	if h.shape, ok = parseShape(fields["shape"]); !ok {
+		return h, damaged("shape is not a tuple of sizes")
+	}
+	h.dtype, err = parseDType(fields["descr"])
+	return h, err
+}
+
+// parseShape also takes a lone size, since some writers leave the comma out of (3,).
+func parseShape(value literal) (shape []int, ok bool) {
+	sizes := value.items
+	if value.kind != tuple {
+		sizes = []literal{value}
+	}
+	shape = make([]int, len(sizes))
+	for i, size := range sizes {
+		if size.kind != integer || size.integer < 0 {
+			return nil, false
+		}
+		shape[i] = size.integer
+	}
+	return shape, true
 }
 
 // count returns the number of elements of a shape that may be anything.
@@ -94,7 +105,7 @@ func count(shape []int) (int, error) {
 		most = maxEmpty
 	}
 	if len(shape) > maxRank {
-		return 0, errHeader
+		return 0, damaged(fmt.Sprintf("its shape has %d axes, and the most is %d", len(shape), maxRank))
 	}
 	for _, size := range shape {
 		if size > most/n {

@@ -12,13 +12,13 @@ import (
 
 var codes = [...]string{ir.Bool: "|b1", ir.I32: "<i4", ir.I64: "<i8", ir.U32: "<u4", ir.U64: "<u8", ir.F32: "<f4", ir.F64: "<f8"}
 
-// Encode returns a .npy file. It does without npyio, whose writer cannot be told a shape.
+// Encode returns a .npy file.
 func Encode(a interp.Array) []byte {
 	shape := strings.Join(ir.Map(a.Shape, strconv.Itoa), ", ")
 	if len(a.Shape) == 1 {
 		shape += ","
 	}
-	file := preamble("'"+codes[a.DType]+"'", "False", shape)
+	file := preamble(codes[a.DType], shape)
 	for _, x := range a.Data {
 		file = binary.LittleEndian.AppendUint64(file, uint64(x))[:len(file)+a.DType.Bytes()]
 	}
@@ -26,9 +26,9 @@ func Encode(a interp.Array) []byte {
 }
 
 // preamble returns all that comes before the elements, which start at a multiple of 64 bytes.
-func preamble(descr, fortran, shape string) []byte {
+func preamble(descr, shape string) []byte {
 	const start = Magic + "\x01\x00"
-	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': (%s), }", descr, fortran, shape)
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, shape)
 	text += strings.Repeat(" ", 63-(len(start)+2+len(text))%64) + "\n"
 	return append(binary.LittleEndian.AppendUint16([]byte(start), uint16(len(text))), text...)
 }
