@@ -110,5 +110,5 @@ func (w *writer) header() string {
 
 func (w *writer) source() string {
 	return w.header() + w.constants() + w.embedded("program.h") + w.code() + w.definitions.String() +
-		w.embedded("state.h", "machine.c", "message.c", "memory.c", "layout.c", "callback.c", "parallel.c", "call.c")
+		w.embedded("state.h", "machine.c", "cgroup.c", "message.c", "memory.c", "layout.c", "callback.c", "parallel.c", "call.c")
 }

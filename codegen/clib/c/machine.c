@@ -6,6 +6,29 @@
 
 static bool has(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
 
+#if defined(__APPLE__)
+
+#include <sys/sysctl.h>
+
+// saves_avx512 reports whether the system saves the registers of AVX-512. macOS turns them on for a thread at their
+// first use, so XCR0 does not tell. Before Darwin 21.3 (macOS 12.2), a signal could spoil the mask registers.
+static bool saves_avx512(unsigned xcr0) {
+	(void)xcr0;
+	int present = 0, major, minor;
+	char release[64] = "";
+	size_t present_size = sizeof present, release_size = sizeof release - 1;
+	return sysctlbyname("hw.optional.avx512f", &present, &present_size, NULL, 0) == 0 && present &&
+	       sysctlbyname("kern.osrelease", release, &release_size, NULL, 0) == 0 &&
+	       sscanf(release, "%d.%d", &major, &minor) == 2 && (major > 21 || (major == 21 && minor >= 3));
+}
+
+#else
+
+// saves_avx512 reports whether the system saves the masks, the upper halves and the upper sixteen registers.
+static bool saves_avx512(unsigned xcr0) { return has(xcr0, 0xe0); }
+
+#endif
+
 // variant returns 1 for x86-64-v4, 0 for x86-64-v3, and -1 for an older processor.
 static int variant(void) {
 	unsigned a, b, c, d, saved;
@@ -17,7 +40,7 @@ static int variant(void) {
 	__asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
 	if (!has(saved, 0x06))
 		return -1;
-	return has(saved, 0xe0) && has(b, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL);
+	return saves_avx512(saved) && has(b, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL);
 }
 
 // The standard mode rounds to nearest, keeps subnormals and never traps. A C program
@@ -51,18 +74,3 @@ static uint64_t swap_mode(uint64_t mode) {
 static int64_t lesser(int64_t x, int64_t y) { return x < y ? x : y; }
 
 static int64_t greater(int64_t x, int64_t y) { return x > y ? x : y; }
-
-// machine_memory returns the bytes of memory that the machine, or this process's container, has.
-static int64_t machine_memory(void) {
-	static const char *const paths[] = {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
-	int64_t total = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), n;
-	for (int i = 0; i < 2; i++) {
-		FILE *file = fopen(paths[i], "re");
-		if (!file) // a file that is missing, or says "max", sets no limit
-			continue;
-		if (fscanf(file, "%" SCNd64, &n) == 1)
-			total = lesser(total, n);
-		fclose(file);
-	}
-	return total;
-}

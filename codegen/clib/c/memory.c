@@ -2,7 +2,7 @@
 
 enum {
 	alignment = 64,
-	small_limit = 64 << 20, // any machine can meet it, so small calls never ask how much memory there is
+	small_limit = 8 << 20, // even a small container can meet it, so small calls never ask how much memory there is
 };
 
 // A shortage is why memory could not be had. Its need is 0 if it could.

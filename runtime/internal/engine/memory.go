@@ -16,8 +16,9 @@ type budget struct {
 	held  atomic.Int64
 }
 
-// smallLimit is a limit that any machine can meet, so small calls never ask how much memory there is.
-const smallLimit = 64 << 20
+// smallLimit is a limit that even a small container can meet, so small calls never ask how much memory there is.
+// Asking reads a dozen files, which takes less time than first touching this many bytes.
+const smallLimit = 8 << 20
 
 var defaultLimit = sync.OnceValue(func() int64 { return max(machineMemory()/2, smallLimit) })
 

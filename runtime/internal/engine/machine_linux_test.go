@@ -1,0 +1,15 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/aotc/aotc/internal/cgrouptest"
+)
+
+func TestCgroupLimit(t *testing.T) { cgrouptest.Check(t, cgroupLimit) }
+
+func BenchmarkMachineMemory(b *testing.B) {
+	for b.Loop() {
+		machineMemory()
+	}
+}
