@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/lockedfile"
+
 	"github.com/aotc/aotc/codegen/gopkg"
 )
 
@@ -42,14 +44,18 @@ func (f Folder) manifest() gopkg.File {
 	return gopkg.File{Name: Manifest, Data: text}
 }
 
-// readManifest returns an empty one if dir has none.
-func readManifest(dir string) (manifest, error) {
-	m := manifest{files: map[string]string{}}
-	data, err := os.ReadFile(filepath.Join(dir, Manifest))
+// readManifest returns its text, which is empty if dir has none. It waits for a build that is writing there.
+func readManifest(dir string) ([]byte, error) {
+	text, err := lockedfile.Read(filepath.Join(dir, Manifest))
 	if errors.Is(err, fs.ErrNotExist) {
-		return m, nil
+		return nil, nil
 	}
-	for line := range strings.Lines(string(data)) {
+	return text, err
+}
+
+func parseManifest(text []byte) manifest {
+	m := manifest{files: map[string]string{}}
+	for line := range strings.Lines(string(text)) {
 		switch words := strings.Fields(line); {
 		case len(words) == 2 && words[0] == "source":
 			m.source = words[1]
@@ -59,21 +65,22 @@ func readManifest(dir string) (manifest, error) {
 			m.files[words[1]] = words[2]
 		}
 	}
-	return m, err
+	return m
 }
 
 // SourceOf returns the import path of the package from which dir was generated, or "" if it was not.
 func SourceOf(dir string) string {
-	m, _ := readManifest(dir) // a folder that cannot be read will be reported by whoever needs it
-	return m.source
+	text, _ := readManifest(dir) // a folder that cannot be read will be reported by whoever needs it
+	return parseManifest(text).source
 }
 
 // Check returns the reason why the folder does not hold what Write would put there for f's Recipe.
 func (f Folder) Check() error {
-	m, err := readManifest(f.Dir)
+	text, err := readManifest(f.Dir)
 	if err != nil {
 		return err
 	}
+	m := parseManifest(text)
 	stale := func(format string, args ...any) error {
 		return fmt.Errorf("%s is stale: %s\n\trun aotc build, with the same flags", f.Dir, fmt.Sprintf(format, args...))
 	}

@@ -4,19 +4,22 @@
 // Several files cannot be replaced at once. So they are first written under hidden names, and
 // while they are moved into place the folder has one more, which does not compile. Wherever
 // a build is killed, the package is the old one, the new one, or one that says to build again.
+//
+// Builds take turns by locking the manifest, as the go command locks go.mod, so there is no
+// file that is only a lock. The manifest is therefore rewritten in place, and never replaced.
 package output
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/aotc/aotc/codegen/gopkg"
 )
@@ -50,36 +53,77 @@ func (f Folder) Paths() []string {
 func (f Folder) Write() error { return f.write(os.Rename) }
 
 func (f Folder) write(rename func(from, to string) error) (err error) {
+	if done, err := f.settled(); done {
+		return err
+	}
 	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
 		return err
 	}
-	unlock, alone := lock(f.Dir)
-	defer unlock()
-	changed, stale, err := f.compare(alone)
-	if err != nil || len(changed)+len(stale) == 0 {
+	locked, err := lockedfile.Edit(filepath.Join(f.Dir, Manifest))
+	if err != nil {
+		return fmt.Errorf("%w\n\ta build locks and rewrites this file: make it writable, or choose another folder with -o", err)
+	}
+	defer func() { err = errors.Join(err, locked.Close()) }()
+	old, err := io.ReadAll(locked)
+	if err != nil {
 		return err
 	}
-	files, staged := slices.Concat([]gopkg.File{guard}, changed), []string{}
-	defer func() {
-		for _, path := range staged {
-			_ = os.Remove(path) // the next build will try again
-		}
-	}()
-	for _, file := range files {
-		staged = append(staged, filepath.Join(f.Dir, stagePrefix+rand.Text()))
-		if err := os.WriteFile(staged[len(staged)-1], file.Data, 0o666); err != nil {
+	c, err := f.compare(old)
+	if err != nil {
+		return err
+	}
+	if err := f.remove(c.litter...); err != nil || c.none() {
+		return err
+	}
+	return f.apply(c, locked, rename)
+}
+
+// settled reports whether a build has nothing to do but return err. It writes nothing, not even an empty
+// manifest to lock, so that a folder which is up to date may be read-only, and one that is refused gains no file.
+func (f Folder) settled() (done bool, err error) {
+	old, err := readManifest(f.Dir)
+	if err != nil {
+		return false, nil //nolint:nilerr // taking the lock meets it again
+	}
+	c, err := f.compare(old)
+	if err == nil {
+		return c.none() && len(c.litter) == 0, nil
+	}
+	// If there is a manifest, another build may have been at work, and the fault may have passed.
+	_, absent := os.Lstat(filepath.Join(f.Dir, Manifest))
+	return absent != nil, err
+}
+
+// apply makes the changes, behind the guard.
+func (f Folder) apply(c changes, manifest *lockedfile.File, rename func(from, to string) error) error {
+	files := slices.Concat([]gopkg.File{guard}, c.write)
+	var staged []string
+	defer func() { _ = f.remove(staged...) }() // the next build will try again
+	for i, file := range files {
+		staged = append(staged, stagePrefix+rand.Text())
+		if err := os.WriteFile(filepath.Join(f.Dir, staged[i]), file.Data, 0o666); err != nil {
 			return fmt.Errorf("writing %s: %w", filepath.Join(f.Dir, file.Name), errors.Unwrap(err))
 		}
 	}
+	place := func(i int) error { return rename(filepath.Join(f.Dir, staged[i]), filepath.Join(f.Dir, files[i].Name)) }
+	if err := place(0); err != nil {
+		return err
+	}
 	// The old files go before the manifest changes and the new ones come after, so that it always lists them all.
-	for i, file := range files {
-		if err := rename(staged[0], filepath.Join(f.Dir, file.Name)); err != nil {
+	if err := f.remove(c.stale...); err != nil {
+		return err
+	}
+	if c.manifest != nil {
+		if _, err := manifest.WriteAt(c.manifest, 0); err != nil {
 			return err
 		}
-		if staged = staged[1:]; i == 0 {
-			if err := f.remove(stale...); err != nil {
-				return err
-			}
+		if err := manifest.Truncate(int64(len(c.manifest))); err != nil {
+			return err
+		}
+	}
+	for i := 1; i < len(files); i++ {
+		if err := place(i); err != nil {
+			return err
 		}
 	}
 	return f.remove(guardName)
@@ -94,44 +138,3 @@ func (f Folder) remove(names ...string) error {
 	return nil
 }
 
-// compare returns the files to write, and the names of those to remove. If no other
-// build can be at work here, it first removes what killed ones had staged.
-func (f Folder) compare(alone bool) (changed []gopkg.File, stale []string, err error) {
-	old, err := readManifest(f.Dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, file := range slices.Concat([]gopkg.File{f.manifest()}, f.Files, []gopkg.File{{Name: guardName}}) {
-		path := filepath.Join(f.Dir, file.Name)
-		data, err := os.ReadFile(path)
-		switch {
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return nil, nil, err
-		case len(data) > 0 && !bytes.Equal(data, file.Data) && !old.owns(file.Name, data):
-			return nil, nil, fmt.Errorf("%s was not written by aotc, so it is left alone\n\tmove or delete it, or choose another folder with -o", path)
-		case file.Name == guardName && err == nil:
-			changed = append(changed, guard) // so that it is removed, even if all else is in place
-		case !bytes.Equal(data, file.Data) && !bytes.Equal(unixLines(data), file.Data):
-			changed = append(changed, file)
-		}
-		delete(old.files, file.Name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(old.files)) {
-		if data, err := os.ReadFile(filepath.Join(f.Dir, name)); err == nil && old.owns(name, data) {
-			stale = append(stale, name)
-		}
-	}
-	entries, err := os.ReadDir(f.Dir)
-	for _, entry := range entries {
-		if alone && strings.HasPrefix(entry.Name(), stagePrefix) {
-			err = errors.Join(err, f.remove(entry.Name()))
-		}
-	}
-	return changed, stale, err
-}
-
-// owns reports whether aotc wrote a file. Text says so in its first line, which an archive cannot.
-func (m manifest) owns(name string, data []byte) bool {
-	first, _, _ := bytes.Cut(data, []byte("\n"))
-	return bytes.Contains(first, []byte(strings.Trim(gopkg.Header, "/ \n"))) || m.files[name] != "" && string(first) == "!<arch>"
-}

@@ -35,7 +35,7 @@ func expectOnly(t *testing.T, f Folder) {
 // A kill falls between two renames too seldom for a test that kills to see it.
 func TestAWriteThatStopsAtAnyStepCannotBeBuiltAndIsMended(t *testing.T) {
 	stopped := errors.New("stopped")
-	for steps := range 6 {
+	for steps := range 5 { // the guard and four files
 		for _, back := range []bool{false, true} {
 			dir := t.TempDir()
 			old, next := version(dir, "1", "a.go", "gone.go", "lib.a"), version(dir, "2", "a.go", "added.go", "lib.a", "z.go")

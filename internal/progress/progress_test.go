@@ -2,6 +2,7 @@ package progress
 
 import (
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -40,5 +41,13 @@ func TestOnlyATerminalHasALine(t *testing.T) {
 	l.Set("working")
 	if l.Stop(); l != nil || l.Around(io.Discard) != io.Discard {
 		t.Error("a writer that is no terminal has a line")
+	}
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TERM", "xterm")
+	if l, err := Start(null), null.Close(); l != nil || err != nil {
+		t.Errorf("a device that is no terminal has the line %v, %v", l, err)
 	}
 }

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -9,12 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // A row has at least one cell, and its last is not empty.
@@ -28,28 +21,6 @@ func (r row) cell(i int) string {
 		return r.cells[i]
 	}
 	return ""
-}
-
-// noSeparator is a character that decode lets no file have.
-const noSeparator = '\x01'
-
-// decode returns UTF-8 whose lines end in \n.
-func decode(data []byte) (string, error) {
-	unmarked := encoding.Nop
-	switch {
-	case len(data) > 1 && data[0] != 0 && data[1] == 0:
-		unmarked = utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)
-	case len(data) > 1 && data[0] == 0 && data[1] != 0:
-		unmarked = utf.UTF16(utf.BigEndian, utf.IgnoreBOM)
-	case !utf8.Valid(data):
-		unmarked = charmap.Windows1252
-	}
-	data, _, err := transform.Bytes(utf.BOMOverride(unmarked.NewDecoder()), data)
-	if err != nil || bytes.ContainsAny(data, "\x00"+string(noSeparator)) {
-		return "", errors.New("it is not text\n\tsave it as CSV, in UTF-8")
-	}
-	// DOS ended a file with ^Z, and files that were joined keep their byte-order marks.
-	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(strings.TrimSuffix(string(data), "\x1a")), nil
 }
 
 var sepLine = regexp.MustCompile(`^(?i)"?sep=([,;\t|: ])"?[,;\t ]*\n`)
