@@ -230,7 +230,7 @@ func (b Build) build(ctx context.Context, j *job) error {
 		}
 	}
 	for _, out := range j.products {
-		if err := out.Write(); err != nil {
+		if err := b.write(ctx, out); err != nil {
 			return err
 		}
 	}
@@ -243,6 +243,18 @@ func (b Build) build(ctx context.Context, j *job) error {
 		}
 	}
 	return err
+}
+
+// write also warns if the package is the first to import a part of the runtime, which a tidy or vendored module then lacks.
+func (b Build) write(ctx context.Context, out *product) error {
+	fresh := out.Check() != nil // a build that changes nothing is spared the look
+	if err := out.Write(); err != nil || !fresh {
+		return err
+	}
+	if fault := source.Unmet(ctx, out.Dir); fault != nil {
+		_, _ = fmt.Fprintf(b.Err, "warning: package %s will not compile yet: %v\n", out.generated.Name, fault)
+	}
+	return nil
 }
 
 type artifactLine struct {

@@ -105,7 +105,7 @@ func (r Run) cpu(ctx context.Context, p *source.Package, e *export.Export, args 
 			return nil, err
 		}
 		generated := gopkg.Package{Exports: []*export.Export{e}, Portable: []*codegen.Portable{compiled.Artifact}, MemoryLimit: int64(c.Limits.Memory)}
-		process, err := runner.Build(ctx, generated, filepath.Join(p.Dir, "aotc_run"))
+		process, err := runner.BuildPlain(ctx, generated, filepath.Join(p.Dir, "aotc_run"))
 		if err != nil {
 			return nil, err
 		}

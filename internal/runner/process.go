@@ -46,7 +46,29 @@ type Process struct {
 // Build builds a package of one export, with env added to the go command's environment. Its files
 // are overlaid on dir, a folder with no Go in it, in a module that requires aotc. If there is
 // assembly, that folder must exist. The caller must Close the result.
-func Build(ctx context.Context, p gopkg.Package, dir string, env ...string) (_ *Process, err error) {
+func Build(ctx context.Context, p gopkg.Package, dir string, env ...string) (*Process, error) {
+	return build(ctx, p, dir, nil, env)
+}
+
+// BuildPlain is like [Build], for plain Go in a user's module. That may be tidy or vendored and not yet
+// import the runtime, and its go.mod, go.sum and vendor folder must not change.
+func BuildPlain(ctx context.Context, p gopkg.Package, dir string) (*Process, error) {
+	// With this tag the runtime imports no other module, so go.sum needs no more than it has for the tracer.
+	const plain = "-tags=purego"
+	process, err := build(ctx, p, dir, []string{plain}, nil)
+	fault, ok := errors.AsType[*source.ModuleError](err)
+	if !ok || !fault.Unvendored {
+		return process, err
+	}
+	// The program has none of the user's code, so it may take aotc from where the vendor folder did.
+	if process, err = build(ctx, p, dir, []string{plain, "-mod=readonly"}, nil); err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("running plain Go needs aotc's runtime, which is not in the vendor folder, and cannot be had elsewhere\n\t"+
+			"run aotc build, so that the module imports it; then %s", fault.Remedy))
+	}
+	return process, nil
+}
+
+func build(ctx context.Context, p gopkg.Package, dir string, flags, env []string) (_ *Process, err error) {
 	p.Name = "main"
 	files, err := p.CodeFiles()
 	if err != nil {
@@ -66,10 +88,11 @@ func Build(ctx context.Context, p gopkg.Package, dir string, env ...string) (_ *
 	}
 	overlay, err := source.Overlay(work, dir, texts)
 	if err == nil {
-		cmd := source.Go(ctx, filepath.Dir(dir), "build", "-buildvcs=false", "-ldflags=-s", "-overlay", overlay, "-o", process.path(), dir)
+		args := slices.Concat([]string{"build", "-ldflags=-s", "-overlay", overlay, "-o", process.path()}, flags, []string{dir})
+		cmd := source.Go(ctx, filepath.Dir(dir), args...)
 		cmd.Env = append(cmd.Env, env...)
 		if out, failure := cmd.CombinedOutput(); failure != nil {
-			err = cmp.Or(ctx.Err(), fmt.Errorf("building the generated code: %w\n%s", failure, bytes.TrimSpace(out)))
+			err = cmp.Or(ctx.Err(), source.ModuleFault(ctx, cmd.Dir, string(out)), fmt.Errorf("building the generated code: %w\n%s", failure, bytes.TrimSpace(out)))
 		}
 	}
 	if err != nil {

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/aotc/aotc/internal/source"
 )
 
 //go:embed template
@@ -55,6 +57,11 @@ func Start(ctx context.Context, log io.Writer) error {
 		default:
 			say("wrote %s", f.path)
 		}
+	}
+	// The vendor folder and go.work are left as they were, and may need to hear of the change.
+	_, err = source.Ask[struct{ Dir string }](ctx, "", "list", "-find", "-json=Dir", tool, "./...")
+	if fault, ok := errors.AsType[*source.ModuleError](err); ok {
+		say("warning: %v", fault)
 	}
 	if whole && len(files) > len(others) {
 		say("next: make run")

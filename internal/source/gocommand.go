@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,10 +13,10 @@ import (
 )
 
 // Go returns a go command that works in dir and builds for this machine, even when
-// the caller is cross-compiling.
+// the caller is cross-compiling. Of the user's GOFLAGS it has only those that are [heeded].
 func Go(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOFLAGS="+userFlags().String())
 	return cmd
 }
 
@@ -33,11 +34,14 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 // Ask runs a go command that prints JSON values, and returns them.
 func Ask[T any](ctx context.Context, dir string, args ...string) (values []T, err error) {
 	out, err := Output(Go(ctx, dir, args...))
-	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
+	if err != nil {
+		return nil, cmp.Or(ModuleFault(ctx, dir, err.Error()), err)
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
 		values = append(values, *new(T))
 		if err := decoder.Decode(&values[len(values)-1]); err != nil {
 			return nil, fmt.Errorf("reading the output of go %s: %w", args[0], err)
 		}
 	}
-	return values, err
+	return values, nil
 }

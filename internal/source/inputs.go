@@ -27,10 +27,18 @@ func (p *Package) Inputs(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	o, err := userOverlay()
+	if err != nil {
+		return nil, err
+	}
 	files := []string{filepath.Join(p.ModuleDir, "go.sum"), filepath.Join(p.ModuleDir, "vendor", "modules.txt")}
 	if work := env[0].GOWORK; filepath.IsAbs(work) {
-		files = append(files, work, work+".sum")
+		files = append(files, work, work+".sum", filepath.Join(filepath.Dir(work), "vendor", "modules.txt"))
 	}
+	if mod := userFlags().value("modfile"); mod != "" {
+		files = append(files, strings.TrimSuffix(mod, ".mod")+".sum")
+	}
+	files = append(files, userFlags().value("overlay"))
 	for _, d := range all {
 		if d.Standard || strings.HasPrefix(d.Dir, env[0].GOMODCACHE+string(filepath.Separator)) {
 			continue
@@ -39,7 +47,7 @@ func (p *Package) Inputs(ctx context.Context) ([]string, error) {
 			files = append(files, d.Module.GoMod)
 		}
 		for _, name := range slices.Concat(d.GoFiles, d.CgoFiles, d.CFiles, d.CXXFiles, d.MFiles, d.HFiles, d.FFiles, d.SFiles, d.SwigFiles, d.SysoFiles, d.EmbedFiles) {
-			files = append(files, filepath.Join(d.Dir, name))
+			files = append(files, o.actual(filepath.Join(d.Dir, name)))
 		}
 	}
 	return slices.DeleteFunc(files, func(path string) bool {

@@ -3,6 +3,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,10 @@ type Other struct{ ImportPath, Dir string }
 
 // Load finds each package once. It is an error if a pattern matches none that has exports.
 func Load(ctx context.Context, patterns []string) (found Found, err error) {
+	o, err := userOverlay()
+	if err != nil {
+		return Found{}, err
+	}
 	for _, pattern := range patterns {
 		all, err := list(ctx, pattern)
 		if err != nil {
@@ -55,7 +60,7 @@ func Load(ctx context.Context, patterns []string) (found Found, err error) {
 		}
 		exports := false
 		for _, l := range all {
-			p, err := load(l)
+			p, err := load(l, o)
 			switch exports = exports || p != nil; {
 			case err != nil:
 				return Found{}, err
@@ -72,15 +77,24 @@ func Load(ctx context.Context, patterns []string) (found Found, err error) {
 	return found, nil
 }
 
-func list(ctx context.Context, pattern string) ([]listed, error) {
-	// A folder is listed from inside, so that it may be in another module.
-	dir, target := "", pattern
-	folder, wild := strings.CutSuffix(pattern, "/...")
-	if info, err := os.Stat(folder); err == nil && info.IsDir() {
-		if dir, target = folder, "."; wild {
-			target = "./..."
-		}
+// locate returns where to run go list for a pattern, and what to ask it for. A folder is listed from
+// inside, so that it may be in another module. A Go file stands for its whole package.
+func locate(pattern string) (dir, target string) {
+	path, wild := strings.CutSuffix(pattern, "/...")
+	switch info, err := os.Stat(path); {
+	case err != nil:
+	case info.IsDir() && wild:
+		return path, "./..."
+	case info.IsDir():
+		return path, "."
+	case filepath.Ext(pattern) == ".go":
+		return filepath.Dir(path), "."
 	}
+	return "", pattern
+}
+
+func list(ctx context.Context, pattern string) ([]listed, error) {
+	dir, target := locate(pattern)
 	all, err := Ask[listed](ctx, dir, "list", "-e", "-find", "-json=Name,ImportPath,Dir,GoFiles,CgoFiles,Module,Error", "--", target)
 	if err != nil {
 		return nil, err
@@ -88,24 +102,32 @@ func list(ctx context.Context, pattern string) ([]listed, error) {
 	for _, l := range all {
 		// Under a wildcard, a generated package that is broken must not keep itself from being written again.
 		if l.Error != nil && (l.Dir == "" || !strings.Contains(pattern, "...")) {
-			if l.Error.Pos == "" {
-				return nil, errors.New(l.Error.Err)
-			}
-			if !filepath.IsAbs(l.Error.Pos) {
-				l.Error.Pos = filepath.Join(dir, l.Error.Pos)
-			}
-			return nil, fmt.Errorf("%s: %s", l.Error.Pos, l.Error.Err)
+			return nil, l.fault(ctx, dir, pattern)
 		}
 	}
 	return all, nil
 }
 
+// fault explains the error of a package that was listed in dir.
+func (l listed) fault(ctx context.Context, dir, pattern string) error {
+	const remedy = "\n\tname a package by its folder, its import path or one of its Go files"
+	switch info, err := os.Stat(pattern); {
+	case err == nil && !info.IsDir() && filepath.Ext(pattern) != ".go":
+		return fmt.Errorf("%s is not a Go file or a package%s", pattern, remedy)
+	case errors.Is(err, fs.ErrNotExist) && filepath.Ext(pattern) == ".go" && l.Dir == "":
+		return fmt.Errorf("there is no file %s%s", pattern, remedy)
+	case l.Error.Pos != "":
+		return fmt.Errorf("%s: %s", from(dir, l.Error.Pos), l.Error.Err)
+	}
+	return cmp.Or(ModuleFault(ctx, dir, l.Error.Err), errors.New(l.Error.Err))
+}
+
 // load returns nil for a package with no exports.
-func load(l listed) (*Package, error) {
+func load(l listed, o overlay) (*Package, error) {
 	files, marked := map[string][]byte{}, false
 	for _, name := range append(l.GoFiles, l.CgoFiles...) {
 		path := filepath.Join(l.Dir, name)
-		text, err := os.ReadFile(path)
+		text, err := os.ReadFile(o.actual(path))
 		if errors.Is(err, fs.ErrNotExist) || bytes.HasPrefix(text, []byte(strings.TrimSpace(gopkg.Header))) {
 			continue // it is a generated package's, where another build may be at work
 		}
@@ -127,6 +149,8 @@ func load(l listed) (*Package, error) {
 		return nil, fmt.Errorf("%s: package main cannot be imported, so its exports cannot be traced\n\tmove them to a package of their own", p.Declarations[0].Pos)
 	case l.Module == nil:
 		return nil, fmt.Errorf("%s is not in a module\n\trun go mod init", l.Dir)
+	case l.Module.Dir == "":
+		return nil, fmt.Errorf("%s is in the vendor folder, where it cannot be traced\n\tcall its functions from exports in a package of your own", l.ImportPath)
 	case !l.Module.Main && (l.Module.Replace == nil || l.Module.Replace.Version != ""):
 		return nil, fmt.Errorf("%s is in the module cache, where it cannot be traced\n\tcall its functions from exports in a package of your own", l.ImportPath)
 	}

@@ -4,6 +4,7 @@
 package tracer
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -94,7 +95,7 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 	case errors.Is(runErr, errLate):
 		return nil, explainLateness(p, c.Limits.TraceTime, stderr.held.String())
 	case runErr != nil || readErr != nil:
-		return nil, explainFailure(p, stderr.held.String())
+		return nil, cmp.Or(source.ModuleFault(ctx, p.Dir, stderr.held.String()), explainFailure(p, stderr.held.String()))
 	}
 	if _, err := stderr.held.WriteTo(log); err != nil {
 		return nil, err

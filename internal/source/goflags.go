@@ -1,0 +1,83 @@
+package source
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// heeded lists the flags of GOFLAGS that aotc passes on: those that say which source to build, and with which tools.
+// The rest, such as -cover, -race, -buildmode and -n, are about the user's own binaries and tests. They
+// would break the programs that aotc builds and runs, or change what the go command prints.
+var heeded = strings.Fields(`tags mod modfile modcacherw overlay
+	compiler gcflags gccgoflags asmflags ldflags toolexec trimpath p`)
+
+// goFlags are the heeded flags, each as -name or -name=value.
+type goFlags []string
+
+// storedFlags returns the GOFLAGS that go env -w has set.
+var storedFlags = sync.OnceValue(func() string {
+	// If the go command does not work, the one that these flags are for will say so.
+	out, _ := exec.CommandContext(context.Background(), "go", "env", "GOFLAGS").Output()
+	return string(out)
+})
+
+// flagWord matches a word of GOFLAGS, which may be wholly in quotes.
+var flagWord = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
+
+func userFlags() goFlags {
+	text := os.Getenv("GOFLAGS")
+	if text == "" {
+		text = storedFlags()
+	}
+	var flags goFlags
+	for _, word := range flagWord.FindAllStringSubmatch(text, -1) {
+		flag := strings.TrimLeft(strings.Join(word[1:], ""), "-")
+		name, value, _ := strings.Cut(flag, "=")
+		if (name == "modfile" || name == "overlay") && value != "" {
+			flag = name + "=" + absolute(value) // the go command will run in another folder
+		}
+		if slices.Contains(heeded, name) {
+			flags = append(flags, "-"+flag)
+		}
+	}
+	return flags
+}
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return path // there is no current folder, which the go command will report
+}
+
+// value returns that of the last flag with the name, or "".
+func (flags goFlags) value(name string) string {
+	for _, flag := range slices.Backward(flags) {
+		if value, ok := strings.CutPrefix(flag, "-"+name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// String returns a value for GOFLAGS. It is never empty, which would bring back the stored flags.
+func (flags goFlags) String() string {
+	words := []string{"-buildvcs=false"} // nothing that aotc builds is kept, so it needs no stamp
+	for _, flag := range flags {
+		quote := `"`
+		if strings.Contains(flag, quote) {
+			quote = "'"
+		}
+		if strings.ContainsAny(flag, " \t\r\n") {
+			flag = quote + flag + quote
+		}
+		words = append(words, flag)
+	}
+	return strings.Join(words, " ")
+}
