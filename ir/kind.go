@@ -111,6 +111,22 @@ const (
 	// the same for J transposed.
 	//	%2 = root %0 | %1 : f32[n] {...} {...} {...}
 	Root
+	// Adaptive is its first region applied to its operands x: a computation that chooses its
+	// own steps, as its derivatives must too. The other two regions are dormant until it is
+	// differentiated, and then only forward mode looks inside them. The second is the same
+	// function as the first. The third is its adjoint: it maps x, the integers among the results,
+	// a cotangent for each result, and a bool for each operand that says if its cotangent is
+	// wanted, to the cotangents of x. The captures have no derivative.
+	//	%2, %3 = adaptive %0 | %1 : f32[n] i64 {...} {...} {...}
+	Adaptive
+	// Apart is its region applied to its operands. Its tangent is the same op on their
+	// tangents, so the region sees a value and each of its derivatives apart. It has no reverse mode.
+	//	%2 = apart %0 | %1 : f32 {...}
+	Apart
+	// Worst is the greatest result of its region on any derivative of its operands that forward
+	// mode takes, and 0 if it takes none. It is how derivatives have a say in an Adaptive's steps.
+	//	%2 = worst %0 | %1 : f32 {...}
+	Worst
 	// JVP takes its region's arguments and their tangents, and gives its results and theirs.
 	//	%2, %3 = jvp %0 %1 : f32 f32 {...}
 	JVP
@@ -128,7 +144,8 @@ const (
 var kindNames = [numKinds]string{
 	"const", "iota", "dimvalue", "elementwise", "broadcast", "transpose", "reshape", "slice", "pad",
 	"concat", "reduce", "dot", "gather", "scatter", "scan", "while", "switch", "sized", "tile",
-	"assert", "callback", "record", "replay", "stopgradient", "customjvp", "customvjp", "root", "jvp", "vjp", "vmap",
+	"assert", "callback", "record", "replay", "stopgradient", "customjvp", "customvjp", "root",
+	"adaptive", "apart", "worst", "jvp", "vjp", "vmap",
 }
 
 func (k Kind) String() string { return kindNames[k] }

@@ -41,9 +41,9 @@ func (op *Op) Own(r *Region) []*Value { return r.Params[:len(r.Params)-op.Captur
 // Runs returns the regions that evaluating op may run. The others only define its derivative.
 func (op *Op) Runs() []*Region {
 	switch op.Kind {
-	case CustomJVP, CustomVJP:
+	case CustomJVP, CustomVJP, Adaptive:
 		return op.Regions[:1]
-	case Root:
+	case Root, Worst:
 		return nil
 	default:
 		return op.Regions

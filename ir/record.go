@@ -77,6 +77,8 @@ func replayOp(b *Builder, op *Op, args []*Value, cursor *Value) (results []*Valu
 			return b.Inline(op.Regions[1], params[:x], params[x+1:x+y], params[x+y+1:], captures)
 		})
 		results = b.Emit(op.Attrs, operands, types, threaded(op.Regions[0]), rule)
+	case Adaptive:
+		return replayAdaptive(b, op, args, cursor)
 	default:
 		results = b.Emit(op.Attrs, operands, types, Map(op.Regions, threaded)...)
 	}

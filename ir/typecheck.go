@@ -153,6 +153,10 @@ func (op *Op) checkTransform(in, out []Type) bool {
 	case Root:
 		both := slices.Concat(in, in)
 		return regions == 3 && len(in) == 1 && sameTypes(in, out) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)
+	case Adaptive:
+		return regions == 3 && op.maps(0, in, out) && op.maps(1, in, out) && op.maps(2, AdjointParams(in, out), in)
+	case Apart, Worst:
+		return regions == 1 && len(out) == 1 && op.maps(0, in, out)
 	case Vmap:
 		return regions == 1 && op.stacks(in) && op.stacks(out) && op.maps(0, Map(in, Type.Row), Map(out, Type.Row))
 	default: // JVP and VJP

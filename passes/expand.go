@@ -20,6 +20,8 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 	var whole map[*ir.Op]bool
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		switch expansion := expansions[op.Kind]; {
+		case op.Kind == ir.Adaptive:
+			return b.CopyAwake(op, args, rule)
 		case expansion == nil || unexpanded(op.Regions[0]):
 			return b.CopyWith(op, args, rule)
 		case whole[op]:
@@ -70,7 +72,7 @@ func multipliesMatrices(op *ir.Op) bool {
 }
 
 func unexpanded(r *ir.Region) (found bool) {
-	r.Walk(func(op *ir.Op) { found = found || expansions[op.Kind] != nil })
+	r.WalkAwake(func(op *ir.Op) { found = found || expansions[op.Kind] != nil })
 	return found
 }
 
@@ -85,8 +87,10 @@ func strip(f *ir.Func) *ir.Func {
 			return ir.Copy(b, op, args)
 		case ir.StopGradient, ir.Root:
 			return args[:1]
-		case ir.CustomJVP, ir.CustomVJP:
+		case ir.CustomJVP, ir.CustomVJP, ir.Adaptive, ir.Apart:
 			return b.InlineWith(op.Regions[0], args, rule)
+		case ir.Worst:
+			return []*ir.Value{b.Zeros(op.Results[0].Type)}
 		case ir.Replay:
 			return ir.Copy(b, op, args[:1])
 		default:

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/ode"
 	"github.com/aotc/aotc/internal/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -161,13 +162,19 @@ func TestEveryKindHasItsRules(t *testing.T) {
 		return nil
 	}
 	p.Run(testkit.Random(1, 3, 3), 2)
+	// Only an adaptive solve makes the rest. Package ode's tests run them.
+	solve := testkit.Trace(t, "times:f64[2]", func(times array) array {
+		return ode.DormandPrince(func(_, y array) array { return y }, times, times, ode.Settings{}).Y
+	})
 	seen := map[ir.Kind]bool{}
 	for _, stage := range passes.Stages() {
-		f, err := ir.Parse(p.At(stage).String())
-		if err != nil || f.String() != p.At(stage).String() {
-			t.Fatalf("the text of the %s program does not read back: %v", stage, err)
+		for _, p := range []*testkit.Program{p, solve} {
+			f, err := ir.Parse(p.At(stage).String())
+			if err != nil || f.String() != p.At(stage).String() {
+				t.Fatalf("the text of the %s program does not read back: %v", stage, err)
+			}
+			f.Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
 		}
-		f.Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
 	}
 	for _, kind := range ir.Kinds() {
 		if !seen[kind] {

@@ -2,8 +2,8 @@
 //
 // The state is any tree of floats of one type. RK4 and DormandPrince take a vector of
 // times, which may rise or fall, and give the state at each along a new first axis; the
-// first is the initial state. Derivatives, by the initial state, the times and
-// whatever f captures, are those of the steps that were taken.
+// first is the initial state. All can be differentiated by the initial state, the
+// times and whatever f captures.
 package ode
 
 import (
@@ -57,7 +57,7 @@ func RK4[Y any](f func(t aot.Array, y Y) Y, y0 Y, times aot.Array, steps aot.Ope
 	aot.Assert(count.Ge(1), "RK4 needs at least one step")
 	_, later := aot.Scan(s.start, s.intervals(), func(y aot.Array, span [2]aot.Array) (aot.Array, aot.Array) {
 		h := span[1].Sub(span[0]).Div(count)
-		y = aot.For(steps, y, func(i, y aot.Array) aot.Array { return s.rk4(span[0].Add(h.Mul(i.As(h.DType()))), y, h) })
+		y = aot.For(steps, y, func(i, y aot.Array) aot.Array { return rk4(s.slope, span[0].Add(h.Mul(i.As(h.DType()))), y, h) })
 		return y, y
 	})
 	return s.trajectory(later)
@@ -74,14 +74,14 @@ func RK4Step[Y any](f func(t aot.Array, y Y) Y, y Y, t, h aot.Operand) Y {
 		}
 		return start.Graph().Full(start.DType(), x)
 	}
-	return unravel(system[Y]{unravel: unravel, f: f}.rk4(scalar(t), start, scalar(h)))
+	return unravel(rk4(system[Y]{unravel: unravel, f: f}.slope, scalar(t), start, scalar(h)))
 }
 
-func (s system[Y]) rk4(t, y, h aot.Array) aot.Array {
+func rk4(slope func(t, y aot.Array) aot.Array, t, y, h aot.Array) aot.Array {
 	half := h.Mul(0.5)
-	k1 := s.slope(t, y)
-	k2 := s.slope(t.Add(half), y.Add(k1.Mul(half)))
-	k3 := s.slope(t.Add(half), y.Add(k2.Mul(half)))
-	k4 := s.slope(t.Add(h), y.Add(k3.Mul(h)))
+	k1 := slope(t, y)
+	k2 := slope(t.Add(half), y.Add(k1.Mul(half)))
+	k3 := slope(t.Add(half), y.Add(k2.Mul(half)))
+	k4 := slope(t.Add(h), y.Add(k3.Mul(h)))
 	return y.Add(k2.Add(k3).Mul(2).Add(k1).Add(k4).Mul(h.Div(6)))
 }

@@ -84,7 +84,7 @@ func (m mapper) match(b *ir.Builder, values, originals []*ir.Value) []*ir.Value 
 
 func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch {
-	case m.varies.Any(flow.Deciders(op)):
+	case m.varies.Any(flow.Deciders(op)), op.Kind == ir.Adaptive && m.varies.Any(op.Args):
 		return oneByOne(b, m.n, op.Args, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return ir.Copy(b, op, args) })
 	case op.Kind == ir.Assert:
 		return m.assert(b, op, args)

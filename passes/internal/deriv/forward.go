@@ -18,7 +18,7 @@ func JVP(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 // pushForward copies r, with tangents for as many of its first parameters as are
 // given, and returns its results and their tangents.
 func pushForward(b *ir.Builder, r *ir.Region, args, tangents []*ir.Value) (y, dy []*ir.Value) {
-	f := forward{flow.Derivatives(r).Between(given(r.Params, tangents), r.Results), ir.Env{}}
+	f := forward{flow.Derivatives(r).Between(given(r.Params, tangents), slices.Concat(r.Results, judged(r))), ir.Env{}}
 	return f.region(b, r, args, tangents)
 }
 
@@ -49,6 +49,9 @@ func (f forward) set(values, tangents []*ir.Value) {
 func (f forward) region(b *ir.Builder, r *ir.Region, args, tangents []*ir.Value) (y, dy []*ir.Value) {
 	f.set(r.Params, tangents)
 	y = b.InlineWith(r, args, func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		if op.Kind == ir.Worst {
+			return worst(b, op, args, f.tangent.Get(op.Args))
+		}
 		if !f.active.Any(op.Results) {
 			return ir.Copy(b, op, args)
 		}
@@ -73,6 +76,10 @@ func (f forward) op(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy
 	case ir.Root:
 		y = ir.Copy(b, op, args)
 		return y, []*ir.Value{newRoot(op, y[0], args).forward(b, tangents[1:])}
+	case ir.Adaptive:
+		return f.adaptive(b, op, args, tangents)
+	case ir.Apart:
+		return ir.Copy(b, op, args), ir.Copy(b, op, onTangents(b, op, args, tangents))
 	case ir.Callback, ir.Replay, ir.CustomVJP:
 		panic(noRule(op))
 	default:

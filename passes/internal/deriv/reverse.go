@@ -137,6 +137,8 @@ func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
 		for i, c := range newRoot(op, s.primal[op.Results[0]], args).backward(s.b, s.active, cts[0]) {
 			s.add(op.Args[1+i], c)
 		}
+	case ir.Adaptive:
+		s.adaptive(op, args, cts)
 	case ir.Callback, ir.Replay:
 		panic(noRule(op))
 	default:

@@ -1,0 +1,21 @@
+package aot
+
+import (
+	"github.com/aotc/aotc/frontend/internal/hook"
+	"github.com/aotc/aotc/ir"
+)
+
+// Go has no other way to share unexported names with one package, and anything exported is kept for good.
+func init() {
+	hook.Aot = hook.Tracer[*Graph, Array, Dim]{
+		Builder: (*Graph).builder,
+		Within:  (*Graph).within,
+		Function: func(g *Graph, params []ir.Type, body func([]Array) []Array) (*ir.Region, []Array) {
+			f := g.function(params, body)
+			return f.region, f.captures
+		},
+		Values: (*Graph).useAll,
+		Arrays: (*Graph).wrapAll,
+		Dim:    (*Graph).dim,
+	}
+}

@@ -1,0 +1,95 @@
+// Package adaptive holds what a method needs to control the error of its derivatives as it does that of its value.
+//
+// The method is written twice, forward and as its adjoint, and given to [Solve]. Neither is ever
+// transposed. Both may be differentiated forward, any number of times, and see those derivatives
+// through [Worst] and [Apart].
+package adaptive
+
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/hook"
+	"github.com/aotc/aotc/ir"
+)
+
+var tracer = hook.Aot.(hook.Tracer[*aot.Graph, aot.Array, aot.Dim])
+
+// A Method is a function of some floats, x. Nothing that it captures may be differentiated.
+type Method struct {
+	// Value gives the results, and is never differentiated. Forward gives the same for forward mode.
+	Value, Forward func(x []aot.Array) []aot.Array
+	// Adjoint returns the cotangents of x, given dy for the results. The counts are the integers
+	// among those results. Each of wanted is a bool, known by the time that the derivative is built,
+	// and is false if nothing reads that cotangent.
+	Adjoint func(x, counts, dy, wanted []aot.Array) []aot.Array
+}
+
+// Solve applies m to x.
+func Solve(x []aot.Array, m Method) []aot.Array {
+	g := x[0].Graph()
+	operands := tracer.Values(g, x)
+	in := ir.Types(operands)
+	value, forward := region(g, ir.Adaptive, in, m.Value), region(g, ir.Adaptive, in, m.Forward)
+	adjoint := region(g, ir.Adaptive, ir.AdjointParams(in, ir.Types(value.Results)), func(params []aot.Array) []aot.Array {
+		return m.Adjoint(ir.SplitAdjoint(params, len(x), len(value.Results)))
+	})
+	return tracer.Arrays(g, tracer.Builder(g).Branch(ir.Attrs{Kind: ir.Adaptive}, operands, value, forward, adjoint))
+}
+
+// region traces an open region for an op of the given kind.
+func region(g *aot.Graph, kind ir.Kind, params []ir.Type, body func([]aot.Array) []aot.Array) *ir.Region {
+	return tracer.Builder(g).Body(params, func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+		b.Within = kind
+		return tracer.Within(g, b, func() []aot.Array { return body(tracer.Arrays(g, params)) })
+	})
+}
+
+// A Measure gives the size of some arrays, or that of their derivatives in their place.
+// It is not negative. What it captures stays the same for all of them.
+type Measure func(x ...aot.Array) aot.Array
+
+// Apart returns the measure of x. Each of its derivatives is the measure of that derivative of x.
+func Apart(measure Measure, x ...aot.Array) aot.Array { return measured(ir.Apart, measure, x) }
+
+// Worst returns the greatest measure of any derivative of x that is being taken.
+// If there is none it is 0, and costs nothing.
+func Worst(measure Measure, x ...aot.Array) aot.Array { return measured(ir.Worst, measure, x) }
+
+func measured(kind ir.Kind, measure Measure, x []aot.Array) aot.Array {
+	g := x[0].Graph()
+	operands := tracer.Values(g, x)
+	r := region(g, kind, ir.Types(operands), func(x []aot.Array) []aot.Array { return []aot.Array{measure(x...)} })
+	return tracer.Arrays(g, tracer.Builder(g).Branch(ir.Attrs{Kind: kind}, operands, r))[0]
+}
+
+// Matters is true for each element of x that is not 0, or has a derivative that is not.
+func Matters(x aot.Array) aot.Array {
+	return x.Ne(0).Or(Worst(func(x ...aot.Array) aot.Array { return x[0].Abs() }, x).Ne(0))
+}
+
+// Sized calls body with the integer n as a size, which the shapes of its results must not mention.
+func Sized(n aot.Array, body func(n aot.Dim) []aot.Array) []aot.Array {
+	g := n.Graph()
+	return tracer.Arrays(g, tracer.Builder(g).Sized(tracer.Values(g, []aot.Array{n})[0], func(b *ir.Builder, n ir.Size) []*ir.Value {
+		return tracer.Within(g, b, func() []aot.Array { return body(tracer.Dim(g, n)) })
+	}))
+}
+
+// Fixed reports whether x is sure to have no derivative, as its floats come only from constants and the export's arguments.
+func Fixed(x aot.Array) bool {
+	top := tracer.Builder(x.Graph())
+	for top.Parent != nil {
+		top = top.Parent
+	}
+	seen := map[*ir.Value]bool{}
+	for work := tracer.Values(x.Graph(), []aot.Array{x}); len(work) > 0; work = work[1:] {
+		v := work[0]
+		if seen[v] || v.Owner == top.Region || !v.DType.IsFloat() || v.From(ir.StopGradient) != nil {
+			continue
+		}
+		if v.Op == nil {
+			return false
+		}
+		seen[v], work = true, append(work, v.Op.Args...)
+	}
+	return true
+}

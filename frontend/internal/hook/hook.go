@@ -1,0 +1,21 @@
+// Package hook lets the libraries emit ops that package aot does not offer to programs.
+package hook
+
+import "github.com/aotc/aotc/ir"
+
+// Tracer reaches into a trace. Its parameters stand for aot's types, as aot imports this package.
+type Tracer[Graph, Array, Dim any] struct {
+	// Builder returns the builder of the body that is being traced.
+	Builder func(g Graph) *ir.Builder
+	// Within traces a body into the region that b is building.
+	Within func(g Graph, b *ir.Builder, body func() []Array) []*ir.Value
+	// Function traces a closed region that is not itself part of the program, and returns what it captures.
+	Function func(g Graph, params []ir.Type, body func(params []Array) []Array) (*ir.Region, []Array)
+
+	Values func(g Graph, xs []Array) []*ir.Value
+	Arrays func(g Graph, values []*ir.Value) []Array
+	Dim    func(g Graph, n ir.Size) Dim
+}
+
+// Aot is the Tracer[*aot.Graph, aot.Array, aot.Dim]. Package aot sets it.
+var Aot any

@@ -1,0 +1,86 @@
+package ode
+
+import (
+	"math"
+
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/adaptive"
+	"github.com/aotc/aotc/frontend/internal/common"
+)
+
+// A tolerance bounds the error of a step, in the state and in each of its derivatives.
+type tolerance struct {
+	relative, absolute aot.Array
+	// unit is 1. Each of its derivatives is the size of the tangents that it is taken along, and
+	// scales the absolute tolerance of that derivative, so that a tiny tangent is not lost under it.
+	unit aot.Array
+}
+
+func newTolerance(times aot.Array, s Settings) tolerance {
+	setting := func(value aot.Operand) aot.Array {
+		return aot.StopGradient(common.Setting(times.Graph(), times.DType(), value, common.ByPrecision(times, 1e-5, 1e-8)))
+	}
+	return tolerance{relative: setting(s.RelTol), absolute: setting(s.AbsTol)}
+}
+
+// scaleOf returns the change in each element of x that counts as one unit: 1, or its own size if that is
+// more. The derivative by a large parameter is small, and its error matters in proportion.
+func scaleOf(x aot.Array) aot.Array {
+	return aot.StopGradient(aot.Where(x.Abs().Gt(1), x.Abs(), 1))
+}
+
+// unitOf returns the unit for a solve that depends on x.
+func unitOf(x []aot.Array) aot.Array {
+	size := x[0].Graph().Zeros(x[0].DType())
+	for _, leaf := range x {
+		scale := scaleOf(leaf)
+		size = size.Add(adaptive.Apart(func(d ...aot.Array) aot.Array { return greatestFinite(d[0].Div(scale)) }, leaf).As(size.DType()))
+	}
+	// Only its derivatives count, so a plain solve never reads all of x. Exp makes a second derivative the product of two sizes.
+	return aot.CustomJVP(size, aot.Array.ZerosLike, func(_, _, d aot.Array) aot.Array { return d }).Exp()
+}
+
+// greatest returns the greatest magnitude in x, or 0 if it is empty.
+func greatest(x aot.Array) aot.Array { return aot.Maximum(x.Abs().Max(), 0) }
+
+func greatestFinite(x aot.Array) aot.Array { return greatest(aot.Where(isFinite(x), x, 0)) }
+
+func isFinite(x aot.Array) aot.Array { return x.Abs().Lt(math.Inf(1)) }
+
+// A change is what one step does to an array.
+type change struct {
+	before, after aot.Array
+	slope         aot.Array // at the step's start
+	miss          aot.Array // the estimate of the error
+}
+
+// excess returns how many times its allowance the worst error in c is, derivatives included.
+func (t tolerance) excess(c change) aot.Array {
+	own := aot.StopGradient(greatest(c.ratios(t.relative, t.absolute)))
+	absolute := t.absolute.Add(t.grain(c.before, c.after))
+	return aot.Maximum(own, adaptive.Worst(derivativeExcess(t.relative, absolute), c.before, c.after, c.slope, c.miss, t.unit))
+}
+
+// ratios returns each element's error over its allowance.
+func (c change) ratios(relative, absolute aot.Array) aot.Array {
+	allowed := aot.Maximum(c.before.Abs(), c.after.Abs()).Mul(relative).Add(absolute)
+	return aot.Where(c.miss.Eq(0), 0, c.miss.Div(allowed))
+}
+
+// derivativeExcess measures the fields of a change in a derivative, and then a factor for the absolute tolerance. An element
+// that is not finite from the start stays so whatever the step, and is passed over so that the others can be found.
+func derivativeExcess(relative, absolute aot.Array) adaptive.Measure {
+	return func(d ...aot.Array) aot.Array {
+		c := change{d[0], d[1], d[2], d[3]}
+		return greatest(aot.Where(isFinite(c.before.Add(c.slope)), c.ratios(relative, absolute.Mul(d[4])), 0))
+	}
+}
+
+// grain returns the noise that rounding puts in each element of a state as it goes from before to after. A derivative
+// that cancels to 0 is all such noise, and no step makes it smaller. A state at rest has none, and is given
+// a trace, which lets a derivative start from 0 even if there is no absolute tolerance.
+func (t tolerance) grain(before, after aot.Array) aot.Array {
+	const roundings = 4
+	ulp := before.Abs().Mul(common.Epsilon(before))
+	return aot.StopGradient(after.Sub(before).Abs().Clamp(ulp.Mul(t.relative), ulp.Mul(roundings)))
+}
