@@ -137,4 +137,3 @@ func (f Folder) remove(names ...string) error {
 	}
 	return nil
 }
-

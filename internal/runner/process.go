@@ -63,7 +63,7 @@ func BuildPlain(ctx context.Context, p gopkg.Package, dir string) (*Process, err
 	// The program has none of the user's code, so it may take aotc from where the vendor folder did.
 	if process, err = build(ctx, p, dir, []string{plain, "-mod=readonly"}, nil); err != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("running plain Go needs aotc's runtime, which is not in the vendor folder, and cannot be had elsewhere\n\t"+
-			"run aotc build, so that the module imports it; then %s", fault.Remedy))
+			"once aotc build has written a package that imports it, %s", fault.Remedy))
 	}
 	return process, nil
 }

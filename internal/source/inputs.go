@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,8 +49,5 @@ func (p *Package) Inputs(ctx context.Context) ([]string, error) {
 			files = append(files, o.actual(filepath.Join(d.Dir, name)))
 		}
 	}
-	return slices.DeleteFunc(files, func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	}), nil
+	return slices.DeleteFunc(files, func(path string) bool { return !exists(path) }), nil
 }

@@ -51,6 +51,10 @@ var moduleFaults = []struct {
 		ModuleError{"go.mod requires no module that has $1", "if aotc generates that package, build its source first; otherwise " + runTidy, false},
 	},
 	{
+		regexp.MustCompile(`go.mod file not found in current directory`),
+		ModuleError{"the package is not in a module", "run go mod init, or aotc init for a whole project", false},
+	},
+	{
 		regexp.MustCompile(`updates to go.mod needed|is replaced but not required`),
 		ModuleError{"go.mod lacks a requirement, or is out of date", runTidy, false},
 	},
@@ -81,7 +85,8 @@ func ModuleFault(ctx context.Context, dir, said string) error {
 			}
 			fault.Cause = string(known.said.ExpandString(nil, fault.Cause, line, match))
 			fault.Remedy = strings.ReplaceAll(fault.Remedy, "VENDOR", vendor)
-			if at := importedAt.FindStringSubmatch(line); at != nil {
+			// The programs that aotc overlays are not there for the user to look at.
+			if at := importedAt.FindStringSubmatch(line); at != nil && exists(from(dir, at[1])) {
 				return fmt.Errorf("%s%s: %w", from(dir, at[1]), at[2], &fault)
 			}
 			return &fault
@@ -96,6 +101,11 @@ func from(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // workFile returns the go.work that is in force in dir, or "".
@@ -114,10 +124,8 @@ func Unmet(ctx context.Context, dir string) *ModuleError {
 	if userFlags().value("mod") == "mod" {
 		return nil
 	}
-	if work := workFile(ctx, dir); work != "" {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(work), "vendor")); err != nil {
-			return nil
-		}
+	if work := workFile(ctx, dir); work != "" && !exists(filepath.Join(filepath.Dir(work), "vendor")) {
+		return nil
 	}
 	cmd := Go(ctx, dir, "list", "-deps", ".")
 	cmd.Env = append(cmd.Env, "GOPROXY=off", "GONOPROXY=none")
