@@ -120,7 +120,7 @@ func TestElementaryFunctions(t *testing.T) {
 				s := all[[2]string{name, dtype.String()}]
 				p := testkit.Trace(t, "x:"+dtype.String()+"[n] y:"+dtype.String()+"[n]", function.f)
 				var first []testkit.Value
-				for variant := range testkit.Variants() {
+				for variant := range testkit.Amount(1, testkit.Variants()) {
 					got, err := p.Native(variant, s.x, s.y)
 					if variant == 0 {
 						first = got

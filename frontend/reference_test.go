@@ -160,6 +160,12 @@ var ops = map[string]op{
 	},
 }
 
+// compiledSample has an operation of each family. The quick tests compile these, and only interpret the rest.
+var compiledSample = []string{
+	"Div", "Tanh", "Where", "Shl", "Sum", "Max", "CumSum", "Sort", "Transpose", "Pad", "Concat", "At", "Set", "AddAt",
+	"Einsum", "Scan/reversed", "For", "While", "Cond", "SolveLower",
+}
+
 // forwardGrad is aot.Grad of a vector, in forward mode.
 func forwardGrad(x array, f func(array) array) array {
 	return aot.Vmap(x.Graph().Eye(x.DType(), x.Dim(0)), func(unit array) array {
@@ -208,12 +214,16 @@ func TestOpsMatchJAX(t *testing.T) {
 			other := trace(func(z array, f func(array) array) (array, array) {
 				return forwardGrad(z, f), reverseRows(z, func(z array) array { return aot.Grad(z, f) })
 			})
-			for how, run := range map[string]func() ([]testkit.Value, error){
-				"compiled":        func() ([]testkit.Value, error) { return usual.Native(i%testkit.Variants(), c.A, c.V) },
-				"on a GPU":        func() ([]testkit.Value, error) { return usual.OnGPU(c.A, c.V) },
+			ways := map[string]func() ([]testkit.Value, error){
 				"interpreted":     func() ([]testkit.Value, error) { return usual.Interpret(passes.Expanded, c.A, c.V) },
 				"the other modes": func() ([]testkit.Value, error) { return other.Interpret(passes.Scheduled, c.A, c.V) },
-			} {
+			}
+			if testkit.IsLong() || slices.Contains(compiledSample, c.Op) {
+				ways["compiled"] = func() ([]testkit.Value, error) { return usual.Native(i%testkit.Variants(), c.A, c.V) }
+				ways["on a GPU"] = func() ([]testkit.Value, error) { return usual.OnGPU(c.A, c.V) }
+				atOtherSizes(t, usual, i%testkit.Variants())
+			}
+			for how, run := range ways {
 				got, err := run()
 				if err != nil {
 					t.Fatalf("%s: %v", how, err)
@@ -224,7 +234,6 @@ func TestOpsMatchJAX(t *testing.T) {
 					}
 				}
 			}
-			atOtherSizes(t, usual, i%testkit.Variants())
 			underVmap(t, ops[c.Op])
 		})
 	}

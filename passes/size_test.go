@@ -59,6 +59,9 @@ func TestALongProgramIsSplitIntoFunctions(t *testing.T) {
 	args := []any{testkit.Random(1, 11), testkit.Random(2, 5), 0.1}
 	p.Run(args...)
 
+	if !testkit.IsLong() {
+		return // Go is slow to compile a program that is long enough to split
+	}
 	p = program(120) // scalar code is shorter
 	code, err := compile.Go(p.All(passes.Scheduled))
 	if err != nil || !strings.Contains(code.String(), "func() {") {

@@ -54,6 +54,7 @@ func TestGroupsAreTiled(t *testing.T) {
 
 // This test is not parallel, as it changes the number of processors.
 func TestRunsOfTilesGiveTheSameBitsOnAnyThreads(t *testing.T) {
+	testkit.Long(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	const n, d = 70_001, 9
 	x, w := testkit.Random(1, n, d), testkit.Random(2, d, 5)

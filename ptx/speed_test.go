@@ -29,7 +29,7 @@ func TestTheTimedProgramsAreRight(t *testing.T) {
 		t.Run(w.Name, func(t *testing.T) {
 			t.Parallel()
 			p, args := programOf(t, w)
-			for _, width := range edges {
+			for _, width := range edges[:testkit.Amount(len(edges)-1, len(edges))] { // the last takes most of the time
 				expectInterpreted(t, p, testkit.Rounding(p.Func.Body.Params[0].DType)*100, args(width, 1+width%3)...)
 			}
 		})

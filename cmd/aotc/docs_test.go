@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/aotc/aotc/internal/testkit"
 )
 
 // TestDocs follows each page as a reader would, from an empty folder. It reads two kinds of fenced block.
@@ -27,6 +29,9 @@ func TestDocs(t *testing.T) {
 	t.Parallel()
 	for _, page := range []string{"README.md", "docs/tutorial.md"} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
+			if page != "README.md" {
+				testkit.Long(t)
+			}
 			t.Parallel()
 			text, err := os.ReadFile(filepath.Join(checkout(t), page))
 			if err != nil {

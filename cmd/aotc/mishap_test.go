@@ -107,6 +107,7 @@ func (s site) expectRight(version, out string) {
 }
 
 func TestRacingBuilds(t *testing.T) {
+	testkit.Long(t)
 	s := newSite(t)
 	for _, outs := range []string{"11111111", "23456789"} {
 		s.must(os.RemoveAll(s.in("cache")))
@@ -128,7 +129,7 @@ func TestRacingBuilds(t *testing.T) {
 
 func TestDamagedEntries(t *testing.T) {
 	s, random := newSite(t), rand.New(rand.NewPCG(1, 2))
-	for round := range 6 {
+	for round := range testkit.Amount(2, 6) {
 		s.must(filepath.WalkDir(s.in("cache"), func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err
@@ -165,10 +166,11 @@ func (s site) kill(version string, afterTrace bool, delay time.Duration) (took t
 }
 
 func TestKilledBuilds(t *testing.T) {
+	testkit.Long(t)
 	s, random := newSite(t), rand.New(rand.NewPCG(3, 4))
 	// The span of the delays follows the length of a build, so that they reach its end on any machine.
 	span, outcomes := 100*time.Millisecond, map[string]int{}
-	for i, kills := 0, 0; kills < testkit.Amount(4, 100); i++ {
+	for i, kills := 0, 0; kills < 100; i++ {
 		version, old := "ab"[i%2:][:1], "ba"[i%2:][:1]
 		s.must(os.RemoveAll(s.in("cache")))
 		took, killed := s.kill(version, i%8 > 0, time.Duration(random.Int64N(int64(span))))

@@ -34,8 +34,8 @@ func goSettings(t *testing.T) (settings map[string]string) {
 	return settings
 }
 
-// TestScripts runs each script in a module of its own that uses this checkout. What needs an emulator,
-// or Go's standard library for another platform, is under the condition [long].
+// TestScripts runs each script in a module of its own that uses this checkout. What takes many builds,
+// an emulator, or Go's standard library for another platform, is under the condition [long].
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	root, settings := checkout(t), goSettings(t)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/internal/command"
+	"github.com/aotc/aotc/internal/testkit"
 )
 
 // TestFiveCases runs the recorded cases of the five programs as aotc run does.
@@ -17,6 +18,7 @@ func TestFiveCases(t *testing.T) {
 	if err != nil || len(data) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
+	targets, seen := []string{"native", "go", "interp"}, map[string]bool{}
 	for line := range bytes.Lines(data) {
 		var c struct {
 			Export string
@@ -26,7 +28,15 @@ func TestFiveCases(t *testing.T) {
 		if err := json.Unmarshal(line, &c); err != nil {
 			t.Fatal(err)
 		}
-		for _, target := range []string{"native", "go", "interp"} {
+		chosen := targets
+		if !testkit.IsLong() { // each run traces again, so take each export's first case, and the targets in turn
+			if seen[c.Export] {
+				continue
+			}
+			chosen = targets[len(seen)%len(targets):][:1]
+			seen[c.Export] = true
+		}
+		for _, target := range chosen {
 			var out bytes.Buffer
 			streams := command.Streams{In: bytes.NewReader(c.Input), Out: &out, Err: t.Output()}
 			err := command.Run{Streams: streams, Package: "../../examples/five", Func: c.Export, Target: target}.Run(t.Context())

@@ -81,7 +81,7 @@ func (p *Program) build(platform Platform) *runner.Process {
 	if platform.Native() {
 		// With no Go to fall back on, a call that succeeds has run the native code.
 		generated.Portable = []*codegen.Portable{{Entry: "nil"}}
-		generated.Native = map[string][]codegen.Artifact{codegen.ARM64: {{p.compile(codegen.Variants(codegen.ARM64)[0])}}}
+		generated.Native = map[string][]codegen.Artifact{codegen.ARM64: {{p.CompileForARM64()}}}
 	} else {
 		code, err := compile.Go(p.All(passes.Scheduled))
 		p.must(err)

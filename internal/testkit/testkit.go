@@ -176,6 +176,12 @@ func (p *Program) compile(variant codegen.Variant) *codegen.Code {
 	return code
 }
 
+// CompileForARM64 generates the program's code for arm64, and does not run it.
+func (p *Program) CompileForARM64() *codegen.Code {
+	p.t.Helper()
+	return p.compile(codegen.Variants(codegen.ARM64)[0])
+}
+
 // Fresh returns a new Call of one of runner.Variants, whose code runs whatever else the machine could.
 func (p *Program) Fresh(variant int) *runner.Native {
 	p.t.Helper()
@@ -207,6 +213,7 @@ func (p *Program) Native(variant int, args ...any) ([]interp.Array, error) {
 // Try runs the program in every way: interpreted before and after the passes, as PTX in
 // the executor, as each variant that this machine can run, and on ExtraPlatforms. The interpreter and the code must agree
 // to rounding, the variants bit for bit, and all on whether and how the call fails.
+// Most of the time goes to LLVM, so the quick tests take only the newest variant.
 func (p *Program) Try(args ...any) ([]interp.Array, error) {
 	p.t.Helper()
 	want, wantErr := p.Interpret(passes.Expanded, args...)
@@ -225,8 +232,11 @@ func (p *Program) Try(args ...any) ([]interp.Array, error) {
 	agree("the PTX", got, err, Rounding)
 	got, err = p.Interpret(passes.Scheduled, args...)
 	agree("the scheduled program", got, err, Rounding)
-	tolerance := Rounding
-	for variant := range Variants() {
+	tolerance, first := Rounding, 0
+	if !IsLong() {
+		first = max(Variants()-1, 0)
+	}
+	for variant := first; variant < Variants(); variant++ {
 		want = got
 		got, err = p.Native(variant, args...)
 		agree(fmt.Sprint("the code for ", runner.Variants()[variant].CPU), got, err, tolerance)

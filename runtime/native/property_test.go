@@ -23,7 +23,7 @@ import (
 func TestRandomPrograms(t *testing.T) {
 	// The quick tests take the first few of rapid's usual 100 programs.
 	if checks := flag.Lookup("rapid.checks"); !testkit.IsLong() && checks.Value.String() == checks.DefValue {
-		if err := checks.Value.Set("12"); err != nil {
+		if err := checks.Value.Set("10"); err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = checks.Value.Set(checks.DefValue) })
