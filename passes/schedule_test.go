@@ -50,6 +50,9 @@ func TestScratchIsReused(t *testing.T) {
 func TestDot(t *testing.T) {
 	for _, dtype := range []string{"f32", "f64", "i32"} {
 		t.Run(dtype, func(t *testing.T) {
+			if dtype != "f64" {
+				testkit.Long(t)
+			}
 			t.Parallel()
 			p := testkit.Trace(t, fmt.Sprintf("x:%[1]s[b,m,k] y:%[1]s[k,n] z:%[1]s[b,n,k]", dtype), func(x, y, z array) (array, array) {
 				return x.Dot(y), z.Dot(x.Transpose(0, 2, 1))
