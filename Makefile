@@ -61,7 +61,7 @@ check: check-long check-llvm check-sim $(if $(wildcard $(OUTSIDE_DATA)),check-ou
 check-long: generate ## run every test in full: with ptxas, under emulators, sanitizers and the race detector
 	@scripts/need cc c++ ptxas emulators
 	set -e; $(LONG); for module in $(MODULES); do go -C $$module test $(TEST_FLAGS) ./...; done
-	go test $(TEST_FLAGS) $(KEPT)
+	$(LONG); go test $(TEST_FLAGS) $(KEPT)
 	go test -tags purego $(KEPT)
 	GOARCH=arm64 go test -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' -skip BuildingAgain $(KEPT)
 	GOARCH=arm64 go -C examples test -exec qemu-aarch64 $(CALL_TESTS)
@@ -107,7 +107,7 @@ check-sim: gpu-check ## run bin/gpu-check in the executor, which is the one run 
 	@scripts/need python
 	bin/gpu-check/gpu-check -sim -random 0 -python $(PYTHON)/python
 
-property: ## check random programs for as long as asked
+property: ## check random programs for as long as asked; AOTC_TEST_LONG=1 adds ptxas and arm64
 	@scripts/need llvm
 	go test -c -o bin/property ./runtime/native
 	seq $(BATCHES) | xargs -P $(JOBS) -I{} bin/property -test.run RandomPrograms -test.v -test.timeout 0 \
@@ -141,7 +141,7 @@ check-outside: generate ## compare with GradBench's recorded cases and NIST's ce
 accuracy: ## measure the elementary functions against mpmath
 	@scripts/need llvm python
 	mkdir -p bin && $(PYTHON)/python testdata/reference/elementary.py 20000 > bin/elementary.txt
-	go test ./frontend -run ElementaryFunctions -v -elementary ../bin/elementary.txt > bin/accuracy.txt; \
+	$(LONG); go test ./frontend -run ElementaryFunctions -v -elementary ../bin/elementary.txt > bin/accuracy.txt; \
 		status=$$?; grep -E 'ulp|^(ok|FAIL)' bin/accuracy.txt | sort; exit $$status
 
 lint: generate ## vet and lint all Go and Python code

@@ -21,8 +21,10 @@ import (
 // TestRandomPrograms checks the whole compiler. It is in this package so that it can
 // put guard pages around scratch memory. It is seeded unless given -rapid.seed.
 func TestRandomPrograms(t *testing.T) {
-	// The quick tests take the first few of rapid's usual 100 programs.
-	if checks := flag.Lookup("rapid.checks"); !testkit.IsLong() && checks.Value.String() == checks.DefValue {
+	// Unless given a number, the quick tests take the first few of rapid's usual 100 programs.
+	checks, given := flag.Lookup("rapid.checks"), false
+	flag.Visit(func(f *flag.Flag) { given = given || f == checks })
+	if !given && !testkit.IsLong() {
 		if err := checks.Value.Set("10"); err != nil {
 			t.Fatal(err)
 		}
