@@ -29,6 +29,9 @@ func (g *Graph) builder() *ir.Builder {
 	case g.b == nil:
 		fail(staleRemedy, "this value belongs to the trace of %s, which has ended", g.export.Name)
 	}
+	if withinAdaptive(g.b) { // no user's code runs there, and the stack is deep
+		return g.b
+	}
 	if pos := caller().pos; pos.File != "" {
 		g.b.Pos = pos
 	}

@@ -47,7 +47,10 @@ func (e equation) stepInPlace(states, times aot.Array, step func(e equation, t, 
 		},
 		Adjoint: func(x, _, dy, wanted []aot.Array) []aot.Array {
 			return aot.Cond(wanted[1].Or(timesMove(x)),
-				func() []aot.Array { return pullBack(x, wanted, dy[0], stepped) },
+				func() []aot.Array {
+					dx, _ := pullBack(x, wanted, dy[0], func(x []aot.Array) (aot.Array, aot.None) { return stepped(x), aot.None{} })
+					return dx
+				},
 				func() []aot.Array { return slices.Concat(dy, zerosLike(x[1:])) })
 		},
 	})[0]

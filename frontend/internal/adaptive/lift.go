@@ -92,12 +92,24 @@ func silent(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 
 // Call applies f.
 func (f Func) Call(params []aot.Array, args ...aot.Array) []aot.Array {
+	return tracer.Arrays(f.g, f.run(params, args, nil).Get(f.region.Results))
+}
+
+// run copies f's ops, and adds to each of their results what added has for it.
+func (f Func) run(params, args []aot.Array, added ir.Env) ir.Env {
 	b, env := tracer.Builder(f.g), maps.Clone(f.outer)
 	env.Set(f.region.Params[:len(args)], tracer.Values(f.g, args))
 	env.Set(f.params, tracer.Values(f.g, params))
+	outer := b.Pos
 	for _, op := range f.ops {
 		b.Pos = op.Pos
 		env.Set(op.Results, f.copy(b, op, env.Get(op.Args)))
+		for _, v := range op.Results {
+			if added[v] != nil {
+				env[v] = b.Apply(ir.Add, env[v], added[v])
+			}
+		}
 	}
-	return tracer.Arrays(f.g, env.Get(f.region.Results))
+	b.Pos = outer
+	return env
 }

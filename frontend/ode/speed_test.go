@@ -1,0 +1,134 @@
+//go:build unix
+
+package ode_test
+
+import (
+	"runtime"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/ode"
+	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/ir"
+)
+
+// A model is solved for some rates.
+type model struct {
+	name, signature string
+	rates           any
+	solve           func(rates array) ode.Result[array]
+}
+
+func evenTimes(g *aot.Graph, intervals aot.Size, step float64) array {
+	return g.Iota(aot.F64, intervals).Add(1).Pad(0, 1, 0).Mul(step)
+}
+
+func lotkaVolterra(p array) ode.Result[array] {
+	return ode.DormandPrince(func(_, y array) array {
+		prey, predators := y.At(0), y.At(1)
+		return aot.Stack(0, p.At(0).Sub(p.At(1).Mul(predators)).Mul(prey), p.At(3).Mul(prey).Sub(p.At(2)).Mul(predators))
+	}, p.Graph().Ones(aot.F64, 2), evenTimes(p.Graph(), 10, 1), ode.Settings{})
+}
+
+// fisher is growth and diffusion along a line of cells, each with its own rate.
+func fisher(p array) ode.Result[array] {
+	g, n := p.Graph(), p.Dim(0)
+	return ode.DormandPrince(func(_, y array) array {
+		padded := y.Pad(0, 1, 1)
+		return padded.Slice(0, 0, n).Add(padded.Slice(0, 2, n.Add(2))).Sub(y.Mul(2)).Add(aot.Sub(1, y).Mul(y).Mul(p))
+	}, g.Iota(aot.F64, n).Sin().Square(), evenTimes(g, 10, 1), ode.Settings{})
+}
+
+// network has a matrix of rates.
+func network(p array) ode.Result[array] {
+	g := p.Graph()
+	return ode.DormandPrince(func(_, y array) array { return p.Dot(y).Mul(0.2).Tanh().Sub(y.Mul(0.1)) },
+		g.Iota(aot.F64, p.Dim(0)).Sin(), evenTimes(g, 10, 1), ode.Settings{})
+}
+
+// steered is a pendulum whose force runs straight from each rate to the next.
+func steered(p array) ode.Result[array] {
+	g, last := p.Graph(), p.Dim(0).Sub(1)
+	return ode.DormandPrince(func(t, y array) array {
+		i := aot.Minimum(t.As(aot.I64), last.Sub(1))
+		force := p.At(i).Add(p.At(i.Add(1)).Sub(p.At(i)).Mul(t.Sub(i.As(aot.F64))))
+		return aot.Stack(0, y.At(1), force.Mul(0.1).Sub(y.At(0).Sin()).Sub(y.At(1)))
+	}, g.Ones(aot.F64, 2), evenTimes(g, last, 1), ode.Settings{})
+}
+
+func cpuTime(b *testing.B) (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(who, &usage); err != nil {
+			b.Fatal(err)
+		}
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
+
+// BenchmarkDormandPrince gives the CPU time to build and to call each derivative of a sum
+// of squares of the states, and the memory that the first call takes.
+func BenchmarkDormandPrince(b *testing.B) {
+	for _, m := range []model{
+		{"LotkaVolterra", "p:f64[4]", vector{1.5, 1, 3, 1}, lotkaVolterra},
+		{"Fisher", "p:f64[n]", ir.Map(testkit.Floats(testkit.Random(1, 10_000)), func(x float64) float64 { return 1 + x/2 }), fisher},
+		{"Network", "p:f64[n,n]", testkit.Random(1, 100, 100), network},
+		{"Steered", "p:f64[n]", testkit.Random(1, 3000), steered},
+	} {
+		loss := func(p array) array { return m.solve(p).Y.Square().Sum() }
+		for _, task := range []struct {
+			name string
+			f    func(array) array
+		}{
+			{"Value", loss},
+			{"JVP", forward(loss)},
+			{"Grad", reverse(loss)},
+			{"HVP", func(p array) array { return aot.HVP(p, p.OnesLike(), loss) }},
+		} {
+			b.Run(m.name+"/"+task.name, func(b *testing.B) { measure(b, m.signature, task.f, m.rates) })
+		}
+	}
+	loss := func(p array) array { return lotkaVolterra(p).Y.Square().Sum() }
+	b.Run("LotkaVolterra/Hessian", func(b *testing.B) {
+		measure(b, "p:f64[4]", func(p array) array { return aot.Hessian(p, loss) }, vector{1.5, 1, 3, 1})
+	})
+	b.Run("LotkaVolterra/Jacobian", func(b *testing.B) {
+		measure(b, "p:f64[4]", func(p array) array { return aot.Jacobian(p, func(p array) array { return lotkaVolterra(p).Y }) }, vector{1.5, 1, 3, 1})
+	})
+	many := ir.Map(ir.Range(0, 1000), func(i int) vector { return vector{1 + float64(i)/1000, 1, 3, 1} })
+	b.Run("Ensemble/Value", func(b *testing.B) {
+		measure(b, "p:f64[n,4]", func(p array) array { return aot.Vmap(p, loss) }, many)
+	})
+	b.Run("Ensemble/Grad", func(b *testing.B) {
+		measure(b, "p:f64[n,4]", func(p array) array { return aot.Vmap(p, reverse(loss)) }, many)
+	})
+	b.Run("Ensemble/GradOfSum", func(b *testing.B) {
+		measure(b, "p:f64[n,4]", reverse(func(p array) array { return aot.Vmap(p, loss).Sum() }), many)
+	})
+}
+
+func measure(b *testing.B, signature string, f func(array) array, rates any) {
+	start := cpuTime(b)
+	p := testkit.Trace(b, signature, f)
+	code, args := p.Load(testkit.Variants()-1), testkit.Arrays(p.Export, []any{rates})
+	building := cpuTime(b) - start
+	call := func() {
+		if _, err := code.Run(b.Context(), nil, args); err != nil {
+			b.Fatal(err)
+		}
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	call()
+	runtime.ReadMemStats(&after)
+	start = cpuTime(b)
+	for b.Loop() {
+		call()
+	}
+	b.ReportMetric(float64((cpuTime(b)-start).Microseconds())/float64(b.N), "cpu-µs/op")
+	b.ReportMetric(building.Seconds(), "build-cpu-s")
+	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6, "first-MB")
+}
