@@ -21,43 +21,6 @@ type model struct {
 	solve           func(rates array) ode.Result[array]
 }
 
-func evenTimes(g *aot.Graph, intervals aot.Size, step float64) array {
-	return g.Iota(aot.F64, intervals).Add(1).Pad(0, 1, 0).Mul(step)
-}
-
-func lotkaVolterra(p array) ode.Result[array] {
-	return ode.DormandPrince(func(_, y array) array {
-		prey, predators := y.At(0), y.At(1)
-		return aot.Stack(0, p.At(0).Sub(p.At(1).Mul(predators)).Mul(prey), p.At(3).Mul(prey).Sub(p.At(2)).Mul(predators))
-	}, p.Graph().Ones(aot.F64, 2), evenTimes(p.Graph(), 10, 1), ode.Settings{})
-}
-
-// fisher is growth and diffusion along a line of cells, each with its own rate.
-func fisher(p array) ode.Result[array] {
-	g, n := p.Graph(), p.Dim(0)
-	return ode.DormandPrince(func(_, y array) array {
-		padded := y.Pad(0, 1, 1)
-		return padded.Slice(0, 0, n).Add(padded.Slice(0, 2, n.Add(2))).Sub(y.Mul(2)).Add(aot.Sub(1, y).Mul(y).Mul(p))
-	}, g.Iota(aot.F64, n).Sin().Square(), evenTimes(g, 10, 1), ode.Settings{})
-}
-
-// network has a matrix of rates.
-func network(p array) ode.Result[array] {
-	g := p.Graph()
-	return ode.DormandPrince(func(_, y array) array { return p.Dot(y).Mul(0.2).Tanh().Sub(y.Mul(0.1)) },
-		g.Iota(aot.F64, p.Dim(0)).Sin(), evenTimes(g, 10, 1), ode.Settings{})
-}
-
-// steered is a pendulum whose force runs straight from each rate to the next.
-func steered(p array) ode.Result[array] {
-	g, last := p.Graph(), p.Dim(0).Sub(1)
-	return ode.DormandPrince(func(t, y array) array {
-		i := aot.Minimum(t.As(aot.I64), last.Sub(1))
-		force := p.At(i).Add(p.At(i.Add(1)).Sub(p.At(i)).Mul(t.Sub(i.As(aot.F64))))
-		return aot.Stack(0, y.At(1), force.Mul(0.1).Sub(y.At(0).Sin()).Sub(y.At(1)))
-	}, g.Ones(aot.F64, 2), evenTimes(g, last, 1), ode.Settings{})
-}
-
 func cpuTime(b *testing.B) (total time.Duration) {
 	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
 		var usage syscall.Rusage

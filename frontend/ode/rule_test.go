@@ -1,0 +1,114 @@
+package ode_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/ode"
+	"github.com/aotc/aotc/frontend/opt"
+	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/ir"
+)
+
+// recoveryWith is recoveryAt30 with another way to work out y e^p.
+func recoveryWith(product func(y, p array) array) func(array) array {
+	return func(p array) array {
+		return solve(p.OnesLike(), 0, 30, func(_, y array) array { return aot.Sub(1, product(y, p)) })
+	}
+}
+
+func TestASlopeWithACustomVJP(t *testing.T) {
+	t.Parallel()
+	f := recoveryWith(func(y, p array) array {
+		return aot.CustomVJP([2]array{y, p}, func(x [2]array) array { return x[0].Mul(x[1].Exp()) },
+			func(x [2]array, z, dz array) [2]array { return [2]array{dz.Mul(x[1].Exp()), dz.Mul(z)} })
+	})
+	first, second, _ := recovered(30)
+	p := testkit.Trace(t, "p:f64", func(p array) (_, _ array) { return aot.Grad(p, f), aot.Hessian(p, f) })
+	near(t, 1e-7, run(t, p, 0), first, second)
+	if err := testkit.BuildError("p:f64", forward(f)); err == nil || !strings.Contains(err.Error(), "rule_test.go") || !strings.Contains(err.Error(), "no forward-mode") {
+		t.Errorf("forward mode gave the error %v", err)
+	}
+}
+
+func TestASlopeThatSolvesOrDifferentiates(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	for name, product := range map[string]func(y, p array) array{
+		"Root": func(y, p array) array {
+			return opt.Root(y, opt.Settings{}, func(z array) array { return z.Div(p.Exp()).Sub(y) }).X
+		},
+		"Grad": func(y, p array) array {
+			return aot.Grad(y, func(y array) array { return y.Square().Mul(p.Exp()).Mul(0.5) })
+		},
+		"DormandPrince": func(y, p array) array {
+			return solve(y.ZerosLike(), 0, 1, func(_, _ array) array { return y.Mul(p.Exp()) })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := recoveryWith(product)
+			first, second, _ := recovered(30)
+			p := testkit.Trace(t, "p:f64", func(p array) []array { return append(bothModes(p, f), aot.Hessian(p, f)) })
+			near(t, 1e-7, interpret(t, p, 0), first, first, second)
+		})
+	}
+}
+
+func TestASlopeWithCallbacks(t *testing.T) {
+	t.Parallel()
+	const watch, ask = 0, 1
+	solved := func(e array) ode.Result[array] {
+		return ode.DormandPrince(func(t, y array) array {
+			aot.Callback("Watch", aot.StopGradient(y), aot.None{})
+			return e.Mul(aot.Callback("Ask", t, t)).Sub(y)
+		}, e.ZerosLike(), e.Graph().Const([]float64{0, 30}), ode.Settings{})
+	}
+	last := func(e array) array { return solved(e).Y.At(1) }
+	// y = e (cos t + sin t)/2 in the end.
+	slope := (math.Cos(30) + math.Sin(30)) / 2
+	for name, c := range map[string]struct {
+		f    func(array) array
+		want float64
+	}{
+		"forward":          {forward(last), slope},
+		"reverse":          {reverse(last), slope},
+		"Hessian":          {func(e array) array { return aot.Hessian(e, func(e array) array { return last(e).Square() }) }, 2 * slope * slope},
+		"twice in reverse": {reverse(reverse(func(e array) array { return last(e).Square() })), 2 * slope * slope},
+	} {
+		t.Run(name, func(t *testing.T) {
+			watched := 0
+			host := func(index int, in, out []testkit.Value) error {
+				if index == ask {
+					out[0].Data[0] = ir.F64.FromFloat(math.Cos(testkit.Floats(in[0])[0]))
+				} else if index == watch {
+					watched++
+				}
+				return nil
+			}
+			plain, derivative := testkit.Trace(t, "e:f64", last), testkit.Trace(t, "e:f64", c.f)
+			plain.Host, derivative.Host = host, host
+			interpret(t, plain, 0)
+			once := watched
+			if interpret(t, derivative, 0); watched != 2*once {
+				t.Errorf("the host watched %d slopes, and %d of the plain solve", watched-once, once)
+			}
+			near(t, 1e-6, run(t, derivative, 0), c.want)
+		})
+	}
+}
+
+func TestASlopeThatCapturesOtherTypes(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "p:f32 n:i64 tolerances:f64[2]", func(p, n, tolerances array) []array {
+		return bothModes(p, func(p array) array {
+			slope := func(t, y array) array {
+				return aot.For(n, y.Neg(), func(_, sum array) array { return sum.Add(p.Mul(t.Ge(0).As(aot.F32)).As(aot.F64)) })
+			}
+			times := p.Graph().Const([]float64{0, 30})
+			return ode.DormandPrince(slope, tolerances.ZerosLike(), times, ode.Settings{RelTol: tolerances, AbsTol: tolerances}).Y.Sum().As(aot.F32)
+		})
+	})
+	near(t, 1e-6, run(t, p, 0, 3, vector{1e-8, 1e-12}), 6, 6)
+}
