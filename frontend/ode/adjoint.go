@@ -71,10 +71,10 @@ func (b backward) across(r regress, step, next taped) regress {
 		arrived aot.Array
 	}
 	curve := interpolant(step.h, step.quartic, [2]aot.Array{step.y, next.y}, [2]aot.Array{step.slope, next.slope})
+	confine := b.confiner(step.y, next.y)
 	ratesAt := func(since, w aot.Array) []rate {
 		t := step.plus(since).time.Clamp(aot.Minimum(step.time, next.time), aot.Maximum(step.time, next.time))
-		// The slope may have no derivative at the very start, as a square root of 0 has none, and its integral still be finite.
-		return b.rates(t, curve(aot.Maximum(since.Div(step.h), common.Epsilon(w))), w)
+		return b.rates(t, confine(curve(since.Div(step.h))), w)
 	}
 	grain := b.grain(step.y, next.y)
 	r.instant = instant{step.h, step.h.ZerosLike()}

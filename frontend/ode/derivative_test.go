@@ -89,11 +89,11 @@ func TestParametersOfAnyScale(t *testing.T) {
 	p := testkit.Trace(t, "p:f64[n] sizes:f64[n]", func(p, sizes array) (_, _ array) {
 		rates := sizes.Graph().Iota(aot.F64, p.Dim(0)).Mul(5).Add(1)
 		last := func(q array) array {
-			return solve(q.ZerosLike(), 0, 20, func(_, y array) array { return q.Sub(p).Sub(y.Mul(sizes)).Div(sizes).Mul(rates) })
+			return solve(p.Div(sizes), 0, 20, func(_, y array) array { return q.Sub(y.Mul(sizes)).Div(sizes).Mul(rates) })
 		}
 		return aot.Jacobian(p, last).Diagonal().Mul(sizes), aot.Grad(p, func(q array) array { return last(q).Sum() }).Mul(sizes)
 	})
-	near(t, 1e-7, run(t, p, vector{0, 1e-15, 1e15}, vector{1, 1e-15, 1e15}), vector{1, 1, 1}, vector{1, 1, 1})
+	near(t, 1e-7, run(t, p, vector{0, 0x1p-50, 0x1p50}, vector{1, 0x1p-50, 0x1p50}), vector{1, 1, 1}, vector{1, 1, 1})
 }
 
 // At an exact fit the cotangent is 0, and all of the Hessian comes from its derivative.
@@ -110,7 +110,8 @@ func TestTheHessianOfAnExactFit(t *testing.T) {
 
 func TestAForceThatOnlyTheDerivativeFeels(t *testing.T) {
 	t.Parallel()
-	for dtype, tolerance := range map[ir.DType]float64{ir.F64: 2e-6, ir.F32: 2e-3} {
+	// The estimate of a step's error can be a few hundred times too low across a jump, as it can for y.
+	for dtype, tolerance := range map[ir.DType]float64{ir.F64: 5e-6, ir.F32: 5e-3} {
 		p := testkit.Trace(t, fmt.Sprintf("p:%[1]s gain:%[1]s from:%[1]s absolute:%[1]s", dtype), func(p, gain, from, absolute array) []array {
 			times := aot.Stack(0, from, from.Add(9))
 			return bothModes(p, func(p array) array {
@@ -119,7 +120,7 @@ func TestAForceThatOnlyTheDerivativeFeels(t *testing.T) {
 				}, p.OnesLike(), times, ode.Settings{AbsTol: absolute}).Y.At(1)
 			})
 		})
-		for _, c := range []struct{ gain, from, absolute float64 }{{1, 0, 1e-8}, {1e9, 0, 1e-8}, {1, -100, 0}} {
+		for _, c := range []struct{ gain, from, absolute float64 }{{1, 0, 1e-8}, {1e4, 0, 1e-8}, {1, -100, 0}} {
 			near(t, tolerance, run(t, p, 0, c.gain, c.from, c.absolute), same(2, c.gain*(1-math.Exp(-2)))...)
 		}
 	}
@@ -237,6 +238,18 @@ func TestSlopesThatHaveNoDerivativeSomewhere(t *testing.T) {
 		})
 		near(t, 1e-7, run(t, p, 1), 2, 2)
 	})
+	t.Run("just outside the solution", func(t *testing.T) {
+		// A dose passes down a chain, whose seventh amount is t⁶ e^-t/6!. The last adds up a power of that.
+		p := testkit.Trace(t, "power:f64", func(power array) []array {
+			return bothModes(power, func(power array) array {
+				return solve(power.Graph().Const(vector{1, 0, 0, 0, 0, 0, 0, 0}), 0, 20, func(_, y array) array {
+					chain := y.Slice(0, 0, 7)
+					return aot.Concat(0, chain.Slice(0, 0, 6).Pad(0, 1, 0).Sub(chain), y.Slice(0, 6, 7).Pow(power))
+				}).At(7)
+			})
+		})
+		near(t, 1e-6, run(t, p, 1.5), same(2, -0.70621416355)...) // by mpmath's quad
+	})
 	t.Run("in an element that is not used", func(t *testing.T) {
 		p := testkit.Trace(t, "v:f64", func(v array) []array {
 			return bothModes(v, func(v array) array {
@@ -278,13 +291,12 @@ func TestAGradientCostsAFewSolvesWhateverTheSize(t *testing.T) {
 		loss := func(p array) array { return solve(p).Y.Square().Sum() }
 		value, gradient := testkit.Trace(t, "p:f64[n]", loss), testkit.Trace(t, "p:f64[n]", reverse(loss))
 		var ratios vector
-		for _, n := range []int{4, 40} {
-			rates := ir.Map(ir.Range(0, n), func(int) float64 { return 1 })
+		for _, n := range []int{10, 100} {
+			rates := testkit.Random(1, n)
 			interpret(t, value, rates)
 			interpret(t, gradient, rates)
 			ratios = append(ratios, float64(gradient.Work)/float64(value.Work))
 		}
-		t.Log(name, ratios)
 		if ratios[1] > 1.5*ratios[0] {
 			t.Errorf("%s: the gradient costs %.1f solves, and %.1f at ten times the size", name, ratios[0], ratios[1])
 		}

@@ -32,14 +32,14 @@ func (t tape) row(i aot.Array) taped {
 // withTape tapes a solve as far as the time numbered last, and returns what use makes of the tape, which is of the
 // types of like. That is NaN if the solve fails. The plain solve took so many steps.
 func (p problem) withTape(last, steps aot.Array, like []aot.Array, use func(tape) []aot.Array) []aot.Array {
-	// A solve that is being differentiated takes more steps, though seldom half as many again. If
+	// A solve that is being differentiated takes more steps, though seldom twice as many. If
 	// the tape is still too short it is doubled, so all the tries together cost two solves at most.
 	differentiated := adaptive.Worst(func(d ...aot.Array) aot.Array { return d[0] }, p.unit).Ne(0)
 	type attempt struct {
 		room, ended aot.Array
 		results     []aot.Array
 	}
-	first := attempt{steps.Add(aot.Where(differentiated, steps.Div(2), 0)).Add(1), last.Graph().Zeros(aot.Bool), like}
+	first := attempt{steps.Add(aot.Where(differentiated, steps, 0)).Add(1), last.Graph().Zeros(aot.Bool), like}
 	return aot.While(first, func(a attempt) aot.Array { return a.ended.Not() }, func(a attempt) attempt {
 		out := adaptive.Sized(a.room, func(room aot.Dim) []aot.Array {
 			rows, end := p.record(last, room)

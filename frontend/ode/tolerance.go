@@ -76,6 +76,23 @@ func derivativeExcess(relative, absolute aot.Array) adaptive.Measure {
 	}
 }
 
+// confiner returns a function that brings an interpolated state strictly between those at the ends of its step, in each element that
+// strays from them by no more than its error. An amount that starts from 0 must not go below it, where a power has no value, or
+// stay on it, where a root has no derivative.
+func (t tolerance) confiner(before, after aot.Array) func(y aot.Array) aot.Array {
+	const errors = 4 // an interpolant's error can be a few times that of its step
+	before, after = aot.StopGradient(before), aot.StopGradient(after)
+	margin := after.Sub(before).Abs().Mul(common.Epsilon(before))
+	low, high := aot.Minimum(before, after).Add(margin), aot.Maximum(before, after).Sub(margin)
+	slack := before.Abs().Mul(t.relative).Add(t.absolute).Add(margin).Mul(errors)
+	return func(y aot.Array) aot.Array {
+		return aot.CustomJVP(y, func(y aot.Array) aot.Array {
+			inside := y.Clamp(low, high)
+			return aot.Where(inside.Sub(y).Abs().Le(slack), inside, y)
+		}, func(_, _, dy aot.Array) aot.Array { return dy })
+	}
+}
+
 // grain returns the noise that rounding puts in each element of a state as it goes from before to after. A derivative
 // that cancels to 0 is all such noise, and no step makes it smaller. A state at rest has none, and is given
 // a trace, which lets a derivative start from 0 even if there is no absolute tolerance.
