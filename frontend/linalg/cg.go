@@ -24,16 +24,44 @@ func ConjugateGradients(matvec func(x aot.Array) aot.Array, b aot.Array, s CGSet
 	limit := common.Setting(g, aot.I64, s.MaxIter, b.Reshape(-1).Dim(0).Mul(20).Add(100))
 	aim, accepted := common.Setting(g, t, s.Tol, eps).Square(), common.Setting(g, t, s.Tol, math.Sqrt(eps)).Square()
 	return aot.LinearSolve(matvec, b, func(b aot.Array) aot.Array {
-		type state struct{ x, residual, direction, size aot.Array }
-		scale := b.Norm()
-		b = quotient(b, scale)
-		last := aot.While(state{b.ZerosLike(), b, b, b.Square().Sum()}, func(s state) aot.Array { return s.size.Gt(aim) }, func(s state) state {
-			product := matvec(s.direction)
-			step := s.size.Div(s.direction.Mul(product).Sum())
-			residual := s.residual.Sub(product.Mul(step))
-			size := residual.Square().Sum()
-			return state{s.x.Add(s.direction.Mul(step)), residual, residual.Add(s.direction.Mul(size.Div(s.size))), size}
-		}, aot.MaxSteps(limit))
-		return aot.Where(last.size.Le(accepted), last.x.Mul(scale), math.NaN())
+		shift := finiteOrZero(exponent(b.Abs().Max()))
+		b = ldexp(b, shift.Neg())
+		size := b.Square().Sum()
+		first := descent{b.ZerosLike(), b, b, size, g.Ones(t), g.Zeros(aot.I64)}
+		last := aot.While(first,
+			func(d descent) aot.Array { return d.size.Gt(aim.Mul(size)).And(d.steps.Lt(limit)) },
+			func(d descent) descent { return d.step(matvec) })
+		return aot.Where(last.size.Le(accepted.Mul(size)), ldexp(last.x, shift.Add(exponent(last.gain))), math.NaN())
 	}, nil)
+}
+
+// A descent is the state of conjugate gradients on the matrix times gain.
+type descent struct {
+	x, residual, direction aot.Array
+	size                   aot.Array // the residual's squared norm
+	gain                   aot.Array // a power of two
+	steps                  aot.Array
+}
+
+// step moves to the minimum along the direction. If the first product shows the matrix to be
+// huge or tiny, it only sets the gain.
+func (d descent) step(matvec func(aot.Array) aot.Array) descent {
+	image := matvec(d.direction.Mul(d.gain))
+	curvature := d.direction.Mul(image).Sum()
+	// The range is cut in three, and the gain takes either end to the middle.
+	far := common.ByPrecision(image, 0x1p40, 0x1p340)
+	tiny := curvature.Abs().Lt(1 / far)
+	retry := d.steps.Eq(0).And(d.gain.Eq(1)).And(tiny.Or(curvature.Abs().Lt(far).Not()))
+
+	length := aot.Where(retry, 0, d.size.Div(curvature))
+	residual := aot.Where(retry, d.residual, d.residual.Sub(image.Mul(length)))
+	size := residual.Square().Sum()
+	return descent{
+		x:         d.x.Add(d.direction.Mul(length)),
+		residual:  residual,
+		direction: residual.Add(d.direction.Mul(aot.Where(retry, 0, size.Div(d.size)))),
+		size:      size,
+		gain:      aot.Where(retry, aot.Where(tiny, d.gain.Mul(far*far), d.gain.Div(far*far)), d.gain),
+		steps:     aot.Where(retry, d.steps, d.steps.Add(1)),
+	}
 }

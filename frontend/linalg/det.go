@@ -1,21 +1,28 @@
 package linalg
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"math"
 
-func (f lu) det() aot.Array { return f.packed.Diagonal().Prod().Mul(f.sign) }
+	"github.com/aotc/aotc/frontend/aot"
+)
 
-// logSlope returns the change in log |det a| for a change da.
-func (f lu) logSlope(a, da aot.Array) aot.Array { return f.inverse(a).Transpose().Mul(da).Sum() }
+func (f lu) det() wide {
+	w := product(f.packed.Diagonal())
+	return wide{w.mantissa.Mul(f.sign), w.exponent}
+}
 
 // LogDet returns the sign of a's determinant and the logarithm of its magnitude.
 // They are 0 and -Inf for a singular matrix.
 func LogDet(a aot.Array) (sign, logarithm aot.Array) {
 	needSquare("LogDet", a)
-	f := factorise(a)
+	s, scaled := balanced(a)
+	f := factorise(scaled)
 	pivots := f.packed.Diagonal()
 	return pivots.Sign().Prod().Mul(f.sign), aot.CustomJVP(a,
-		func(aot.Array) aot.Array { return pivots.Abs().Log().Sum() },
-		func(a, _, da aot.Array) aot.Array { return f.logSlope(a, da) })
+		func(aot.Array) aot.Array { return pivots.Abs().Log().Sum().Add(s.total().Mul(math.Ln2)) },
+		func(a, _, da aot.Array) aot.Array {
+			return f.solveBalanced(s, a, identity(a)).Transpose().Mul(da).Sum()
+		})
 }
 
 // Det returns the determinant of a. Its first two derivatives are right for a singular
@@ -23,32 +30,46 @@ func LogDet(a aot.Array) (sign, logarithm aot.Array) {
 // where they are NaN.
 func Det(a aot.Array) aot.Array {
 	needSquare("Det", a)
-	return aot.CustomJVP(a, func(a aot.Array) aot.Array { return factorise(a).det() }, func(a, _, da aot.Array) aot.Array {
-		_, slope := aot.JVP(a, da, blockDet)
-		return slope
+	s, scaled := balanced(a)
+	return aot.CustomJVP(a, func(aot.Array) aot.Array {
+		det := factorise(scaled).det()
+		return ldexp(det.mantissa, det.exponent.Add(s.total()))
+	}, func(a, _, da aot.Array) aot.Array { return cofactors(s, a).Mul(da).Sum() })
+}
+
+// cofactors returns the gradient of a's determinant. Each is scaled back by itself, since it
+// may fit where the determinant does not.
+func cofactors(s balance, a aot.Array) aot.Array {
+	_, shift, slopes := aot.ValueAndGradAux(ldexp(a, s.elements().Neg()), func(scaled aot.Array) (aot.Array, aot.Array) {
+		det := blockDet(scaled)
+		return det.mantissa, det.exponent
 	})
+	return ldexp(slopes, shift.Add(s.total()).Sub(s.elements()))
 }
 
 // blockDet is the determinant as that of a leading block, times that of its 2 by 2
 // Schur complement. Complete pivoting leaves the two smallest pivots to the complement,
 // which is never inverted, so the formula is smooth at a singular matrix. Two rows and
 // columns of the identity in front ensure that there are two.
-func blockDet(a aot.Array) aot.Array {
+func blockDet(a aot.Array) wide {
 	g, n := a.Graph(), a.Dim(0)
 	p := completePivots(aot.StopGradient(a))
 	m := a.At(p.rows.Unsqueeze(1), p.columns).Pad(0, 2, 0).Pad(1, 2, 0).Add(g.Ones(a.DType(), 2).Pad(0, 0, n).Diag())
 	top, bottom := m.Slice(0, 0, n), m.Slice(0, n, n.Add(2))
 	lead := top.Slice(1, 0, n)
 	f := factorise(lead)
+	whole := f.det()
 	leadDet := aot.CustomJVP(lead,
-		func(aot.Array) aot.Array { return f.det() },
-		func(lead, det, change aot.Array) aot.Array { return f.logSlope(lead, change).Mul(det) })
+		func(aot.Array) aot.Array { return whole.mantissa },
+		func(lead, det, change aot.Array) aot.Array {
+			return f.solve(lead, identity(lead)).Transpose().Mul(change).Sum().Mul(det)
+		})
 	s := bottom.Slice(1, n, n.Add(2)).Sub(bottom.Slice(1, 0, n).Dot(f.solve(lead, top.Slice(1, n, n.Add(2)))))
 	det := s.At(0, 0).Mul(s.At(1, 1)).Sub(s.At(0, 1).Mul(s.At(1, 0))).Mul(leadDet).Mul(p.sign)
 	// If the block is singular too, the first two derivatives are 0. This 0 has no third.
 	total := a.Sum()
 	flat := total.Sub(aot.StopGradient(total)).Pow(2.5).Mul(0)
-	return aot.Where(f.packed.Diagonal().Eq(0).Any(), flat, det)
+	return wide{aot.Where(f.packed.Diagonal().Eq(0).Any(), flat, det), whole.exponent}
 }
 
 type pivoting struct{ rows, columns, sign aot.Array }

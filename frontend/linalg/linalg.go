@@ -5,6 +5,9 @@
 // differentiated to any order, by formulas that do not look inside the
 // factorisations. A matrix that is singular, or not positive definite where it must
 // be, gives no error, but infinities, NaNs or, where rounding hides the fault, huge numbers.
+//
+// Matrices that are huge or tiny, as a whole or by rows and columns, are scaled by powers of
+// two, so that a result that fits in the type does not overflow or underflow on the way.
 package linalg
 
 import (
@@ -36,6 +39,9 @@ func needRightSide(name string, a, b aot.Array) {
 
 // indices returns 0, 1, ... along an axis of a.
 func indices(a aot.Array, axis int) aot.Array { return a.Graph().Iota(aot.I64, a.Dim(axis)) }
+
+// identity returns the identity matrix that is like a.
+func identity(a aot.Array) aot.Array { return a.Graph().Eye(a.DType(), a.Dim(0)) }
 
 func column(a, j aot.Array) aot.Array { return a.Transpose().At(j) }
 

@@ -21,27 +21,40 @@ func factorise(a aot.Array) lu {
 	})
 }
 
-// solve solves a x = b, where f is a's factors.
-func (f lu) solve(a, b aot.Array) aot.Array {
-	lower, upper := f.packed.Tril(-1).Add(a.Graph().Eye(a.DType(), a.Dim(0))), f.packed.Triu(0)
-	return aot.LinearSolve(a.Dot, b, func(b aot.Array) aot.Array {
-		return substitute(upper, substitute(lower, b.At(f.order), true), false)
-	}, func(b aot.Array) aot.Array {
-		return b.ZerosLike().Set(substitute(lower.Transpose(), substitute(upper.Transpose(), b, true), false), f.order)
-	})
+func (f lu) lower() aot.Array { return f.packed.Tril(-1).Add(identity(f.packed)) }
+func (f lu) upper() aot.Array { return f.packed.Triu(0) }
+
+// divide applies the matrix's inverse to b. It is not to be differentiated.
+func (f lu) divide(b aot.Array) aot.Array {
+	return substitute(f.upper(), substitute(f.lower(), b.At(f.order), true), false)
 }
 
-func (f lu) inverse(a aot.Array) aot.Array { return f.solve(a, a.Graph().Eye(a.DType(), a.Dim(0))) }
+func (f lu) divideTransposed(b aot.Array) aot.Array {
+	return b.ZerosLike().Set(substitute(f.lower().Transpose(), substitute(f.upper().Transpose(), b, true), false), f.order)
+}
+
+// solve solves a x = b, where f is a's factors.
+func (f lu) solve(a, b aot.Array) aot.Array {
+	return aot.LinearSolve(a.Dot, b, f.divide, f.divideTransposed)
+}
+
+// solveBalanced solves a x = b, where f is the factors of a divided by s.
+func (f lu) solveBalanced(s balance, a, b aot.Array) aot.Array {
+	return aot.LinearSolve(a.Dot, b,
+		func(b aot.Array) aot.Array { return s.solve(b, f.divide) },
+		func(b aot.Array) aot.Array { return s.transposed().solve(b, f.divideTransposed) })
+}
 
 // Solve solves a x = b by LU factorisation with partial pivoting.
 func Solve(a, b aot.Array) aot.Array {
 	needSquare("Solve", a)
 	needRightSide("Solve", a, b)
-	return factorise(a).solve(a, b)
+	s, scaled := balanced(a)
+	return factorise(scaled).solveBalanced(s, a, b)
 }
 
 // Inverse returns the inverse of a. To apply it to a few vectors, Solve is faster and more accurate.
 func Inverse(a aot.Array) aot.Array {
 	needSquare("Inverse", a)
-	return factorise(a).inverse(a)
+	return Solve(a, identity(a))
 }

@@ -10,6 +10,13 @@ import (
 // LAPACK's. The derivative needs a's columns to be independent.
 func QR(a aot.Array) (q, r aot.Array) {
 	needTall("QR", a)
+	scale := headroom(a.Abs().Max(0))
+	q, r = scaledQR(a.Mul(scale))
+	return q, r.Div(scale)
+}
+
+// scaledQR is QR for a matrix whose columns have headroom.
+func scaledQR(a aot.Array) (q, r aot.Array) {
 	qr := aot.CustomJVP(a, householder, func(_ aot.Array, qr [2]aot.Array, da aot.Array) [2]aot.Array {
 		q, r := qr[0], qr[1]
 		moved := SolveLower(r.Transpose(), da.Transpose()).Transpose() // da r⁻¹
@@ -34,7 +41,10 @@ func householder(a aot.Array) [2]aot.Array {
 	n, i := a.Dim(1), indices(a, 0)
 	reflect := func(rows, unit aot.Array) aot.Array { return rows.Sub(aot.Outer(rows.Dot(unit).Mul(2), unit)) }
 	columns, units := aot.Scan(a.Transpose(), indices(a, 1), func(columns, j aot.Array) (aot.Array, aot.Array) {
-		head, tail := columns.At(j, j), aot.Where(i.Gt(j), columns.At(j), 0)
+		// What is left of a column may be far smaller than the whole was.
+		rest := aot.Where(i.Ge(j), columns.At(j), 0)
+		rest = rest.Mul(headroom(rest.Abs().Max()))
+		head, tail := rest.At(j), aot.Where(i.Gt(j), rest, 0)
 		below := tail.Norm()
 		length := aot.Stack(0, head, below).Norm()
 		lead := head.Add(aot.Where(head.Lt(0), length.Neg(), length))
@@ -51,6 +61,7 @@ func householder(a aot.Array) [2]aot.Array {
 func LeastSquares(a, b aot.Array) aot.Array {
 	needTall("LeastSquares", a)
 	needRightSide("LeastSquares", a, b)
-	q, r := QR(a)
-	return SolveUpper(r, q.Transpose().Dot(b))
+	scale, bScale := headroom(a.Abs().Max(0)), headroom(b.Abs().Max(0))
+	q, r := scaledQR(a.Mul(scale))
+	return SolveUpper(r, q.Transpose().Dot(b.Mul(bScale))).Mul(perRow(scale, b).Div(bScale))
 }

@@ -17,8 +17,16 @@ func triangular(name string, t, b aot.Array, lower bool) aot.Array {
 		t = t.Triu(0)
 	}
 	return aot.LinearSolve(t.Dot, b,
-		func(b aot.Array) aot.Array { return substitute(t, b, lower) },
-		func(b aot.Array) aot.Array { return substitute(t.Transpose(), b, !lower) })
+		func(b aot.Array) aot.Array { return scaledSubstitute(t, b, lower) },
+		func(b aot.Array) aot.Array { return scaledSubstitute(t.Transpose(), b, !lower) })
+}
+
+// scaledSubstitute is substitute with headroom for each equation, and then for each column of b.
+func scaledSubstitute(t, b aot.Array, lower bool) aot.Array {
+	rows := headroom(t.Abs().Max(1))
+	b = b.Mul(perRow(rows, b))
+	columns := headroom(b.Abs().Max(0))
+	return substitute(t.Mul(rows.Unsqueeze(1)), b.Mul(columns), lower).Div(columns)
 }
 
 // substitute solves a triangular system a row at a time. Rows not yet found are 0, and so add nothing.
