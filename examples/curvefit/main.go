@@ -26,6 +26,7 @@ import (
 
 	"github.com/aotc/aotc/examples/curvefit/model"
 	"github.com/aotc/aotc/examples/curvefit/model/modelgen"
+	"github.com/aotc/aotc/frontend/opt"
 )
 
 // sample is made up: two-peaks with b = 40, 0.3, 25, 3.5, 0.6, 15, 6, 1, plus normal noise of deviation 1.
@@ -113,8 +114,12 @@ type answer struct {
 	deviation float64 // of the residuals
 }
 
-// stopped explains each status of the solver but 0, which is success.
-var stopped = [...]string{1: "it ran out of steps", 2: "it could make no progress", 3: "the curve or its slope is not finite"}
+// stopped explains each status of the solver but opt.Converged.
+var stopped = [...]string{
+	opt.IterationLimit: "it ran out of steps",
+	opt.Stalled:        "it could make no progress",
+	opt.NotFinite:      "the curve or its slope is not finite",
+}
 
 func fit(p problem) (answer, error) {
 	curve := slices.IndexFunc(model.Curves, func(c model.Curve) bool { return c.Name == p.curve })

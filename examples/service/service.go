@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/aotc/aotc/examples/service/model/modelgen"
+	"github.com/aotc/aotc/frontend/opt"
 	"github.com/aotc/aotc/runtime/native"
 )
 
@@ -98,5 +99,9 @@ func (s *service) fit(w http.ResponseWriter, r *http.Request) (_ *answer, status
 	return &answer{slices.Clone(fit.X.Weights), fit.X.Bias, fit.Value, fit.Iters}, http.StatusOK, nil
 }
 
-// stopped explains each status of the solver but 0, which is success.
-var stopped = [...]string{1: "it ran out of steps", 2: "it could make no progress", 3: "the loss or its gradient is not finite"}
+// stopped explains each status of the solver but opt.Converged.
+var stopped = [...]string{
+	opt.IterationLimit: "it ran out of steps",
+	opt.Stalled:        "it could make no progress",
+	opt.NotFinite:      "the loss or its gradient is not finite",
+}

@@ -170,7 +170,6 @@ var badBodies = []struct {
 	{`{"x": [[1], [2]], "y": [0, 1, 1]}`, 422, "y has shape [3] but must have shape [n] (n = 2 from x"},
 	{`{"x": [[1], [2]], "y": [0, 2]}`, 422, "each y must be 0 or 1"},
 	{`{"x": [[1], [2]], "y": [1, 1]}`, 422, "both a 0 and a 1"},
-	{`{"x": [[1e200], [2e200], [3e200], [4e200]], "y": [0, 1, 0, 1]}`, 422, "scale the columns"},
 	{`{"x": [` + strings.Repeat(`[1.7e308], `, 3) + `[1]], "y": [0, 0, 1, 1]}`, 422, "scale the columns"},
 }
 
@@ -188,6 +187,14 @@ func TestDataOfAnySize(t *testing.T) {
 		if err := d.verify(s.post(t.Context(), strings.NewReader(d.String()))); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestHugeColumns(t *testing.T) {
+	r := start(t, 1, time.Minute).post(t.Context(), strings.NewReader(`{"x": [[1e200], [2e200], [3e200], [4e200]], "y": [0, 1, 0, 1]}`))
+	// The prior is as nothing beside so small a weight, and this is the plain fit to 1, 2, 3 and 4.
+	if r.status != http.StatusOK || !(math.Abs(r.Weights[0]*1e200-0.90818426) < 1e-7 && math.Abs(r.Bias+2.27046066) < 1e-7) {
+		t.Errorf("got %+v", r)
 	}
 }
 

@@ -30,8 +30,8 @@ func Covariance[X any](x X, residuals func(X) aot.Array) aot.Array {
 	inverse := linalg.SolveUpper(triangle, g.Eye(t, n))
 
 	freedom := g.Full(t, m).Sub(n)
-	root := inverse.Mul(r.Norm().Div(scale).Unsqueeze(1))
+	root := inverse.Mul(r.Norm().Div(aot.Maximum(freedom, 1).Sqrt()).Div(scale).Unsqueeze(1))
 	noise := 8 * common.Epsilon(at)
 	dependent := triangle.Diagonal().Eq(0).Any().Or(inverse.Norm().Mul(n).Mul(noise).Ge(1))
-	return aot.Where(freedom.Le(0).Or(dependent), math.Inf(1), root.Dot(root.Transpose()).Div(freedom))
+	return aot.Where(freedom.Le(0).Or(dependent), math.Inf(1), root.Dot(root.Transpose()))
 }

@@ -12,9 +12,11 @@ import (
 
 // Settings bounds a solver. A nil field means its default. It may gain fields.
 type Settings struct {
-	// MaxIter is 1000 by default, and Tol is 1e-8 for F64 and 1e-4 for F32. Unless a
-	// solver says otherwise, it has converged when no element of the gradient exceeds
-	// Tol in magnitude.
+	// MaxIter is 1000 by default. With a Tol, and unless a solver says otherwise, it has
+	// converged when no element of the gradient exceeds Tol in magnitude. With none, it aims
+	// for 1e-8 in F64 and 1e-4 in F32, and goes further if the units of the unknowns or of
+	// the objective would make that too easy. Either way it has converged if it is at a
+	// solution as nearly as rounding allows.
 	MaxIter, Tol aot.Operand
 	// Lower and Upper are each a number, a scalar Array, or a tree whose leaves broadcast
 	// to x0's. A solver that cannot honour bounds refuses them.
@@ -27,27 +29,42 @@ type Result[X any] struct {
 	Value     aot.Array
 	Iters     aot.Array // i64
 	Converged aot.Array // bool
-	Status    aot.Array // i32: 0 converged, 1 iteration limit, 2 no progress, 3 not finite
+	Status    aot.Array // i32: Converged, IterationLimit, Stalled or NotFinite
 }
 
-// The values of Result.Status, and one for a solver that has not stopped.
+// The values of Result.Status.
 const (
-	converged = iota
-	iterationLimit
-	noProgress
-	notFinite
-	running = -1
+	Converged      = 0 // X is a solution, to the tolerance or to rounding
+	IterationLimit = 1 // MaxIter steps did not reach one
+	Stalled        = 2 // no step makes progress, as at a kink, at the edge of the domain, or where there is no solution
+	NotFinite      = 3 // the objective or its derivative is not finite at X
 )
+
+// running is the status of a solver that has not stopped.
+const running = -1
 
 func (s Settings) tol(x aot.Array) aot.Array {
 	return common.Setting(x.Graph(), x.DType(), s.Tol, common.ByPrecision(x, 1e-4, 1e-8))
 }
 
+// exhausted reports whether the steps have run out.
+func (s Settings) exhausted(iters aot.Array) aot.Array {
+	return iters.Ge(common.Setting(iters.Graph(), aot.I64, s.MaxIter, 1000))
+}
+
 // status says whether a solver stops, and why.
-func (s Settings) status(iters, sound, done, moved aot.Array) aot.Array {
-	status := aot.Where(iters.Ge(common.Setting(iters.Graph(), aot.I64, s.MaxIter, 1000)), int32(iterationLimit), int32(running))
-	status = aot.Where(moved, status, noProgress)
-	return aot.Where(sound, aot.Where(done, converged, status), notFinite)
+func (s Settings) status(iters, sound, done, stuck aot.Array) aot.Array {
+	status := aot.Where(s.exhausted(iters), int32(IterationLimit), int32(running))
+	status = aot.Where(stuck, Stalled, status)
+	return aot.Where(sound, aot.Where(done, Converged, status), NotFinite)
+}
+
+// largest returns the largest magnitude in v, or 0 if it is empty.
+func largest(v aot.Array) aot.Array { return aot.Maximum(v.Abs().Max(), 0) }
+
+// orOne returns scales that are fit to divide by.
+func orOne(scales aot.Array) aot.Array {
+	return aot.Where(scales.Gt(0).And(scales.IsInf().Not()), scales, 1)
 }
 
 // flatten returns the unknowns of the named solver as one vector.

@@ -27,10 +27,13 @@ func trustRegionStep(r, target, radius aot.Array) dampedStep {
 		low, high := aot.Where(short, s.low, damping), aot.Where(short, damping, s.high)
 		slope := linalg.SolveLower(damped.Transpose(), step.Div(length)).Square().Sum()
 		next := damping.Add(length.Sub(radius).Div(radius).Div(slope))
-		next = aot.Where(next.Gt(low).And(next.Lt(high)), next, aot.Maximum(high.Mul(1e-3), low.Mul(high).Sqrt()))
+		next = aot.Where(next.Gt(low).And(next.Lt(high)), next, aot.Maximum(high.Mul(1e-3), low.Sqrt().Mul(high.Sqrt())))
 		done := length.Le(radius.Mul(1.1)).And(damping.Eq(0).Or(length.Ge(radius.Mul(0.9))))
 		return state{dampedStep{step, damping}, next, low, high, done}
 	}, aot.MaxSteps(10))
 	// With no gradient there is no damping to find, and no step to take.
-	return dampedStep{aot.Where(first.high.Eq(0), 0, last.step), last.damping}
+	step := aot.Where(first.high.Eq(0), 0, last.step)
+	// If no damping was found, the step must still keep to the region.
+	excess := step.Norm().Div(radius)
+	return dampedStep{aot.Where(excess.Gt(1.1), step.Div(excess), step), last.damping}
 }
