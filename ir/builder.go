@@ -26,6 +26,7 @@ type Context struct {
 	Rewrite func(b *Builder, op *Op) []*Value
 
 	boundSizes int
+	remade     map[*Rules]*Rules // nil unless the pass is [Deep]
 }
 
 // NewBuilder returns a builder for the body of a function.
@@ -64,6 +65,9 @@ func (c *Context) FreshSize() string {
 // reserveSizes keeps FreshSize from returning a name that r binds.
 func (c *Context) reserveSizes(r *Region) {
 	r.Walk(func(op *Op) {
+		for _, rule := range op.Rules.regions() {
+			c.reserveSizes(rule)
+		}
 		for _, name := range op.Names {
 			if n, err := strconv.Atoi(strings.TrimPrefix(name, "$")); err == nil {
 				c.boundSizes = max(c.boundSizes, n+1)

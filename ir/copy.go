@@ -73,6 +73,7 @@ func (b *Builder) remake(op *Op, attrs Attrs, args []*Value, typeOf func(*Value)
 			return rule(b, r, slices.Concat(params, captures))
 		})
 	})
+	attrs.Rules = b.remakeRules(attrs.Rules, typeOf, rule)
 	return b.Emit(attrs, operands, Map(op.Results, typeOf), regions...)
 }
 

@@ -111,13 +111,10 @@ const (
 	// the same for J transposed.
 	//	%2 = root %0 | %1 : f32[n] {...} {...} {...}
 	Root
-	// Adaptive is its first region applied to its operands x: a computation that chooses its
-	// own steps, as its derivatives must too. The other two regions are dormant until it is
-	// differentiated, and then only forward mode looks inside them. The second is the same
-	// function as the first. The third is its adjoint: it maps x, the integers among the results,
-	// a cotangent for each result, and a bool for each operand that says if its cotangent is
-	// wanted, to the cotangents of x. The captures have no derivative.
-	//	%2, %3 = adaptive %0 | %1 : f32[n] i64 {...} {...} {...}
+	// Adaptive is its region, a function of its operands that chooses its own steps, as its derivatives
+	// must too. The region is never differentiated: they come from its [Rules], which follow it in the text.
+	// An op that shares those of an earlier one has only their number, as in rules=0.
+	//	%2, %3 = adaptive %0 %1 | %0 %1 : f32[n] i64 {...} {...} {...}
 	Adaptive
 	// Apart is its region applied to its operands. Its tangent is the same op on their
 	// tangents, so the region sees a value and each of its derivatives apart. It has no reverse mode.

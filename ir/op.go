@@ -16,6 +16,7 @@ type Attrs struct {
 	Ends    bool // this While is known to end, so it may be dropped if its results are unused
 	// Checkpoint says that this loop's gradient should recompute steps to save memory.
 	Checkpoint bool
+	Rules      *Rules // of an Adaptive
 }
 
 // Op is one operation.
@@ -41,7 +42,7 @@ func (op *Op) Own(r *Region) []*Value { return r.Params[:len(r.Params)-op.Captur
 // Runs returns the regions that evaluating op may run. The others only define its derivative.
 func (op *Op) Runs() []*Region {
 	switch op.Kind {
-	case CustomJVP, CustomVJP, Adaptive:
+	case CustomJVP, CustomVJP:
 		return op.Regions[:1]
 	case Root, Worst:
 		return nil

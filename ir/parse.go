@@ -56,6 +56,7 @@ type parser struct {
 	line   int // the number of lines read
 	depth  int
 	values map[string]*Value
+	rules  []*Rules // those that have been read
 }
 
 func (p *parser) fail(format string, args ...any) {
@@ -121,6 +122,10 @@ func (p *parser) region() *Region {
 		for p.at("{") {
 			op.Regions = append(op.Regions, p.region())
 		}
+		if op.Kind == Adaptive && len(op.Regions) == 3 {
+			op.Regions, op.Rules = op.Regions[:1], &Rules{op.Regions[1], op.Regions[2]}
+			p.rules = append(p.rules, op.Rules)
+		}
 		r.Ops = append(r.Ops, op)
 	}
 	r.Results = Map(p.expect("}"), p.use)
@@ -185,6 +190,12 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Carries = parsed(p, value, strconv.Atoi)
 	case key == "index":
 		op.Index = parsed(p, value, strconv.Atoi)
+	case key == "rules" && op.Kind == Adaptive:
+		i := parsed(p, value, strconv.Atoi)
+		if i < 0 || i >= len(p.rules) {
+			p.fail("there are no rules numbered %d", i)
+		}
+		op.Rules = p.rules[i]
 	case word == "reverse":
 		op.Reverse = true
 	case word == "checkpoint":

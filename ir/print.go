@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -59,6 +60,7 @@ func list(items []string) string { return "[" + strings.Join(items, ",") + "]" }
 type printer struct {
 	text      strings.Builder
 	numbers   map[*Value]int
+	rules     []*Rules // those that have been printed
 	positions bool
 }
 
@@ -81,6 +83,11 @@ func (p *printer) region(r *Region, indent string) {
 		for _, inner := range op.Regions {
 			p.region(inner, indent+"\t")
 		}
+		if op.Rules != nil && !slices.Contains(p.rules, op.Rules) {
+			p.region(op.Rules.Forward, indent+"\t")
+			p.region(op.Rules.Adjoint, indent+"\t")
+			p.rules = append(p.rules, op.Rules)
+		}
 	}
 	p.line(indent, append([]string{"}"}, Map(r.Results, p.name)...))
 }
@@ -91,6 +98,9 @@ func (p *printer) op(op *Op) []string {
 		words = append(words, strings.Join(Map(op.Results, p.name), ", "), "=")
 	}
 	words = append(words, op.String())
+	if i := slices.Index(p.rules, op.Rules); i >= 0 {
+		words = append(words, "rules="+strconv.Itoa(i))
+	}
 	if len(op.Data) > 0 {
 		words = append(words, "data="+list(Map(op.Data, op.Results[0].DType.Format)))
 	}

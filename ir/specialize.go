@@ -53,5 +53,5 @@ func (r *Region) subst(with map[string]Size) *Region {
 		return b.Retype(op, attrs, args, typeOf, rule)
 	}
 	b := NewBuilder()
-	return b.Return(b.InlineWith(r, b.Params(Map(r.Params, typeOf)...), rule)...)
+	return b.Return(b.InlineWith(r, b.Params(Map(r.Params, typeOf)...), Deep(rule))...)
 }

@@ -154,7 +154,7 @@ func (op *Op) checkTransform(in, out []Type) bool {
 		both := slices.Concat(in, in)
 		return regions == 3 && len(in) == 1 && sameTypes(in, out) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)
 	case Adaptive:
-		return regions == 3 && op.maps(0, in, out) && op.maps(1, in, out) && op.maps(2, AdjointParams(in, out), in)
+		return regions == 1 && op.maps(0, nil, out) && op.Rules.fit(in, out)
 	case Apart, Worst:
 		return regions == 1 && len(out) == 1 && op.maps(0, in, out)
 	case Vmap:

@@ -37,7 +37,7 @@ func verifyRegion(r *Region, sizes []string, seen map[*Region]bool) error {
 		return err
 	}
 	for _, op := range r.Ops {
-		if err := errors.Join(use(op.Args), op.check(), verifySizes(op.Sizes, sizes), define(op.Results, op)); err != nil {
+		if err := errors.Join(use(op.Args), op.check(), verifySizes(op.Sizes, sizes), define(op.Results, op), op.Rules.verify(sizes)); err != nil {
 			return fmt.Errorf("%s from %s: %w", op.Kind, op.Pos, err)
 		}
 		for _, inner := range op.Regions {

@@ -20,8 +20,6 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 	var whole map[*ir.Op]bool
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		switch expansion := expansions[op.Kind]; {
-		case op.Kind == ir.Adaptive:
-			return b.CopyAwake(op, args, rule)
 		case expansion == nil || unexpanded(op.Regions[0]):
 			return b.CopyWith(op, args, rule)
 		case whole[op]:
@@ -31,7 +29,7 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 		}
 	}
 	if f.Body.Contains(func(op *ir.Op) bool { return op.Checkpoint }) {
-		f = grow(simplify.Func(f), deriv.Checkpoint)
+		f = grow(simplify.Func(f), ir.Deep(deriv.Checkpoint))
 	}
 	for f = strip(f); unexpanded(f.Body); {
 		if f = limited(simplify.Func(f), one); t == GPU {
@@ -72,7 +70,7 @@ func multipliesMatrices(op *ir.Op) bool {
 }
 
 func unexpanded(r *ir.Region) (found bool) {
-	r.WalkAwake(func(op *ir.Op) { found = found || expansions[op.Kind] != nil })
+	r.Walk(func(op *ir.Op) { found = found || expansions[op.Kind] != nil })
 	return found
 }
 
@@ -80,15 +78,23 @@ func unexpanded(r *ir.Region) (found bool) {
 // So a solver's rule, which differentiates its objective twice, costs and demands
 // nothing unless the solver is differentiated.
 func strip(f *ir.Func) *ir.Func {
-	var rule ir.Rule
+	var rule, keep ir.Rule
+	keep = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		if op.Kind == ir.Adaptive { // no derivative looks inside it
+			return b.CopyWith(op, args, rule)
+		}
+		return b.CopyWith(op, args, keep)
+	}
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		switch op.Kind {
 		case ir.JVP, ir.VJP:
-			return ir.Copy(b, op, args)
+			return keep(b, op, args)
 		case ir.StopGradient, ir.Root:
 			return args[:1]
-		case ir.CustomJVP, ir.CustomVJP, ir.Adaptive, ir.Apart:
+		case ir.CustomJVP, ir.CustomVJP, ir.Apart:
 			return b.InlineWith(op.Regions[0], args, rule)
+		case ir.Adaptive:
+			return b.InlineWith(op.Regions[0], args[len(op.Operands()):], rule)
 		case ir.Worst:
 			return []*ir.Value{b.Zeros(op.Results[0].Type)}
 		case ir.Replay:

@@ -29,7 +29,7 @@ func weight(op *ir.Op) int {
 
 func exceeds(f *ir.Func, weigh func(*ir.Op) int) bool {
 	total := 0
-	f.Body.WalkAwake(func(op *ir.Op) { total += weigh(op) })
+	f.Body.Walk(func(op *ir.Op) { total += weigh(op) })
 	return f.MaxOps > 0 && total > f.MaxOps
 }
 

@@ -14,8 +14,9 @@ func init() {
 			f := g.function(params, body)
 			return f.region, f.captures
 		},
-		Values: (*Graph).useAll,
-		Arrays: (*Graph).wrapAll,
-		Dim:    (*Graph).dim,
+		Release: (*Graph).release,
+		Values:  (*Graph).useAll,
+		Arrays:  (*Graph).wrapAll,
+		Dim:     (*Graph).dim,
 	}
 }

@@ -28,9 +28,6 @@ func (u *usage) add(op *ir.Op, times int) {
 // admit appends an op to the trace, if the limits allow.
 func (g *Graph) admit(b *ir.Builder, op *ir.Op) []*ir.Value {
 	g.used.add(op, 1)
-	for _, r := range op.Dormant() {
-		g.release(r)
-	}
 	if exceeds(g.used.ops, g.limits.Ops) && !withinAdaptive(b) {
 		fail("a Go loop is unrolled, with ops for every step: use aot.For, aot.Scan or aot.Vmap, or raise ops under [limits] in aotc.toml",
 			"the trace of %s has more than %d ops", g.export.Name, g.limits.Ops)
@@ -40,13 +37,13 @@ func (g *Graph) admit(b *ir.Builder, op *ir.Op) []*ir.Value {
 }
 
 // withinAdaptive reports whether b builds part of an Adaptive op. That is held to the
-// limit once it is whole, and its dormant regions no longer count.
+// limit once it is whole, and its rules have been released.
 func withinAdaptive(b *ir.Builder) bool {
 	return b != nil && (b.Within == ir.Adaptive || withinAdaptive(b.Parent))
 }
 
 // release stops counting a region that is not itself part of the program. Its copies count.
-func (g *Graph) release(r *ir.Region) { r.WalkAwake(func(op *ir.Op) { g.used.add(op, -1) }) }
+func (g *Graph) release(r *ir.Region) { r.Walk(func(op *ir.Op) { g.used.add(op, -1) }) }
 
 // needRoom fails unless the trace can take more bytes of constants.
 func (g *Graph) needRoom(more int64) {

@@ -115,7 +115,9 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil
 	case ir.StopGradient, ir.Root:
 		return args, nil
-	case ir.CustomJVP, ir.CustomVJP, ir.Adaptive, ir.Apart:
+	case ir.Adaptive:
+		return m.region(ctx, op.Regions[0], captures)
+	case ir.CustomJVP, ir.CustomVJP, ir.Apart:
 		return m.region(ctx, op.Regions[0], args, captures)
 	case ir.Worst:
 		return ir.Map(op.Results, m.zeros), nil

@@ -28,11 +28,14 @@ func Solve(x []aot.Array, m Method) []aot.Array {
 	g := x[0].Graph()
 	operands := tracer.Values(g, x)
 	in := ir.Types(operands)
-	value, forward := region(g, ir.Adaptive, in, m.Value), region(g, ir.Adaptive, in, m.Forward)
+	value := region(g, ir.Adaptive, nil, func([]aot.Array) []aot.Array { return m.Value(x) })
+	forward := region(g, ir.Adaptive, in, m.Forward)
 	adjoint := region(g, ir.Adaptive, ir.AdjointParams(in, ir.Types(value.Results)), func(params []aot.Array) []aot.Array {
 		return m.Adjoint(ir.SplitAdjoint(params, len(x), len(value.Results)))
 	})
-	return tracer.Arrays(g, tracer.Builder(g).Branch(ir.Attrs{Kind: ir.Adaptive}, operands, value, forward, adjoint))
+	tracer.Release(g, forward)
+	tracer.Release(g, adjoint)
+	return tracer.Arrays(g, tracer.Builder(g).Adaptive(operands, value, ir.Rules{Forward: forward, Adjoint: adjoint}))
 }
 
 // region traces an open region for an op of the given kind.

@@ -55,29 +55,30 @@ type mapping func(b *ir.Builder, x []*ir.Value) []*ir.Value
 
 // A solve is an Adaptive op that has run, with the results that are being differentiated.
 type solve struct {
-	op       *ir.Op
-	captures []*ir.Value
-	counts   []*ir.Value // its integer results
-	outputs  []int
-	copy     ir.Rule // for the ops in its dormant regions
+	op        *ir.Op
+	x, others []*ir.Value // its operands that have derivatives, and the rest
+	counts    []*ir.Value // its integer results
+	outputs   []int
+	copy      ir.Rule // for the ops in its rules
 }
 
 func newSolve(op *ir.Op, args, y []*ir.Value, outputs []int) solve {
-	_, captures := op.Split(args)
+	operands, _ := op.Split(args)
+	n := op.Rules.Inputs()
 	counts := slices.DeleteFunc(slices.Clone(y), func(v *ir.Value) bool { return v.DType.IsFloat() })
-	return solve{op, captures, counts, outputs, unchecked}
+	return solve{op, operands[:n], operands[n:], counts, outputs, unchecked}
 }
 
 // function is F.
 func (s solve) function(b *ir.Builder, x []*ir.Value) []*ir.Value {
-	return flow.Pick(b.InlineWith(s.op.Regions[1], slices.Concat(x, s.captures), s.copy), s.outputs)
+	return flow.Pick(b.InlineWith(s.op.Rules.Forward, slices.Concat(x, s.others), s.copy), s.outputs)
 }
 
 // adjoint returns B at the outputs' cotangents w.
 func (s solve) adjoint(w, wanted []*ir.Value) mapping {
 	return func(b *ir.Builder, x []*ir.Value) []*ir.Value {
 		dy := orZeros(b, flow.Spread(len(s.op.Results), s.outputs, w), s.op.Results)
-		return b.InlineWith(s.op.Regions[2], slices.Concat(x, s.counts, dy, wanted, s.captures), s.copy)
+		return b.InlineWith(s.op.Rules.Adjoint, slices.Concat(x, s.counts, dy, wanted, s.others), s.copy)
 	}
 }
 
@@ -97,20 +98,21 @@ func along(b *ir.Builder, f mapping, x []*ir.Value, places []int, v []*ir.Value)
 
 // emitAdaptive emits an Adaptive op whose results are all floats.
 func emitAdaptive(b *ir.Builder, x []*ir.Value, f mapping, adjoint func(b *ir.Builder, x, dy, wanted []*ir.Value) []*ir.Value) []*ir.Value {
-	value := b.Body(ir.Types(x), f)
-	back := b.Body(ir.AdjointParams(ir.Types(x), ir.Types(value.Results)), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+	value := b.Block(func(b *ir.Builder) []*ir.Value { return f(b, x) })
+	// The rules are no part of the program, so whatever watches it grow does not see them.
+	apart := &ir.Builder{Context: &ir.Context{Pos: b.Pos}}
+	back := apart.Body(ir.AdjointParams(ir.Types(x), ir.Types(value.Results)), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		x, _, dy, wanted := ir.SplitAdjoint(params, len(x), len(value.Results))
 		return adjoint(b, x, dy, wanted)
 	})
-	return b.Branch(ir.Attrs{Kind: ir.Adaptive}, x, value, b.Body(ir.Types(x), f), back)
+	return b.Adaptive(x, value, ir.Rules{Forward: apart.Body(ir.Types(x), f), Adjoint: back})
 }
 
 // adaptive solves for the tangents apart from the values, which so stay those of the plain call.
 func (f forward) adaptive(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy []*ir.Value) {
-	x, _ := op.Split(args)
 	y = ir.Copy(b, op, args)
-	s, n := newSolve(op, args, y, f.active.Indices(op.Results)), len(x)
-	moving := slices.DeleteFunc(ir.Range(0, n), func(i int) bool { return tangents[i] == nil || !f.active[op.Regions[1].Params[i]] })
+	s, n := newSolve(op, args, y, f.active.Indices(op.Results)), op.Rules.Inputs()
+	moving := slices.DeleteFunc(ir.Range(0, n), func(i int) bool { return tangents[i] == nil })
 	if len(moving) == 0 {
 		return y, nil
 	}
@@ -126,29 +128,28 @@ func (f forward) adaptive(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) 
 		byV, byX := along(b, s.adjoint(w, either), xv[:n], moving, xv[n:])
 		return slices.Concat(byX, flow.Pick(byV, moving))
 	}
-	dy = emitAdaptive(b, slices.Concat(x, flow.Pick(tangents, moving)), function, adjoint)
+	dy = emitAdaptive(b, slices.Concat(s.x, flow.Pick(tangents, moving)), function, adjoint)
 	return y, flow.Spread(len(y), s.outputs, dy)
 }
 
 // adaptive applies an Adaptive's adjoint. What it gives is discarded if all that it was given is.
 func (s *sweep) adaptive(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	b, y := s.b, s.primal.Get(op.Results)
-	x, _ := op.Split(args)
 	outputs := slices.DeleteFunc(ir.Range(0, len(y)), func(i int) bool { return cts[i].absent() })
 	var w []*ir.Value
 	reached := b.Zeros(ir.Type{DType: ir.Bool})
 	for _, i := range outputs {
 		w, reached = append(w, cts[i].realValue(b, y[i].Type)), b.Apply(ir.Or, reached, cts[i].reached(b))
 	}
-	moving := s.active.Indices(op.Own(op.Regions[1]))
-	for i, dx := range newSolve(op, args, y, outputs).backward(b, x, w, moving) {
+	moving := s.active.Indices(op.Args[:op.Rules.Inputs()])
+	for i, dx := range newSolve(op, args, y, outputs).backward(b, w, moving) {
 		s.add(op.Args[moving[i]], cotangent{dx, b.Broadcast(reached, dx.Shape, nil), true})
 	}
 }
 
 // backward returns the cotangents of the operands at the places moving, given w for the outputs.
-func (s solve) backward(b *ir.Builder, x, w []*ir.Value, moving []int) []*ir.Value {
-	n := len(x)
+func (s solve) backward(b *ir.Builder, w []*ir.Value, moving []int) []*ir.Value {
+	n := len(s.x)
 	function := func(b *ir.Builder, xw []*ir.Value) []*ir.Value {
 		wanted := slices.Repeat([]*ir.Value{b.Zeros(ir.Type{DType: ir.Bool})}, n)
 		for _, at := range moving {
@@ -163,7 +164,7 @@ func (s solve) backward(b *ir.Builder, x, w []*ir.Value, moving []int) []*ir.Val
 		_, byW := along(b, s.function, xw[:n], moving, u)
 		return slices.Concat(byX, byW)
 	}
-	return emitAdaptive(b, slices.Concat(x, w), function, adjoint)
+	return emitAdaptive(b, slices.Concat(s.x, w), function, adjoint)
 }
 
 // unchecked copies an op for a derivative's own solve. That checks nothing again, and is kept only as far as it is used.

@@ -152,8 +152,7 @@ func (g *Graph) addOpaque(op *ir.Op) {
 		}
 	case op.Kind == ir.StopGradient, op.Kind == ir.Worst, op.Fn == ir.Floor, op.Fn == ir.Round:
 	case op.Kind == ir.Adaptive:
-		g.pair(op.Operands(), op.Regions[1].Params)
-		g.pair(op.Regions[1].Results, op.Results)
+		g.cross(op.Args[:op.Rules.Inputs()], op.Results)
 	case op.Kind == ir.Root:
 		g.pair(op.Regions[0].Results, op.Results)
 	case op.Kind == ir.CustomJVP, op.Kind == ir.CustomVJP:
