@@ -19,26 +19,24 @@ import (
 // backward is the adjoint equation of a problem.
 type backward struct {
 	problem
-	dy        aot.Array   // the cotangents of the states at the later times
-	wanted    []aot.Array // for each parameter, whether its cotangent is needed
-	allowance aot.Array   // the error that the absolute tolerance allows in a state times its cotangent
+	dy     aot.Array   // the cotangents of the states at the later times
+	wanted []aot.Array // for each parameter, whether its cotangent is needed
+	size   aot.Array   // of the greatest element of dy
 }
 
 // adjoint returns the cotangents of the start and the parameters. The plain solve took so many steps.
 func (p problem) adjoint(dy, steps aot.Array, wanted []aot.Array) []aot.Array {
 	g := dy.Graph()
-	type survey struct{ count, last, allowance aot.Array }
+	type survey struct{ count, last, size aot.Array }
 	// The solve need only get as far as the last time that matters, and may have failed after it. A
 	// row at a time, a small state has only small arrays, and so can have one lane of a vector.
 	found, _ := aot.Scan(survey{g.Zeros(aot.I64), g.Zeros(aot.I64), g.Zeros(dy.DType())}, dy, func(s survey, row aot.Array) (survey, aot.None) {
 		count := s.count.Add(1)
-		allowance := adaptive.Apart(func(d ...aot.Array) aot.Array {
-			return aot.Maximum(d[0], greatestFinite(d[1].Mul(p.absolute)))
-		}, s.allowance, row)
-		return survey{count, aot.Where(adaptive.Matters(row).Any(), count, s.last), allowance}, aot.None{}
+		size := adaptive.Apart(func(d ...aot.Array) aot.Array { return aot.Maximum(d[0], greatestFinite(d[1])) }, s.size, row)
+		return survey{count, aot.Where(adaptive.Matters(row).Any(), count, s.last), size}, aot.None{}
 	})
 	like := zerosLike(slices.Concat([]aot.Array{p.start}, p.params))
-	return p.withTape(found.last, steps, like, backward{p, dy, wanted, found.allowance}.unwind)
+	return p.withTape(found.last, steps, like, backward{p, dy, wanted, found.size}.unwind)
 }
 
 // regress is how far back the adjoint has got. Its clock tells the time since the start of a taped step.
@@ -121,16 +119,16 @@ func (b backward) try(r regress, back stride, ratesAt func(since, w aot.Array) [
 // included. The state is near y, and has the given grain.
 func (b backward) excess(w change, additions []addition, y, grain aot.Array) aot.Array {
 	noise := adaptive.Apart(func(d ...aot.Array) aot.Array { return greatestFinite(d[0].Mul(grain)) }, w.before)
-	allowance := b.allowance.Add(noise).Mul(b.unit)
 	// An error in the cotangent of x matters as much as the change in x that it would be multiplied by.
-	of := func(c change, x, relative aot.Array) aot.Array {
-		measure := derivativeExcess(aot.Maximum(relative, common.Epsilon(x)), aot.Div(1, scaleOf(x)).As(y.DType()))
-		fields := []aot.Array{c.before, c.after, c.slope, c.miss, allowance}
+	of := func(c change, x aot.Array) aot.Array {
+		strictest := tolerance{relative: aot.Maximum(b.relative.Min(), common.Epsilon(x)), absolute: b.absolute.Min()}
+		measure := strictest.ofDerivative(scaleOf(x).As(y.DType()), noise.OnesLike())
+		fields := []aot.Array{c.before, c.after, c.slope, c.miss, b.size.Mul(b.unit), noise.Mul(b.unit)}
 		return aot.Maximum(aot.StopGradient(measure(fields...)), adaptive.Worst(measure, fields...))
 	}
-	worst := of(w, y, b.relative)
+	worst := of(w, y)
 	for i, a := range additions {
-		worst = aot.Where(b.wanted[i], aot.Maximum(worst, of(a.change, a.param, b.relative.Min())), worst)
+		worst = aot.Where(b.wanted[i], aot.Maximum(worst, of(a.change, a.param)), worst)
 	}
 	return worst
 }

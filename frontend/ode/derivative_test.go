@@ -24,7 +24,7 @@ func recovery(p, times array) array {
 
 func recovered(t float64) (first, second, third float64) {
 	decay := math.Exp(-t)
-	return decay - 1, 1 - (1+2*t)*decay, (1+3*t+3*t*t-3*t)*decay - 1
+	return decay - 1, 1 - (1+2*t)*decay, (1+3*t*t)*decay - 1
 }
 
 func recoveryAt30(p array) array {
@@ -96,16 +96,32 @@ func TestParametersOfAnyScale(t *testing.T) {
 	near(t, 1e-7, run(t, p, vector{0, 0x1p-50, 0x1p50}, vector{1, 0x1p-50, 0x1p50}), vector{1, 1, 1}, vector{1, 1, 1})
 }
 
+// A dose is in other units than the state, and so it or its effect is far from 1. The slope by it is (sin 5t - 5 cos 5t)/26 in the end.
+func TestAParameterInOtherUnits(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64 in:f64 out:f64", func(x, in, out array) []array {
+		return bothModes(x, func(x array) array {
+			dose := x.Mul(in)
+			return solve(x.OnesLike(), 0, 20, func(t, y array) array { return t.Mul(5).Sin().Mul(dose).Mul(out).Add(1).Sub(y) })
+		})
+	})
+	for _, c := range [][2]float64{{1e7, 1e-7}, {1, 1e-7}, {1e-7, 1e7}} {
+		near(t, 1e-6, run(t, p, 0, c[0], c[1]), same(2, c[0]*c[1]*(math.Sin(100)-5*math.Cos(100))/26)...)
+	}
+}
+
 // At an exact fit the cotangent is 0, and all of the Hessian comes from its derivative.
 func TestTheHessianOfAnExactFit(t *testing.T) {
 	t.Parallel()
-	p := testkit.Trace(t, "p:f64 times:f64[k]", func(p, times array) []array {
+	p := testkit.Trace(t, "p:f64 times:f64[k] v:f64", func(p, times, v array) (_, _ array) {
 		loss := func(p array) array { return recovery(p, times).Sub(1).Square().Sum() }
-		return bothModes(p, reverse(loss))
+		return aot.HVP(p, v, loss), aot.Grad(p, func(p array) array { return aot.Grad(p, loss).Mul(v) })
 	})
 	early, _, _ := recovered(1)
 	late, _, _ := recovered(30)
-	near(t, 1e-7, run(t, p, 0, vector{0, 1, 30}), same(2, 2*(early*early+late*late))...)
+	for _, v := range []float64{1, 1e-100, 1e100} {
+		near(t, 1e-7, run(t, p, 0, vector{0, 1, 30}, v), same(2, 2*v*(early*early+late*late))...)
+	}
 }
 
 func TestAForceThatOnlyTheDerivativeFeels(t *testing.T) {

@@ -11,8 +11,7 @@ import (
 // A tolerance bounds the error of a step, in the state and in each of its derivatives.
 type tolerance struct {
 	relative, absolute aot.Array
-	// unit is 1. Each of its derivatives is the size of the tangents that it is taken along, and
-	// scales the absolute tolerance of that derivative, so that a tiny tangent is not lost under it.
+	// unit is 1. Each of its derivatives is the size of the tangents that it is taken along.
 	unit aot.Array
 }
 
@@ -57,8 +56,8 @@ type change struct {
 // excess returns how many times its allowance the worst error in c is, derivatives included.
 func (t tolerance) excess(c change) aot.Array {
 	own := aot.StopGradient(greatest(c.ratios(t.relative, t.absolute)))
-	absolute := t.absolute.Add(t.grain(c.before, c.after))
-	return aot.Maximum(own, adaptive.Worst(derivativeExcess(t.relative, absolute), c.before, c.after, c.slope, c.miss, t.unit))
+	measure := t.ofDerivative(t.unit.Graph().Ones(t.unit.DType()), t.grain(c.before, c.after))
+	return aot.Maximum(own, adaptive.Worst(measure, c.before, c.after, c.slope, c.miss, t.unit, t.unit))
 }
 
 // ratios returns each element's error over its allowance.
@@ -67,12 +66,19 @@ func (c change) ratios(relative, absolute aot.Array) aot.Array {
 	return aot.Where(c.miss.Eq(0), 0, c.miss.Div(allowed))
 }
 
-// derivativeExcess measures the fields of a change in a derivative, and then a factor for the absolute tolerance. An element
-// that is not finite from the start stays so whatever the step, and is passed over so that the others can be found.
-func derivativeExcess(relative, absolute aot.Array) adaptive.Measure {
+// ofDerivative returns the measure of the excess in a derivative, each element of which counts for weight times its value.
+// That takes the fields of a change, the size of the tangents or cotangents that drive it, and a factor for the grain.
+//
+// A derivative has no units that the absolute tolerance could be in. So that is scaled down by the size of what drives the
+// derivative, and by its own size, as far as rounding. Then neither a tiny tangent nor a faint effect is lost under it.
+func (t tolerance) ofDerivative(weight, grain aot.Array) adaptive.Measure {
 	return func(d ...aot.Array) aot.Array {
-		c := change{d[0], d[1], d[2], d[3]}
-		return greatest(aot.Where(isFinite(c.before.Add(c.slope)), c.ratios(relative, absolute.Mul(d[4])), 0))
+		c, drive, grains := change{d[0], d[1], d[2], d[3]}, d[4], d[5]
+		size := aot.Minimum(aot.Minimum(drive, greatestFinite(c.after.Mul(weight))), 1)
+		rounding := aot.Minimum(t.absolute, common.Epsilon(drive)).Mul(drive)
+		absolute := aot.Maximum(t.absolute.Mul(size), rounding).Add(grain.Mul(grains)).Div(weight)
+		// An element that is not finite from the start stays so whatever the step, and is passed over so that the others can be found.
+		return greatest(aot.Where(isFinite(c.before.Add(c.slope)), c.ratios(t.relative, absolute), 0))
 	}
 }
 
