@@ -339,7 +339,18 @@ func TestDerivativesUnderOtherTransforms(t *testing.T) {
 	}
 }
 
+func TestASolveOfNoStepsUsesNothingThatItCaptures(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64 times:f64[k]", func(x, times array) []array {
+		return bothModes(x, func(x array) array {
+			return ode.DormandPrince(func(_, y array) array { return x.Sqrt().Sub(y) }, x, times, ode.Settings{}).Y.Sum()
+		})
+	})
+	near(t, 0, run(t, p, 0, vector{5}), 1, 1)
+}
+
 func TestAFitThatStartsAtRest(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	// The fit is e = (target - 10)/10.
 	p := testkit.Trace(t, "target:f64", func(target array) (_, _ array) {

@@ -64,7 +64,7 @@ func TestDormandPrinceSaysWhyItStopped(t *testing.T) {
 		return r.Y.Mul(1e5).Round(), r.Status
 	})
 	nan := math.NaN()
-	testkit.Expect(t, p.Run(vector{0, 0.5, 0.75}, 100), vector{1e5, 2e5, 4e5}, 0)
-	testkit.Expect(t, p.Run(vector{0, 0.5, 0.75}, 2), vector{1e5, nan, nan}, 1)
-	testkit.Expect(t, p.Run(vector{0, 0.5, 2}, 100_000), vector{1e5, 2e5, nan}, 2)
+	testkit.Expect(t, p.Run(vector{0, 0.5, 0.75}, 100), vector{1e5, 2e5, 4e5}, ode.Done)
+	testkit.Expect(t, p.Run(vector{0, 0.5, 0.75}, 2), vector{1e5, nan, nan}, ode.StepLimit)
+	testkit.Expect(t, p.Run(vector{0, 0.5, 2}, 100_000), vector{1e5, 2e5, nan}, ode.Stalled)
 }

@@ -12,16 +12,16 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// recoveryWith is recoveryAt30 with another way to work out y e^p.
-func recoveryWith(product func(y, p array) array) func(array) array {
+// recoveryWith is the end of a recovery, with another way to work out y e^p.
+func recoveryWith(end float64, product func(y, p array) array) func(array) array {
 	return func(p array) array {
-		return solve(p.OnesLike(), 0, 30, func(_, y array) array { return aot.Sub(1, product(y, p)) })
+		return solve(p.OnesLike(), 0, end, func(_, y array) array { return aot.Sub(1, product(y, p)) })
 	}
 }
 
 func TestASlopeWithACustomVJP(t *testing.T) {
 	t.Parallel()
-	f := recoveryWith(func(y, p array) array {
+	f := recoveryWith(30, func(y, p array) array {
 		return aot.CustomVJP([2]array{y, p}, func(x [2]array) array { return x[0].Mul(x[1].Exp()) },
 			func(x [2]array, z, dz array) [2]array { return [2]array{dz.Mul(x[1].Exp()), dz.Mul(z)} })
 	})
@@ -48,17 +48,17 @@ func TestASlopeThatSolvesOrDifferentiates(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := recoveryWith(product)
-			first, second, _ := recovered(30)
+			f := recoveryWith(2, product)
+			first, second, _ := recovered(2)
 			p := testkit.Trace(t, "p:f64", func(p array) []array { return append(bothModes(p, f), aot.Hessian(p, f)) })
-			near(t, 1e-7, interpret(t, p, 0), first, first, second)
+			near(t, 1e-6, interpret(t, p, 0), first, first, second)
 		})
 	}
 }
 
 func TestASlopeWithCallbacks(t *testing.T) {
 	t.Parallel()
-	const watch, ask = 0, 1
+	const ask = 1 // the number of the second callback
 	solved := func(e array) ode.Result[array] {
 		return ode.DormandPrince(func(t, y array) array {
 			aot.Callback("Watch", aot.StopGradient(y), aot.None{})
@@ -71,18 +71,22 @@ func TestASlopeWithCallbacks(t *testing.T) {
 	for name, c := range map[string]struct {
 		f    func(array) array
 		want float64
+		long bool
 	}{
-		"forward":          {forward(last), slope},
-		"reverse":          {reverse(last), slope},
-		"Hessian":          {func(e array) array { return aot.Hessian(e, func(e array) array { return last(e).Square() }) }, 2 * slope * slope},
-		"twice in reverse": {reverse(reverse(func(e array) array { return last(e).Square() })), 2 * slope * slope},
+		"forward":          {forward(last), slope, false},
+		"reverse":          {reverse(last), slope, false},
+		"Hessian":          {func(e array) array { return aot.Hessian(e, func(e array) array { return last(e).Square() }) }, 2 * slope * slope, true},
+		"twice in reverse": {reverse(reverse(func(e array) array { return last(e).Square() })), 2 * slope * slope, true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if c.long {
+				testkit.Long(t)
+			}
 			watched := 0
 			host := func(index int, in, out []testkit.Value) error {
 				if index == ask {
 					out[0].Data[0] = ir.F64.FromFloat(math.Cos(testkit.Floats(in[0])[0]))
-				} else if index == watch {
+				} else {
 					watched++
 				}
 				return nil

@@ -139,7 +139,9 @@ func (s *sweep) adaptive(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	var w []*ir.Value
 	reached := b.Zeros(ir.Type{DType: ir.Bool})
 	for _, i := range outputs {
-		w, reached = append(w, cts[i].realValue(b, y[i].Type)), b.Apply(ir.Or, reached, cts[i].reached(b))
+		w = append(w, cts[i].realValue(b, y[i].Type))
+		nonEmpty := b.Apply(ir.Lt, b.Int(0), b.DimValue(y[i].Shape.Elements()))
+		reached = b.Apply(ir.Or, reached, b.Apply(ir.And, nonEmpty, cts[i].reached(b)))
 	}
 	moving := s.active.Indices(op.Args[:op.Rules.Inputs()])
 	for i, dx := range newSolve(op, args, y, outputs).backward(b, w, moving) {
