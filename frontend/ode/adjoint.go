@@ -103,12 +103,12 @@ func (b backward) rates(t, y, w aot.Array) []rate {
 
 // try attempts one step back, and returns what it would do to w and to each sum.
 func (b backward) try(r regress, back stride, ratesAt func(since, w aot.Array) []rate) (w change, additions []addition) {
-	h, atStages := back.h.Neg(), [][]rate{ratesAt(r.time, r.w)}
-	after, slopes := stagesOf(r.w, atStages[0][0].value, h, func(node float64, w aot.Array) aot.Array {
+	h, first := back.h.Neg(), ratesAt(r.time, r.w)
+	after, slopes, later := stagesOf(b.equation, r.w, first[0].value, h, func(node, w aot.Array) (aot.Array, []rate) {
 		rates := ratesAt(r.within(back, node), w)
-		atStages = append(atStages, rates)
-		return rates[0].value
+		return rates[0].value, rates
 	})
+	atStages := slices.Insert(later, 0, first)
 	for i, s := range r.sums {
 		additions = append(additions, s.add(b.params[i], h, ir.Map(atStages, func(rates []rate) rate { return rates[1+i] })))
 	}

@@ -48,11 +48,8 @@ func (c clock) plan(end aot.Array) stride {
 }
 
 // within returns the time that is the given part of the way through a step.
-func (c clock) within(step stride, part float64) aot.Array {
-	if part == 1 {
-		return step.to.time
-	}
-	return c.plus(step.h.Mul(part)).time
+func (c clock) within(step stride, part aot.Array) aot.Array {
+	return aot.Where(part.Eq(1), step.to.time, c.plus(step.h.Mul(part)).time)
 }
 
 const (

@@ -84,7 +84,9 @@ type trial struct {
 // try attempts one step of the way from the time origin to end.
 func (p problem) try(now progress, origin, end aot.Array) (progress, trial) {
 	step := now.plan(end)
-	y, slopes := stagesOf(now.y, now.slope, step.h, func(node float64, y aot.Array) aot.Array { return p.slope(now.within(step, node), y) })
+	y, slopes, _ := stagesOf(p.equation, now.y, now.slope, step.h, func(node, y aot.Array) (aot.Array, aot.None) {
+		return p.slope(now.within(step, node), y), aot.None{}
+	})
 	excess := aot.Where(common.Finite(y), p.excess(newChange(now.y, y, slopes, step.h)), math.NaN())
 	next, accepted := now.after(step, excess, origin, p.limit)
 	return common.Choose(accepted, progress{next, y, slopes[len(slopes)-1]}, progress{next, now.y, now.slope}), trial{step, slopes, accepted}

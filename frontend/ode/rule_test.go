@@ -7,7 +7,6 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/ode"
-	"github.com/aotc/aotc/frontend/opt"
 	"github.com/aotc/aotc/internal/testkit"
 	"github.com/aotc/aotc/ir"
 )
@@ -37,8 +36,8 @@ func TestASlopeThatSolvesOrDifferentiates(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()
 	for name, product := range map[string]func(y, p array) array{
-		"Root": func(y, p array) array {
-			return opt.Root(y, opt.Settings{}, func(z array) array { return z.Div(p.Exp()).Sub(y) }).X
+		"LinearSolve": func(y, p array) array {
+			return aot.LinearSolve(func(z array) array { return z.Div(p.Exp()) }, y, func(b array) array { return b.Mul(p.Exp()) }, nil)
 		},
 		"Grad": func(y, p array) array {
 			return aot.Grad(y, func(y array) array { return y.Square().Mul(p.Exp()).Mul(0.5) })
@@ -53,6 +52,26 @@ func TestASlopeThatSolvesOrDifferentiates(t *testing.T) {
 			p := testkit.Trace(t, "p:f64", func(p array) []array { return append(bothModes(p, f), aot.Hessian(p, f)) })
 			near(t, 1e-6, interpret(t, p, 0), first, first, second)
 		})
+	}
+}
+
+func TestALongSlopeIsNotCopiedForEachStage(t *testing.T) {
+	t.Parallel()
+	const pairs = 600
+	f := recoveryWith(2, func(y, p array) array {
+		for range pairs {
+			y = y.Neg().Neg()
+		}
+		return y.Mul(p.Exp())
+	})
+	first, _, _ := recovered(2)
+	p := testkit.Trace(t, "p:f64", func(p array) []array { return bothModes(p, f) })
+	near(t, 1e-7, run(t, p, 0), first, first)
+
+	ops := 0
+	testkit.Trace(t, "p:f64", f).Func.Body.Walk(func(*ir.Op) { ops++ })
+	if ops > 3*2*pairs {
+		t.Errorf("a slope of %d ops makes a solve of %d", 2*pairs, ops)
 	}
 }
 

@@ -1,6 +1,11 @@
 package ode
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"slices"
+
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/ir"
+)
 
 // The tableau of Dormand and Prince. The last stage is at the new state, and is the next step's first.
 var (
@@ -32,15 +37,49 @@ func combine(weights []float64, slopes []aot.Array) aot.Array {
 	return sum
 }
 
-// stagesOf takes a step of length h from y, whose slope is first. It returns the new state and the slope at
-// each stage. The function is given how far through the step a stage is, from 0 to 1.
-func stagesOf(y, first, h aot.Array, slope func(node float64, y aot.Array) aot.Array) (next aot.Array, slopes []aot.Array) {
+// A stage gives the slope at y, which is the part node of the way through a step, and whatever else it finds.
+type stage[R any] func(node, y aot.Array) (aot.Array, R)
+
+// maxUnrolled is the most ops of a slope that is copied for each stage. A derivative has three
+// or more sets of copies, and beside a slope of this size a loop costs next to nothing.
+const maxUnrolled = 1000
+
+// stagesOf takes a step of length h from y, whose slope is first, for an equation like e. It
+// returns the new state, the slope at each stage, and what the stages after the first found.
+func stagesOf[R any](e equation, y, first, h aot.Array, f stage[R]) (next aot.Array, slopes []aot.Array, found []R) {
+	if e.f.Ops() > maxUnrolled {
+		return stagesInALoop(y, first, h, f)
+	}
 	slopes = []aot.Array{first}
 	for i, weights := range stages {
 		next = y.Add(combine(weights, slopes).Mul(h))
-		slopes = append(slopes, slope(nodes[i], next))
+		slope, more := f(y.Graph().Full(y.DType(), nodes[i]), next)
+		slopes, found = append(slopes, slope), append(found, more)
 	}
-	return next, slopes
+	return next, slopes, found
+}
+
+func stagesInALoop[R any](y, first, h aot.Array, f stage[R]) (next aot.Array, slopes []aot.Array, found []R) {
+	type row struct{ number, node, weights aot.Array }
+	type state struct{ next, slopes aot.Array }
+	g, n := y.Graph(), len(stages)
+	square := ir.Map(stages, func(weights []float64) []float64 { return slices.Concat(weights, make([]float64, n-len(weights))) })
+	rows := row{g.Iota(aot.I64, n).Add(1), g.Const(nodes).As(y.DType()), g.Const(square).As(y.DType())}
+	last, all := aot.Scan(state{y, g.Zeros(y.DType(), n+1, y.Dim(0)).Set(first, 0)}, rows, func(s state, r row) (state, R) {
+		sum := s.slopes.At(0).Mul(r.weights.At(0))
+		for j := 1; j < n; j++ {
+			sum = sum.Add(s.slopes.At(j).Mul(r.weights.At(j)))
+		}
+		next := y.Add(sum.Mul(h))
+		slope, more := f(r.node, next)
+		return state{next, s.slopes.Set(slope, r.number)}, more
+	})
+	slopes = []aot.Array{first}
+	for i := range n {
+		slopes = append(slopes, last.slopes.At(i+1))
+		found = append(found, aot.MapTree(func(leaf ...aot.Array) aot.Array { return leaf[0].At(i) }, all))
+	}
+	return last.next, slopes, found
 }
 
 func newChange(before, after aot.Array, slopes []aot.Array, h aot.Array) change {

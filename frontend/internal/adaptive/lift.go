@@ -73,6 +73,12 @@ func (f *Func) choose() {
 	f.ops = slices.Concat(again, f.ops)
 }
 
+// Ops returns the number of ops in a call.
+func (f Func) Ops() (n int) {
+	(&ir.Region{Ops: f.ops}).Walk(func(*ir.Op) { n++ })
+	return n
+}
+
 // Silent returns f without the callbacks that have no results, which are there only to watch it.
 func (f Func) Silent() Func {
 	f.copy = silent
