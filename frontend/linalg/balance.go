@@ -61,6 +61,13 @@ func (s balance) total() aot.Array { return s.rows.Add(s.columns).Sum() }
 
 func (s balance) transposed() balance { return balance{s.columns, s.rows, s.needed} }
 
+// linearSolve solves a x = b, given functions that apply the inverse of the balanced matrix and of its transpose.
+func (s balance) linearSolve(a, b aot.Array, divide, divideTransposed func(aot.Array) aot.Array) aot.Array {
+	return aot.LinearSolve(a.Dot, b,
+		func(b aot.Array) aot.Array { return s.solve(b, divide) },
+		func(b aot.Array) aot.Array { return s.transposed().solve(b, divideTransposed) })
+}
+
 // solve solves a system of the matrix, given a function that solves one of the balanced matrix.
 func (s balance) solve(b aot.Array, inner func(b aot.Array) aot.Array) aot.Array {
 	type side struct{ b, shift aot.Array }

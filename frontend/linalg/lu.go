@@ -40,9 +40,7 @@ func (f lu) solve(a, b aot.Array) aot.Array {
 
 // solveBalanced solves a x = b, where f is the factors of a divided by s.
 func (f lu) solveBalanced(s balance, a, b aot.Array) aot.Array {
-	return aot.LinearSolve(a.Dot, b,
-		func(b aot.Array) aot.Array { return s.solve(b, f.divide) },
-		func(b aot.Array) aot.Array { return s.transposed().solve(b, f.divideTransposed) })
+	return s.linearSolve(a, b, f.divide, f.divideTransposed)
 }
 
 // Solve solves a x = b by LU factorisation with partial pivoting.

@@ -61,7 +61,20 @@ func householder(a aot.Array) [2]aot.Array {
 func LeastSquares(a, b aot.Array) aot.Array {
 	needTall("LeastSquares", a)
 	needRightSide("LeastSquares", a, b)
+	if a.Dim(0) == a.Dim(1) {
+		return solveByQR(a, b)
+	}
 	scale, bScale := headroom(a.Abs().Max(0)), headroom(b.Abs().Max(0))
 	q, r := scaledQR(a.Mul(scale))
 	return SolveUpper(r, q.Transpose().Dot(b.Mul(bScale))).Mul(perRow(scale, b).Div(bScale))
+}
+
+// solveByQR solves a square system. That leaves no residual to weigh, so the rows may be scaled too.
+func solveByQR(a, b aot.Array) aot.Array {
+	s, scaled := balanced(a)
+	qr := householder(scaled)
+	q, r := qr[0], qr[1]
+	return s.linearSolve(a, b,
+		func(b aot.Array) aot.Array { return substitute(r, q.Transpose().Dot(b), false) },
+		func(b aot.Array) aot.Array { return q.Dot(substitute(r.Transpose(), b, true)) })
 }

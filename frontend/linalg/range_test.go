@@ -63,7 +63,7 @@ func (g grading) total() (sum int) {
 	return sum
 }
 
-// everywhere calls check with the results on each target. The slower to build wait for the long tests.
+// everywhere calls check with the interpreter's results, and in the long tests with each target's too.
 func everywhere(t *testing.T, p *testkit.Program, args []any, check func(got []testkit.Value) error) {
 	t.Helper()
 	targets := map[string]func(...any) ([]testkit.Value, error){
@@ -117,8 +117,9 @@ func TestGradedMatrices(t *testing.T) {
 	evenRows := func(g grading) bool { return slices.Max(g.rows[:]) == slices.Min(g.rows[:]) }
 	uniform := func(g grading) bool { return evenRows(g) && g.columns == [4]int{} }
 	symmetric := func(g grading) bool { return uniform(g) && g.rows[0]%2 == 0 || g.rows == g.columns }
-	// Where a solution's elements do not all fit, neither do its derivatives' right-hand sides.
+	// A triangle is given headroom by rows alone, so its solution's elements must all fit.
 	rowsOnly := func(g grading) bool { return g.columns == [4]int{} }
+	oneSided := func(g grading) bool { return rowsOnly(g) || evenRows(g) }
 	// A derivative's terms need a little room beyond the matrix's elements.
 	inside := func(g grading) bool { return uniform(g) && g.rows[0] > -70 && g.rows[0] < 70 || g.rows == g.columns }
 
@@ -130,33 +131,42 @@ func TestGradedMatrices(t *testing.T) {
 		return func(a, da array) array { _, dy := aot.JVP(a, da, f); return dy }
 	}
 	grad := func(f func(array) array) func(array) array { return func(a array) array { return aot.Grad(a, f) } }
+	pullback := func(solve func(a, b array) array) func(a, b array) array {
+		return func(a, b array) array { return aot.Grad(a, func(a array) array { return solve(a, b).Trace() }) }
+	}
 	for name, c := range map[string]struct {
 		f    func(a, b array) array
 		law  law
 		only func(grading) bool
 	}{
-		"Det":                {value(linalg.Det), total, nil},
-		"Det's gradient":     {value(grad(linalg.Det)), cofactor, nil},
-		"Det's curvature":    {slope(grad(linalg.Det)), cofactor, nil},
-		"LogDet's gradient":  {value(grad(logDet)), reciprocal, nil},
-		"LogDet's curvature": {slope(grad(logDet)), reciprocal, inside},
-		"Inverse":            {value(linalg.Inverse), func(g grading, i, j int) int { return reciprocal(g, j, i) }, nil},
-		"Solve":              {linalg.Solve, similar, nil},
-		"SolveLower":         {linalg.SolveLower, similar, rowsOnly},
-		"Q":                  {value(q), none, evenRows},
-		"R":                  {value(r), triangle, evenRows},
-		"Q's slope":          {slope(q), none, evenRows},
-		"R's slope":          {slope(r), triangle, evenRows},
-		"LeastSquares":       {linalg.LeastSquares, similar, uniform},
-		"Cholesky":           {value(linalg.Cholesky), root, symmetric},
-		"Cholesky's slope":   {slope(linalg.Cholesky), root, symmetric},
-		"ConjugateGradients": {func(a, b array) array { return linalg.ConjugateGradients(a.Dot, b, linalg.CGSettings{}) }, none, uniform},
+		"Det":                          {value(linalg.Det), total, nil},
+		"Det's gradient":               {value(grad(linalg.Det)), cofactor, nil},
+		"Det's curvature":              {slope(grad(linalg.Det)), cofactor, nil},
+		"LogDet's gradient":            {value(grad(logDet)), reciprocal, nil},
+		"LogDet's curvature":           {slope(grad(logDet)), reciprocal, inside},
+		"Inverse":                      {value(linalg.Inverse), func(g grading, i, j int) int { return reciprocal(g, j, i) }, nil},
+		"Solve":                        {linalg.Solve, similar, nil},
+		"SolveLower":                   {linalg.SolveLower, similar, rowsOnly},
+		"Q":                            {value(q), none, evenRows},
+		"R":                            {value(r), triangle, evenRows},
+		"Q's slope":                    {slope(q), none, evenRows},
+		"R's slope":                    {slope(r), triangle, evenRows},
+		"LeastSquares":                 {linalg.LeastSquares, similar, oneSided},
+		"tall LeastSquares":            {func(a, b array) array { return linalg.LeastSquares(aot.Concat(0, a, b), aot.Concat(0, b, a)) }, similar, uniform},
+		"the gradient of Solve":        {pullback(linalg.Solve), reciprocal, inside},
+		"the gradient of LeastSquares": {pullback(linalg.LeastSquares), reciprocal, inside},
+		"Cholesky":                     {value(linalg.Cholesky), root, symmetric},
+		"Cholesky's slope":             {slope(linalg.Cholesky), root, symmetric},
+		"ConjugateGradients":           {func(a, b array) array { return linalg.ConjugateGradients(a.Dot, b, linalg.CGSettings{}) }, none, uniform},
 		"Cholesky's curvature": {func(a, da array) array {
 			return slope(func(a array) array { return slope(linalg.Cholesky)(a, da) })(a, da)
 		}, root, symmetric},
 	} {
 		for _, dtype := range []ir.DType{ir.F32, ir.F64} {
 			t.Run(name+"/"+dtype.String(), func(t *testing.T) {
+				if dtype == ir.F64 {
+					testkit.Long(t)
+				}
 				t.Parallel()
 				p := testkit.Trace(t, fmt.Sprintf("a:%s[n,n] b:%[1]s[n,n]", dtype), c.f)
 				for _, pair := range [][2]matrix{{dense, banded}, {banded, dense}} {
@@ -210,5 +220,9 @@ func TestAHugeRidge(t *testing.T) {
 		a := g.Const(matrix{{0.1, -0.2}, {0.3, 0.05}}).Add(g.Eye(aot.F64, 2).Mul(x))
 		return linalg.LeastSquares(a, g.Ones(aot.F64, 2)).Mul(x)
 	})
-	testkit.Expect(t, p.Run(1.7e308), vector{1, 1})
+	got, err := p.Native(testkit.Variants()-1, 1.7e308)
+	if err != nil {
+		t.Fatal(err)
+	}
+	testkit.Expect(t, got, vector{1, 1})
 }
