@@ -45,9 +45,6 @@ func certify(t *testing.T, name string) {
 		p.start = start
 		a, err := fit(p)
 		check(t, err)
-		if name == "Eckerle4" && i == 0 && a.b[0] < 0 {
-			a.b[0], a.b[1] = -a.b[0], -a.b[1] // the same curve
-		}
 		inB, inErrors := digits(a.b, certified), digits(a.stdErr, deviations)
 		t.Logf("from start %d: %4.1f digits of the parameters, %4.1f of their standard deviations", i+1, inB, inErrors)
 		if !(inB >= 6 && inErrors >= 6) {

@@ -20,7 +20,7 @@ func LeastSquares[X any](x0 X, s Settings, residuals func(X) aot.Array) Result[X
 	lengths := last.jacobian.Norm(0)
 	unit := orOne(largest(lengths).Sqrt().Mul(orOne(lengths).Min().Sqrt()))
 	p := problem{f: func(x aot.Array) aot.Array { return f(x).Div(unit).Square().Sum() }}
-	x := p.optimum(point{x: last.x, grad: last.x.ZerosLike()}, true)
+	x := p.optimum(point{x: last.x, grad: last.x.ZerosLike()}, direct)
 	return Result[X]{unravel(x), f(x).Square().Sum(), last.iters, last.status.Eq(Converged), last.status}
 }
 

@@ -18,7 +18,7 @@ func (m metric) apply(v aot.Array) aot.Array { return v.Mul(m.units).Mul(m.scale
 type secant struct {
 	step, change aot.Array
 	curvature    aot.Array // their product
-	useful       aot.Array // whether that is positive, and more than rounding
+	useful       aot.Array // whether that is positive, and can be divided by
 }
 
 func (p problem) secant(from, to point) secant {
@@ -27,10 +27,8 @@ func (p problem) secant(from, to point) secant {
 		// What did not move says nothing of the curvature among what did.
 		change = aot.Where(step.Eq(0), 0, change)
 	}
-	terms := step.Mul(change)
-	curvature := terms.Sum()
-	least := aot.Maximum(terms.Abs().Sum().Mul(common.Epsilon(step)), leastNormal(step))
-	return secant{step, change, curvature, curvature.Gt(least)}
+	curvature := step.Dot(change)
+	return secant{step, change, curvature, curvature.Gt(leastNormal(step))}
 }
 
 // learn sets the scale to the inverse curvature along a step.

@@ -1,9 +1,6 @@
 package opt
 
-import (
-	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/frontend/internal/common"
-)
+import "github.com/aotc/aotc/frontend/aot"
 
 // surveyPeriod is the most steps between surveys, or half of the steps so far if that is more. Unknowns in very
 // different units make a solver crawl without ever stopping. A survey costs about as much as ten steps.
@@ -74,22 +71,23 @@ func minimize[X, M any](x0 X, s Settings, f func(X) aot.Array, m method[M]) Resu
 		s.walk = d.advance(s)
 		return d.judge(s)
 	}))
-	x := d.optimum(last.point, m.dense)
+	solve := iterative(last.metric)
+	if m.dense {
+		solve = direct
+	}
+	x := d.optimum(last.point, solve)
 	return Result[X]{unravel(x), d.f(x), last.iters, last.status.Eq(Converged), last.status}
 }
 
-// sound reports whether a walk can go on.
-func (w walk) sound() aot.Array {
-	return common.Finite(w.value).And(common.Finite(w.trail.steepest))
-}
+// small reports whether the gradient is within the absolute tolerance.
+func (d descent[M]) small(w walk) aot.Array { return w.trail.steepest.Le(d.tol(w.x)) }
 
-// met reports whether the gradient meets the tolerance.
+// met reports whether the gradient meets all the tolerances.
 func (d descent[M]) met(w walk) aot.Array {
-	small := w.trail.steepest.Le(d.tol(w.x))
 	if d.Tol != nil {
-		return small
+		return d.small(w)
 	}
-	return small.And(w.trail.ends(w.value))
+	return d.small(w).And(w.trail.ends(w.value))
 }
 
 // advance takes steps until there is something to judge. The method's memory starts afresh, as the units may have changed.
@@ -116,53 +114,4 @@ func (d descent[M]) advance(s stage) walk {
 			stuck:  length.Eq(0),
 		}, d.learn(w.memory, secant)}
 	}).walk
-}
-
-// judge gives the status of a walk that has halted.
-func (d descent[M]) judge(s stage) stage {
-	sound, met := s.sound(), d.met(s.walk)
-	// An unknown that has never had a slope may be at a maximum. A Tol is doubted only if none has.
-	doubtful := s.trail.untried.Or(met.Not())
-	if d.Tol != nil {
-		doubtful = aot.Where(met, s.trail.untried.And(s.trail.steepest.Eq(0)).And(s.trail.stride.Eq(0)), d.exhausted(s.iters).Not())
-	}
-	s.status = d.status(s.iters, sound, met, met.ZerosLike())
-	s = aot.Cond(sound.And(doubtful), func() stage { return d.review(s, met) }, func() stage { return s })
-	if d.escape == nil {
-		return s
-	}
-	return aot.Cond(s.status.Eq(Converged).And(doubtful.Or(d.Tol == nil)), func() stage {
-		lower := d.escape(d.problem, s.metric, s.point)
-		found := lower.value.Lt(s.value)
-		s := d.jump(s, lower, found)
-		s.status = aot.Where(found, d.status(s.iters, sound, found.Not(), found.Not()), s.status)
-		return s
-	}, func() stage { return s })
-}
-
-// review surveys the unknowns, and either stops or prepares to go on. If the tolerance is met, only the untried are in doubt.
-func (d descent[M]) review(s stage, met aot.Array) stage {
-	found := d.survey(s.point, s.trail.whichUntried(s.point).Or(met.Not()), s.record.strikes, aot.Minimum(s.value, s.record.value))
-	// A minimum at 0 has no digits to judge by, so there the way that has been come is the measure.
-	negligible := aot.Minimum(s.trail.stride, 1).Mul(d.tol(s.x))
-	arrived := s.trail.whichFallen(d.downhill(s.point).Abs()).And(found.distance.Le(negligible))
-	s.record = s.record.add(found, found.best.value, arrived.Or(found.noisy()))
-	// One survey is enough there, and has to be if no steps are left.
-	size := largest(s.x)
-	enough := s.record.out().Or(met.And(d.exhausted(s.iters))).Or(s.trail.fallen.And(size.Lt(negligible.Mul(d.tol(s.x)))))
-	solved := s.record.settled.And(enough).And(met.Or(found.blind(size).Not()))
-
-	stuck := s.stuck
-	s.noise, s.metric = found.noise, s.metric.revise(found.units(), stuck)
-	s = d.jump(s, found.best, found.moved)
-	s.status = d.status(s.iters, s.sound(), solved, stuck.And(s.record.out()))
-	return s
-}
-
-// jump moves to another point, if moved is true. It is a step like any other, though no line search led to it.
-func (d descent[M]) jump(s stage, to point, moved aot.Array) stage {
-	moved = moved.And(d.exhausted(s.iters).Not())
-	s.point, s.iters = common.Choose(moved, to, s.point), s.iters.Add(moved.As(aot.I64))
-	s.trail, s.idle, s.stuck = d.arrive(s.trail, s.point), s.idle.ZerosLike(), s.stuck.ZerosLike()
-	return s
 }

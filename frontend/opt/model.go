@@ -25,6 +25,14 @@ func linearise(s site, scale aot.Array) model {
 	return model{s, scale, norm, triangle, basis.Dot(s.residuals.Div(norm)).Neg(), linalg.SolveUpper(triangle, basis), regular}
 }
 
+// inert reports which unknowns have no effect.
+func (m model) inert() aot.Array { return m.triangle.Eq(0).All(0) }
+
+// unscaled returns a step in the unknowns' own units. One that is inert has no scale, and stays where it is.
+func (m model) unscaled(step aot.Array) aot.Array {
+	return aot.Where(m.inert(), 0, step.Mul(m.norm).Div(m.scale))
+}
+
 // gaussNewton returns the step to the model's minimum, in the unknowns' own units.
 func (m model) gaussNewton() aot.Array { return m.inverse.Dot(m.residuals).Div(m.scale).Neg() }
 
@@ -39,15 +47,14 @@ func (m model) within(slack aot.Array) aot.Array {
 // destination returns x after a move. An unknown that is far from its origin can only take coarse
 // steps. If that spoils the move, the unknowns that can take far finer ones make up for it.
 func (m model) destination(move dampedStep) aot.Array {
-	unscaled := func(step aot.Array) aot.Array { return step.Mul(m.norm).Div(m.scale) }
-	x := m.x.Add(unscaled(move.step))
+	x := m.x.Add(m.unscaled(move.step))
 	miss := m.triangle.Dot(move.step.Sub(x.Sub(m.x).Mul(m.scale).Div(m.norm)))
 	return aot.Cond(miss.Norm().Gt(m.triangle.Dot(move.step).Norm().Mul(0.1)), func() aot.Array {
 		grain := x.Abs().Mul(m.scale)
 		fine := grain.Lt(grain.Max().Mul(0.1))
 		damping := aot.Where(fine, aot.Maximum(move.damping, common.Epsilon(x)).Sqrt(), 1)
 		amends := linalg.LeastSquares(aot.Concat(0, aot.Where(fine, m.triangle, 0), damping.Diag()), miss.Pad(0, 0, x.Dim(0)))
-		return x.Add(unscaled(amends))
+		return x.Add(m.unscaled(amends))
 	}, func() aot.Array { return x })
 }
 

@@ -2,6 +2,8 @@ package opt_test
 
 import (
 	"math"
+	"path"
+	"slices"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
@@ -40,6 +42,15 @@ func each(t *testing.T, solvers map[string]solver, test func(*testing.T, solver)
 	}
 }
 
+// longUnless leaves a subtest of each to the long tests, unless it is that of a solver named here.
+// The solvers share most of their code, and each is slow to compile.
+func longUnless(t *testing.T, names ...string) {
+	t.Helper()
+	if !slices.Contains(names, path.Base(t.Name())) {
+		testkit.Long(t)
+	}
+}
+
 // near checks compiled results. A solver's path depends on rounding, so the interpreter's is checked apart.
 func near(t *testing.T, p *testkit.Program, args []any, tolerance float64, want ...any) {
 	t.Helper()
@@ -65,6 +76,7 @@ func rosenbrock(a array) func(array) array {
 
 func TestSolversUnderVmapWithImplicitDerivatives(t *testing.T) {
 	each(t, solvers, func(t *testing.T, solve solver) {
+		longUnless(t, "LBFGS", "Newton", "LeastSquares")
 		p := testkit.Trace(t, "x0:f64[2] as:f64[n]", func(x0, as array) [4]array {
 			return aot.Vmap(as, func(a array) [4]array {
 				y, converged, slope := aot.ValueAndGradAux(a, func(a array) (array, array) {
@@ -99,6 +111,7 @@ func TestSolversSayWhyTheyStopped(t *testing.T) {
 
 func TestBounds(t *testing.T) {
 	each(t, minimisers, func(t *testing.T, minimise solver) {
+		longUnless(t, "LBFGS")
 		p := testkit.Trace(t, "x0:f64[n] upper:f64[n]", func(x0, upper array) (x, converged, slopes, sensitivity array) {
 			solve := func(upper array) opt.Result[array] {
 				return squared(minimise)(x0, opt.Settings{MaxIter: 20_000, Lower: -2, Upper: upper}, rosenbrock(x0.Graph().Ones(aot.F64)))

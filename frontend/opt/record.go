@@ -13,10 +13,11 @@ const maxStrikes = 3
 
 // A record is what a solver keeps of its surveys, to tell whether it is getting anywhere.
 type record struct {
-	value, gain aot.Array // the least so far
-	strikes     aot.Array
-	settled     aot.Array // whether the last survey found a minimum, which is yet to be borne out
-	sure        aot.Array // and whether that left slopes nothing to gain
+	value   aot.Array // the least so far
+	gain    aot.Array // that was left at the last sign of progress
+	strikes aot.Array
+	settled aot.Array // whether the last survey found a minimum, which is yet to be borne out
+	sure    aot.Array // and whether that left slopes nothing to gain
 }
 
 func newRecord(value aot.Array) record {
@@ -28,8 +29,12 @@ func newRecord(value aot.Array) record {
 func (r record) out() aot.Array { return r.strikes.Ge(maxStrikes) }
 
 // patience returns how many steps in a row may fail to lower the value before the next survey.
-// Slopes alone can still lead somewhere, so it grows with each strike, unless there is only a minimum to bear out.
-func (r record) patience() aot.Array { return aot.Where(r.sure, 2, r.strikes.Add(1).Mul(8)) }
+func (r record) patience() aot.Array {
+	// Slopes alone can still lead somewhere, so each strike allows about another LBFGS history's worth.
+	// To bear out a minimum, a step down the gradient and one that has learnt from it will do.
+	const perStrike, whenSure = 8, 2
+	return aot.Where(r.sure, whenSure, r.strikes.Add(1).Mul(perStrike))
+}
 
 // add takes in a survey. The value is any measure that falls with the objective.
 // The vector excused marks unknowns that are near enough for a reason of the solver's own.

@@ -32,10 +32,11 @@ type survey struct {
 
 // findings are the part of a survey that changes with each nudge.
 type findings struct {
-	best  point
-	moved aot.Array // whether best is another point, and a better one
-	noise aot.Array // in the objective's values
-	grain aot.Array // how much rounding x would change the value at a minimum
+	best           point
+	moved          aot.Array // whether best is another point, and a better one
+	noise          aot.Array // in the objective's values
+	grain          aot.Array // how much rounding x would change the value at a minimum
+	jointlyRounded aot.Array // whether rounding x accounts for the slope along the first nudges, taken together
 
 	rounded  aot.Array // a vector: its slope is 0, or no more than rounding x accounts for
 	distance aot.Array // a vector: its last nudge
@@ -55,7 +56,7 @@ func (p problem) survey(from point, inDoubt, attempt, bar aot.Array) survey {
 	s := survey{from: from, slope: aot.Where(inDoubt, p.downhill(from).Abs(), 0)}
 	s.first = aot.Maximum(from.x.Abs(), leastNormal(zero)).Mul(firstNudge * common.Epsilon(zero))
 	start := state{
-		findings{from, g.Zeros(aot.Bool), zero, zero, s.slope.Eq(0), way.ZerosLike(), way.ZerosLike()},
+		findings{from, g.Zeros(aot.Bool), zero, zero, g.Zeros(aot.Bool), s.slope.Eq(0), way.ZerosLike(), way.ZerosLike()},
 		aot.Where(inDoubt.And(p.blocked(from.x, way).Not()), s.first, 0), g.Zeros(aot.I64), g.Ones(aot.Bool),
 	}
 	s.findings = aot.While(start, func(now state) aot.Array { return now.going }, func(now state) state {
@@ -110,6 +111,7 @@ func (s survey) compare(at point, bar, round aot.Array) findings {
 	before, after := along(s.from.grad, step), along(at.grad, step)
 	sound := common.Finite(at.value).And(common.Finite(after))
 	s.grain = aot.Where(round.Eq(0), after.Sub(before).Div(firstNudge*firstNudge), s.grain)
+	s.jointlyRounded = aot.Where(round.Eq(0), before.Neg().Le(s.grain.Mul(firstNudge*roundedWithin)), s.jointlyRounded)
 	// While the nudges are small, a rise that neither accounts for is noise, unless it is so large as to be a wall.
 	most := aot.Maximum(before, after)
 	unexplained := rise.Sub(most).Sub(most.Abs().Div(2))
@@ -127,30 +129,3 @@ func (s survey) compare(at point, bar, round aot.Array) findings {
 
 // along returns the product of a gradient and a step. What does not move may have any slope.
 func along(grad, step aot.Array) aot.Array { return aot.Where(step.Eq(0), 0, grad.Mul(step)).Sum() }
-
-// gains returns, for each unknown, a bound on what moving it alone could take off the value.
-func (s survey) gains() aot.Array { return s.slope.Mul(s.distance) }
-
-// units returns the root of each unknown's inverse curvature. It is not positive and finite if that is unknown.
-func (s survey) units() aot.Array {
-	// Beyond a wall the change says nothing of the curvature on this side.
-	felt := aot.Where(s.rounded, s.change(), s.change().Clamp(s.slope, s.slope.Mul(firstNudge)))
-	return s.distance.Sqrt().Div(felt.Sqrt())
-}
-
-// noisy reports which slopes are only noise. Such a slope turns much sooner than the nudges
-// before foretold, or else the whole value is no more than noise.
-func (s survey) noisy() aot.Array {
-	abrupt := s.change().Ge(s.slope.Mul(firstNudge / roundedWithin)).And(s.change().Lt(math.Inf(1)))
-	noise := aot.Where(s.sudden(), aot.Maximum(s.noise, s.grain.Mul(firstNudge)), s.noise)
-	return abrupt.Or(s.from.value.Abs().Le(noise.Mul(firstNudge)))
-}
-
-// blind reports whether x, whose largest element has this size, is too coarse to vouch for. Far
-// out along a curved valley, no neighbouring float is lower though the floor still falls. No
-// survey can tell that from a minimum, so the sign of it is taken to be floats more than 1
-// apart, which move the value by more than 1 and by more than its rounding, yet account for little of it.
-func (s survey) blind(size aot.Array) aot.Array {
-	coarse := size.Mul(common.Epsilon(size)).Gt(1)
-	return coarse.And(s.grain.Gt(aot.Maximum(rounding(s.from.value), 1))).And(s.grain.Mul(firstNudge).Lt(s.from.value.Abs()))
-}

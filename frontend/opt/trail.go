@@ -31,7 +31,7 @@ func (p problem) arrive(t trail, at point) trail {
 
 // stepped takes in the length of a step from the present point.
 func (t trail) stepped(length aot.Array) trail {
-	t.stride, t.flatness = aot.Maximum(t.stride, length), aot.Maximum(t.flatness, length.Div(t.steepest))
+	t.stride, t.flatness = aot.Maximum(t.stride, length), aot.Where(t.steepest.Eq(0), t.flatness, aot.Maximum(t.flatness, length.Div(t.steepest)))
 	return t
 }
 
@@ -48,6 +48,9 @@ func (t trail) whichFallen(slopes aot.Array) aot.Array {
 // it might call for is short, both beside the steps so far and beside 1, since a start may be very
 // far off. Or, where the objective flattens out for ever, if a long step would not change the value.
 func (t trail) ends(value aot.Array) aot.Array {
-	short := t.steepest.Mul(t.flatness).Le(aot.Minimum(t.stride, 1).Mul(relativeTol(value)))
+	// Far from ordinary units the absolute test adds nothing, and this one makes up for it.
+	loose, strict := relativeTol(value), common.ByPrecision(value, 1e-6, 1e-10)
+	unusual := t.stride.Lt(loose).Or(t.flatness.Gt(1 / common.Epsilon(value)))
+	short := t.steepest.Mul(t.flatness).Le(aot.Minimum(t.stride, 1).Mul(aot.Where(unusual, strict, value.OnesLike().Mul(loose))))
 	return t.fallen.And(short.Or(t.steepest.Mul(t.stride).Le(rounding(value))))
 }
