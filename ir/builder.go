@@ -62,6 +62,9 @@ func (c *Context) FreshSize() string {
 	return "$" + strconv.Itoa(c.boundSizes-1)
 }
 
+// IsBound reports whether a size's name is bound by an op, and so may mean nothing outside that op.
+func IsBound(name string) bool { return strings.HasPrefix(name, "$") }
+
 // reserveSizes keeps FreshSize from returning a name that r binds.
 func (c *Context) reserveSizes(r *Region) {
 	r.Walk(func(op *Op) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
 )
 
@@ -21,6 +22,8 @@ type demand struct {
 	times  int  // how often each element would be computed if the value were inline
 	memory bool // some op wants a view of it
 	root   bool
+	// whole says that some op may read most of it. Otherwise each reads a tile or a few elements.
+	whole bool
 }
 
 // chooseInline returns ops without the layout ops that parts have made needless.
@@ -51,7 +54,7 @@ func (p *plan) chooseInline(ops []*ir.Op, lasts func(*ir.Value) bool) []*ir.Op {
 		if needless(op) {
 			continue
 		}
-		own := demand{times: 1}
+		own := demand{times: 1, whole: true}
 		if fusible(op) && op.Results[0].Rank() > 0 {
 			v := op.Results[0]
 			d := of(v)
@@ -66,7 +69,7 @@ func (p *plan) chooseInline(ops []*ir.Op, lasts func(*ir.Value) bool) []*ir.Op {
 			if identity(op) && slices.Index(op.Args, v) < i {
 				continue
 			}
-			of(v).note(op, i, own)
+			of(v).note(op, i, own, cheap[v])
 		}
 	}
 	p.cutLong(ops)
@@ -92,8 +95,14 @@ func (p *plan) cutLong(ops []*ir.Op) {
 }
 
 // note adds the demand of op, whose own result is used as own says, on its argument i.
-func (d *demand) note(op *ir.Op, i int, own demand) {
+func (d *demand) note(op *ir.Op, i int, own demand, cheap bool) {
 	v := op.Args[i]
+	whole := own.whole && (i > 0 || !takesPart(op))
+	if d.whole = d.whole || whole; cheap && !whole {
+		// A broadcast is copied into each tile or step that uses it. None may store more than its own part.
+		d.times = 2
+		return
+	}
 	switch {
 	case i < len(overwritten(op)):
 		d.times++
@@ -110,6 +119,14 @@ func (d *demand) note(op *ir.Op, i int, own demand) {
 		d.times = min(d.times+own.times, 2)
 	}
 	d.memory = d.memory || own.memory
+}
+
+// takesPart reports whether op reads only a tile, or a few elements, of its first operand.
+func takesPart(op *ir.Op) bool {
+	if op.Kind == ir.Slice {
+		return slices.ContainsFunc(op.Sizes[0].Names(), ir.IsBound)
+	}
+	return op.Kind == ir.Gather && axes.Fewer(op.Results[0].Shape, op.Args[0].Shape)
 }
 
 // flat reports whether v can be read by its row-major offset alone, as far as a short search shows.

@@ -128,9 +128,9 @@ func (s search) tileWidth(g *group) ir.Size {
 		least, step = ir.Int(tileStep), ir.Int(tileStep) // vectors will run along the axis
 	}
 	if s.warps && !step.Is(1) {
-		return ir.Int(warpTile)
+		return g.warpWidth(ir.Int(warpTile))
 	} else if s.warps {
-		return one
+		return g.warpWidth(one)
 	}
 	for _, op := range g.ops {
 		t := g.threads[op]
@@ -152,7 +152,7 @@ func (s search) tileWidth(g *group) ir.Size {
 				if inner.Kind == ir.Dot && (!t.has(v) || t[v]+g.width > v.Rank()-2) {
 					least, step = ir.Int(dotTile), ir.Int(dotTile/2)
 				}
-				if inner.Kind == ir.Dot && !t.has(v) && !slices.ContainsFunc(v.Shape.Elements().Names(), isBound) {
+				if inner.Kind == ir.Dot && !t.has(v) && !slices.ContainsFunc(v.Shape.Elements().Names(), ir.IsBound) {
 					shared = shared.Max(bytesOf(v.DType, v.Shape))
 				}
 			}
@@ -173,6 +173,27 @@ func (s search) tileWidth(g *group) ir.Size {
 	return width.Max(shared.Div(ir.Int(sharedBytes)).Min(one).Mul(g.size))
 }
 
+// warpWidth returns a tile's width on a GPU, which is a multiple of unit. It is just that unless
+// g scatters into sums, which each tile must clear and add however few of their elements it touches.
+// A tile then takes enough of the axis to touch a fair share of them.
+func (g *group) warpWidth(unit ir.Size) ir.Size {
+	const share = 4 // clearing and adding go a vector at a time, so this many cost about one scattered update
+	width := unit
+	for _, v := range g.partials() {
+		t := g.threads[v.Op]
+		if !v.Op.Contains(func(op *ir.Op) bool { return op.Kind == ir.Scatter && t.has(op.Args[2]) }) {
+			continue
+		}
+		touched := v.Op.Sizes.Elements() // for each unit of the axis; a Scan is taken to touch one element a step
+		if v.Op.Kind == ir.Scatter {
+			updates := v.Op.Args[1]
+			touched = g.cut(updates, t[updates], ir.Int(1)).Elements()
+		}
+		width = width.Max(v.Shape.Elements().Div(touched.Mul(ir.Int(share)).Max(ir.Int(1))).Div(unit).Mul(unit))
+	}
+	return width
+}
+
 // runs returns how many runs the tiles are dealt into.
 func (s search) runs(tiles ir.Size, sums []*ir.Value) ir.Size {
 	var bytes ir.Size
@@ -191,6 +212,3 @@ func (s search) runs(tiles ir.Size, sums []*ir.Value) ir.Size {
 	}
 	return tiles.Min(ir.Int(maxArrayRuns))
 }
-
-// isBound reports whether a size's name is bound by an op, and so may mean nothing outside that op.
-func isBound(name string) bool { return name[0] == '$' }
