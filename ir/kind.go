@@ -98,6 +98,10 @@ const (
 	// StopGradient is its operand, with no derivative.
 	//	%1 = stopgradient %0 : f32
 	StopGradient
+	// Logged is its first operand, which was logged when the second was computed, and has the second's
+	// derivative. It lasts only while a VJP is expanded.
+	//	%2 = logged %0 %1 : f32
+	Logged
 	// CustomJVP is its first region applied to its operands x. The second maps
 	// (x, y, dx) to dy, and stands in for the first's derivative.
 	//	%1 = customjvp %0 : f32 {...} {...}
@@ -141,7 +145,7 @@ const (
 var kindNames = [numKinds]string{
 	"const", "iota", "dimvalue", "elementwise", "broadcast", "transpose", "reshape", "slice", "pad",
 	"concat", "reduce", "dot", "gather", "scatter", "scan", "while", "switch", "sized", "tile",
-	"assert", "callback", "record", "replay", "stopgradient", "customjvp", "customvjp", "root",
+	"assert", "callback", "record", "replay", "stopgradient", "logged", "customjvp", "customvjp", "root",
 	"adaptive", "apart", "worst", "jvp", "vjp", "vmap",
 }
 

@@ -16,7 +16,12 @@ type Attrs struct {
 	Ends    bool // this While is known to end, so it may be dropped if its results are unused
 	// Checkpoint says that this loop's gradient should recompute steps to save memory.
 	Checkpoint bool
-	Rules      *Rules // of an Adaptive
+	// Blocks says that each step of this loop is a block of a checkpointed one's. Its gradient
+	// keeps the carries that a block starts from, and nothing from within the block.
+	Blocks bool
+	// Unfilled says that this Scatter's result is read only where it is written, so the rest may hold anything.
+	Unfilled bool
+	Rules    *Rules // of an Adaptive
 }
 
 // Op is one operation.

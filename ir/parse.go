@@ -200,6 +200,10 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Reverse = true
 	case word == "checkpoint":
 		op.Checkpoint = true
+	case word == "blocks":
+		op.Blocks = true
+	case word == "unfilled":
+		op.Unfilled = true
 	case word == "ends":
 		op.Ends = true
 	default:

@@ -52,6 +52,8 @@ func (a Attrs) String() string {
 	add(a.Reverse, "reverse")
 	add(a.Ends, "ends")
 	add(a.Checkpoint, "checkpoint")
+	add(a.Blocks, "blocks")
+	add(a.Unfilled, "unfilled")
 	return strings.Join(words, " ")
 }
 

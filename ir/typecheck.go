@@ -146,6 +146,8 @@ func (op *Op) checkTransform(in, out []Type) bool {
 	switch op.Kind {
 	case StopGradient:
 		return regions == 0 && len(in) == 1 && sameTypes(in, out)
+	case Logged:
+		return regions == 0 && len(out) == 1 && sameTypes(in, slices.Concat(out, out))
 	case CustomJVP:
 		return regions == 2 && op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, in), out)
 	case CustomVJP:

@@ -7,6 +7,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/batch"
 	"github.com/aotc/aotc/passes/internal/deriv"
+	"github.com/aotc/aotc/passes/internal/inplace"
 	"github.com/aotc/aotc/passes/internal/simplify"
 )
 
@@ -28,11 +29,8 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 			return expansion(b, op, args)
 		}
 	}
-	if f.Body.Contains(func(op *ir.Op) bool { return op.Checkpoint }) {
-		f = grow(simplify.Func(f), ir.Deep(deriv.Checkpoint))
-	}
 	for f = strip(f); unexpanded(f.Body); {
-		if f = limited(simplify.Func(f), one); t == GPU {
+		if f = inplace.Func(limited(simplify.Func(f), one)); t == GPU {
 			whole = map[*ir.Op]bool{}
 			findEnsembles(f.Body, false, whole)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/inplace"
 	"github.com/aotc/aotc/passes/internal/lower"
 	"github.com/aotc/aotc/passes/internal/schedule"
 	"github.com/aotc/aotc/passes/internal/simplify"
@@ -52,6 +53,7 @@ func (t Target) pipeline() []pass {
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
 		{"simplify", Simplified, simplify.Func},
+		{"update in place", Simplified, inplace.Func},
 	}, dots, []pass{
 		{"unroll", Scheduled, unroll.Func},
 		{"arrange", Scheduled, schedule.Arrange},

@@ -169,9 +169,10 @@ func TestEveryKindHasItsRules(t *testing.T) {
 	solve := testkit.Trace(t, "times:f64[2]", func(times array) array {
 		return ode.DormandPrince(func(_, y array) array { return y }, times, times, ode.Settings{}).Y
 	})
+	logging := testkit.Trace(t, "x:f64[n]", gradOf(sweep(insertionSort)))
 	seen := map[ir.Kind]bool{}
 	for _, stage := range passes.Stages() {
-		for _, p := range []*testkit.Program{p, solve} {
+		for _, p := range []*testkit.Program{p, solve, logging} {
 			f, err := ir.Parse(p.At(stage).String())
 			if err != nil || f.String() != p.At(stage).String() {
 				t.Fatalf("the text of the %s program does not read back: %v", stage, err)
@@ -180,7 +181,10 @@ func TestEveryKindHasItsRules(t *testing.T) {
 		}
 	}
 	for _, kind := range ir.Kinds() {
-		if !seen[kind] {
+		switch {
+		case kind == ir.Logged && seen[kind]:
+			t.Errorf("a %s op has outlasted the expansion of its VJP", kind)
+		case kind != ir.Logged && !seen[kind]:
 			t.Errorf("the program takes no %s through the passes", kind)
 		}
 	}

@@ -113,8 +113,8 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 	case ir.Replay:
 		at := int(args[0].Data[0])
 		return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil
-	case ir.StopGradient, ir.Root:
-		return args, nil
+	case ir.StopGradient, ir.Root, ir.Logged:
+		return args[:1], nil
 	case ir.Adaptive:
 		return m.region(ctx, op.Regions[0], captures)
 	case ir.CustomJVP, ir.CustomVJP, ir.Apart:

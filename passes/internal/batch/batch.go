@@ -13,6 +13,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/inplace"
 )
 
 // Vmap expands a Vmap op whose region holds no JVP, VJP or Vmap.
@@ -35,7 +36,14 @@ func mapRegion(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir.V
 	if r.Contains(ir.Is(ir.Callback)) {
 		return eachElement(b, n, r, args)
 	}
-	m := mapper{n, flow.Dependence(r).After(flow.Pick(r.Params, mapped(r.Params, args)))}
+	graph, sources := flow.Dependence(r), flow.Pick(r.Params, mapped(r.Params, args))
+	m := mapper{n, graph.After(sources), map[*ir.Op]bool{}}
+	r.Walk(func(op *ir.Op) {
+		if m.updatesApart(op) { // each element then gives every result of the loop
+			sources = append(sources, op.Results...)
+			m.apart[op], m.varies = true, graph.After(sources)
+		}
+	})
 	return m.widenAll(b, b.InlineWith(r, args, m.op), r.Results)
 }
 
@@ -59,6 +67,7 @@ func oneByOne(b *ir.Builder, n ir.Size, originals, args []*ir.Value, build func(
 type mapper struct {
 	n      ir.Size
 	varies flow.Set
+	apart  map[*ir.Op]bool // the loops that are left whole, though the elements take the same steps
 }
 
 // widen gives v the batch axis if it lacks it.
@@ -84,7 +93,7 @@ func (m mapper) match(b *ir.Builder, values, originals []*ir.Value) []*ir.Value 
 
 func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch {
-	case m.varies.Any(flow.Deciders(op)), op.Kind == ir.Adaptive && m.varies.Any(op.Args):
+	case m.varies.Any(flow.Deciders(op)), m.apart[op], op.Kind == ir.Adaptive && m.varies.Any(op.Args):
 		return oneByOne(b, m.n, op.Args, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return ir.Copy(b, op, args) })
 	case op.Kind == ir.Assert:
 		return m.assert(b, op, args)
@@ -102,6 +111,19 @@ func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		return m.custom(b, op, args)
 	}
 	return []*ir.Value{m.array(b, op, args)}
+}
+
+// updatesApart reports whether op is a loop whose elements update their arrays in branches or inner
+// loops of their own. Batched, each step would go through the elements in turn. Left whole, they share the threads.
+func (m mapper) updatesApart(op *ir.Op) bool {
+	diverges := func(inner *ir.Op) bool {
+		return m.varies.Any(flow.Deciders(inner)) && inner.Contains(ir.Is(ir.Scatter))
+	}
+	if !op.Kind.IsLoop() || !op.Contains(diverges) || op.Contains(ir.Is(ir.Dot)) {
+		return false
+	}
+	versions := inplace.VersionsIn(op.Regions[0])
+	return slices.ContainsFunc(m.varies.Indices(op.Results[:op.Carries]), func(i int) bool { return versions.Indexed(op, i) })
 }
 
 // assert checks all elements at once, and so passes if there are none. It reports

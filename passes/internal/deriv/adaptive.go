@@ -145,7 +145,7 @@ func (s *sweep) adaptive(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	}
 	moving := s.active.Indices(op.Args[:op.Rules.Inputs()])
 	for i, dx := range newSolve(op, args, y, outputs).backward(b, w, moving) {
-		s.add(op.Args[moving[i]], cotangent{dx, b.Broadcast(reached, dx.Shape, nil), true})
+		s.add(op.Args[moving[i]], cotangent{value: dx, mask: b.Broadcast(reached, dx.Shape, nil), dirty: true})
 	}
 }
 

@@ -13,23 +13,60 @@ func VJP(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	r := op.Regions[0]
 	x := operands[:len(op.Own(r))]
 	seeds := ir.Map(operands[len(x):], func(v *ir.Value) cotangent { return cotangent{value: v} })
-	y, cts := pullBack(b, r, slices.Concat(x, captures), ir.Range(0, len(x)), seeds)
-	for i, c := range cts {
-		y = append(y, c.realValue(b, x[i].Type))
+	wrt := ir.Range(0, len(x))
+	differentiate := func(b *ir.Builder, r *ir.Region) []*ir.Value {
+		y, cts := pullBack(b, r, slices.Concat(x, captures), wrt, seeds)
+		for i, c := range cts {
+			y = append(y, c.realValue(b, x[i].Type))
+		}
+		return y
 	}
-	return y
+	if !r.Contains(func(op *ir.Op) bool { return op.Checkpoint }) || r.Contains(ir.Is(ir.Callback)) {
+		return differentiate(b, r)
+	}
+	return chooseBlocks(b, r, activity(r, wrt, seeds), differentiate)
+}
+
+// activity returns the values of r that lie between its parameters at the places wrt and the results that have seeds.
+func activity(r *ir.Region, wrt []int, seeds []cotangent) flow.Set {
+	sinks := given(r.Results, ir.Map(seeds, func(c cotangent) *ir.Value { return c.value }))
+	return flow.Derivatives(r).Between(flow.Pick(r.Params, wrt), sinks)
 }
 
 // pullBack copies r and returns its results. From seeds, the cotangents of its
 // first results, it also finds those of the parameters at the places wrt.
 func pullBack(b *ir.Builder, r *ir.Region, args []*ir.Value, wrt []int, seeds []cotangent) ([]*ir.Value, []cotangent) {
 	r, args = b.Recorded(r, args)
-	params := flow.Pick(r.Params, wrt)
-	sinks := given(r.Results, ir.Map(seeds, func(c cotangent) *ir.Value { return c.value }))
-	s := newSweep(b, flow.Derivatives(r).Between(params, sinks), false)
+	// Each of these rewrites the outermost loops that need it, until none does.
+	active := activity(r, wrt, seeds)
+	for _, prepare := range []func(*ir.Builder, *ir.Region, flow.Set) *ir.Region{inBlocks, logReads} {
+		for next := prepare(b, r, active); next != r; next = prepare(b, r, active) {
+			r, active = next, activity(next, wrt, seeds)
+		}
+	}
+	s := newSweep(b, active)
 	s.forward(r, args, nil)
 	s.backward(r, seeds)
-	return s.primal.Get(r.Results), s.get(params)
+	return s.primal.Get(r.Results), s.get(flow.Pick(r.Params, wrt))
+}
+
+// rewritten returns a copy of the closed region r in which the chosen ops are replaced, or r itself if none is chosen.
+func rewritten(b *ir.Builder, r *ir.Region, chosen func(*ir.Op) bool, replace ir.Rule) *ir.Region {
+	if !r.Contains(chosen) {
+		return r
+	}
+	var rule ir.Rule
+	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		switch {
+		case chosen(op):
+			return replace(b, op, args)
+		case op.Contains(chosen):
+			return b.CopyWith(op, args, rule)
+		}
+		return ir.Copy(b, op, args)
+	}
+	apart := &ir.Builder{Context: b.Context, Region: new(ir.Region)}
+	return apart.Return(apart.InlineWith(r, apart.Params(ir.Types(r.Params)...), rule)...)
 }
 
 // A sweep differentiates one region, in one builder.
@@ -37,24 +74,37 @@ type sweep struct {
 	b      *ir.Builder
 	active flow.Set
 	again  bool // the region has run before, on the same values
+	inLoop bool // the region is within a loop that is being differentiated
 	primal ir.Env
 	tapes  map[*ir.Op][]*ir.Value // what the forward run of each active loop saved
 	cts    map[*ir.Value]cotangent
 }
 
-func newSweep(b *ir.Builder, active flow.Set, again bool) *sweep {
-	return &sweep{b: b, active: active, again: again, tapes: map[*ir.Op][]*ir.Value{}, cts: map[*ir.Value]cotangent{}}
+func newSweep(b *ir.Builder, active flow.Set) *sweep {
+	return &sweep{b: b, active: active, tapes: map[*ir.Op][]*ir.Value{}, cts: map[*ir.Value]cotangent{}}
 }
 
 // rerun returns a sweep for a region that has run before.
-func (s *sweep) rerun(b *ir.Builder) *sweep { return newSweep(b, s.active, true) }
+func (s *sweep) rerun(b *ir.Builder) *sweep {
+	inner := newSweep(b, s.active)
+	inner.again, inner.inLoop = true, s.inLoop
+	return inner
+}
 
 // copy is the rule for primal ops.
 func (s *sweep) copy(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	if s.again {
 		return quiet(b, op, args)
 	}
-	return ir.Copy(b, op, args)
+	return primal(b, op, args)
+}
+
+// primal copies an op that runs for the first time.
+func primal(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	if op.Kind == ir.Logged {
+		return args[:1]
+	}
+	return b.CopyWith(op, args, primal)
 }
 
 // quiet copies an op that has run before on the same values. Its checks have
@@ -63,12 +113,10 @@ func quiet(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch op.Kind {
 	case ir.Assert:
 		return nil
-	case ir.CustomJVP, ir.CustomVJP, ir.Root:
-		return ir.Copy(b, op, args)
+	case ir.CustomJVP, ir.CustomVJP, ir.Root, ir.Logged:
+		return primal(b, op, args)
 	default:
-		attrs := op.Attrs
-		attrs.Ends = op.Kind == ir.While
-		return b.Retype(op, attrs, args, func(v *ir.Value) ir.Type { return v.Type }, quiet)
+		return b.Retype(op, ended(op), args, func(v *ir.Value) ir.Type { return v.Type }, quiet)
 	}
 }
 
@@ -127,8 +175,10 @@ func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
 		s.scan(op, op.Attrs, args, s.tapes[op], cts)
 	case ir.While:
 		s.while(op, args, cts)
-	case ir.Switch, ir.Sized:
+	case ir.Switch:
 		s.branch(op, args, cts)
+	case ir.Sized:
+		s.sized(op, args, cts)
 	case ir.CustomJVP:
 		s.custom(op, args, cts)
 	case ir.CustomVJP:
@@ -172,34 +222,6 @@ func (s *sweep) customReverse(op *ir.Op, args []*ir.Value, cts []cotangent) {
 		dy[i], reached = c.realValue(b, y[i].Type), b.Apply(ir.Or, reached, c.reached(b))
 	}
 	for i, dx := range b.Inline(op.Regions[1], x, y, dy, captures) {
-		s.add(op.Args[i], cotangent{dx, b.Broadcast(reached, dx.Shape, nil), true})
+		s.add(op.Args[i], cotangent{value: dx, mask: b.Broadcast(reached, dx.Shape, nil), dirty: true})
 	}
-}
-
-// moving returns the places of the captures that are active in some region of op.
-func (s *sweep) moving(op *ir.Op) []int {
-	return slices.DeleteFunc(ir.Range(0, op.Captures), func(i int) bool {
-		return !slices.ContainsFunc(op.Regions, func(r *ir.Region) bool { return s.active[r.Params[len(op.Own(r))+i]] })
-	})
-}
-
-// branch reruns the region that ran. The accumulators of the captures pass
-// through it, so a branch that reads x[i] costs one addition.
-func (s *sweep) branch(op *ir.Op, args []*ir.Value, cts []cotangent) {
-	moving := s.moving(op)
-	outer := flow.Pick(op.Captured(), moving)
-	hasMask := make([]bool, len(moving))
-	regions := ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
-		return s.b.Block(func(b *ir.Builder) []*ir.Value {
-			inner, params := s.rerun(b), flow.Pick(r.Params, moving)
-			inner.set(params, s.get(outer))
-			inner.forward(r, args[1:], nil)
-			inner.backward(r, cts)
-			for i, c := range inner.get(params) {
-				hasMask[i] = hasMask[i] || c.partly()
-			}
-			return pack(b, inner.get(params), params)
-		})
-	})
-	s.set(outer, unpack(s.b.Branch(op.Attrs, args[:1], regions...), hasMask))
 }

@@ -40,7 +40,7 @@ func (r root) forward(b *ir.Builder, dw []*ir.Value) *ir.Value {
 // backward returns the cotangent of each capture.
 func (r root) backward(b *ir.Builder, active flow.Set, c cotangent) []cotangent {
 	seed := cotangent{value: b.Apply(ir.Neg, r.solve(b, c.clean(b), true))}
-	if c.hasMask() {
+	if c.partly() {
 		seed.mask = b.Broadcast(c.reached(b), r.x.Shape, nil)
 		seed.dirty = true
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
+	"github.com/aotc/aotc/passes/internal/flow"
 )
 
 // transpose carries c, the cotangent of y, back through an array op.
@@ -13,6 +15,12 @@ func (s *sweep) transpose(op *ir.Op, args []*ir.Value, y *ir.Value, c cotangent)
 		s.gather(op.Args[0], args[1:], c)
 	case ir.Scatter:
 		s.scatter(op, args, c)
+	case ir.Logged:
+		s.add(op.Args[1], c)
+	case ir.Dot:
+		for _, i := range s.active.Indices(op.Args) {
+			s.add(op.Args[i], s.dotCotangent(args, c, i))
+		}
 	default:
 		for i, x := range op.Args {
 			if s.active[x] {
@@ -38,8 +46,7 @@ func operandCotangent(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, c
 	case ir.Reshape:
 		return c.moved(func(v *ir.Value) *ir.Value { return b.Reshape(v, x.Shape) })
 	case ir.Slice:
-		c.mask = c.realMask(b, y.Shape)
-		return c.moved(func(v *ir.Value) *ir.Value { return b.Pad(v, op.Axes[0], op.Sizes[0], x.Shape[op.Axes[0]]) })
+		return c.withMask(b).moved(func(v *ir.Value) *ir.Value { return b.Pad(v, op.Axes[0], op.Sizes[0], x.Shape[op.Axes[0]]) })
 	case ir.Pad:
 		return slice(op.Sizes[0])
 	case ir.Concat:
@@ -54,8 +61,6 @@ func operandCotangent(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, c
 			return c
 		}
 		return c.through(b, extremePartial(b, op, x, y), x.DType)
-	case ir.Dot:
-		return dotCotangent(b, args, c, i)
 	default:
 		panic(noRule(op))
 	}
@@ -64,11 +69,15 @@ func operandCotangent(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, c
 // dotCotangent returns the cotangent of operand i of a Dot. A row or column of the
 // other operand that reaches only discarded results is left out, so a NaN in it
 // does no harm.
-func dotCotangent(b *ir.Builder, args []*ir.Value, c cotangent, i int) (back cotangent) {
-	last := args[0].Rank() - 1
+func (s *sweep) dotCotangent(args []*ir.Value, c cotangent, i int) cotangent {
+	// Selecting the product costs a pass over it, and in a loop keeps it from being summed tile by tile.
+	// So if only an empty axis leaves c unreached, a NaN in the other operand is left to spread.
+	back := cotangent{all: c.all, dirty: c.all != nil && !s.inLoop && !onSizes(c.all)}
+	b, last := s.b, args[0].Rank()-1
 	own, shared := last-1+i, last-i // the result's axes that come from this operand, and from the other
 	other := args[1-i]
 	if c.hasMask() {
+		c, back.all = c.withMask(b), nil
 		used := b.Unreduce(b.Reduce(ir.Or, c.mask, []int{own}), other.Shape, []int{own})
 		other = masked(b, used, other)
 		back.mask = b.Unreduce(b.Reduce(ir.Or, c.mask, []int{shared}), args[i].Shape, []int{shared})
@@ -80,28 +89,40 @@ func dotCotangent(b *ir.Builder, args []*ir.Value, c cotangent, i int) (back cot
 	} else {
 		back.value = b.Dot(other, c.clean(b))
 	}
-	return back
+	if s.inLoop && i == 0 {
+		return back // the left operand is most often the loop's state, which is not worth a select at each step
+	}
+	return back.unlessEmpty(b, c.value.Shape[shared])
 }
 
 // gather adds c into x's accumulator at the indices, and touches no other element.
 func (s *sweep) gather(x *ir.Value, indices []*ir.Value, c cotangent) {
 	b, old := s.b, s.cts[x]
 	base := old.realValue(b, x.Type)
-	sum := cotangent{value: b.Scatter(ir.Add, base, b.Convert(c.clean(b), base.DType), indices...)}
+	sum := cotangent{value: b.Scatter(ir.Add, base, b.Convert(c.clean(b), base.DType), indices...), all: old.all}
 	if old.partly() {
-		sum.mask = b.Scatter(ir.Or, old.realMask(b, x.Shape), c.realMask(b, c.value.Shape), indices...)
+		sum.mask = b.Scatter(ir.Or, maskOrNone(b, old, x.Shape), c.realMask(b, c.value.Shape), indices...)
 	}
 	s.cts[x] = sum
 }
 
+// maskOrNone returns c's mask, or one that is all false.
+func maskOrNone(b *ir.Builder, c cotangent, shape ir.Shape) *ir.Value {
+	if c.hasMask() {
+		return c.mask
+	}
+	return b.Zeros(ir.Type{DType: ir.Bool, Shape: shape})
+}
+
+// scatter gives the updates their elements of c. Nothing reaches the elements that they replace.
 func (s *sweep) scatter(op *ir.Op, args []*ir.Value, c cotangent) {
 	b, updates, indices := s.b, args[1], args[2:]
 	picked := c.moved(func(v *ir.Value) *ir.Value { return b.Gather(v, indices...) })
 	if op.Fn == ir.NoFn {
-		if indices[0].Rank() > 0 {
+		if !distinct(indices) {
 			picked = picked.through(b, partial{unchanged, lastWrites(b, args[0], updates, indices)}, updates.DType)
 		}
-		c = c.moved(func(v *ir.Value) *ir.Value {
+		c = c.withMask(b).moved(func(v *ir.Value) *ir.Value {
 			return b.Scatter(ir.NoFn, v, b.Zeros(ir.Type{DType: v.DType, Shape: updates.Shape}), indices...)
 		})
 	}
@@ -109,10 +130,36 @@ func (s *sweep) scatter(op *ir.Op, args []*ir.Value, c cotangent) {
 	s.add(op.Args[0], c)
 }
 
+// distinct reports whether indices are known to name no element twice: along each of their
+// axes, one of them counts.
+func distinct(indices []*ir.Value) bool {
+	counted := slices.Concat(ir.Map(indices, countsAlong)...)
+	return !slices.ContainsFunc(axes.Long(indices[0].Shape), func(axis int) bool { return !slices.Contains(counted, axis) })
+}
+
+// countsAlong returns the axis along which i is an Iota plus some number, if there is one.
+func countsAlong(i *ir.Value) []int {
+	uniform := func(v *ir.Value) bool { return v.From(ir.Broadcast) != nil && v.Op.Args[0].Rank() == 0 }
+	switch op := i.Op; {
+	case op == nil:
+	case op.Kind == ir.Iota:
+		return []int{0}
+	case op.Kind == ir.Broadcast:
+		return flow.Pick(op.Axes, countsAlong(op.Args[0]))
+	case op.Kind != ir.Elementwise || op.Fn != ir.Add && op.Fn != ir.Sub:
+	case uniform(op.Args[1]):
+		return countsAlong(op.Args[0])
+	case uniform(op.Args[0]):
+		return countsAlong(op.Args[1])
+	}
+	return nil
+}
+
 // lastWrites is true for the updates that no later one overwrites.
 func lastWrites(b *ir.Builder, x, updates *ir.Value, indices []*ir.Value) *ir.Value {
 	shape := indices[0].Shape
 	order := b.Reshape(b.Iota(shape.Elements()), shape)
-	writers := b.Scatter(ir.NoFn, b.Zeros(ir.Type{DType: ir.I64, Shape: x.Shape[:len(indices)]}), order, indices...)
+	none := b.Zeros(ir.Type{DType: ir.I64, Shape: x.Shape[:len(indices)]})
+	writers := b.Emit(ir.Attrs{Kind: ir.Scatter, Unfilled: true}, slices.Concat([]*ir.Value{none, order}, indices), []ir.Type{none.Type})[0]
 	return b.Broadcast(b.Apply(ir.Eq, b.Gather(writers, indices...), order), updates.Shape, ir.Range(0, len(shape)))
 }

@@ -151,6 +151,8 @@ func (g *Graph) addOpaque(op *ir.Op) {
 			g.cross(r.Results, op.Results)
 		}
 	case op.Kind == ir.StopGradient, op.Kind == ir.Worst, op.Fn == ir.Floor, op.Fn == ir.Round:
+	case op.Kind == ir.Logged:
+		g.pair(op.Args[1:], op.Results)
 	case op.Kind == ir.Adaptive:
 		g.cross(op.Args[:op.Rules.Inputs()], op.Results)
 	case op.Kind == ir.Root:

@@ -96,7 +96,11 @@ func (g *region) nest(s *step) {
 
 // scatter updates in the order of the indices, so only the axes after theirs can be vectors.
 func (g *region) scatter(op *ir.Op) {
-	g.update(op, 0)
+	if op.Unfilled {
+		g.place(op.Results[0])
+	} else {
+		g.update(op, 0)
+	}
 	to, updates, indices := g.bound[op.Results[0]].array, op.Args[1], op.Args[2:]
 	k := g.newKernel(op.Pos, "scatter", updates.Shape)
 	k.setRole(ir.Range(0, indices[0].Rank()), orderedAxis)

@@ -87,7 +87,8 @@ func same(a, b *ir.Op) bool {
 	return slices.Equal(a.Args, b.Args) && slices.EqualFunc(a.Results, b.Results, func(x, y *ir.Value) bool { return x.Equal(y.Type) }) &&
 		slices.Equal(a.Axes, b.Axes) && a.Sizes.Equal(b.Sizes) && slices.Equal(a.Names, b.Names) && slices.Equal(a.Data, b.Data) &&
 		a.Carries == b.Carries && (a.Index == b.Index || a.Kind == ir.Assert) && a.Reverse == b.Reverse && a.Ends == b.Ends &&
-		a.Checkpoint == b.Checkpoint && a.Rules == b.Rules && slices.EqualFunc(a.Regions, b.Regions, sameRegion)
+		a.Checkpoint == b.Checkpoint && a.Blocks == b.Blocks && a.Unfilled == b.Unfilled && a.Rules == b.Rules &&
+		slices.EqualFunc(a.Regions, b.Regions, sameRegion)
 }
 
 func sameRegion(a, b *ir.Region) bool { return len(a.Ops) == len(b.Ops) && a.String() == b.String() }

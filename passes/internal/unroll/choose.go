@@ -62,6 +62,11 @@ func choose(r *ir.Region) choice {
 	})
 	r.Walk(c.vote)
 	r.Walk(func(op *ir.Op) {
+		if op.Kind.IsLoop() {
+			op.Regions[0].Walk(c.keepInPlace)
+		}
+	})
+	r.Walk(func(op *ir.Op) {
 		for _, v := range op.Results {
 			for split := c.of(v); len(split) > 0 && !axes.Within(v.Shape.Pick(split).Elements(), maxPieces); split = c.of(v) {
 				c.refused[c.class(axes.Place{Value: v, Axis: split[0]})] = true
@@ -117,6 +122,32 @@ func (c choice) vote(op *ir.Op) {
 	}
 }
 
+// keepInPlace leaves whole the axes for which a step of a loop, to index a small part of a large
+// array, might have to join all its pieces.
+func (c choice) keepInPlace(op *ir.Op) {
+	if op.Kind != ir.Gather && op.Kind != ir.Scatter {
+		return
+	}
+	x := op.Args[0]
+	rows, indices := indexing(op)
+	if !axes.Fewer(rows.Shape, x.Shape) {
+		return
+	}
+	for axis := range x.Shape {
+		if bulky(op) || axis < len(indices) && indices[axis].Rank() > 0 {
+			c.refuse(x, axis)
+		}
+	}
+}
+
+// indexing returns the elements that a Gather or Scatter moves, and its indices.
+func indexing(op *ir.Op) (rows *ir.Value, indices []*ir.Value) {
+	if op.Kind == ir.Scatter {
+		return op.Args[1], op.Args[2:]
+	}
+	return op.Results[0], op.Args[1:]
+}
+
 // limit returns the longest that an axis of v may be, to be unrolled for being written in parts.
 // Parts that have a last axis of their own are vectors already.
 func limit(v *ir.Value, axis int) int64 {
@@ -147,10 +178,7 @@ func (c choice) indexed(x *ir.Value, indices []*ir.Value, most func(axis int) in
 // bulky reports whether a Gather or Scatter moves many elements by indices that are data.
 // The array that it indexes is better left whole, as each piece would need a kernel of its own.
 func bulky(op *ir.Op) bool {
-	rows, indices := op.Results[0], op.Args[1:]
-	if op.Kind == ir.Scatter {
-		rows, indices = op.Args[1], op.Args[2:]
-	}
+	rows, indices := indexing(op)
 	counts := func(i *ir.Value) bool {
 		return i.From(ir.Iota) != nil || i.From(ir.Broadcast) != nil && i.Op.Args[0].From(ir.Iota) != nil
 	}

@@ -56,6 +56,7 @@ func scatter(b *ir.Builder, op *ir.Op, args []pieces, axes []int) pieces {
 	}
 	x := args[0].along(b, axes)
 	trailing := slices.DeleteFunc(slices.Clone(axes), func(axis int) bool { return axis < len(indices) })
+	written := make([]bool, len(x.values))
 	for _, turn := range turns {
 		target := everything(x.Rank())
 		var rest []*ir.Value
@@ -70,7 +71,10 @@ func scatter(b *ir.Builder, op *ir.Op, args []pieces, axes []int) pieces {
 			piece, update := &x.values[x.number(at)], updates.at(b, slices.Concat(turn, at[len(indices):]))
 			switch {
 			case len(rest) > 0:
-				*piece = b.Scatter(op.Fn, *piece, update, rest...)
+				attrs := op.Attrs
+				attrs.Unfilled = op.Unfilled && !written[x.number(at)] // a later turn must keep what an earlier one wrote
+				written[x.number(at)] = true
+				*piece = b.Emit(attrs, slices.Concat([]*ir.Value{*piece, update}, rest), []ir.Type{(*piece).Type})[0]
 			case op.Fn == ir.NoFn:
 				*piece = update
 			default:

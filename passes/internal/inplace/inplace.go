@@ -1,0 +1,50 @@
+// Package inplace makes a step of a loop cost only the elements that it reads and writes.
+//
+// Arrays in the IR are values: a Scatter gives a new version of its array, and the old one
+// is still there to be read. A version is updated in place only if nothing needs it
+// afterward, and its gradient is accumulated in place only if a Gather or Scatter names the
+// array itself, not a row or a transpose of it. Programs are not written that way, and
+// neither is what Vmap makes of them. These rewrites bring them to that form:
+//
+//	rows.go      a Scan over the rows of an array indexes the array
+//	update.go    an update of a row or a transpose updates the array
+//	read.go      a read of a row, a transpose or a slice reads the array
+//	choose.go    a choice between two versions chooses only where they differ
+//	order.go     the reads of a version come before its update
+//	postpone.go  where they cannot, an update in a branch or a loop is made after it,
+//	undo.go      and is undone for the read
+//
+// Each keeps the program's values and derivatives. Outside loops and Vmaps nothing changes.
+package inplace
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/simplify"
+)
+
+// maxRounds bounds the work. A round takes one row or transpose off each chain of them.
+const maxRounds = 8
+
+// Func returns f, which has been simplified, with its updates made fit to run in place.
+func Func(f *ir.Func) *ir.Func {
+	for range maxRounds {
+		next := chooseUpdates(readWhole(updateWhole(indexRows(f))))
+		if next == f {
+			f = orderReads(f)
+			next = postponeUpdates(f)
+		}
+		if next == f {
+			break
+		}
+		f = simplify.Func(next)
+	}
+	if next := undoUpdates(f); next != f {
+		return simplify.Func(next)
+	}
+	return f
+}
+
+// repeats reports whether op runs its region many times.
+func repeats(op *ir.Op) bool { return op.Kind.IsLoop() || op.Kind == ir.Vmap }
+
+func branches(op *ir.Op) bool { return op.Kind == ir.Switch || op.Kind == ir.Sized }

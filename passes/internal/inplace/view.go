@@ -1,0 +1,98 @@
+package inplace
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
+)
+
+// locate takes indices into the result of a view op, and returns those that find the same
+// elements, in the same shape, in its operand. An index that was out of range stays so.
+func locate(b *ir.Builder, view *ir.Op, indices []*ir.Value) []*ir.Value {
+	from, to := view.Args[0].Shape, view.Results[0].Shape
+	switch view.Kind {
+	case ir.Gather:
+		rank := view.Args[1].Rank()
+		indices = extend(b, indices, to, rank)
+		outer := ir.Map(view.Args[1:], func(i *ir.Value) *ir.Value {
+			if rank == 0 {
+				return b.Broadcast(i, indices[0].Shape, nil)
+			}
+			return b.Gather(i, indices[:rank]...)
+		})
+		return slices.Concat(guard(b, outer, indices, to, ir.Range(0, rank)), indices[rank:])
+	case ir.Transpose:
+		moved := len(to)
+		for moved > 0 && view.Axes[moved-1] == moved-1 {
+			moved--
+		}
+		indices = extend(b, indices, to, moved)
+		return ir.Map(ir.Range(0, len(indices)), func(axis int) *ir.Value { return indices[slices.Index(view.Axes, axis)] })
+	case ir.Reshape:
+		return locateReshaped(b, from, to, indices)
+	default: // Slice and Pad
+		axis, shift := view.Axes[0], ir.Add
+		if view.Kind == ir.Pad {
+			shift = ir.Sub
+		}
+		indices = extend(b, indices, to, axis+1)
+		shifted := slices.Clone(indices)
+		shifted[axis] = b.Apply(shift, indices[axis], b.DimValue(view.Sizes[0]))
+		return guard(b, shifted, indices, to, []int{axis})
+	}
+}
+
+func locateReshaped(b *ir.Builder, from, to ir.Shape, indices []*ir.Value) []*ir.Value {
+	same := 0 // the last axes, which need no index
+	for same < min(len(from)-1, len(to)-len(indices)) && from[len(from)-1-same].Equal(to[len(to)-1-same]) {
+		same++
+	}
+	from, to = from[:len(from)-same], to[:len(to)-same]
+	indices = extend(b, indices, to, len(to))
+	located := slices.Repeat([]*ir.Value{b.Zeros(indices[0].Type)}, len(from))
+	unchecked := ir.Range(0, len(to))
+	for _, run := range axes.Runs(from, to) {
+		flat := b.Zeros(indices[0].Type)
+		for _, axis := range run.To {
+			flat = b.Apply(ir.Add, b.Apply(ir.Mul, flat, b.DimValue(to[axis])), indices[axis])
+		}
+		if len(run.To) == 1 && len(run.From) == 1 {
+			flat = indices[run.To[0]]
+			unchecked = slices.DeleteFunc(unchecked, func(axis int) bool { return axis == run.To[0] })
+		}
+		for i, axis := range slices.Backward(run.From) {
+			if located[axis] = flat; i > 0 {
+				size := b.DimValue(from[axis].Max(ir.Int(1))) // an empty array has no element to find
+				located[axis], flat = b.Apply(ir.Rem, flat, size), b.Apply(ir.Div, flat, size)
+			}
+		}
+	}
+	return guard(b, located, indices, to, unchecked)
+}
+
+// extend adds an index that counts along each further axis of shape, until there are n.
+func extend(b *ir.Builder, indices []*ir.Value, shape ir.Shape, n int) []*ir.Value {
+	if len(indices) >= n {
+		return indices
+	}
+	rank, given := indices[0].Rank(), len(indices)
+	wider := slices.Concat(indices[0].Shape, shape[given:n])
+	return ir.Map(ir.Range(0, n), func(axis int) *ir.Value {
+		if axis < given {
+			return b.Broadcast(indices[axis], wider, ir.Range(0, rank))
+		}
+		return b.Broadcast(b.Iota(shape[axis]), wider, []int{rank + axis - given})
+	})
+}
+
+// guard puts the last of located out of range wherever indices are out of range of shape along one of the given axes.
+func guard(b *ir.Builder, located, indices []*ir.Value, shape ir.Shape, along []int) []*ir.Value {
+	last := &located[len(located)-1]
+	for _, axis := range along {
+		i := indices[axis]
+		within := b.Apply(ir.And, b.Apply(ir.Le, b.Int(0), i), b.Apply(ir.Lt, i, b.DimValue(shape[axis])))
+		*last = b.Apply(ir.Select, within, *last, b.Int(-1))
+	}
+	return located
+}
