@@ -61,7 +61,7 @@ def combine(weights: Sequence[float], slopes: list[Array]) -> Array:
 
 
 def dormand_prince(f: Callable[[Array], Array], y0: Array, end: Array) -> Array:
-    """Takes the steps that package ode takes, so that both do the same work."""
+    """Takes the steps that package ode takes for the value. Unlike there, the derivatives have no say in them."""
 
     def attempt(p: Progress) -> Progress:
         final = end - p.t <= p.h

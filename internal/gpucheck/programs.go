@@ -67,7 +67,10 @@ func (c *Check) compareSample(ctx context.Context, s sample, sizes []int) (err e
 }
 
 // compare allows for sums that are taken in another order, and for the cancellation in a gradient that should be 0.
-func compare(got, want []interp.Array) error {
+func compare(got, want []interp.Array) error { return compareGradients(got, want, 0) }
+
+// compareGradients is compare that allows the given error in the results after the first.
+func compareGradients(got, want []interp.Array, allowed float64) error {
 	for i := range want {
 		scale := 1.0
 		for _, x := range testkit.Floats(want[i]) {
@@ -78,6 +81,9 @@ func compare(got, want []interp.Array) error {
 		tolerance := 1e-8
 		if want[i].DType == ir.F32 {
 			tolerance = 2e-4
+		}
+		if i > 0 {
+			tolerance = max(tolerance, allowed)
 		}
 		if err := testkit.CompareWithin(got[i], want[i], tolerance*scale); err != nil {
 			return fmt.Errorf("result %d: %w", i, err)

@@ -77,7 +77,7 @@ func (c *Check) race(ctx context.Context, w gpuwork.Work, withPeer bool) error {
 		return err
 	}
 	c.say("time  %s: JAX %v (%s), which is %.2f times aotc's", w.Name, theirs.median, theirs.how, theirs.median.Seconds()/ours.median.Seconds())
-	return compare(ours.results, theirs.results)
+	return compareGradients(ours.results, theirs.results, w.GradientError)
 }
 
 func (c *Check) timeOurs(ctx context.Context, w gpuwork.Work, args []interp.Array) (_ timing, err error) {

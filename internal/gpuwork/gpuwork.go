@@ -19,6 +19,8 @@ type Work struct {
 	Args func(width, length int) []interp.Array
 	// Width and Length are the sizes at which it is timed.
 	Width, Length int
+	// GradientError is how far the results after the first may be from a peer's, if that is more than rounding.
+	GradientError float64
 }
 
 // All returns the programs.
@@ -30,13 +32,13 @@ func Loops() []Work {
 		{"ScanGrad", tracer("p:f32[b,h] xs:f32[t,b,h]", scanGrad), func(width, length int) []interp.Array {
 			b, h := max(width/400, 1), min(width, 400)
 			return []interp.Array{near(ir.F32, 1, 1, b, h), near(ir.F32, 2, 1, b, h), near(ir.F32, 3, 1, length, b, h)}
-		}, 300 * 400, 200},
+		}, 300 * 400, 200, 0},
 		{"Ensemble", tracer("damping:f64[n] start:f64[n] end:f64", ensemble), func(width, length int) []interp.Array {
 			return []interp.Array{near(ir.F64, 1, 1, width), near(ir.F64, 2, 2, width), testkit.Array(ir.F64, length)}
-		}, 10_000, 10},
+		}, 10_000, 10, 1e-4}, // the peer's gradient takes other steps, and the errors of each add up to 3e-5
 		{"Kalman", tracer("drift:f64[n] noise:f64[n] ys:f64[t,n]", kalman), func(width, length int) []interp.Array {
 			return []interp.Array{near(ir.F64, 1, 0.2, width), near(ir.F64, 2, 1, width), near(ir.F64, 3, 0, length, width)}
-		}, 10_000, 200},
+		}, 10_000, 200, 0},
 	}
 }
 
@@ -44,10 +46,10 @@ func singleOps() []Work {
 	return []Work{
 		{"Sum", tracer("x:f32[m,n]", func(x aot.Array) aot.Array { return x.Sum() }), func(width, length int) []interp.Array {
 			return []interp.Array{near(ir.F32, 1, 1, length, width)}
-		}, 8192, 8192},
+		}, 8192, 8192, 0},
 		{"Dot", tracer("x:f32[m,k] y:f32[k,m]", aot.Array.Dot), func(width, length int) []interp.Array {
 			return []interp.Array{near(ir.F32, 1, 0, width, length), near(ir.F32, 2, 0, length, width)}
-		}, 4096, 4096},
+		}, 4096, 4096, 0},
 	}
 }
 
