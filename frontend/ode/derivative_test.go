@@ -35,6 +35,11 @@ func TestSlopesAtRestOnEveryTarget(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "e:f64", func(e array) []array { return bothModes(e, baseline) })
 	near(t, 1e-8, p.Run(0), 10, 10)
+	plain, err := p.On(testkit.Go, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, 1e-8, plain, 10, 10)
 }
 
 func TestSecondDerivativesAtRest(t *testing.T) {
