@@ -24,7 +24,7 @@ PLATFORMS ?= go neon 386 arm arm64 mips riscv64 s390x wasm
 # Holds gradbench/cases and nist: data that is not ours, and is never committed.
 OUTSIDE_DATA ?= ../shared
 
-# The length of `make property`: BATCHES of 250 programs, JOBS at a time.
+# The length of `make property` and `make growth`: BATCHES of 250 programs, JOBS at a time.
 BATCHES ?= 4
 JOBS ?= 2
 
@@ -35,7 +35,7 @@ FUZZTIME ?= 30s
 BENCH_FLAGS ?=
 PEERS ?=
 
-.PHONY: demo test check check-long check-sim generate bench bin/aotc peers gpu-check example property fuzz check-llvm check-platforms check-outside accuracy lint tables references clean
+.PHONY: demo test check check-long check-sim generate bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references clean
 
 demo: ## compile the five programs, link them statically, and run them
 	@scripts/need llvm
@@ -112,6 +112,12 @@ property: ## check random programs for as long as asked; AOTC_TEST_LONG=1 adds p
 	go test -c -o bin/property ./runtime/native
 	seq $(BATCHES) | xargs -P $(JOBS) -I{} bin/property -test.run RandomPrograms -test.v -test.timeout 0 \
 		-rapid.checks 250 -rapid.seed {}000000 -rapid.nofailfile
+
+growth: ## check that random loops of updates cost no more than they do as written
+	@scripts/need llvm
+	go test -c -o bin/growth ./passes
+	seq 1 250 $$((250 * $(BATCHES))) | xargs -P $(JOBS) -I{} bin/growth -test.run 'TestGrowth$$' -test.timeout 0 \
+		-growth.programs 250 -growth.seed {}
 
 fuzz: ## fuzz each parser; a finding is saved under testdata/fuzz, where it becomes a test
 	set -e; for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do \

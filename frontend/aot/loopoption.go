@@ -27,6 +27,8 @@ func MaxSteps(n Operand) LoopOption {
 
 // Checkpoint makes the gradient of a loop of n steps keep about 2√n of its carries
 // and not all n. The others are computed again, so the loop runs up to three times.
+// It changes nothing at sizes where that would save no memory, as when each of n steps
+// updates one element of an array of n.
 func Checkpoint() LoopOption { return LoopOption{&loopSettings{checkpoint: true}} }
 
 func merge(opts []LoopOption) (all loopSettings) {
