@@ -111,7 +111,8 @@ func (l *LLVM) Compile(ctx context.Context, text string) (*Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	object, err := run(ctx, optimised, l.LLC, "-O2", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
+	// opt has just verified what it wrote.
+	object, err := run(ctx, optimised, l.LLC, "-O2", "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/internal/compile"
 	"github.com/aotc/aotc/internal/config"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ptx/ptxas"
 	"github.com/aotc/aotc/runtime/cuda"
@@ -46,7 +47,8 @@ func (b Build) compile(ctx context.Context, j *job) ([]artifact, error) {
 	var group errgroup.Group
 	var done atomic.Int64
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, a := range artifacts {
+	for _, i := range longestFirst(artifacts) {
+		a := artifacts[i]
 		group.Go(func() error {
 			if ctx.Err() == nil {
 				b.status.Set(fmt.Sprintf("%d of %d done; compiling %s.%s for %s", done.Load(), len(artifacts), j.source.Name, a.export.Name, a.target))
@@ -60,6 +62,21 @@ func (b Build) compile(ctx context.Context, j *job) ([]artifact, error) {
 		return nil, err
 	}
 	return artifacts, errors.Join(distinct(faults)...)
+}
+
+// longestFirst returns the order in which to start the artifacts, so that no long one is left
+// to finish alone. Native code takes several times as long as plain Go.
+func longestFirst(artifacts []artifact) []int {
+	const native = 4
+	lengths := ir.Map(artifacts, func(a artifact) (ops int) {
+		if a.export.Func.Body.Walk(func(*ir.Op) { ops++ }); a.target != config.Go {
+			ops *= native
+		}
+		return ops
+	})
+	order := ir.Range(0, len(artifacts))
+	slices.SortStableFunc(order, func(i, j int) int { return lengths[j] - lengths[i] })
+	return order
 }
 
 // distinct drops repeats, as a fault in a program is found by each target.
