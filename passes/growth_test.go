@@ -15,6 +15,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/interp"
 	"github.com/aotc/aotc/passes"
+	"github.com/aotc/aotc/passes/internal/batch"
 	"github.com/aotc/aotc/passes/internal/deriv"
 )
 
@@ -87,7 +88,7 @@ func checkGrowth(t *testing.T, seed uint64) {
 		t.Fatal(err)
 	}
 	if rows < 4 || b == "b" || strings.Count(program.String(), "grad") < 2 {
-		expectClose(t, "native code", got, byForwardMode(t, trace("n", program.Reference), short))
+		expectClose(t, "native code", got, asWritten(t, trace("n", program.Reference), short))
 	}
 	if rng.IntN(8) == 0 { // the executor is slow
 		onGPU, err := p.OnGPU(short...)
@@ -111,18 +112,20 @@ func expectClose(t *testing.T, what string, got, want []testkit.Value) {
 	}
 }
 
-// byForwardMode interprets a program whose only transform is JVP. No other pass is run.
-func byForwardMode(t *testing.T, p *testkit.Program, args []any) []testkit.Value {
+// asWritten interprets a program with its transforms expanded, and no other pass run.
+func asWritten(t *testing.T, p *testkit.Program, args []any) []testkit.Value {
 	t.Helper()
-	f := p.At(passes.Traced)
+	expansions := map[ir.Kind]ir.Rule{ir.JVP: deriv.JVP, ir.VJP: deriv.VJP, ir.Vmap: batch.Each}
+	transforms := ir.Is(ir.JVP, ir.VJP, ir.Vmap)
 	var innermost ir.Rule
 	innermost = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		if op.Kind == ir.JVP && !op.Regions[0].Contains(ir.Is(ir.JVP)) {
-			return deriv.JVP(b, op, args)
+		if transforms(op) && !op.Regions[0].Contains(transforms) {
+			return expansions[op.Kind](b, op, args)
 		}
 		return b.CopyWith(op, args, innermost)
 	}
-	for f.Body.Contains(ir.Is(ir.JVP)) {
+	f := p.At(passes.Traced)
+	for f.Body.Contains(transforms) {
 		f = f.Transform(innermost)
 	}
 	results, err := runner.Interpret(t.Context(), new(interp.Machine), p.Export, f, testkit.Arrays(p.Export, args))

@@ -134,6 +134,14 @@ var moreLinearPrograms = []linearProgram{
 			return [2]array{c[1].Set(c[0].At(i).Sin(), i.Add(1)), c[0]}
 		})[0]
 	})},
+	{"three buffers that take turns", "f64[n]", gradOf(func(x array) array {
+		return aot.For(x.Dim(0).Sub(1), [3]array{x, x.Neg(), x.Cos()}, func(i array, c [3]array) [3]array {
+			return [3]array{c[2].Set(c[0].At(i).Mul(c[1].At(i)).Sin(), i.Add(1)), c[0], c[1]}
+		}, aot.Reversed())[0]
+	})},
+	{"a reversed inner loop that reads the old array", "f64[n]", gradOf(sweep(func(i, c array) array {
+		return aot.For(3, c, func(j, next array) array { return next.Set(c.At(i.Add(j)).Sin(), i.Add(j.Div(2)).Add(1)) }, aot.Reversed())
+	}))},
 	{"a permutation that is carried", "f64[n]", gradOf(func(x array) array {
 		return aot.For(x.Dim(0).Sub(1), [2]array{x, count(x, x.Dim(0))}, func(i array, s [2]array) [2]array {
 			c, order, j := s[0], s[1], i.Add(1)
@@ -175,7 +183,10 @@ func TestLoopsOfUpdatesAndTilesAreLinear(t *testing.T) {
 			}
 			p := testkit.Trace(t, "x:"+l.of, l.f)
 			p.Archs = p.Archs[:1]
-			p.Run(l.argument(11)...)
+			short := l.argument(11)
+			if got, want := p.Run(short...), asWritten(t, p, short); testkit.Compare(got[0], want[0], 100*testkit.Rounding(got[0].DType)) != nil {
+				t.Errorf("got %v, but as written the program gives %v", testkit.Floats(got[0]), testkit.Floats(want[0]))
+			}
 			expectLinear(t, p, p, func(scale int) []any { return l.argument(columns * scale) })
 			expectLinearOnGPU(t, p, func(scale int) []any { return l.argument(gpuColumns * scale) })
 		})

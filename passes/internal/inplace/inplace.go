@@ -6,6 +6,7 @@
 // array itself, not a row or a transpose of it. Programs are not written that way, and
 // neither is what Vmap makes of them. These rewrites bring them to that form:
 //
+//	rotate.go    carries that change places stay where they are
 //	rows.go      a Scan over the rows of an array indexes the array
 //	update.go    an update of a row or a transpose updates the array
 //	read.go      a read of a row, a transpose or a slice reads the array
@@ -28,7 +29,7 @@ const maxRounds = 8
 // Func returns f, which has been simplified, with its updates made fit to run in place.
 func Func(f *ir.Func) *ir.Func {
 	for range maxRounds {
-		next := chooseUpdates(readWhole(updateWhole(indexRows(f))))
+		next := chooseUpdates(readWhole(updateWhole(indexRows(rotateRoles(f)))))
 		if next == f {
 			f = orderReads(f)
 			next = postponeUpdates(f)
