@@ -25,7 +25,7 @@ func (d descent[M]) judge(s stage) stage {
 		return s
 	}
 	return aot.Cond(s.status.Eq(Converged).And(doubtful.Or(d.Tol == nil)), func() stage {
-		lower := d.escape(d.problem, s.metric, s.point)
+		lower := d.escape(d.problem, s.walk)
 		found := lower.value.Lt(s.value)
 		s := d.jump(s, lower, found)
 		s.status = aot.Where(found, d.status(s.iters, sound, found.Not(), found.Not()), s.status)

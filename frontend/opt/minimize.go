@@ -15,7 +15,7 @@ type method[M any] struct {
 	// learn takes in a step that has been made.
 	learn func(memory M, s secant) M
 	// escape, if not nil, looks for a point that is lower than one that passes for a minimum.
-	escape func(p problem, m metric, at point) point
+	escape func(p problem, w walk) point
 	// dense says that there are few enough unknowns for a derivative to form the Hessian.
 	dense bool
 }

@@ -56,13 +56,14 @@ func newtonStep(p problem, m metric, at point) aot.Array {
 	return aot.Where(last.descends, last.step, m.apply(downhill))
 }
 
-// leaveSaddle returns a lower point along a direction in which the objective curves down, or else from itself.
-func leaveSaddle(p problem, m metric, from point) point {
+// leaveSaddle returns a lower point along a direction in which the objective curves down, or else the walk's own.
+func leaveSaddle(p problem, w walk) point {
 	type state struct {
 		best       point
 		length, on aot.Array
 	}
-	c := p.curvature(m, from)
+	from := w.point
+	c := p.curvature(w.metric, from)
 	bend, found := c.downward()
 	direction := bend.Div(c.scales)
 	// Of the two ways, a bound may block one.
