@@ -8,6 +8,7 @@ import (
 // A trail sums up the steps so far. It gives the scales against which a gradient is small.
 type trail struct {
 	steepest aot.Array // the largest element of the present gradient
+	highest  aot.Array // the largest that any has been
 	peaks    aot.Array // the largest that each element has been
 	untried  aot.Array // whether any peak is 0
 	fallen   aot.Array // whether each element is small beside its peak
@@ -18,13 +19,14 @@ type trail struct {
 // newTrail starts at a point with this gradient.
 func (p problem) newTrail(at point) trail {
 	zero := at.value.ZerosLike()
-	return p.arrive(trail{peaks: at.x.ZerosLike(), stride: zero, flatness: zero}, at)
+	return p.arrive(trail{highest: zero, peaks: at.x.ZerosLike(), stride: zero, flatness: zero}, at)
 }
 
 // arrive takes in the gradient at a new point. An unknown that presses against a bound counts as tried.
 func (p problem) arrive(t trail, at point) trail {
 	slopes := p.downhill(at).Abs()
 	t.steepest, t.peaks = largest(slopes), aot.Maximum(t.peaks, slopes)
+	t.highest = aot.Maximum(t.highest, t.steepest)
 	t.untried, t.fallen = t.whichUntried(at).Any(), t.whichFallen(slopes).All()
 	return t
 }
@@ -50,7 +52,7 @@ func (t trail) whichFallen(slopes aot.Array) aot.Array {
 func (t trail) ends(value aot.Array) aot.Array {
 	// Far from ordinary units the absolute test adds nothing, and this one makes up for it.
 	loose, strict := relativeTol(value), common.ByPrecision(value, 1e-6, 1e-10)
-	unusual := t.stride.Lt(loose).Or(t.flatness.Gt(1 / common.Epsilon(value)))
+	unusual := aot.Minimum(t.stride, t.highest).Lt(loose).Or(t.flatness.Gt(1 / common.Epsilon(value)))
 	short := t.steepest.Mul(t.flatness).Le(aot.Minimum(t.stride, 1).Mul(aot.Where(unusual, strict, value.OnesLike().Mul(loose))))
 	return t.fallen.And(short.Or(t.steepest.Mul(t.stride).Le(rounding(value))))
 }
