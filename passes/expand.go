@@ -29,7 +29,7 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 			return expansion(b, op, args)
 		}
 	}
-	for f = strip(f); unexpanded(f.Body); {
+	for f = strip(withAllowance(f)); unexpanded(f.Body); {
 		if f = inplace.Func(limited(simplify.Func(f), one)); t == GPU {
 			whole = map[*ir.Op]bool{}
 			findEnsembles(f.Body, false, whole)

@@ -2,6 +2,7 @@ package passes
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/simplify"
@@ -17,6 +18,18 @@ const (
 	// takes far longer over one than over an addition; docs/limits.md has figures.
 	heavy = 20
 )
+
+// withAllowance returns f with the limit that its expansion is held to. A solver's checks, the error control of an
+// adaptive solve's derivatives and a checkpoint's two forms each copy the user's function, which the user cannot help.
+func withAllowance(f *ir.Func) *ir.Func {
+	const copies = 5 // measured: 3.6 for LeastSquares around an adaptive solve, which is the most
+	if !f.Body.Contains(func(op *ir.Op) bool { return op.Kind == ir.Root || op.Kind == ir.Adaptive || op.Checkpoint }) {
+		return f
+	}
+	allowed := *f
+	allowed.MaxOps = min(f.MaxOps, math.MaxInt/copies) * copies
+	return &allowed
+}
 
 func one(*ir.Op) int { return 1 }
 
