@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
 	"github.com/aotc/aotc/passes/internal/inplace"
 )
@@ -53,13 +54,13 @@ func ended(op *ir.Op) ir.Attrs {
 	return attrs
 }
 
-// withCounts gives a size to each region that has no bound, around what build emits. The wide
-// regions share the greatest of their counts, and so do the others, since each size nests the code once more.
+// withCounts gives a size to each region that has no bound, around what build emits. Each size
+// nests the code once more, so regions whose sites are of like sizes share the greatest of their counts.
 func (rd reads) withCounts(b *ir.Builder, counts []*ir.Value, build func(*ir.Builder) []*ir.Value) []*ir.Value {
 	var sharing []*ir.Region
 	var most *ir.Value
 	for i, r := range rd.regions {
-		if _, bounded := rd.runs[r]; !bounded && (sharing == nil || rd.wide[r] == rd.wide[sharing[0]]) {
+		if _, bounded := rd.runs[r]; !bounded && (sharing == nil || rd.covers(r, sharing[0]) && rd.covers(sharing[0], r)) {
 			sharing, most = append(sharing, r), combined(b, ir.Max, most, counts[i])
 		}
 	}
@@ -71,6 +72,13 @@ func (rd reads) withCounts(b *ir.Builder, counts []*ir.Value, build func(*ir.Bui
 			rd.runs[r] = n
 		}
 		return rd.withCounts(b, counts, build)
+	})
+}
+
+// covers reports whether each site of other has one in r that is not far smaller.
+func (rd reads) covers(r, other *ir.Region) bool {
+	return !slices.ContainsFunc(rd.sites[other], func(large *ir.Value) bool {
+		return !slices.ContainsFunc(rd.sites[r], func(v *ir.Value) bool { return !axes.Fewer(v.Shape, large.Shape) })
 	})
 }
 

@@ -22,8 +22,6 @@ type reads struct {
 	regions []*ir.Region
 	// runs bounds how often each runs, where sizes alone give a bound that is close enough.
 	runs map[*ir.Region]ir.Size
-	// wide holds the regions that log a whole array, or most of one.
-	wide map[*ir.Region]bool
 }
 
 // A path is the way from a loop to one of the regions in it.
@@ -57,7 +55,7 @@ type readFinder struct {
 
 // findReads returns the reads of a loop that should be logged, which may be none.
 func findReads(loop *ir.Op, vs *inplace.Versions) reads {
-	found := reads{sites: map[*ir.Region][]*ir.Value{}, runs: map[*ir.Region]ir.Size{}, wide: map[*ir.Region]bool{}}
+	found := reads{sites: map[*ir.Region][]*ir.Value{}, runs: map[*ir.Region]ir.Size{}}
 	counted := map[*ir.Region]bool{}
 	for i := range loop.Carries {
 		f := readsOfCarry(loop, i, vs)
@@ -69,7 +67,6 @@ func findReads(loop *ir.Op, vs *inplace.Versions) reads {
 			if !slices.Contains(found.sites[r], site) {
 				found.sites[r] = append(found.sites[r], site)
 			}
-			found.wide[r] = found.wide[r] || !axes.Fewer(site.Shape, f.array.Shape)
 			if counted[r] = counted[r] || loop.Kind == ir.While || p.unbounded || p.branches && axes.Large(site.Shape); counted[r] {
 				delete(found.runs, r)
 			} else {
@@ -82,7 +79,9 @@ func findReads(loop *ir.Op, vs *inplace.Versions) reads {
 
 // readsOfCarry has no sites unless they would spare the tape carry i of the loop.
 func readsOfCarry(loop *ir.Op, i int, vs *inplace.Versions) readFinder {
-	if loop.Blocks || !vs.Indexed(loop, i) {
+	// A carry that is never indexed may still be left alone by most steps. But in a loop that multiplies
+	// matrices, such as a recurrent net with a mask, the extra passes would cost more than its tape does.
+	if loop.Blocks || !inplace.Keeps(loop, i) || !vs.Indexed(loop, i) && loop.Contains(ir.Is(ir.Dot)) {
 		return readFinder{}
 	}
 	body := loop.Regions[0]

@@ -183,7 +183,8 @@ func (r *reversal) sumsWidely(param *ir.Value) bool {
 		return true
 	}
 	maps := r.loop.Contains(func(op *ir.Op) bool { return op.Kind == ir.Scan && op.Carries == 0 })
-	return maps && !(r.inLoop && axes.Large(param.Shape) && inplace.VersionsIn(r.loop.Regions[0]).OnlyRead(param))
+	indexed := maps && r.inLoop && axes.Large(param.Shape) && inplace.VersionsIn(r.loop.Regions[0]).OnlyRead(param)
+	return maps && !indexed
 }
 
 // carrySeeds returns a cotangent for each result of a step, with those of the carries filled in.

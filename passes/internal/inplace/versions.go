@@ -176,7 +176,7 @@ func (vs *Versions) Later(v *ir.Value) flow.Set {
 			case u.op == nil && owner != nil && branches(owner):
 				work = append(work, owner.Results[u.place])
 			case u.op == nil:
-			case u.place < u.op.Carries && keeps(u.op, u.place):
+			case u.place < u.op.Carries && Keeps(u.op, u.place):
 				work = append(work, operandParam(u.op, u.place), u.op.Results[u.place])
 			default:
 				work = append(work, u.captures()...)
@@ -186,15 +186,15 @@ func (vs *Versions) Later(v *ir.Value) flow.Set {
 	return found
 }
 
-// keeps reports whether a step of a loop may give back the array that is its carry i, or a later version of it.
-func keeps(loop *ir.Op, i int) bool {
+// Keeps reports whether a step of a loop may give back the array that is its carry i, or a later version of it.
+func Keeps(loop *ir.Op, i int) bool {
 	return slices.Contains(origins(loop.Regions[0].Results[i]), operandParam(loop, i))
 }
 
 // Indexed reports whether carry i of a loop is a large array that outlasts a step, and of
 // which a step reads or updates a small part.
 func (vs *Versions) Indexed(loop *ir.Op, i int) bool {
-	return keeps(loop, i) && vs.indexes(operandParam(loop, i), flow.Set{})
+	return Keeps(loop, i) && vs.indexes(operandParam(loop, i), flow.Set{})
 }
 
 // indexes reports whether a Gather or Scatter takes a small part of v, of a view of it, or of a row.
@@ -282,7 +282,7 @@ func (vs *Versions) lasting(r *ir.Region) flow.Set {
 				}
 				switch {
 				case i < op.Carries:
-					lasting[operandParam(op, i)] = vs.Indexed(op, i) || lasting[v] && keeps(op, i)
+					lasting[operandParam(op, i)] = vs.Indexed(op, i) || lasting[v] && Keeps(op, i)
 				case u.isRows():
 					lasting[operandParam(op, i)] = lasting[v]
 				case i == 0 && isView(op):

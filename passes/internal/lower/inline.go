@@ -38,10 +38,11 @@ func (p *plan) chooseInline(ops []*ir.Op, lasts func(*ir.Value) bool) []*ir.Op {
 	for _, v := range p.results {
 		of(v).root = true
 	}
-	updated := map[*ir.Value]bool{}
+	updated, scattered := flow.Set{}, flow.Set{}
 	for _, op := range ops {
+		scatters := op.Contains(ir.Is(ir.Scatter))
 		for _, v := range slices.Concat(overwritten(op), op.Captured()) {
-			updated[v] = true
+			updated[v], scattered[v] = true, scattered[v] || scatters
 		}
 	}
 	for v := range p.partOf {
@@ -59,8 +60,9 @@ func (p *plan) chooseInline(ops []*ir.Op, lasts func(*ir.Value) bool) []*ir.Op {
 			v := op.Results[0]
 			d := of(v)
 			viewable := op.Kind == ir.Const || op.Kind.IsLayout()
-			// A row that is read late would keep its array from being updated in place.
-			early := op.Kind == ir.Gather && updated[op.Args[0]]
+			// A row or a short slice that is read late would keep its array from being updated in place.
+			early := op.Kind == ir.Gather && updated[behindViews(op.Args[0], updated)] ||
+				op.Kind == ir.Slice && scattered[behindViews(op.Args[0], updated)] && isShort(op)
 			if !d.root && !early && (viewable || !d.memory && (d.times <= 1 || cheap[v] || shallow[v])) {
 				p.inline[v], own = true, *d
 			}
@@ -74,6 +76,19 @@ func (p *plan) chooseInline(ops []*ir.Op, lasts func(*ir.Value) bool) []*ir.Op {
 	}
 	p.cutLong(ops)
 	return slices.DeleteFunc(ops, needless)
+}
+
+// isShort reports whether a Slice takes a few elements from a long axis.
+func isShort(slice *ir.Op) bool {
+	return axes.Large(slice.Args[0].Shape.Pick(slice.Axes)) && !axes.Large(slice.Results[0].Shape.Pick(slice.Axes))
+}
+
+// behindViews follows layout ops from v back to an array that is in stop, or as far as they go.
+func behindViews(v *ir.Value, stop flow.Set) *ir.Value {
+	for !stop[v] && v.Op != nil && v.Op.Kind.IsLayout() {
+		v = v.Op.Args[0]
+	}
+	return v
 }
 
 // cutLong makes a root of each expression that has grown too long.
