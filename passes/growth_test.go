@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,7 +80,7 @@ func checkGrowth(t *testing.T, seed uint64) {
 		return testkit.Trace(t, fmt.Sprintf("x:f64[%s,%s] few", b, n), f)
 	}
 	const few = 4
-	args := func(scale int) []any { return []any{testkit.Random(seed, rows, columns*scale), few} }
+	args := func(scale int) []any { return []any{repeated(testkit.Random(seed, rows, columns), scale), few} }
 
 	p := trace("n", program.Apply)
 	short := []any{testkit.Random(seed, map[bool]int{true: 2, false: rows}[b == "b"], 5), few}
@@ -96,13 +97,22 @@ func checkGrowth(t *testing.T, seed uint64) {
 			t.Fatal(err)
 		}
 		expectClose(t, "the PTX", onGPU, got)
-		expectLinearOnGPU(t, p, func(scale int) []any { return []any{testkit.Random(seed, rows, gpuColumns*scale), few} })
+		expectLinearOnGPU(t, p, func(scale int) []any { return []any{repeated(testkit.Random(seed, rows, gpuColumns), scale), few} })
 	}
 	if !constantLength {
 		expectLinear(t, p, p, args)
 		return
 	}
 	expectLinear(t, trace(fmt.Sprint(columns), program.Apply), trace(fmt.Sprint(10*columns), program.Apply), args)
+}
+
+// repeated makes each row of a matrix longer by repeating it, so that a program branches on it as it did before.
+func repeated(x testkit.Value, times int) testkit.Value {
+	longer := testkit.Value{DType: x.DType, Shape: []int{x.Shape[0], x.Shape[1] * times}}
+	for row := range slices.Chunk(x.Data, x.Shape[1]) {
+		longer.Data = append(longer.Data, slices.Repeat(row, times)...)
+	}
+	return longer
 }
 
 func expectClose(t *testing.T, what string, got, want []testkit.Value) {

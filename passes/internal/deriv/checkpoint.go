@@ -92,6 +92,9 @@ func inBlocks(b *ir.Builder, r *ir.Region, active flow.Set) *ir.Region {
 
 // tapeCostOf differentiates a loop on the side, to see what of its tape is read.
 func tapeCostOf(b *ir.Builder, loop *ir.Op, active flow.Set) (cost tapeCost) {
+	if loop.Carries == 0 {
+		return cost // its steps are independent, so blocks would save nothing
+	}
 	trial := &ir.Builder{Context: b.Context, Region: new(ir.Region)}
 	s, attrs := newSweep(trial, active), ir.Attrs{Kind: ir.Scan, Sizes: loop.Sizes}
 	if loop.Kind == ir.While {

@@ -38,11 +38,10 @@ func (p *plan) chooseInline(ops []*ir.Op, lasts func(*ir.Value) bool) []*ir.Op {
 	for _, v := range p.results {
 		of(v).root = true
 	}
-	updated, scattered := flow.Set{}, flow.Set{}
+	updated := flow.Set{}
 	for _, op := range ops {
-		scatters := op.Contains(ir.Is(ir.Scatter))
 		for _, v := range slices.Concat(overwritten(op), op.Captured()) {
-			updated[v], scattered[v] = true, scattered[v] || scatters
+			updated[v] = true
 		}
 	}
 	for v := range p.partOf {
@@ -61,8 +60,7 @@ func (p *plan) chooseInline(ops []*ir.Op, lasts func(*ir.Value) bool) []*ir.Op {
 			d := of(v)
 			viewable := op.Kind == ir.Const || op.Kind.IsLayout()
 			// A row or a short slice that is read late would keep its array from being updated in place.
-			early := op.Kind == ir.Gather && updated[behindViews(op.Args[0], updated)] ||
-				op.Kind == ir.Slice && scattered[behindViews(op.Args[0], updated)] && isShort(op)
+			early := (op.Kind == ir.Gather || op.Kind == ir.Slice && isShort(op)) && updated[behindViews(op.Args[0], updated)]
 			if !d.root && !early && (viewable || !d.memory && (d.times <= 1 || cheap[v] || shallow[v])) {
 				p.inline[v], own = true, *d
 			}
