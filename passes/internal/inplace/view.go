@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
+	"github.com/aotc/aotc/passes/internal/flow"
 )
 
 // locate takes indices into the result of a view op, and returns those that find the same
@@ -16,10 +17,7 @@ func locate(b *ir.Builder, view *ir.Op, indices []*ir.Value) []*ir.Value {
 		rank := view.Args[1].Rank()
 		indices = extend(b, indices, to, rank)
 		outer := ir.Map(view.Args[1:], func(i *ir.Value) *ir.Value {
-			if rank == 0 {
-				return b.Broadcast(i, indices[0].Shape, nil)
-			}
-			return b.Gather(i, indices[:rank]...)
+			return indexAt(b, i, indices[:rank], indices[0].Shape, maxIndexDepth)
 		})
 		return slices.Concat(guard(b, outer, indices, to, ir.Range(0, rank)), indices[rank:])
 	case ir.Transpose:
@@ -41,6 +39,27 @@ func locate(b *ir.Builder, view *ir.Op, indices []*ir.Value) []*ir.Value {
 		shifted[axis] = b.Apply(shift, indices[axis], b.DimValue(view.Sizes[0]))
 		return guard(b, shifted, indices, to, []int{axis})
 	}
+}
+
+// maxIndexDepth bounds the arithmetic that is done again for each read. It is enough for the indices that locate itself makes.
+const maxIndexDepth = 8
+
+// indexAt returns the elements of an array of indices at some places, which have the given shape. As far
+// as it can, it works out only those, since the step would otherwise pay for the whole array.
+func indexAt(b *ir.Builder, i *ir.Value, places []*ir.Value, shape ir.Shape, depth int) *ir.Value {
+	switch op := i.Op; {
+	case len(places) == 0:
+		return b.Broadcast(i, shape, nil)
+	case op == nil || depth == 0:
+	case op.Kind == ir.Iota:
+		return places[0]
+	case op.Kind == ir.Broadcast:
+		return indexAt(b, op.Args[0], flow.Pick(places, op.Axes), shape, depth)
+	case op.Kind == ir.Elementwise && !op.Args[len(op.Args)-1].DType.IsFloat():
+		args := ir.Map(op.Args, func(v *ir.Value) *ir.Value { return indexAt(b, v, places, shape, depth-1) })
+		return b.Emit(op.Attrs, args, []ir.Type{{DType: i.DType, Shape: shape}})[0]
+	}
+	return b.Gather(i, places...)
 }
 
 func locateReshaped(b *ir.Builder, from, to ir.Shape, indices []*ir.Value) []*ir.Value {
