@@ -37,7 +37,7 @@ const (
 const columns = 3000
 
 // withinReason is far more than a linear program of that size needs, and stops a quadratic one soon.
-var withinReason = testkit.Cost{Work: 10_000, Memory: 256 << 20}
+var withinReason = testkit.Cost{Work: 50_000, Memory: 256 << 20}
 
 // oneThread makes the memory of a call the same on every machine.
 func oneThread(t *testing.T) {

@@ -96,7 +96,7 @@ func (g generator) vectorRead(column index) read {
 			return x.Slice(0, 1, x.Dim(0)).At(column.trace(s, st).Div(2))
 		}}
 	case 2:
-		return read{"[0:2].norm", func(_ scope, _ state, x array) array { return x.Slice(0, 0, 2).Square().Mean() }}
+		return read{"[0:2].mean", func(_ scope, _ state, x array) array { return squash(x.Slice(0, 0, 2)).Mean() }}
 	}
 	return read{fmt.Sprintf("[%s]", column), func(s scope, st state, x array) array { return x.At(column.trace(s, st)) }}
 }
