@@ -22,11 +22,11 @@ type Program struct{ body function }
 func (p Program) String() string { return p.body.text }
 
 // Apply traces the program. The size few is the length of short inner loops and windows.
-func (p Program) Apply(x array, few aot.Dim) array { return p.body.trace(scope{few: few}, x) }
+func (p Program) Apply(x aot.Array, few aot.Dim) aot.Array { return p.body.trace(scope{few: few}, x) }
 
 // Reference traces a program that has the same results, and uses neither Vmap nor reverse
 // mode. It is far slower.
-func (p Program) Reference(x array, few aot.Dim) array {
+func (p Program) Reference(x aot.Array, few aot.Dim) aot.Array {
 	return p.body.trace(scope{few: few, reference: true}, x)
 }
 

@@ -11,37 +11,32 @@ import (
 //
 //	y = scatter x, v, i; select p, y, x  =>  scatter y, (select p, (gather y, i), (gather x, i)), i
 func chooseUpdates(f *ir.Func) *ir.Func {
-	var candidates []*ir.Op
-	f.Body.Walk(func(op *ir.Op) {
-		if len(differences(op)) > 0 {
-			candidates = append(candidates, op)
+	// The choice itself hides that a loop's carry lasts, so any in a loop is taken.
+	chosen := map[*ir.Op]bool{}
+	f.Body.Walk(func(loop *ir.Op) {
+		if loop.Kind.IsLoop() {
+			loop.Regions[0].Walk(func(op *ir.Op) {
+				if len(differences(op)) > 0 {
+					chosen[op] = true
+				}
+			})
 		}
 	})
-	if len(candidates) == 0 {
-		return f
-	}
-	// The choice itself hides that a loop's carry lasts, so any in a loop is taken.
-	vs := VersionsIn(f.Body)
-	if candidates = slices.DeleteFunc(candidates, func(op *ir.Op) bool { return !vs.inLoop(op.Results[0].Owner) }); len(candidates) == 0 {
-		return f
-	}
-	var rule ir.Rule
-	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		if !slices.Contains(candidates, op) {
+	return rewrite(f, chosen, func(b *ir.Builder, op *ir.Op, args []*ir.Value, _ bool, rule ir.Rule) []*ir.Value {
+		updates := differences(&ir.Op{Attrs: op.Attrs, Args: args})
+		if len(updates) == 0 {
 			return b.CopyWith(op, args, rule)
 		}
 		p, x, y := args[0].Op.Args[0], args[1], args[2]
-		updates := differences(&ir.Op{Attrs: op.Attrs, Args: args})
-		chosen := ir.Map(updates, func(update *ir.Op) *ir.Value {
+		elements := ir.Map(updates, func(update *ir.Op) *ir.Value {
 			return b.Apply(ir.Select, p, b.Gather(x, update.Args[2:]...), b.Gather(y, update.Args[2:]...))
 		})
 		result := updates[0].Results[0]
 		for i, update := range updates {
-			result = b.Scatter(ir.NoFn, result, chosen[i], update.Args[2:]...)
+			result = b.Scatter(ir.NoFn, result, elements[i], update.Args[2:]...)
 		}
 		return []*ir.Value{result}
-	}
-	return f.Transform(rule)
+	})
 }
 
 // differences returns the Scatters that lie between the two sides of such a choice, or nil

@@ -45,6 +45,22 @@ func Func(f *ir.Func) *ir.Func {
 	return f
 }
 
+// rewrite returns f with each chosen op replaced, or f itself if none is chosen. Replace is
+// given what was noted of the op, and the rule with which to copy the ops in its regions.
+func rewrite[T any](f *ir.Func, chosen map[*ir.Op]T, replace func(*ir.Builder, *ir.Op, []*ir.Value, T, ir.Rule) []*ir.Value) *ir.Func {
+	if len(chosen) == 0 {
+		return f
+	}
+	var rule ir.Rule
+	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		if noted, ok := chosen[op]; ok {
+			return replace(b, op, args, noted, rule)
+		}
+		return b.CopyWith(op, args, rule)
+	}
+	return f.Transform(rule)
+}
+
 // repeats reports whether op runs its region many times.
 func repeats(op *ir.Op) bool { return op.Kind.IsLoop() || op.Kind == ir.Vmap }
 

@@ -25,21 +25,12 @@ func postponeUpdates(f *ir.Func) *ir.Func {
 			}
 		}
 	})
-	if len(chosen) == 0 {
-		return f
-	}
-	var rule ir.Rule
-	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		switch p, ok := chosen[op]; {
-		case !ok:
-			return b.CopyWith(op, args, rule)
-		case op.Kind == ir.Switch:
+	return rewrite(f, chosen, func(b *ir.Builder, op *ir.Op, args []*ir.Value, p postponement, rule ir.Rule) []*ir.Value {
+		if op.Kind == ir.Switch {
 			return p.afterBranch(b, op, args, rule)
-		default:
-			return p.afterLoop(b, op, args, rule)
 		}
-	}
-	return f.Transform(rule)
+		return p.afterLoop(b, op, args, rule)
+	})
 }
 
 // A postponement lists the updates that make one result of an op from one of its arguments.

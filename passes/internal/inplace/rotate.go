@@ -28,17 +28,7 @@ func rotateRoles(f *ir.Func) *ir.Func {
 			}
 		}
 	})
-	if len(cycles) == 0 {
-		return f
-	}
-	var rule ir.Rule
-	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		if cycles[op] == nil {
-			return b.CopyWith(op, args, rule)
-		}
-		return withPhase(b, op, args, cycles[op], rule)
-	}
-	return f.Transform(rule)
+	return rewrite(f, cycles, withPhase)
 }
 
 // cycleFrom returns carries of a loop, starting with first, each of which a step makes from

@@ -25,17 +25,7 @@ func indexRows(f *ir.Func) *ir.Func {
 			}
 		}
 	})
-	if len(chosen) == 0 {
-		return f
-	}
-	var rule ir.Rule
-	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		if chosen[op] == nil {
-			return b.CopyWith(op, args, rule)
-		}
-		return scanByIndex(b, op, args, chosen[op], rule)
-	}
-	return f.Transform(rule)
+	return rewrite(f, chosen, scanByIndex)
 }
 
 // partlyUsed reports whether a step may leave most of a row alone: nothing in the step's own
@@ -48,7 +38,8 @@ func (vs *Versions) partlyUsed(row *ir.Value) bool {
 			case v.Owner != row.Owner:
 			case u.op == nil:
 				passedOn = passedOn || v != row
-			case len(u.op.Regions) == 0 && !(u.place == 0 && (isView(u.op) || u.op.Kind == ir.Scatter)):
+			case len(u.op.Regions) > 0, u.is(ir.Scatter), u.place == 0 && isView(u.op):
+			default:
 				return false
 			}
 		}
