@@ -5,6 +5,7 @@ import (
 	"path"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/aotc/aotc/ir"
 )
@@ -50,25 +51,32 @@ func inGo(f runtime.Frame, root string) bool {
 // frames yields the stack, innermost first, starting in runtime.Callers.
 func frames() iter.Seq[runtime.Frame] {
 	return func(yield func(runtime.Frame) bool) {
-		// Most searches end within a few frames, so the stack is read in two goes.
-		done := 0
-		for _, depth := range []int{16, 1024} {
+		// Most searches end within a few frames, so the stack is read in pieces, each twice the last.
+		for done, depth := 0, 16; ; done, depth = done+depth, 2*depth {
 			pcs := make([]uintptr, depth)
-			n := runtime.Callers(0, pcs)
-			stack := runtime.CallersFrames(pcs[:n])
-			for i, more := 0, true; more; i++ {
-				var f runtime.Frame
-				f, more = stack.Next()
-				if i < done {
-					continue
-				}
-				done++
-				if !yield(f) {
+			n := runtime.Callers(done, pcs)
+			for _, pc := range pcs[:n] {
+				if !yield(frameAt(pc)) {
 					return
 				}
 			}
+			if n < depth {
+				return
+			}
 		}
 	}
+}
+
+// knownFrames maps program counters to their frames. Every op asks for its line, and looking frames up would be most of a trace.
+var knownFrames sync.Map
+
+func frameAt(pc uintptr) runtime.Frame {
+	if known, ok := knownFrames.Load(pc); ok {
+		return known.(runtime.Frame)
+	}
+	f, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+	knownFrames.Store(pc, f)
+	return f
 }
 
 // caller returns the innermost call from the user's program. Outside any, its position is empty.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -34,7 +35,7 @@ func (b Build) compile(ctx context.Context, j *job) ([]artifact, error) {
 	var artifacts []artifact
 	for _, out := range j.products {
 		for _, target := range out.targets {
-			if err := b.findTools(ctx, compiler, j.config, target); err != nil {
+			if err := b.findTools(ctx, compiler, j, target); err != nil {
 				return nil, err
 			}
 			one := out.maker(ctx, compiler, target)
@@ -89,14 +90,23 @@ func distinct(faults []error) (list []error) {
 	return list
 }
 
-func (b Build) findTools(ctx context.Context, compiler *compile.Compiler, c *config.Config, target string) (err error) {
+// lookForLLVM starts the search, if the job will need it. LLVM is slow to say its version, and can do so while the job is traced.
+func (j *job) lookForLLVM(ctx context.Context) {
+	j.llvm = sync.OnceValues(func() (*codegen.LLVM, error) { return codegen.FindLLVM(ctx, j.config.LLVM) })
+	native := func(target string) bool { return target != config.Go && target != config.CUDA }
+	if slices.ContainsFunc(j.products, func(out *product) bool { return slices.ContainsFunc(out.targets, native) }) {
+		go j.llvm() //nolint:errcheck // findTools reports it
+	}
+}
+
+func (b Build) findTools(ctx context.Context, compiler *compile.Compiler, j *job, target string) (err error) {
 	switch {
 	case target == config.CUDA:
 		if compiler.PTXAS, err = compile.FindAssembler(ctx); err == nil && compiler.PTXAS == nil {
 			_, _ = fmt.Fprintf(b.Err, "note: the package has no cubins, so the driver will compile its PTX when it is loaded\n\t%v\n", &ptxas.NotFoundError{})
 		}
 	case target != config.Go && compiler.LLVM == nil:
-		if compiler.LLVM, err = codegen.FindLLVM(ctx, c.LLVM); err != nil {
+		if compiler.LLVM, err = j.llvm(); err != nil {
 			err = fmt.Errorf("%w\nor use --target go, which needs no LLVM and gives slower code", err)
 		}
 	}

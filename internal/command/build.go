@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/aotc/aotc/cache"
+	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/codegen/gopkg"
 	"github.com/aotc/aotc/internal/compile"
 	"github.com/aotc/aotc/internal/config"
@@ -45,6 +46,7 @@ type job struct {
 	config   *config.Config
 	products []*product
 	programs []*compile.Program
+	llvm     func() (*codegen.LLVM, error)
 }
 
 // A product is one generated package: that for CPUs, or that for a GPU.
@@ -70,6 +72,9 @@ func (b Build) Run(ctx context.Context) error {
 		return err
 	}
 	for _, j := range jobs {
+		if !b.Check {
+			j.lookForLLVM(ctx)
+		}
 		if err := b.trace(ctx, j); err != nil {
 			return err
 		}
