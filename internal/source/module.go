@@ -108,6 +108,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// inModule reports whether dir or a folder above it has a go.mod.
+func inModule(dir string) bool {
+	dir, _ = filepath.Abs(dir) // without a current folder nothing has got this far
+	parent := filepath.Dir(dir)
+	return exists(filepath.Join(dir, "go.mod")) || parent != dir && inModule(parent)
+}
+
 // workFile returns the go.work that is in force in dir, or "".
 func workFile(ctx context.Context, dir string) string {
 	out, _ := Go(ctx, dir, "env", "GOWORK").Output() // a go command that does not work is reported elsewhere
@@ -120,6 +127,9 @@ func workFile(ctx context.Context, dir string) string {
 // Unmet returns what keeps the go command from finding the imports of the package in dir, or nil if nothing is known
 // to. It downloads nothing, and changes no file.
 func Unmet(ctx context.Context, dir string) *ModuleError {
+	if !inModule(dir) {
+		return nil // the user has sent the package elsewhere with -o, perhaps only for its C library
+	}
 	// In these two cases the go command adds what is missing by itself, even when it only lists.
 	if userFlags().value("mod") == "mod" {
 		return nil
