@@ -29,14 +29,15 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 			return expansion(b, op, args)
 		}
 	}
-	for f = strip(withAllowance(f)); unexpanded(f.Body); {
-		if f = inplace.Func(limited(simplify.Func(f), one)); t == GPU {
+	limit := limitOf(f)
+	for f = strip(f); unexpanded(f.Body); {
+		if f = inplace.Func(limit.limited(simplify.Func(f), one)); t == GPU {
 			whole = map[*ir.Op]bool{}
 			findEnsembles(f.Body, false, whole)
 		}
-		f = strip(grow(f, rule))
+		f = strip(limit.grow(f, rule))
 	}
-	checkWeight(f)
+	limit.checkWeight(f)
 	return f
 }
 

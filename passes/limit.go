@@ -19,16 +19,17 @@ const (
 	heavy = 20
 )
 
-// withAllowance returns f with the limit that its expansion is held to. A solver's checks, the error control of an
-// adaptive solve's derivatives and a checkpoint's two forms each copy the user's function, which the user cannot help.
-func withAllowance(f *ir.Func) *ir.Func {
-	const copies = 5 // measured: 3.6 for LeastSquares around an adaptive solve, which is the most
-	if !f.Body.Contains(func(op *ir.Op) bool { return op.Kind == ir.Root || op.Kind == ir.Adaptive || op.Checkpoint }) {
-		return f
+// A limit bounds the ops of a program. Both its numbers are 0 if there is none.
+type limit struct{ stated, allowed int }
+
+// limitOf returns the limit for expanding f. A solver's checks, the error control of an adaptive solve's
+// derivatives and a checkpoint's two forms each copy the user's function, which the user cannot help.
+func limitOf(f *ir.Func) limit {
+	const copies = 5 // the most that was measured is 3.6, for LeastSquares around an adaptive solve
+	if f.Body.Contains(func(op *ir.Op) bool { return op.Kind == ir.Root || op.Kind == ir.Adaptive || op.Checkpoint }) {
+		return limit{f.MaxOps, min(f.MaxOps, math.MaxInt/copies) * copies}
 	}
-	allowed := *f
-	allowed.MaxOps = min(f.MaxOps, math.MaxInt/copies) * copies
-	return &allowed
+	return limit{f.MaxOps, f.MaxOps}
 }
 
 func one(*ir.Op) int { return 1 }
@@ -40,14 +41,14 @@ func weight(op *ir.Op) int {
 	return 1
 }
 
-func exceeds(f *ir.Func, weigh func(*ir.Op) int) bool {
+func (l limit) exceeds(f *ir.Func, weigh func(*ir.Op) int) bool {
 	total := 0
 	f.Body.Walk(func(op *ir.Op) { total += weigh(op) })
-	return f.MaxOps > 0 && total > f.MaxOps
+	return l.allowed > 0 && total > l.allowed
 }
 
 // refuse blames the line that most of f comes from.
-func refuse(f *ir.Func) {
+func (l limit) refuse(f *ir.Func) {
 	var worst ir.Pos
 	lines := map[ir.Pos]int{}
 	f.Body.Walk(func(op *ir.Op) {
@@ -58,33 +59,33 @@ func refuse(f *ir.Func) {
 	panic(&ir.Error{
 		Pos: worst,
 		Message: fmt.Sprintf("the program has more than %d ops once derivatives are expanded, counting %d for each elementary function, reduction, product and loop",
-			f.MaxOps, heavy),
+			l.stated, heavy),
 		Remedy: "use aot.For in place of a Go loop, nest fewer derivatives, or raise ops under [limits] in aotc.toml",
 	})
 }
 
 // limited returns f, if it is within its limit.
-func limited(f *ir.Func, weigh func(*ir.Op) int) *ir.Func {
-	if exceeds(f, weigh) {
-		refuse(f)
+func (l limit) limited(f *ir.Func, weigh func(*ir.Op) int) *ir.Func {
+	if l.exceeds(f, weigh) {
+		l.refuse(f)
 	}
 	return f
 }
 
 // checkWeight checks a program that is fully expanded. It simplifies it only if it must.
-func checkWeight(f *ir.Func) {
-	if exceeds(f, weight) {
-		limited(simplify.Func(f), weight)
+func (l limit) checkWeight(f *ir.Func) {
+	if l.exceeds(f, weight) {
+		l.limited(simplify.Func(f), weight)
 	}
 }
 
 // grow is f.Transform, and gives up as soon as the result is far too large.
-func grow(f *ir.Func, rule ir.Rule) *ir.Func {
+func (l limit) grow(f *ir.Func, rule ir.Rule) *ir.Func {
 	return f.Rebuild(func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		ops := 0
 		b.Rewrite = func(b *ir.Builder, op *ir.Op) []*ir.Value {
-			if ops++; f.MaxOps > 0 && ops/slack > f.MaxOps {
-				refuse(f)
+			if ops++; l.allowed > 0 && ops/slack > l.allowed {
+				l.refuse(f)
 			}
 			return b.Append(op)
 		}
