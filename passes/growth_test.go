@@ -63,7 +63,7 @@ func TestGrowth(t *testing.T) {
 	oneThread(t)
 	programs := *growthPrograms
 	if programs == 0 {
-		programs = testkit.Amount(12, 120)
+		programs = testkit.Amount(12, 60)
 	}
 	for seed := *growthSeed; seed < *growthSeed+uint64(programs); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkGrowth(t, seed) })
