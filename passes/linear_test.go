@@ -142,8 +142,8 @@ var moreLinearPrograms = []linearProgram{
 	{"a reversed inner loop that reads the old array", "f64[n]", gradOf(sweep(func(i, c array) array {
 		return aot.For(3, c, func(j, next array) array { return next.Set(c.At(i.Add(j)).Sin(), i.Add(j.Div(2)).Add(1)) }, aot.Reversed())
 	}))},
-	{"a rare step that changes everything", "f64[n]", gradOf(sweep(func(i, c array) array {
-		return aot.Cond(i.Eq(2), c.Sin, func() array { return c })
+	{"a rare step that changes every element, among updates of one", "f64[n]", gradOf(sweep(func(i, c array) array {
+		return shiftedSine(i, aot.Cond(i.Eq(2), c.Sin, func() array { return c }))
 	}))},
 	{"a permutation that is carried", "f64[n]", gradOf(func(x array) array {
 		return aot.For(x.Dim(0).Sub(1), [2]array{x, count(x, x.Dim(0))}, func(i array, s [2]array) [2]array {
