@@ -150,6 +150,8 @@ accuracy: ## measure the elementary functions against mpmath
 	$(LONG); go test ./frontend -run ElementaryFunctions -v -elementary ../bin/elementary.txt > bin/accuracy.txt; \
 		status=$$?; grep -E 'ulp|^(ok|FAIL)' bin/accuracy.txt | sort; exit $$status
 
+# The linter's cache holds paths, but is keyed by content. Shared with another checkout, it would report that one's files.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint/cache
 lint: generate ## vet and lint all Go and Python code
 	@scripts/need lint python
 	set -e; for module in $(MODULES); do (cd $$module; go build ./...; go vet -tags cases ./...; $(LINT) run); done
