@@ -2,10 +2,15 @@ package codegen
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aotc/aotc/codegen/internal/llvmir"
 )
 
 // Code is position-independent machine code with its constants, in one read-only block.
@@ -16,109 +21,173 @@ type Code struct {
 }
 
 // CodeAlignment is the alignment that Code.Bytes needs.
-const CodeAlignment = 64
+const CodeAlignment = llvmir.PoolAlignment
 
 func (c *Code) pad() { c.Bytes = append(c.Bytes, make([]byte, -len(c.Bytes)&(CodeAlignment-1))...) }
 
-// flatten links an ELF object by itself. Go's linker cannot be given the object: in
-// a static binary it leaves the relocations unapplied, and says nothing.
-func flatten(object []byte, entry string) (*Code, error) {
-	file, err := elf.NewFile(bytes.NewReader(object))
+// An object is what LLVM made of some joined modules.
+type object struct {
+	machine  elf.Machine
+	sections []section
+	symbols  []elf.Symbol
+	named    map[string]elf.Symbol
+}
+
+type section struct {
+	elf.SectionHeader
+	index       elf.SectionIndex
+	data        []byte
+	relocations []elf.Rela64 // the places in data that refer to symbols
+}
+
+func readObject(data []byte) (*object, error) {
+	file, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil {
-		return nil, fmt.Errorf("reading LLVM's object: %w", err)
+		return nil, err
 	}
-	l := linker{file: file, starts: map[elf.SectionIndex]int{}}
-	if l.symbols, err = file.Symbols(); err != nil {
-		return nil, fmt.Errorf("reading LLVM's object: %w", err)
+	o := &object{machine: file.Machine, named: map[string]elf.Symbol{}}
+	if o.symbols, err = file.Symbols(); err != nil {
+		return nil, err
 	}
-	for _, pass := range []func(elf.SectionIndex, *elf.Section, []byte) error{l.place, l.relocate} {
-		for i, section := range file.Sections {
-			if section.Flags&elf.SHF_WRITE != 0 && section.Size > 0 {
-				return nil, fmt.Errorf("LLVM's object has the writable section %s", section.Name)
+	for _, symbol := range o.symbols {
+		o.named[symbol.Name] = symbol
+	}
+	for i, s := range file.Sections {
+		if s.Flags&elf.SHF_WRITE != 0 && s.Size > 0 {
+			return nil, fmt.Errorf("it has the writable section %s", s.Name)
+		}
+		var data []byte
+		if s.Type != elf.SHT_NOBITS {
+			if data, err = s.Data(); err != nil {
+				return nil, err
 			}
-			if section.Type == elf.SHT_NOBITS {
-				continue
+		}
+		o.sections = append(o.sections, section{SectionHeader: s.SectionHeader, index: elf.SectionIndex(i), data: data})
+	}
+	for _, s := range o.sections {
+		if s.Type == elf.SHT_RELA {
+			relocations := make([]elf.Rela64, len(s.data)/binary.Size(elf.Rela64{}))
+			if _, err := binary.Decode(s.data, binary.LittleEndian, relocations); err != nil {
+				return nil, err
 			}
-			data, err := section.Data()
-			if err == nil {
-				err = pass(elf.SectionIndex(i), section, data)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("in %s of LLVM's object: %w", section.Name, err)
+			o.sections[s.Info].relocations = relocations
+		}
+	}
+	return o, nil
+}
+
+// target returns the symbol that r refers to. The list leaves out the null symbol, which is number 0.
+func (o *object) target(r elf.Rela64) elf.Symbol { return o.symbols[elf.R_SYM64(r.Info)-1] }
+
+// flatten links one part of the object by itself. Go's linker cannot be given the object: in
+// a static binary it leaves the relocations unapplied, and says nothing.
+func (o *object) flatten(part int) (*Code, error) {
+	l := linker{object: o, part: part, placed: map[elf.SectionIndex]placement{}}
+	// The object's order depends on the other parts, and the code must not.
+	sections := slices.SortedStableFunc(slices.Values(o.sections), func(a, b section) int {
+		return cmp.Or(cmp.Compare(b.Flags&elf.SHF_EXECINSTR, a.Flags&elf.SHF_EXECINSTR), strings.Compare(a.Name, b.Name))
+	})
+	for _, pass := range []func(section) error{l.place, l.relocate, l.addFrames} {
+		for _, s := range sections {
+			if err := pass(s); err != nil {
+				return nil, fmt.Errorf("in %s of LLVM's object: %w", s.Name, err)
 			}
 		}
 	}
 	if l.code.Stack == 0 {
 		return nil, errors.New("LLVM's object does not give its stack sizes")
 	}
-	for _, symbol := range l.symbols {
-		if symbol.Name == entry {
-			l.code.pad()
-			l.code.Entry, err = l.address(symbol)
-			return &l.code, err
-		}
+	entry, ok := o.named[llvmir.EntryOf(part)]
+	if !ok {
+		return nil, fmt.Errorf("LLVM's object lacks %s", llvmir.EntryOf(part))
 	}
-	return nil, fmt.Errorf("LLVM's object lacks %s", entry)
+	l.code.pad()
+	var err error
+	l.code.Entry, err = l.address(entry)
+	return &l.code, err
 }
 
+// A linker makes the code of one part.
 type linker struct {
-	file    *elf.File
-	symbols []elf.Symbol
-	starts  map[elf.SectionIndex]int
-	code    Code
+	*object
+	part   int
+	placed map[elf.SectionIndex]placement
+	code   Code
 }
 
-func (l *linker) place(index elf.SectionIndex, section *elf.Section, data []byte) error {
-	switch {
-	case section.Name == ".stack_sizes":
-		// Each entry is a function's address, then its frame's size. Nothing is recursive, so
-		// their sum is enough. Each call also has a return address, and may realign the stack.
-		for len(data) > 8 {
-			size, n := binary.Uvarint(data[8:])
-			if n <= 0 {
-				return errors.New("a size is cut short")
-			}
-			l.code.Stack, data = l.code.Stack+int(size)+2*CodeAlignment, data[8+n:]
-		}
-	case section.Flags&elf.SHF_ALLOC == 0, section.Name == ".eh_frame":
-	case section.Addralign > CodeAlignment:
-		return fmt.Errorf("it needs an alignment of %d", section.Addralign)
+// A placement says that a section's bytes from one offset up to another are in the code, starting at a third.
+type placement struct{ from, to, at int }
+
+// share returns the offsets between which the part's bytes lie in a section.
+func (l *linker) share(s section) (from, to int) {
+	if owner, owned := llvmir.PartOf(s.Name); owned && owner != l.part {
+		return 0, 0
+	}
+	to = len(s.data)
+	if start, ok := l.named[llvmir.StartOf(s.Name, l.part)]; ok {
+		from = int(start.Value)
+	}
+	if next, ok := l.named[llvmir.StartOf(s.Name, l.part+1)]; ok {
+		to = int(next.Value)
+	}
+	return from, to
+}
+
+func (l *linker) place(s section) error {
+	switch from, to := l.share(s); {
+	case s.Flags&elf.SHF_ALLOC == 0, s.Name == ".eh_frame", from == to:
+	case s.Addralign > CodeAlignment:
+		return fmt.Errorf("it needs an alignment of %d", s.Addralign)
 	default:
-		l.starts[index] = len(l.code.Bytes)
-		l.code.Bytes = append(l.code.Bytes, data...)
+		l.placed[s.index] = placement{from, to, len(l.code.Bytes)}
+		l.code.Bytes = append(l.code.Bytes, s.data[from:to]...)
 		l.code.pad()
 	}
 	return nil
 }
 
+// addFrames counts the stack of the part's functions. Nothing is recursive, so the sum of their
+// frames is enough. Each call also has a return address, and may realign the stack.
+func (l *linker) addFrames(s section) error {
+	if s.Name != ".stack_sizes" {
+		return nil
+	}
+	// An entry is a function's address, in 8 bytes, and then the size of its frame.
+	for _, function := range s.relocations {
+		if _, ours := l.placed[l.target(function).Section]; ours {
+			size, n := binary.Uvarint(s.data[function.Off+8:])
+			if n <= 0 {
+				return errors.New("a size is cut short")
+			}
+			l.code.Stack += int(size) + 2*CodeAlignment
+		}
+	}
+	return nil
+}
+
 func (l *linker) address(symbol elf.Symbol) (int, error) {
-	start, ok := l.starts[symbol.Section]
+	p, ok := l.placed[symbol.Section]
 	if !ok {
 		return 0, fmt.Errorf("the symbol %q is not defined", symbol.Name)
 	}
-	return start + int(symbol.Value), nil
+	return p.at + int(symbol.Value) - p.from, nil
 }
 
-func (l *linker) relocate(_ elf.SectionIndex, section *elf.Section, data []byte) error {
-	start, kept := l.starts[elf.SectionIndex(section.Info)]
-	if section.Type != elf.SHT_RELA || !kept {
-		return nil
-	}
-	relocations := make([]elf.Rela64, len(data)/binary.Size(elf.Rela64{}))
-	if _, err := binary.Decode(data, binary.LittleEndian, relocations); err != nil {
-		return err
-	}
-	for _, r := range relocations {
-		patch, err := patcher(l.file.Machine, elf.R_TYPE64(r.Info))
+func (l *linker) relocate(s section) error {
+	p := l.placed[s.index]
+	for _, r := range s.relocations {
+		if int(r.Off) < p.from || int(r.Off) >= p.to {
+			continue // it is not in this part's share
+		}
+		patch, err := patcher(l.machine, elf.R_TYPE64(r.Info))
 		if err != nil {
 			return err
 		}
-		// Symbols leaves out the null symbol, which is number 0.
-		target, err := l.address(l.symbols[elf.R_SYM64(r.Info)-1])
+		target, err := l.address(l.target(r))
 		if err != nil {
 			return err
 		}
-		if err := patch(&l.code, start+int(r.Off), target+int(r.Addend)); err != nil {
+		if err := patch(&l.code, p.at+int(r.Off)-p.from, target+int(r.Addend)); err != nil {
 			return err
 		}
 	}

@@ -37,8 +37,11 @@ func Variants(arch string) []Variant {
 	}[arch]
 }
 
+// Module is the LLVM IR of one program.
+type Module = llvmir.Module
+
 // IR returns the LLVM IR of p.
-func (v Variant) IR(p *loop.Program) string { return llvmir.Module(p, v.Arch, v.CPU) }
+func (v Variant) IR(p *loop.Program) *Module { return llvmir.New(p, v.Arch, v.CPU) }
 
 // The versions of LLVM that are looked for by name.
 const (
@@ -105,18 +108,33 @@ func versionOf(ctx context.Context, llc string) (string, error) {
 	return string(match[1]), nil
 }
 
-// Compile turns LLVM IR into code that can run at any address.
-func (l *LLVM) Compile(ctx context.Context, text string) (*Code, error) {
+// Compile turns modules for one architecture into code that can run at any address, and uses them up.
+// They share one run of LLVM, which is slow to start. Each gets the code that it would get alone.
+func (l *LLVM) Compile(ctx context.Context, modules ...*Module) ([]*Code, error) {
+	return l.compile(ctx, llvmir.Join(modules), len(modules))
+}
+
+func (l *LLVM) compile(ctx context.Context, text string, parts int) ([]*Code, error) {
 	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline())
 	if err != nil {
 		return nil, err
 	}
 	// opt has just verified what it wrote.
-	object, err := run(ctx, optimised, l.LLC, "-O2", "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
+	data, err := run(ctx, optimised, l.LLC, "-O2", "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
 	if err != nil {
 		return nil, err
 	}
-	return flatten(object, llvmir.Entry)
+	object, err := readObject(data)
+	if err != nil {
+		return nil, fmt.Errorf("reading LLVM's object: %w", err)
+	}
+	codes := make([]*Code, parts)
+	for part := range codes {
+		if codes[part], err = object.flatten(part); err != nil {
+			return nil, err
+		}
+	}
+	return codes, nil
 }
 
 // pipeline returns the passes for opt. The loops are already vectors, so they need only

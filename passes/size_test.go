@@ -17,7 +17,7 @@ import (
 // functions returns the lines of each function in a program's LLVM IR.
 func functions(t *testing.T, p *testkit.Program) (lines []int, total int) {
 	t.Helper()
-	for _, text := range strings.Split(codegen.Variants(codegen.AMD64)[1].IR(lowered(t, p)), "\ndefine ")[1:] {
+	for _, text := range strings.Split(codegen.Variants(codegen.AMD64)[1].IR(lowered(t, p)).String(), "\ndefine ")[1:] {
 		lines = append(lines, strings.Count(text, "\n"))
 		total += lines[len(lines)-1]
 	}

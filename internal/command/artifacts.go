@@ -25,44 +25,62 @@ type artifact struct {
 	export *export.Export
 	target string
 	compile.Origin
-	// make compiles it into its place in a product.
-	make func() (compile.Origin, error)
+	// start compiles it into its place in a product, at once or when its batch is flushed.
+	start func(done report)
 }
+
+// A report is told how the making of an artifact ended.
+type report func(compile.Origin, error)
 
 // compile makes a job's artifacts side by side, and reports their faults in order.
 func (b Build) compile(ctx context.Context, j *job) ([]artifact, error) {
 	compiler := b.compiler(j.config)
 	var artifacts []artifact
+	var batches []*compile.Batch
 	for _, out := range j.products {
 		for _, target := range out.targets {
 			if err := b.findTools(ctx, compiler, j, target); err != nil {
 				return nil, err
 			}
-			one := out.maker(ctx, compiler, target)
+			one, batch := out.maker(ctx, compiler, target)
+			if batch != nil {
+				batches = append(batches, batch)
+			}
 			for i, p := range j.programs {
-				artifacts = append(artifacts, artifact{export: p.Export, target: target, make: func() (compile.Origin, error) { return one(i, p) }})
+				artifacts = append(artifacts, artifact{export: p.Export, target: target, start: func(done report) { one(i, p, done) }})
 			}
 		}
 	}
 	faults := make([]error, len(artifacts))
-	var group errgroup.Group
-	var done atomic.Int64
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, i := range longestFirst(artifacts) {
-		a := artifacts[i]
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				b.status.Set(fmt.Sprintf("%d of %d done; compiling %s.%s for %s", done.Load(), len(artifacts), j.source.Name, a.export.Name, a.target))
-				artifacts[i].Origin, faults[i] = a.make()
-				done.Add(1)
-			}
-			return ctx.Err()
+	var finished atomic.Int64
+	sideBySide(ctx, longestFirst(artifacts), func(i int) {
+		a := &artifacts[i]
+		b.status.Set(fmt.Sprintf("%d of %d done; compiling %s.%s for %s", finished.Load(), len(artifacts), j.source.Name, a.export.Name, a.target))
+		a.start(func(origin compile.Origin, err error) {
+			a.Origin, faults[i] = origin, err
+			finished.Add(1)
 		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
+	})
+	sideBySide(ctx, batches, func(batch *compile.Batch) { batch.Flush(ctx) })
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	return artifacts, errors.Join(distinct(faults)...)
+}
+
+// sideBySide starts f for each item in turn, on one goroutine for each processor, until ctx ends.
+func sideBySide[T any](ctx context.Context, items []T, f func(T)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				f(item)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
 }
 
 // longestFirst returns the order in which to start the artifacts, so that no long one is left
@@ -114,33 +132,36 @@ func (b Build) findTools(ctx context.Context, compiler *compile.Compiler, j *job
 }
 
 // maker makes room in out for a target's code, and returns the function that fills it for export i.
-func (out *product) maker(ctx context.Context, compiler *compile.Compiler, target string) func(i int, p *compile.Program) (compile.Origin, error) {
+// For native code, that may leave some work to the batch.
+func (out *product) maker(ctx context.Context, compiler *compile.Compiler, target string) (func(i int, p *compile.Program, done report), *compile.Batch) {
 	g, n := &out.generated, len(out.generated.Exports)
 	switch target {
 	case config.CUDA:
 		g.GPU = make([]cuda.Program, n)
-		return func(i int, p *compile.Program) (compile.Origin, error) {
-			r, err := compiler.CompileCUDA(ctx, p.Export)
+		return func(i int, p *compile.Program, done report) {
+			r, err := compiler.CompileCUDA(ctx, p)
 			if code := r.Artifact; err == nil {
 				g.GPU[i] = cuda.Program{Plan: code.Module.Plan, PTX: code.Module.Text, Cubins: code.Cubins}
 			}
-			return r.Origin, err
-		}
+			done(r.Origin, err)
+		}, nil
 	case config.Go:
 		g.Portable = make([]*codegen.Portable, n)
-		return func(i int, p *compile.Program) (compile.Origin, error) {
+		return func(i int, p *compile.Program, done report) {
 			r, err := compiler.CompileGo(p)
 			g.Portable[i] = r.Artifact
-			return r.Origin, err
-		}
+			done(r.Origin, err)
+		}, nil
 	}
 	if g.Native == nil {
 		g.Native = map[string][]codegen.Artifact{}
 	}
 	g.Native[target] = make([]codegen.Artifact, n)
-	return func(i int, p *compile.Program) (compile.Origin, error) {
-		r, err := compiler.Compile(ctx, p, target)
-		g.Native[target][i] = r.Artifact
-		return r.Origin, err
-	}
+	batch := compiler.Batch(target)
+	return func(i int, p *compile.Program, done report) {
+		batch.Add(ctx, p, func(r compile.Result[codegen.Artifact], err error) {
+			g.Native[target][i] = r.Artifact
+			done(r.Origin, err)
+		})
+	}, batch
 }

@@ -60,7 +60,7 @@ func (out *product) addLLVM(p *compile.Program) error {
 		if err != nil {
 			return err
 		}
-		out.add(p.Name+"."+variant.CPU+".ll", ";"+strings.TrimPrefix(gopkg.Header, "//")+module)
+		out.add(p.Name+"."+variant.CPU+".ll", ";"+strings.TrimPrefix(gopkg.Header, "//")+module.String())
 	}
 	return nil
 }

@@ -144,7 +144,7 @@ func (r Run) gpu(ctx context.Context, p *source.Package, e *export.Export, args 
 	}
 	// Closing the device frees everything on it. After a fault, it would only repeat that.
 	defer func() { err = cmp.Or(err, device.Close()) }()
-	compiled, err := compiler.CompileCUDA(ctx, e)
+	compiled, err := compiler.CompileCUDA(ctx, compile.Prepare(e))
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (s Show) describe(e *export.Export) (string, error) {
 	case s.Stage == "loop":
 		return program.String(), nil
 	}
-	return widest().IR(program), nil
+	return widest().IR(program).String(), nil
 }
 
 func widest() codegen.Variant { return codegen.Variants(codegen.AMD64)[1] }

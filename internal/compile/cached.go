@@ -12,7 +12,6 @@ import (
 
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/internal/config"
-	"github.com/aotc/aotc/ir/export"
 )
 
 // Result is compiled code and where it came from.
@@ -62,53 +61,72 @@ func (r recipe) changes(last recipe, target string) string {
 }
 
 // throughCache builds what the cache lacks. A hit skips every pass, and no fault of the cache is an error.
-func throughCache[T any](c *Compiler, e *export.Export, target, tool string, build func() (T, error)) (r Result[T], err error) {
-	funcs, err := nameless(e)
+func throughCache[T any](c *Compiler, p *Program, target, tool string, build func() (T, error)) (Result[T], error) {
+	slot, err := lookUp[T](c, p, target, tool)
+	if err != nil || slot.Cached {
+		return slot.Result, err
+	}
+	return slot.fill(build())
+}
+
+// A slot is an artifact's place in the cache. Its Result is whole only if it is Cached.
+type slot[T any] struct {
+	Result[T]
+	compiler *Compiler
+	label    cache.Label
+	recipe   recipe
+	unusable bool // the key does not cover the compiler
+}
+
+func lookUp[T any](c *Compiler, p *Program, target, tool string) (s slot[T], err error) {
+	structure, err := p.Structure()
 	if err != nil {
-		return r, err
+		return s, err
 	}
 	compiler, unknown := buildID()
-	now := recipe{cache.NewKey(fmt.Sprint(funcs)).String(), compiler, tool, e.Func.MaxOps}
-	r.Key = now.key(target)
+	s.compiler, s.label = c, cache.Label{Package: p.Package, Export: p.Name, Target: target}
+	s.recipe = recipe{cache.NewKey(structure).String(), compiler, tool, p.Func.MaxOps}
+	s.Key = s.recipe.key(target)
 	if unknown != nil {
 		c.Warn(unknown)
-		r.Reason = "the compiler cannot be identified"
-		r.Artifact, err = build()
-		return r, err
+		s.Reason, s.unusable = "the compiler cannot be identified", true
+		return s, nil
 	}
 
-	label := cache.Label{Package: e.Package, Export: e.Name, Target: target}
-	last, known := lastRecipe(c.Cache, label)
-	entry, miss := c.Cache.Get(r.Key)
+	last, known := lastRecipe(c.Cache, s.label)
+	entry, miss := c.Cache.Get(s.Key)
 	switch {
-	case miss == nil && gob.NewDecoder(bytes.NewReader(entry)).Decode(&r.Artifact) == nil:
-		if r.Cached = true; last != now {
-			_ = remember(c.Cache, label, now) // no time is lost, so there is nothing to warn of
+	case miss == nil && gob.NewDecoder(bytes.NewReader(entry)).Decode(&s.Artifact) == nil:
+		if s.Cached = true; last != s.recipe {
+			_ = remember(c.Cache, s.label, s.recipe) // no time is lost, so there is nothing to warn of
 		}
-		return r, nil
 	case !errors.Is(miss, cache.ErrMissing):
-		r.Reason = "its entry in the cache was damaged"
+		s.Reason = "its entry in the cache was damaged"
 	case !known:
-		r.Reason = "this is the first build that the cache knows of"
+		s.Reason = "this is the first build that the cache knows of"
 	default:
-		r.Reason = cmp.Or(now.changes(last, target), "its entry was trimmed or removed from the cache")
+		s.Reason = cmp.Or(s.recipe.changes(last, target), "its entry was trimmed or removed from the cache")
 	}
+	return s, nil
+}
 
-	if r.Artifact, err = build(); err != nil {
-		return r, err
+// fill stores an artifact, unless building it failed with err.
+func (s slot[T]) fill(artifact T, err error) (Result[T], error) {
+	if s.Artifact = artifact; err != nil || s.unusable {
+		return s.Result, err
 	}
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(r.Artifact); err != nil {
-		return r, err
+	if err := gob.NewEncoder(&encoded).Encode(artifact); err != nil {
+		return s.Result, err
 	}
-	fault := c.Cache.Put(r.Key, label, encoded.Bytes())
+	fault := s.compiler.Cache.Put(s.Key, s.label, encoded.Bytes())
 	if fault == nil {
-		fault = remember(c.Cache, label, now)
+		fault = remember(s.compiler.Cache, s.label, s.recipe)
 	}
 	if fault != nil {
-		c.Warn(fault)
+		s.compiler.Warn(fault)
 	}
-	return r, nil
+	return s.Result, nil
 }
 
 func lastRecipe(c cache.Cache, label cache.Label) (last recipe, known bool) {

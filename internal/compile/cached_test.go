@@ -21,7 +21,7 @@ func TestEachMissHasItsReason(t *testing.T) {
 	expect := func(e *export.Export, target, tool, reason string) string {
 		t.Helper()
 		want := e.Func.String() + target + tool
-		r, err := throughCache(c, e, target, tool, func() (string, error) { return want, nil })
+		r, err := throughCache(c, Prepare(e), target, tool, func() (string, error) { return want, nil })
 		if err != nil || r.Artifact != want || r.Reason != reason || r.Cached != (reason == "") {
 			t.Fatalf("got %+v, %v; want the reason %q", r, err, reason)
 		}

@@ -2,12 +2,9 @@
 package compile
 
 import (
-	"context"
 	"fmt"
 	"strconv"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/codegen"
@@ -36,66 +33,41 @@ func nameless(e *export.Export) ([]*ir.Func, error) {
 // Program is an export on its way to several targets, which share the passes that they can.
 type Program struct {
 	*export.Export
+	structure func() (string, error)
 	scheduled func() ([]*ir.Func, error)
 }
 
 // Prepare does no work until some target needs it.
 func Prepare(e *export.Export) *Program {
-	return &Program{e, sync.OnceValues(func() ([]*ir.Func, error) {
-		funcs, err := nameless(e)
-		if err != nil {
-			return nil, err
-		}
-		return passes.CPU.RunAll(funcs, passes.Scheduled)
-	})}
+	traced := sync.OnceValues(func() ([]*ir.Func, error) { return nameless(e) })
+	return &Program{
+		Export: e,
+		structure: sync.OnceValues(func() (string, error) {
+			funcs, err := traced()
+			return fmt.Sprint(funcs), err
+		}),
+		scheduled: sync.OnceValues(func() ([]*ir.Func, error) {
+			funcs, err := traced()
+			if err != nil {
+				return nil, err
+			}
+			return passes.CPU.RunAll(funcs, passes.Scheduled)
+		}),
+	}
 }
 
 // Structure returns a text that is the same for programs that have the same code.
-func (p *Program) Structure() (string, error) {
-	funcs, err := nameless(p.Export)
-	return fmt.Sprint(funcs), err
-}
-
-// Compile returns native code for an architecture.
-func (c *Compiler) Compile(ctx context.Context, p *Program, arch string) (Result[codegen.Artifact], error) {
-	return throughCache(c, p.Export, arch, c.LLVM.Version, func() (codegen.Artifact, error) { return uncached(ctx, c.LLVM, p, arch) })
-}
+func (p *Program) Structure() (string, error) { return p.structure() }
 
 // CompileGo returns the code as plain Go. It needs no tools.
 func (c *Compiler) CompileGo(p *Program) (Result[*codegen.Portable], error) {
-	return throughCache(c, p.Export, config.Go, "", func() (*codegen.Portable, error) {
+	return throughCache(c, p, config.Go, "", func() (*codegen.Portable, error) {
 		funcs, err := p.scheduled()
 		if err != nil {
 			return nil, err
 		}
 		return Go(funcs)
 	})
-}
-
-// uncached compiles every variant of an architecture.
-func uncached(ctx context.Context, llvm *codegen.LLVM, p *Program, arch string) (codegen.Artifact, error) {
-	variants := codegen.Variants(arch)
-	artifact := make(codegen.Artifact, len(variants))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, variant := range variants {
-		group.Go(func() error {
-			module, err := p.Module(variant)
-			if err == nil {
-				artifact[i], err = llvm.Compile(ctx, module)
-			}
-			return err
-		})
-	}
-	return artifact, group.Wait()
-}
-
-// Module returns the program's LLVM IR.
-func (p *Program) Module(variant codegen.Variant) (string, error) {
-	funcs, err := p.scheduled()
-	if err != nil {
-		return "", err
-	}
-	return Module(funcs, variant)
 }
 
 // Go returns the plain Go of an export's scheduled functions.
@@ -105,13 +77,4 @@ func Go(funcs []*ir.Func) (*codegen.Portable, error) {
 		return nil, err
 	}
 	return codegen.PrintGo(program)
-}
-
-// Module returns the LLVM IR of an export's scheduled functions.
-func Module(funcs []*ir.Func, variant codegen.Variant) (string, error) {
-	program, err := passes.Lower(funcs, variant.Registers)
-	if err != nil {
-		return "", err
-	}
-	return variant.IR(program), nil
 }

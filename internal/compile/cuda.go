@@ -39,17 +39,17 @@ type CUDA struct {
 }
 
 // CompileCUDA returns the code of a traced function for a GPU.
-func (c *Compiler) CompileCUDA(ctx context.Context, e *export.Export) (Result[CUDA], error) {
+func (c *Compiler) CompileCUDA(ctx context.Context, p *Program) (Result[CUDA], error) {
 	version := ""
 	if c.PTXAS != nil {
 		version = c.PTXAS.version
 	}
-	return throughCache(c, e, config.CUDA, version, func() (code CUDA, err error) {
-		if code.Module, err = PTX(e); err != nil || c.PTXAS == nil {
+	return throughCache(c, p, config.CUDA, version, func() (code CUDA, err error) {
+		if code.Module, err = PTX(p.Export); err != nil || c.PTXAS == nil {
 			return code, err
 		}
 		if code.Cubins, err = Cubins(ctx, c.PTXAS.tool, code.Module); err != nil {
-			err = fmt.Errorf("%s: %w", e.Name, err)
+			err = fmt.Errorf("%s: %w", p.Name, err)
 		}
 		return code, err
 	})

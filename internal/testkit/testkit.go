@@ -171,9 +171,9 @@ func (p *Program) compile(variant codegen.Variant) *codegen.Code {
 	p.must(err)
 	module, err := compile.Module(p.All(passes.Scheduled), variant)
 	p.must(err)
-	code, err := tools.Compile(p.t.Context(), module)
+	codes, err := tools.Compile(p.t.Context(), module)
 	p.must(err)
-	return code
+	return codes[0]
 }
 
 // CompileForARM64 generates the program's code for arm64, and does not run it.

@@ -18,8 +18,8 @@ import (
 	"github.com/aotc/aotc/ir/loop"
 )
 
-// Entry is the name of the function that a call starts in.
-const Entry = "aotc_entry"
+// entry is the name of the function that a call starts in.
+const entry = "aotc_entry"
 
 // The architectures, by Go's names for them.
 const (
@@ -27,8 +27,23 @@ const (
 	ARM64 = "arm64"
 )
 
-// Module returns the text of a module for a processor of an architecture.
-func Module(p *loop.Program, arch, cpu string) string {
+// Module is the LLVM IR of one program.
+type Module struct{ text *ll.Module }
+
+func (m *Module) String() string { return m.text.String() }
+
+// Length returns the number of its instructions.
+func (m *Module) Length() (n int) {
+	for _, f := range m.text.Funcs {
+		for _, block := range f.Blocks {
+			n += len(block.Insts) + 1 // and the branch that ends it
+		}
+	}
+	return n
+}
+
+// New returns the module of a program, for a processor of an architecture.
+func New(p *loop.Program, arch, cpu string) *Module {
 	m := &module{
 		Module: ll.NewModule(), arch: arch, cpu: cpu, splitter: outline.Splitter{},
 		tasks: map[string]*ll.Func{}, intrinsics: map[string]*ll.Func{}, tables: map[string]*ll.Global{},
@@ -39,13 +54,14 @@ func Module(p *loop.Program, arch, cpu string) string {
 	if arch == ARM64 {
 		m.TargetTriple, m.DataLayout = "aarch64-unknown-linux-gnu", "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"
 	}
-	entry := m.function(Entry)
-	entry.Visibility = enum.VisibilityHidden
-	entry.block(p.Body)
-	entry.finish()
-	return m.String()
+	f := m.function(entry)
+	f.Visibility = enum.VisibilityHidden
+	f.block(p.Body)
+	f.finish()
+	return &Module{m.Module}
 }
 
+// A module is a Module that is being built.
 type module struct {
 	*ll.Module
 	arch, cpu  string

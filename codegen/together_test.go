@@ -1,0 +1,67 @@
+package codegen_test
+
+import (
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/aotc/aotc/codegen"
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/internal/compile"
+	"github.com/aotc/aotc/internal/randprog"
+	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes"
+)
+
+// manyWays has a switch for which LLVM makes a jump table, constants of every width, and a table of its own.
+func manyWays(t *testing.T, scale float64) *testkit.Program {
+	return testkit.Trace(t, "i:i32 x:f32[n] y:f64", func(i, x, y aot.Array) (a, b aot.Array) {
+		branches := ir.Map(ir.Range(0, 9), func(k int) func() aot.Array {
+			return func() aot.Array { return x.Mul(scale + float64(k)).Sum().Add(float64(k)) }
+		})
+		return aot.Switch(i, branches...), y.Abs().Exp().Mul(y.Graph().Const([]float64{scale, 2, 7, 1, 8}).At(i))
+	})
+}
+
+// Which exports share a run of LLVM depends on what the cache holds, and a package's bytes must not.
+func TestCodeDoesNotDependOnWhatIsCompiledWithIt(t *testing.T) {
+	t.Parallel()
+	llvm, err := codegen.FindLLVM(t.Context(), os.Getenv("AOTC_LLVM"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	programs := map[string]*testkit.Program{"a switch": manyWays(t, 0.1), "another switch": manyWays(t, 0.7)}
+	for seed := range testkit.Amount(1, 4) {
+		drawn := rapid.Custom(randprog.Draw).Example(seed)
+		programs[drawn.String()] = testkit.Trace(t, "in index:i64[n]", func(in randprog.Inputs, index aot.Array) aot.Array {
+			return drawn.Apply(in, index, false)
+		})
+	}
+	names := slices.Sorted(maps.Keys(programs))
+	for _, variant := range slices.Concat(codegen.Variants(codegen.AMD64), codegen.Variants(codegen.ARM64)) {
+		together := func(names ...string) []*codegen.Code {
+			codes, err := llvm.Compile(t.Context(), ir.Map(names, func(name string) *codegen.Module {
+				module, err := compile.Module(programs[name].All(passes.Scheduled), variant)
+				if err != nil {
+					t.Fatal(err)
+				}
+				return module
+			})...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return codes
+		}
+		for i, code := range together(names...) {
+			if alone := together(names[i])[0]; !reflect.DeepEqual(code, alone) {
+				t.Errorf("on %s, %s has other code in company: %d bytes and a stack of %d, and alone %d and %d",
+					variant.CPU, names[i], len(code.Bytes), code.Stack, len(alone.Bytes), alone.Stack)
+			}
+		}
+	}
+}
