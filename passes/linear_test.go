@@ -54,6 +54,20 @@ func insertionSort(i, c array) array {
 	}, aot.MaxSteps(3))[1]
 }
 
+// tridiagonal solves a system by the Thomas algorithm: a sweep forward over two arrays, and one back.
+func tridiagonal(x array) array {
+	n := x.Dim(0).Sub(1)
+	s := aot.For(n, [2]array{x.Square().Add(4), x}, func(i array, s [2]array) [2]array {
+		m := x.At(i).Sin().Div(s[0].At(i)).Neg()
+		return [2]array{s[0].AddAt(m, i.Add(1)), s[1].AddAt(m.Mul(s[1].At(i)), i.Add(1))}
+	})
+	return aot.For(n, s[1], func(i, d array) array { return d.Set(d.At(i).Sub(d.At(i.Add(1))).Div(s[0].At(i)), i) }, aot.Reversed())
+}
+
+func either(p, x, y array) array {
+	return aot.Cond(p, func() array { return x }, func() array { return y })
+}
+
 // A linearProgram takes one array. Its type has a size n, along which its cost should be linear. Any other name is 4.
 type linearProgram struct {
 	name, of string
@@ -156,6 +170,26 @@ var moreLinearPrograms = []linearProgram{
 	{"a custom rule in the step", "f64[n]", gradOf(sweep(func(i, c array) array {
 		return c.Set(aot.CustomJVP(c.At(i), array.Sin, func(x, _, dx array) array { return dx.Mul(x.Cos()) }), i.Add(1))
 	}))},
+	{"tridiagonal systems", "f64[b,n]", gradOf(vmapOf(tridiagonal))},
+	{"a row of what all elements work out alike", "f64[b,n]", gradOf(func(x array) array {
+		return aot.Vmap(count(x, x.Dim(1)), func(i array) array { return x.Sin().Mul(2).At(i.Rem(3)).At(i) })
+	})},
+	{"a read of one of two arrays", "f64[n]", gradOf(func(x array) array {
+		y := x.Cos()
+		return aot.For(x.Dim(0), x.At(0), func(i, c array) array { return either(c.Gt(0), x, y).At(i).Add(c).Sin() })
+	})},
+	{"a row of one of three arrays", "f64[b,n]", gradOf(func(x array) array {
+		y, z := x.Cos(), x.Square()
+		return aot.Vmap(count(x, x.Dim(1)), func(i array) array {
+			return aot.Cond(x.At(0, i).Gt(0), func() array { return x }, func() array { return aot.Where(x.At(1, i).Gt(0), y, z) }).At(i.Rem(2)).At(i)
+		})
+	})},
+	{"a read of one of two carries", "f64[n]", gradOf(func(x array) array {
+		return aot.For(x.Dim(0).Sub(1), [2]array{x, x.Cos()}, func(i array, c [2]array) [2]array {
+			from := either(i.Rem(2).Eq(0), c[0], c[1])
+			return [2]array{c[0].Set(from.At(i).Sin(), i.Add(1)), c[1].Set(from.At(i.Add(1)).Cos(), i)}
+		})[0]
+	})},
 	{"hessian times a vector", "f64[n]", func(x array) array {
 		return aot.HVP(x, x.Cos(), func(x array) array { return sweep(insertionSort)(x).Square().Sum() })
 	}},

@@ -1,10 +1,8 @@
 package passes_test
 
 import (
-	"context"
 	"math"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
@@ -13,17 +11,6 @@ import (
 )
 
 type array = aot.Array
-
-// A meter counts how often native code pauses, which it does after each fixed amount of work.
-type meter struct {
-	context.Context
-	pauses atomic.Int64
-}
-
-func (m *meter) Err() error {
-	m.pauses.Add(1)
-	return nil
-}
 
 func TestTheWorkOfAGradientIsLinear(t *testing.T) {
 	loop := func(x, init array, step func(i, c array) array) array { return aot.For(x.Dim(0), init, step) }
@@ -61,11 +48,11 @@ func TestTheWorkOfAGradientIsLinear(t *testing.T) {
 				return float64(p.Work)
 			}
 			compiled := func(n int) float64 {
-				m := &meter{Context: t.Context()}
-				if _, err := p.Load(0).Run(m, nil, []testkit.Value{testkit.Random(1, n)}); err != nil {
+				work, err := p.Within(testkit.Cost{Work: math.MaxInt64}, testkit.Random(1, n))
+				if err != nil {
 					t.Fatal(err)
 				}
-				return float64(m.pauses.Load())
+				return float64(work)
 			}
 			ratio := interpreted(1000) / interpreted(100)
 			if math.Abs(ratio-10) > 1 {

@@ -178,9 +178,7 @@ func copyUnchecked(b *ir.Builder, op *ir.Op, args []*ir.Value, rule ir.Rule) []*
 	if op.Kind == ir.Assert {
 		return nil
 	}
-	attrs := op.Attrs
-	attrs.Ends = op.Kind == ir.While
-	return b.Retype(op, attrs, args, func(v *ir.Value) ir.Type { return v.Type }, rule)
+	return repeat(b, op, args, rule)
 }
 
 // bothWays is unchecked that gives each CustomVJP a forward rule, the transpose of its pullback.

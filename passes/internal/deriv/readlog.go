@@ -22,11 +22,15 @@ func logReads(b *ir.Builder, r *ir.Region, active flow.Set) *ir.Region {
 		return r
 	}
 	vs := inplace.VersionsIn(r)
-	needsLogs := func(op *ir.Op) bool {
-		return op.Kind.IsLoop() && active.Any(op.Results) && len(findReads(op, vs).regions) > 0
-	}
+	readsOf := map[*ir.Op]reads{}
+	r.Walk(func(op *ir.Op) {
+		if op.Kind.IsLoop() && active.Any(op.Results) {
+			readsOf[op] = findReads(op, vs)
+		}
+	})
+	needsLogs := func(op *ir.Op) bool { return len(readsOf[op].regions) > 0 }
 	return rewritten(b, r, needsLogs, func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		found := findReads(op, vs)
+		found := readsOf[op]
 		if len(found.runs) == len(found.regions) {
 			return found.logAndReplay(b, op, args, ir.Copy)
 		}
@@ -39,19 +43,12 @@ func logReads(b *ir.Builder, r *ir.Region, active flow.Set) *ir.Region {
 func again(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch op.Kind {
 	case ir.Scan, ir.While, ir.Switch, ir.Sized:
-		return b.Retype(op, ended(op), args, func(v *ir.Value) ir.Type { return v.Type }, again)
+		return repeat(b, op, args, again)
 	case ir.Logged:
 		return ir.Copy(b, op, args)
 	default:
 		return quiet(b, op, args)
 	}
-}
-
-// ended returns the attributes for a copy of op, which has run to its end before.
-func ended(op *ir.Op) ir.Attrs {
-	attrs := op.Attrs
-	attrs.Ends = op.Kind == ir.While
-	return attrs
 }
 
 // withCounts gives a size to each region that has no bound, around what build emits. Each size

@@ -116,8 +116,20 @@ func quiet(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	case ir.CustomJVP, ir.CustomVJP, ir.Root, ir.Logged:
 		return primal(b, op, args)
 	default:
-		return b.Retype(op, ended(op), args, func(v *ir.Value) ir.Type { return v.Type }, quiet)
+		return repeat(b, op, args, quiet)
 	}
+}
+
+// repeat copies an op that has run to its end before, and the ops in its regions by the rule.
+func repeat(b *ir.Builder, op *ir.Op, args []*ir.Value, rule ir.Rule) []*ir.Value {
+	return b.Retype(op, ended(op), args, func(v *ir.Value) ir.Type { return v.Type }, rule)
+}
+
+// ended returns the attributes for a copy of op, which has run to its end before.
+func ended(op *ir.Op) ir.Attrs {
+	attrs := op.Attrs
+	attrs.Ends = op.Kind == ir.While
+	return attrs
 }
 
 // forward computes r's values, except those that are saved.

@@ -42,7 +42,7 @@ func chooseUpdates(f *ir.Func) *ir.Func {
 // differences returns the Scatters that lie between the two sides of such a choice, or nil
 // if op is not one. The first of them made one of the sides.
 func differences(op *ir.Op) []*ir.Op {
-	if op.Fn != ir.Select || op.Args[0].From(ir.Broadcast) == nil || op.Args[0].Op.Args[0].Rank() > 0 {
+	if !selectsByOneBool(op) {
 		return nil
 	}
 	left, x := history(op.Args[1])

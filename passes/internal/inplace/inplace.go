@@ -10,6 +10,7 @@
 //	rows.go      a Scan over the rows of an array indexes the array
 //	update.go    an update of a row or a transpose updates the array
 //	read.go      a read of a row, a transpose or a slice reads the array
+//	either.go    a read of one of several arrays chooses among their elements
 //	choose.go    a choice between two versions chooses only where they differ
 //	order.go     the reads of a version come before its update
 //	postpone.go  where they cannot, an update in a branch or a loop is made after it,
@@ -29,7 +30,7 @@ const maxRounds = 8
 // Func returns f, which has been simplified, with its updates made fit to run in place.
 func Func(f *ir.Func) *ir.Func {
 	for range maxRounds {
-		next := chooseUpdates(readWhole(updateWhole(indexRows(rotateRoles(f)))))
+		next := chooseUpdates(readEither(readWhole(updateWhole(indexRows(rotateRoles(f))))))
 		if next == f {
 			f = orderReads(f)
 			next = postponeUpdates(f)

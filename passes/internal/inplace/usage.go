@@ -85,17 +85,21 @@ func isView(op *ir.Op) bool {
 
 // lasting returns the arrays that a step of a loop has not paid for: what the loop captures,
 // the carries that it indexes, and versions and views of those. So are the rows that an
-// element of a Vmap gathers from what it captures.
+// element of a Vmap gathers from what all elements share.
 func (vs *Versions) lasting(r *ir.Region) flow.Set {
 	lasting, shared := flow.Set{}, flow.Set{}
+	common := flow.Set{} // the values that are the same for all elements, and so are worked out once
 	var visit func(r *ir.Region)
 	visit = func(r *ir.Region) {
 		for _, op := range r.Ops {
 			for i, v := range op.Args {
+				u := use{op, i}
+				for _, param := range u.captures() {
+					common[param] = common[v] || op.Kind == ir.Vmap
+				}
 				if !axes.Large(v.Shape) {
 					continue
 				}
-				u := use{op, i}
 				for _, param := range u.captures() {
 					lasting[param], shared[param] = lasting[v] || op.Kind.IsLoop(), shared[v] || op.Kind == ir.Vmap
 				}
@@ -112,6 +116,8 @@ func (vs *Versions) lasting(r *ir.Region) flow.Set {
 				visit(inner)
 			}
 			for _, v := range op.Results {
+				common[v] = vs.within(r, ir.Is(ir.Vmap)) && len(common.Indices(op.Args)) == len(op.Args)
+				shared[v] = shared[v] || common[v] || isPicked(v) && shared.Any(op.Args)
 				if axes.Large(v.Shape) && lasting.Any(op.Args) && lasting.Any(earlier(v)) {
 					lasting[v] = true
 				}
