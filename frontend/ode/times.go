@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/adaptive"
+	"github.com/aotc/aotc/frontend/internal/common"
 )
 
 // A solve holds its times still, since steps that slid along with them would slide over a jump in the slope. Their
@@ -38,7 +39,7 @@ func (e equation) stepInPlace(states, times aot.Array, step func(e equation, t, 
 		return ys
 	}
 	timesMove := func(x []aot.Array) aot.Array {
-		return adaptive.Worst(func(d ...aot.Array) aot.Array { return greatest(d[0]) }, x[1]).Ne(0)
+		return adaptive.Worst(func(d ...aot.Array) aot.Array { return common.Largest(d[0]) }, x[1]).Ne(0)
 	}
 	return adaptive.Solve(slices.Concat([]aot.Array{states, times}, e.params), adaptive.Method{
 		Value: func(x []aot.Array) []aot.Array { return x[:1] },

@@ -39,10 +39,7 @@ func unitOf(x []aot.Array) aot.Array {
 	return aot.CustomJVP(size, aot.Array.ZerosLike, func(_, _, d aot.Array) aot.Array { return d }).Exp()
 }
 
-// greatest returns the greatest magnitude in x, or 0 if it is empty.
-func greatest(x aot.Array) aot.Array { return aot.Maximum(x.Abs().Max(), 0) }
-
-func greatestFinite(x aot.Array) aot.Array { return greatest(aot.Where(isFinite(x), x, 0)) }
+func greatestFinite(x aot.Array) aot.Array { return common.Largest(aot.Where(isFinite(x), x, 0)) }
 
 func isFinite(x aot.Array) aot.Array { return x.Abs().Lt(math.Inf(1)) }
 
@@ -55,7 +52,7 @@ type change struct {
 
 // excess returns how many times its allowance the worst error in c is, derivatives included.
 func (t tolerance) excess(c change) aot.Array {
-	own := aot.StopGradient(greatest(c.ratios(t.relative, t.absolute)))
+	own := aot.StopGradient(common.Largest(c.ratios(t.relative, t.absolute)))
 	measure := t.ofDerivative(t.unit.Graph().Ones(t.unit.DType()), t.grain(c.before, c.after))
 	return aot.Maximum(own, adaptive.Worst(measure, c.before, c.after, c.slope, c.miss, t.unit, t.unit))
 }
@@ -78,7 +75,7 @@ func (t tolerance) ofDerivative(weight, grain aot.Array) adaptive.Measure {
 		rounding := aot.Minimum(t.absolute, common.Epsilon(drive)).Mul(drive)
 		absolute := aot.Maximum(t.absolute.Mul(size), rounding).Add(grain.Mul(grains)).Div(weight)
 		// An element that is not finite from the start stays so whatever the step, and is passed over so that the others can be found.
-		return greatest(aot.Where(isFinite(c.before.Add(c.slope)), c.ratios(t.relative, absolute), 0))
+		return common.Largest(aot.Where(isFinite(c.before.Add(c.slope)), c.ratios(t.relative, absolute), 0))
 	}
 }
 

@@ -33,7 +33,7 @@ func (p fit) closeEnough(origin site, m model, strides, step aot.Array) aot.Arra
 	// beside what they have been and beside 1, since a start may be very far off.
 	// Once the Jacobian is singular to rounding, though, the residuals may fall no further.
 	counts := m.live().Or(p.exact)
-	size, first := largest(aot.Where(counts, m.residuals, 0)), largest(aot.Where(counts, origin.residuals, 0))
+	size, first := common.Largest(aot.Where(counts, m.residuals, 0)), common.Largest(aot.Where(counts, origin.residuals, 0))
 	small := size.Le(first.Mul(tol)).And(size.Le(tol).Or(m.regular.Not().And(size.Le(first.Mul(tol.Square().Square())))))
 	return step.Abs().Le(aot.Minimum(strides, 1).Mul(tol)).All().And(small).And(first.Gt(0))
 }
@@ -41,9 +41,9 @@ func (p fit) closeEnough(origin site, m model, strides, step aot.Array) aot.Arra
 // nearlyRoot reports whether the residuals meet the default tolerance, and not merely through their units.
 // It is for equations that are noisier than rounding, as those with a solver inside are.
 func (p fit) nearlyRoot(origin site, m model) aot.Array {
-	tol, size := p.tol(m.x), largest(m.residuals)
+	tol, size := p.tol(m.x), common.Largest(m.residuals)
 	short := m.gaussNewton().Abs().Le(m.x.Abs().Mul(relativeTol(m.x))).All()
-	return size.Le(tol).And(size.Le(largest(origin.residuals).Mul(tol)).Or(short))
+	return size.Le(tol).And(size.Le(common.Largest(origin.residuals).Mul(tol)).Or(short))
 }
 
 // review surveys the sum of squares where the linear model leads no further. That is so at
@@ -66,7 +66,7 @@ func (p fit) review(s fitState) fitState {
 	s.record = s.record.add(found, s.residuals.Norm(), level)
 	// Where nothing has any effect, the model has most likely underflowed.
 	solved := s.record.out().And(s.record.settled).And(live.Any().Or(found.turned().Any()))
-	solved = solved.And(found.coarse(largest(s.x)).Not())
+	solved = solved.And(found.coarse(common.Largest(s.x)).Not())
 	if p.exact {
 		solved = s.record.out().And(s.nearly)
 	}

@@ -39,7 +39,7 @@ func (d descent[M]) review(s stage, met aot.Array) stage {
 	bar := aot.Where(d.exhausted(s.iters).And(met.Not()), math.Inf(-1), aot.Minimum(s.value, s.record.value))
 	found := d.survey(s.point, s.trail.whichUntried(s.point).Or(met.Not()), s.record.strikes, bar)
 	s.record = s.record.add(found, found.best.value, d.excused(s, found))
-	size := largest(s.x)
+	size := common.Largest(s.x)
 	// One survey has to be enough if no steps are left. So it is at 0, where the value may go on falling for ever.
 	confirmed := s.record.settled.And(s.record.out().Or(d.exhausted(s.iters)))
 	atZero := s.trail.fallen.And(size.Lt(d.negligible(s))).And(found.jointlyRounded)
@@ -72,7 +72,7 @@ func (d descent[M]) excused(s stage, found survey) aot.Array {
 func (d descent[M]) jump(s stage, to point, moved aot.Array) stage {
 	moved = moved.And(d.exhausted(s.iters).Not())
 	to = common.Choose(moved, to, s.point)
-	s.trail = d.arrive(s.trail.stepped(largest(to.x.Sub(s.x))), to)
+	s.trail = d.arrive(s.trail.stepped(common.Largest(to.x.Sub(s.x))), to)
 	s.point, s.iters, s.idle, s.stuck = to, s.iters.Add(moved.As(aot.I64)), s.idle.ZerosLike(), s.stuck.ZerosLike()
 	return s
 }

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/frontend/linalg"
 )
 
@@ -18,7 +19,7 @@ func LeastSquares[X any](x0 X, s Settings, residuals func(X) aot.Array) Result[X
 	last := fit{"LeastSquares", s, f, false}.run(start)
 	// In this unit, the Hessian that the derivatives need is in range whatever the residuals' own is.
 	lengths := last.jacobian.Norm(0)
-	unit := orOne(largest(lengths).Sqrt().Mul(orOne(lengths).Min().Sqrt()))
+	unit := orOne(common.Largest(lengths).Sqrt().Mul(orOne(lengths).Min().Sqrt()))
 	p := problem{f: func(x aot.Array) aot.Array { return f(x).Div(unit).Square().Sum() }}
 	x := p.optimum(point{x: last.x, grad: last.x.ZerosLike()}, direct)
 	return Result[X]{unravel(x), f(x).Square().Sum(), last.iters, last.status.Eq(Converged), last.status}

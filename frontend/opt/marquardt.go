@@ -92,7 +92,7 @@ func (p fit) step(origin site, s fitState) fitState {
 	done := whole.And(p.solved(m, t, free).Or(free.And(p.closeEnough(origin, m, s.strides, step))))
 	s.nearly = p.nearlyRoot(origin, m)
 	// Equations that underflow while the steps are still long have no root.
-	rootless := m.norm.Lt(leastNormal(s.x)).And(largest(step).Gt(largest(s.strides).Mul(0.1))).And(p.exact)
+	rootless := m.norm.Lt(leastNormal(s.x)).And(common.Largest(step).Gt(common.Largest(s.strides).Mul(0.1))).And(p.exact)
 	s.site, s.iters = common.Choose(accept, t.site, s.site), s.iters.Add(1)
 	s.status = p.status(s.iters, s.sound(), done.Or(p.vanish(s.residuals)), rootless)
 	return s

@@ -59,9 +59,6 @@ func (s Settings) status(iters, sound, done, stuck aot.Array) aot.Array {
 	return aot.Where(sound, aot.Where(done, Converged, status), NotFinite)
 }
 
-// largest returns the largest magnitude in v, or 0 if it is empty.
-func largest(v aot.Array) aot.Array { return aot.Maximum(v.Abs().Max(), 0) }
-
 // orOne returns scales that are fit to divide by.
 func orOne(scales aot.Array) aot.Array {
 	return aot.Where(scales.Gt(0).And(scales.IsInf().Not()), scales, 1)

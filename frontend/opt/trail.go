@@ -25,7 +25,7 @@ func (p problem) newTrail(at point) trail {
 // arrive takes in the gradient at a new point. An unknown that presses against a bound counts as tried.
 func (p problem) arrive(t trail, at point) trail {
 	slopes := p.downhill(at).Abs()
-	t.steepest, t.peaks = largest(slopes), aot.Maximum(t.peaks, slopes)
+	t.steepest, t.peaks = common.Largest(slopes), aot.Maximum(t.peaks, slopes)
 	t.highest = aot.Maximum(t.highest, t.steepest)
 	t.untried, t.fallen = t.whichUntried(at).Any(), t.whichFallen(slopes).All()
 	return t

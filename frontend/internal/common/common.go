@@ -35,6 +35,9 @@ func Epsilon(x aot.Array) float64 { return ByPrecision(x, 0x1p-23, 0x1p-52) }
 // Finite reports whether every element of x is finite.
 func Finite(x aot.Array) aot.Array { return x.Abs().Lt(math.Inf(1)).All() }
 
+// Largest returns the largest magnitude in x, or 0 if it is empty.
+func Largest(x aot.Array) aot.Array { return aot.Maximum(x.Abs().Max(), 0) }
+
 // Choose is aot.Where for trees.
 func Choose[T any](p aot.Array, x, y T) T {
 	return aot.MapTree(func(xy ...aot.Array) aot.Array { return aot.Where(p, xy[0], xy[1]) }, x, y)
