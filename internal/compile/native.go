@@ -16,7 +16,7 @@ import (
 const worthARun = 4000
 
 // A Batch compiles programs to native code for one architecture. Short ones wait until there
-// are enough for a run of LLVM. Its methods may be called side by side.
+// are enough for a run of LLVM. Add may be called from several goroutines at once.
 type Batch struct {
 	compiler *Compiler
 	arch     string

@@ -13,23 +13,18 @@ import (
 //	gather (switch p { x } { y }), i  =>  switch p { gather x, i } { gather y, i }
 //	gather (select p, x, y), i        =>  select p, (gather x, i), (gather y, i)
 func readEither(f *ir.Func) *ir.Func {
-	var vs *Versions
-	chosen := map[*ir.Op]bool{}
-	f.Body.Walk(func(repeated *ir.Op) {
-		if !repeats(repeated) || !repeated.Contains(func(op *ir.Op) bool { return slices.ContainsFunc(op.Results, isPicked) }) {
+	if !f.Body.Contains(func(op *ir.Op) bool { return slices.ContainsFunc(op.Results, isPicked) }) {
+		return f
+	}
+	vs, chosen := VersionsIn(f.Body), map[*ir.Op]bool{}
+	f.Body.Walk(func(op *ir.Op) {
+		if op.Kind != ir.Gather || !axes.Fewer(op.Results[0].Shape, op.Args[0].Shape) {
 			return
 		}
-		if vs == nil {
-			vs = VersionsIn(f.Body)
+		// A choice that is made once, or is needed whole, may as well be copied.
+		if array := vs.source(op.Args[0]); isPicked(array) && vs.within(array.Owner, repeats) && vs.OnlyRead(array) {
+			chosen[op] = true
 		}
-		repeated.Regions[0].Walk(func(op *ir.Op) {
-			if op.Kind == ir.Gather && axes.Fewer(op.Results[0].Shape, op.Args[0].Shape) {
-				// A choice that is needed whole is copied anyway.
-				if array := vs.source(op.Args[0]); isPicked(array) && vs.OnlyRead(array) && vs.isRepeated(array.Owner) {
-					chosen[op] = true
-				}
-			}
-		})
 	})
 	return rewrite(f, chosen, func(b *ir.Builder, _ *ir.Op, args []*ir.Value, _ bool, _ ir.Rule) []*ir.Value {
 		choice, indices := args[0].Op, args[1:]

@@ -91,6 +91,7 @@ func (vs *Versions) lasting(r *ir.Region) flow.Set {
 	common := flow.Set{} // the values that are the same for all elements, and so are worked out once
 	var visit func(r *ir.Region)
 	visit = func(r *ir.Region) {
+		mapped := vs.within(r, ir.Is(ir.Vmap))
 		for _, op := range r.Ops {
 			for i, v := range op.Args {
 				u := use{op, i}
@@ -116,7 +117,7 @@ func (vs *Versions) lasting(r *ir.Region) flow.Set {
 				visit(inner)
 			}
 			for _, v := range op.Results {
-				common[v] = vs.within(r, ir.Is(ir.Vmap)) && len(common.Indices(op.Args)) == len(op.Args)
+				common[v] = mapped && len(common.Indices(op.Args)) == len(op.Args)
 				shared[v] = shared[v] || common[v] || isPicked(v) && shared.Any(op.Args)
 				if axes.Large(v.Shape) && lasting.Any(op.Args) && lasting.Any(earlier(v)) {
 					lasting[v] = true

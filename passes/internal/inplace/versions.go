@@ -90,9 +90,7 @@ func (vs *Versions) source(v *ir.Value) *ir.Value {
 // inLoop reports whether r is in the body of a loop, at any depth.
 func (vs *Versions) inLoop(r *ir.Region) bool { return vs.within(r, ir.Is(ir.Scan, ir.While)) }
 
-// isRepeated reports whether r is in a loop or a Vmap, at any depth.
-func (vs *Versions) isRepeated(r *ir.Region) bool { return vs.within(r, repeats) }
-
+// within reports whether r is in some op that passes the test, at any depth.
 func (vs *Versions) within(r *ir.Region, is func(*ir.Op) bool) bool {
 	for op := vs.owner[r]; op != nil; op = vs.owner[vs.parent[op]] {
 		if is(op) {
