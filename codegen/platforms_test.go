@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/runner"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/run/runner"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"

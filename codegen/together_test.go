@@ -11,9 +11,9 @@ import (
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/compile"
-	"github.com/aotc/aotc/internal/randprog"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/test/randprog"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
 )

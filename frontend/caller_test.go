@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 func TestAFaultInAReturnedFunctionNamesItsMaker(t *testing.T) {

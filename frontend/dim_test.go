@@ -3,7 +3,7 @@ package frontend_test
 import (
 	"testing"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 func TestASizeMustFitTheTypeThatItTakes(t *testing.T) {

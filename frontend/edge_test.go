@@ -9,7 +9,7 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/linalg"
 	"github.com/aotc/aotc/frontend/opt"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 var nan, inf = math.NaN(), math.Inf(1)

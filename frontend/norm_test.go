@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aotc/aotc/internal/fuzzkit"
+	"github.com/aotc/aotc/internal/test/fuzzkit"
 	"github.com/aotc/aotc/ir"
 )
 

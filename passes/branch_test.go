@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // The choice is the same at each step, and so is made outside the loop. A solver's Jacobian is such a branch.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/randloop"
-	"github.com/aotc/aotc/internal/runner"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/run/runner"
+	"github.com/aotc/aotc/internal/test/randloop"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/interp"
 	"github.com/aotc/aotc/passes"

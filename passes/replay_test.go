@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
 )

@@ -3,7 +3,7 @@ package ptx_test
 import (
 	"testing"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
 )

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // TestDocs follows each page as a reader would, from an empty folder. It reads two kinds of fenced block.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
 
-	"github.com/aotc/aotc/internal/release"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/build/release"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // TestInstalling uses aotc as those do who have no checkout. The script is given the

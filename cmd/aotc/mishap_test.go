@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // mishapModel is one of two programs, by the environment. They differ in every generated file that has code.

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/internal/command"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 const strict = " -Wall -Wextra -Werror"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aotc/aotc/internal/cgrouptest"
+	"github.com/aotc/aotc/internal/test/cgrouptest"
 )
 
 // machineProbe compiles testdata/machine, and returns a function that runs it and gives the number that it prints.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/fuzzkit"
+	"github.com/aotc/aotc/internal/test/fuzzkit"
 	"github.com/aotc/aotc/ir/export"
 )
 

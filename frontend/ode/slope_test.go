@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/ode"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // Each slope here has as many elements as its state, but in the wrong places.

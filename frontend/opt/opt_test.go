@@ -8,7 +8,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/opt"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/passes"
 )
 

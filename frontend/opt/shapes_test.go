@@ -6,7 +6,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/opt"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // nearestZero minimises a sum of squares above a bound.

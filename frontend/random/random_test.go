@@ -7,7 +7,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/random"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 type array = aot.Array

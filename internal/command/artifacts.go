@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aotc/aotc/codegen"
-	"github.com/aotc/aotc/internal/compile"
-	"github.com/aotc/aotc/internal/config"
+	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ptx/ptxas"

@@ -13,8 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/aotc/aotc/cache"
-	"github.com/aotc/aotc/internal/compile"
-	"github.com/aotc/aotc/internal/config"
+	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/ir/export"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aotc/aotc/internal/compile"
-	"github.com/aotc/aotc/internal/config"
-	"github.com/aotc/aotc/internal/source"
-	"github.com/aotc/aotc/internal/tracer"
+	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/build/config"
+	"github.com/aotc/aotc/internal/build/source"
+	"github.com/aotc/aotc/internal/build/tracer"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 )

@@ -13,10 +13,10 @@ import (
 
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/codegen"
-	"github.com/aotc/aotc/internal/config"
-	"github.com/aotc/aotc/internal/release"
-	"github.com/aotc/aotc/internal/runner"
-	"github.com/aotc/aotc/internal/source"
+	"github.com/aotc/aotc/internal/build/config"
+	"github.com/aotc/aotc/internal/build/release"
+	"github.com/aotc/aotc/internal/build/source"
+	"github.com/aotc/aotc/internal/run/runner"
 	"github.com/aotc/aotc/ptx/ptxas"
 	"github.com/aotc/aotc/runtime/cuda"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/codegen/clib"
 	"github.com/aotc/aotc/codegen/gopkg"
-	"github.com/aotc/aotc/internal/compile"
+	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/ir"
 )
 

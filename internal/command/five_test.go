@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/internal/command"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // TestFiveCases runs the recorded cases of the five programs as aotc run does.

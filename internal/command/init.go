@@ -3,7 +3,7 @@ package command
 import (
 	"context"
 
-	"github.com/aotc/aotc/internal/scaffold"
+	"github.com/aotc/aotc/internal/build/scaffold"
 )
 
 // Init is the command aotc init.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/aotc/aotc/codegen"
-	"github.com/aotc/aotc/internal/compile"
+	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/loop"

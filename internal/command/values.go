@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aotc/aotc/internal/datafile"
-	"github.com/aotc/aotc/internal/jsondata"
+	"github.com/aotc/aotc/internal/data/datafile"
+	"github.com/aotc/aotc/internal/data/jsondata"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ptx/form"
 	"github.com/aotc/aotc/ptx/formcheck"
 	"github.com/aotc/aotc/ptx/ptxas"

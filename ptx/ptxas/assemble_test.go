@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ptx/ptxas"
 )
 

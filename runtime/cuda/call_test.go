@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/compile"
-	"github.com/aotc/aotc/internal/runner"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/run/runner"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
 	"github.com/aotc/aotc/runtime/cuda"

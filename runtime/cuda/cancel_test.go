@@ -7,7 +7,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/testkit"
 )
 
 // A product that ran on would take its full time, and read what the kernels before it never wrote.

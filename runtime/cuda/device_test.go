@@ -12,8 +12,8 @@ import (
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/compile"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/runtime/cuda"
 	"github.com/aotc/aotc/runtime/native"
 )

@@ -16,7 +16,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/aotc/aotc/internal/cudasim"
+	"github.com/aotc/aotc/internal/run/cudasim"
 	"github.com/aotc/aotc/runtime/cuda/driver"
 )
 

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/randprog"
-	"github.com/aotc/aotc/internal/testkit"
+	"github.com/aotc/aotc/internal/test/randprog"
+	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/interp"
 	"github.com/aotc/aotc/passes"

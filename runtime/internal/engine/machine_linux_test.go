@@ -3,7 +3,7 @@ package engine
 import (
 	"testing"
 
-	"github.com/aotc/aotc/internal/cgrouptest"
+	"github.com/aotc/aotc/internal/test/cgrouptest"
 )
 
 func TestCgroupLimit(t *testing.T) { cgrouptest.Check(t, cgroupLimit) }

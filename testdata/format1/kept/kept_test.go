@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/internal/command"
-	"github.com/aotc/aotc/internal/cudasim"
+	"github.com/aotc/aotc/internal/run/cudasim"
 	"github.com/aotc/aotc/runtime/cuda"
 	"github.com/aotc/aotc/runtime/tensor"
 	"github.com/aotc/aotc/testdata/format1/kept/keptcudagen"

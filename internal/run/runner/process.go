@@ -1,0 +1,142 @@
+package runner
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/aotc/aotc/codegen/gopkg"
+	"github.com/aotc/aotc/internal/build/source"
+	"github.com/aotc/aotc/internal/run/runner/wire"
+	"github.com/aotc/aotc/ir/export"
+	"github.com/aotc/aotc/ir/interp"
+)
+
+//go:embed wire/wire.go
+var wireText []byte
+
+const mainText = `package main
+
+import "os"
+
+func main() {
+	if err := Serve(%s, os.Stdin, os.Stdout); err != nil {
+		panic(err)
+	}
+}
+`
+
+// Process is an export whose generated code has been built into a program.
+type Process struct {
+	// Emulator is the command that runs the program, if this machine cannot.
+	Emulator []string
+
+	export *export.Export
+	work   string
+}
+
+// Build builds a package of one export, with env added to the go command's environment. Its files
+// are overlaid on dir, a folder with no Go in it, in a module that requires aotc. If there is
+// assembly, that folder must exist. The caller must Close the result.
+func Build(ctx context.Context, p gopkg.Package, dir string, env ...string) (*Process, error) {
+	return build(ctx, p, dir, nil, env)
+}
+
+// BuildPlain is like [Build], for plain Go in a user's module. That may be tidy or vendored and not yet
+// import the runtime, and its go.mod, go.sum and vendor folder must not change.
+func BuildPlain(ctx context.Context, p gopkg.Package, dir string) (*Process, error) {
+	// With this tag the runtime imports no other module, so go.sum needs no more than it has for the tracer.
+	const plain = "-tags=purego"
+	process, err := build(ctx, p, dir, []string{plain}, nil)
+	fault, ok := errors.AsType[*source.ModuleError](err)
+	if !ok || !fault.Unvendored {
+		return process, err
+	}
+	// The program has none of the user's code, so it may take aotc from where the vendor folder did.
+	if process, err = build(ctx, p, dir, []string{plain, "-mod=readonly"}, nil); err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("running plain Go needs aotc's runtime, which is not in the vendor folder, and cannot be had elsewhere\n\t"+
+			"once aotc build has written a package that imports it, %s", fault.Remedy))
+	}
+	return process, nil
+}
+
+func build(ctx context.Context, p gopkg.Package, dir string, flags, env []string) (_ *Process, err error) {
+	p.Name = "main"
+	files, err := p.CodeFiles()
+	if err != nil {
+		return nil, err
+	}
+	work, err := os.MkdirTemp("", "aotc-")
+	if err != nil {
+		return nil, err
+	}
+	process := &Process{export: p.Exports[0], work: work}
+	texts := map[string][]byte{
+		"wire.go": bytes.Replace(wireText, []byte("\npackage wire\n"), []byte("\npackage main\n"), 1),
+		"main.go": fmt.Appendf(nil, mainText, gopkg.ProgramName(process.export)),
+	}
+	for _, f := range files {
+		texts[f.Name] = f.Data
+	}
+	overlay, err := source.Overlay(work, dir, texts)
+	if err == nil {
+		args := slices.Concat([]string{"build", "-ldflags=-s", "-overlay", overlay, "-o", process.path()}, flags, []string{dir})
+		cmd := source.Go(ctx, filepath.Dir(dir), args...)
+		cmd.Env = append(cmd.Env, env...)
+		if out, failure := cmd.CombinedOutput(); failure != nil {
+			err = cmp.Or(ctx.Err(), source.ModuleFault(ctx, cmd.Dir, string(out)), fmt.Errorf("building the generated code: %w\n%s", failure, bytes.TrimSpace(out)))
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, process.Close())
+	}
+	return process, nil
+}
+
+func (p *Process) path() string { return filepath.Join(p.work, "run.exe") }
+
+// Close removes the program.
+func (p *Process) Close() error { return os.RemoveAll(p.work) }
+
+// Run is like [Native.Run]. It starts the program for each call.
+func (p *Process) Run(ctx context.Context, host Host, args []interp.Array) ([]interp.Array, error) {
+	words := slices.Concat(p.Emulator, []string{p.path()})
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		return nil, err
+	}
+	last, err := converse(gob.NewEncoder(in), gob.NewDecoder(out), wireHost(p.export, host), toWire(args))
+	_ = in.Close() // it may have gone already
+	switch err = errors.Join(err, cmd.Wait()); {
+	case err != nil:
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("the program that runs %s failed: %w\n%s", p.export.Name, err, &stderr))
+	case last.Err != "":
+		return nil, errors.New(last.Err)
+	}
+	return fromWire(last.Out, p.export.Results...), nil
+}
+
+func converse(to *gob.Encoder, from *gob.Decoder, host func(int, []wire.Array, []wire.Array) error, args []wire.Array) (wire.Message, error) {
+	for next := (wire.Message{In: args}); ; {
+		var got wire.Message
+		if err := errors.Join(to.Encode(next), from.Decode(&got)); err != nil || got.Done {
+			return got, err
+		}
+		next = wire.Message{Out: got.Out}
+		if err := host(got.Callback, got.In, got.Out); err != nil {
+			next.Err = err.Error()
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package testkit
+
+import (
+	"errors"
+	"sync"
+	"testing"
+
+	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/run/cudasim"
+	"github.com/aotc/aotc/internal/run/runner"
+	"github.com/aotc/aotc/ir/interp"
+	"github.com/aotc/aotc/ptx"
+	"github.com/aotc/aotc/ptx/ptxas"
+)
+
+// GPU is a program that is loaded on the PTX executor.
+type GPU struct {
+	*runner.CUDA
+	Code   *ptx.Module
+	Driver *cudasim.Driver
+	// Assemblies has one for each of the program's Archs, or none in the quick tests.
+	Assemblies []*ptxas.Assembly
+}
+
+var assembler = sync.OnceValues(ptxas.Find)
+
+// PTXAS makes a test a long one, and returns the assembler, which must be installed.
+func PTXAS(t testing.TB) *ptxas.Tool {
+	t.Helper()
+	Long(t)
+	tool, err := assembler()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tool
+}
+
+// GPU loads the program the first time that it is called. In the long tests, ptxas must accept the module.
+func (p *Program) GPU() *GPU {
+	p.t.Helper()
+	if p.gpu != nil {
+		return p.gpu
+	}
+	code, err := compile.PTX(p.Export)
+	p.must(err)
+	device, driver := cudasim.Open()
+	loaded, err := runner.LoadCUDA(p.Export, code, device)
+	p.must(err)
+	p.t.Cleanup(func() { p.must(errors.Join(loaded.Close(), device.Close())) })
+	p.gpu = &GPU{CUDA: loaded, Code: code, Driver: driver}
+
+	if !IsLong() {
+		return p.gpu
+	}
+	tool, err := assembler()
+	p.must(err)
+	for _, arch := range p.Archs {
+		assembly, err := tool.Assemble(p.t.Context(), code.Text, arch)
+		p.must(err)
+		p.gpu.Assemblies = append(p.gpu.Assemblies, assembly)
+	}
+	return p.gpu
+}
+
+// OnGPU runs the program's PTX in the executor, with all its checks on.
+func (p *Program) OnGPU(args ...any) ([]interp.Array, error) {
+	p.t.Helper()
+	return p.GPU().Run(p.t.Context(), p.Host, Arrays(p.Export, args))
+}
