@@ -25,10 +25,11 @@ const format = "v2"
 
 // The names of the cache's files. Nothing under another name is ever removed.
 const (
-	entrySuffix = ".aotc"
-	noteSuffix  = ".aotc-note"
-	tempPrefix  = ".aotc-tmp-"
-	tallyName   = "aotc-tally"
+	entrySuffix  = ".aotc"
+	kernelSuffix = ".aotc-kernel"
+	noteSuffix   = ".aotc-note"
+	tempPrefix   = ".aotc-tmp-"
+	tallyName    = "aotc-tally"
 )
 
 // The reasons why a cache cannot give or take an entry.
@@ -89,7 +90,12 @@ func (c Cache) Put(k Key, label Label, data []byte) error {
 	if err := c.write(k.String()+entrySuffix, file); err != nil {
 		return err
 	}
-	if c.tally(len(file)) {
+	return c.grew(len(file))
+}
+
+// grew counts some new bytes, and trims the cache if that is due.
+func (c Cache) grew(bytes int) error {
+	if c.tally(bytes) {
 		return nil
 	}
 	_, err := c.Trim()

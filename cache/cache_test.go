@@ -123,8 +123,8 @@ func TestVerifyRemovesOnlyDamage(t *testing.T) {
 	f.put(1, 2, 3)
 	plant(t, f.entry(2), []byte("junk"))
 	damaged, whole, err := f.Verify()
-	if err != nil || whole != 2 || len(damaged) != 1 || damaged[0].Key != key(2) {
-		t.Fatalf("got %v, %d, %v", damaged, whole, err)
+	if err != nil || len(whole) != 2 || len(damaged) != 1 || damaged[0].Key != key(2) {
+		t.Fatalf("got %v, %v, %v", damaged, whole, err)
 	}
 	f.expectList(3, 1)
 }

@@ -29,6 +29,14 @@ type Entry struct {
 	Used time.Time
 	Label
 	Damaged bool
+	Kernel  bool // it is one function, and not a whole export
+}
+
+func (e Entry) suffix() string {
+	if e.Kernel {
+		return kernelSuffix
+	}
+	return entrySuffix
 }
 
 // Bytes returns the sum of the entries' sizes.
@@ -69,12 +77,12 @@ func (c Cache) scan() (found contents, _ error) {
 			continue
 		}
 		key, _ := hex.DecodeString(name[1]) // the pattern has checked it
-		e := Entry{Key: Key(key), Used: info.ModTime()}
+		e := Entry{Key: Key(key), Used: info.ModTime(), Kernel: name[2] == kernelSuffix}
 		if info.Mode().IsRegular() {
 			e.Size = info.Size()
 		}
 		switch name[2] {
-		case entrySuffix:
+		case entrySuffix, kernelSuffix:
 			found.entries = append(found.entries, e)
 		case noteSuffix:
 			found.notes = append(found.notes, e)
@@ -87,7 +95,7 @@ func (c Cache) scan() (found contents, _ error) {
 // drop removes all that it can of some files, and returns the first failure.
 func (c Cache) drop(doomed contents) (err error) {
 	for _, e := range doomed.entries {
-		err = cmp.Or(err, c.remove(e.Key.String()+entrySuffix))
+		err = cmp.Or(err, c.remove(e.Key.String()+e.suffix()))
 	}
 	for _, e := range doomed.notes {
 		err = cmp.Or(err, c.remove(e.Key.String()+noteSuffix))
@@ -103,7 +111,7 @@ func (c Cache) List() (entries []Entry, _ error) {
 	found, err := c.scan()
 	for _, e := range found.entries {
 		var fault error
-		if e.Label, _, fault = c.read(e.Key, entrySuffix); !errors.Is(fault, ErrMissing) {
+		if e.Label, _, fault = c.read(e.Key, e.suffix()); !errors.Is(fault, ErrMissing) {
 			e.Damaged = fault != nil
 			entries = append(entries, e)
 		}
@@ -111,14 +119,14 @@ func (c Cache) List() (entries []Entry, _ error) {
 	return entries, err
 }
 
-// Verify removes the entries that are damaged. It returns them, and the number that are whole.
-func (c Cache) Verify() (damaged []Entry, whole int, _ error) {
+// Verify removes the entries that are damaged. It returns them, and those that are whole.
+func (c Cache) Verify() (damaged, whole []Entry, _ error) {
 	entries, err := c.List()
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
-	damaged = slices.DeleteFunc(entries, func(e Entry) bool { return !e.Damaged })
-	return damaged, len(entries) - len(damaged), c.drop(contents{entries: damaged})
+	damaged = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !e.Damaged })
+	return damaged, slices.DeleteFunc(entries, func(e Entry) bool { return e.Damaged }), c.drop(contents{entries: damaged})
 }
 
 // Trim removes what killed writers left, and old notes. If the entries exceed c.Size, it removes

@@ -9,12 +9,6 @@ import (
 	"github.com/aotc/aotc/runtime/native"
 )
 
-// Artifact is an export's code for each of one architecture's Variants. It holds no names or positions.
-type Artifact []*Code
-
-// Stack returns the most stack that any variant uses.
-func (a Artifact) Stack() int { return slices.Max(ir.Map(a, func(c *Code) int { return c.Stack })) }
-
 // Describe returns the runtime's tables for an export, without its code.
 func Describe(e *export.Export) *native.Program {
 	d := describer{&native.Program{Name: e.Name}}

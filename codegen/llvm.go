@@ -9,10 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/aotc/aotc/codegen/internal/llvmir"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 )
 
@@ -24,24 +26,38 @@ const (
 
 // Variant is an instruction set that code is compiled for.
 type Variant struct {
-	Arch, CPU string
+	llvmir.Processor
 	// Registers is the number of 64-byte vectors that its registers hold.
 	Registers int
 }
 
 // Variants returns the instruction sets of an architecture's artifact, in the order of native.Program.Code.
 func Variants(arch string) []Variant {
+	const baseline = "x86-64-v3"
 	return map[string][]Variant{
-		AMD64: {{AMD64, "x86-64-v3", 8}, {AMD64, "x86-64-v4", 32}},
-		ARM64: {{ARM64, "armv8-a", 8}},
+		AMD64: {
+			{llvmir.Processor{Arch: AMD64, CPU: baseline, Baseline: baseline, Masking: llvmir.MasksWords}, 8},
+			{llvmir.Processor{Arch: AMD64, CPU: "x86-64-v4", Baseline: baseline, Masking: llvmir.MasksAll}, 32},
+		},
+		ARM64: {{llvmir.Processor{Arch: ARM64, Masking: llvmir.MasksNothing, CPU: "armv8-a"}, 8}},
 	}[arch]
 }
 
-// Module is the LLVM IR of one program.
-type Module = llvmir.Module
+type (
+	// Module is the LLVM IR of one program.
+	Module = llvmir.Module
+	// Unit is a part of one that is compiled by itself.
+	Unit = llvmir.Unit
+)
 
 // IR returns the LLVM IR of p.
-func (v Variant) IR(p *loop.Program) *Module { return llvmir.New(p, v.Arch, v.CPU) }
+func (v Variant) IR(p *loop.Program) (m *Module, err error) {
+	err = ir.Guard("print LLVM IR", func() error {
+		m = llvmir.New(p, v.Processor)
+		return nil
+	})
+	return m, err
+}
 
 // The versions of LLVM that are looked for by name.
 const (
@@ -108,13 +124,23 @@ func versionOf(ctx context.Context, llc string) (string, error) {
 	return string(match[1]), nil
 }
 
-// Compile turns modules for one architecture into code that can run at any address, and uses them up.
-// They share one run of LLVM, which is slow to start. Each gets the code that it would get alone.
-func (l *LLVM) Compile(ctx context.Context, modules ...*Module) ([]*Code, error) {
-	return l.compile(ctx, llvmir.Join(modules), len(modules))
+// Compile turns functions for one architecture into machine code. They share one run of LLVM,
+// which is slow to start. Each gets the code that it would get alone.
+func (l *LLVM) Compile(ctx context.Context, arch string, units []*Unit) ([]*Object, error) {
+	return l.compile(ctx, llvmir.Join(arch, units), len(units))
 }
 
-func (l *LLVM) compile(ctx context.Context, text string, parts int) ([]*Code, error) {
+// CompileModule is Compile for all of one module.
+func (l *LLVM) CompileModule(ctx context.Context, m *Module) (*Code, error) {
+	functions := m.Functions()
+	objects, err := l.Compile(ctx, m.Arch, functions)
+	if err != nil {
+		return nil, err
+	}
+	return Assemble(m, func(u *Unit) *Object { return objects[slices.Index(functions, u)] }), nil
+}
+
+func (l *LLVM) compile(ctx context.Context, text string, parts int) ([]*Object, error) {
 	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline())
 	if err != nil {
 		return nil, err
@@ -124,17 +150,17 @@ func (l *LLVM) compile(ctx context.Context, text string, parts int) ([]*Code, er
 	if err != nil {
 		return nil, err
 	}
-	object, err := readObject(data)
+	file, err := readELF(data)
 	if err != nil {
 		return nil, fmt.Errorf("reading LLVM's object: %w", err)
 	}
-	codes := make([]*Code, parts)
-	for part := range codes {
-		if codes[part], err = object.flatten(part); err != nil {
+	objects := make([]*Object, parts)
+	for part := range objects {
+		if objects[part], err = file.cut(part); err != nil {
 			return nil, err
 		}
 	}
-	return codes, nil
+	return objects, nil
 }
 
 // pipeline returns the passes for opt. The loops are already vectors, so they need only

@@ -17,7 +17,7 @@ func TestObjectsThatCannotStandAloneAreRefused(t *testing.T) {
 		`the symbol "outside" is not defined`: "declare void @outside()\ndefine void @aotc_entry.part.0() {\ncall void @outside()\nret void\n}",
 		"the writable section":                "@g = hidden global i64 1\ndefine void @aotc_entry.part.0() {\nstore i64 2, i64* @g\nret void\n}",
 		"depends on where the code is loaded": "@g = external constant i64\ndefine i64 @aotc_entry.part.0() {\n%x = load i64, i64* @g\nret i64 %x\n}",
-		"lacks aotc_entry.part.0":             "define void @other() {\nret void\n}",
+		"does not give its stack sizes":       "define void @other() section \".text.part.1\" {\nret void\n}",
 	} {
 		if _, err := llvm.compile(t.Context(), head+module, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

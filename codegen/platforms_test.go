@@ -123,7 +123,11 @@ func TestConstantsFarFromTheCode(t *testing.T) {
 	p := testkit.Trace(t, "i:i64[n]", func(i aot.Array) (a, b, c aot.Array) {
 		return table(i.Graph(), 1).At(i), table(i.Graph(), 2).At(i), table(i.Graph(), -3).At(i)
 	})
-	if size := len(p.CompileForARM64().Bytes); size < 3*8*n {
+	image, err := p.CompileForARM64().Image()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if size := len(image.Bytes); size < 3*8*n {
 		t.Errorf("the code has %d bytes, too few to hold the tables", size)
 	}
 	for _, platform := range testkit.Available(testkit.NEON) {

@@ -7,12 +7,31 @@ import (
 	"fmt"
 )
 
-// A patch makes the instruction or word at one offset refer to another.
-type patch func(c *Code, at, target int) error
+// A text is machine code and constants that are being put together.
+type text []byte
 
-func patcher(machine elf.Machine, kind uint32) (patch, error) {
+// place appends some bytes at a multiple of alignment, which is a power of two, and returns their offset.
+func (c *text) place(bytes []byte, alignment int) (at int) {
+	*c = append(*c, make([]byte, -len(*c)&(alignment-1))...)
+	at, *c = len(*c), append(*c, bytes...)
+	return at
+}
+
+// relocate applies an ELF relocation.
+func (c *text) relocate(arch string, kind uint32, at, target int) error {
+	patch, err := patcher(arch, kind)
+	if err != nil {
+		return err
+	}
+	return patch(c, at, target)
+}
+
+// A patch makes the instruction or word at one offset refer to another.
+type patch func(c *text, at, target int) error
+
+func patcher(arch string, kind uint32) (patch, error) {
 	var name fmt.Stringer = elf.R_X86_64(kind)
-	if machine == elf.EM_AARCH64 {
+	if arch == ARM64 {
 		name = elf.R_AARCH64(kind)
 	}
 	switch name {
@@ -36,17 +55,16 @@ func patcher(machine elf.Machine, kind uint32) (patch, error) {
 	return nil, fmt.Errorf("the relocation %s depends on where the code is loaded", name)
 }
 
-func (c *Code) word(at int) uint32 { return binary.LittleEndian.Uint32(c.Bytes[at:]) }
+func (c *text) word(at int) uint32 { return binary.LittleEndian.Uint32((*c)[at:]) }
 
-func (c *Code) setWord(at int, word uint32) { binary.LittleEndian.PutUint32(c.Bytes[at:], word) }
+func (c *text) setWord(at int, word uint32) { binary.LittleEndian.PutUint32((*c)[at:], word) }
 
 // add appends an arm64 instruction, and returns its offset.
-func (c *Code) add(instruction uint32) int {
-	c.Bytes = binary.LittleEndian.AppendUint32(c.Bytes, instruction)
-	return len(c.Bytes) - 4
+func (c *text) add(instruction uint32) int {
+	return c.place(binary.LittleEndian.AppendUint32(nil, instruction), 4)
 }
 
-func distance(c *Code, at, target int) error {
+func distance(c *text, at, target int) error {
 	c.setWord(at, uint32(target-at))
 	return nil
 }
@@ -59,7 +77,7 @@ const (
 	pageSize         = 1 << 12
 )
 
-func branch(c *Code, at, target int) error {
+func branch(c *text, at, target int) error {
 	if d := target - at; d < -branchReach || d >= branchReach {
 		return errors.New("the code and constants of one export exceed 128 MiB, which is as far as a branch goes on arm64")
 	}
@@ -70,14 +88,14 @@ func branch(c *Code, at, target int) error {
 // page replaces an ADRP, which would need the code to start on a page: Go cannot align it
 // that far. Pages are counted from the start of the code instead, and their addresses
 // found with ADR. One that is out of its reach is worked out in a detour after the code.
-func page(c *Code, at, target int) error {
+func page(c *text, at, target int) error {
 	register, start := c.word(at)&31, target&^(pageSize-1)
 	adr := func(d int) uint32 { return opADR | uint32(d&3)<<29 | uint32(d>>2)&(1<<19-1)<<5 | register }
 	if d := start - at; -adrReach <= d && d < adrReach {
 		c.setWord(at, adr(d))
 		return nil
 	}
-	d := start - len(c.Bytes)
+	d := start - c.place(nil, 4)
 	detour, op, pages := c.add(adr(d%pageSize)), uint32(opADD), d/pageSize
 	if pages < 0 {
 		op, pages = opSUB, -pages
@@ -94,7 +112,7 @@ func page(c *Code, at, target int) error {
 
 // withinPage patches an offset that counts units of the given size.
 func withinPage(unit int) patch {
-	return func(c *Code, at, target int) error {
+	return func(c *text, at, target int) error {
 		if target%unit != 0 {
 			return fmt.Errorf("a constant is not aligned to %d bytes", unit)
 		}

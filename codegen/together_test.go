@@ -11,11 +11,9 @@ import (
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/internal/test/randprog"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
-	"github.com/aotc/aotc/passes"
 )
 
 // manyWays has a switch for which LLVM makes a jump table, constants of every width, and a table of its own.
@@ -28,7 +26,7 @@ func manyWays(t *testing.T, scale float64) *testkit.Program {
 	})
 }
 
-// Which exports share a run of LLVM depends on what the cache holds, and a package's bytes must not.
+// Which functions share a run of LLVM depends on what the cache holds, and a package's bytes must not.
 func TestCodeDoesNotDependOnWhatIsCompiledWithIt(t *testing.T) {
 	t.Parallel()
 	llvm, err := codegen.FindLLVM(t.Context(), os.Getenv("AOTC_LLVM"))
@@ -44,23 +42,23 @@ func TestCodeDoesNotDependOnWhatIsCompiledWithIt(t *testing.T) {
 	}
 	names := slices.Sorted(maps.Keys(programs))
 	for _, variant := range slices.Concat(codegen.Variants(codegen.AMD64), codegen.Variants(codegen.ARM64)) {
-		together := func(names ...string) []*codegen.Code {
-			codes, err := llvm.Compile(t.Context(), ir.Map(names, func(name string) *codegen.Module {
-				module, err := compile.Module(programs[name].All(passes.Scheduled), variant)
-				if err != nil {
-					t.Fatal(err)
-				}
-				return module
-			})...)
+		alone := ir.Map(names, func(name string) []*codegen.Unit { return programs[name].Module(variant).Functions() })
+		all := slices.Concat(alone...)
+		slices.Reverse(all)
+		together, err := llvm.Compile(t.Context(), variant.Arch, all)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, units := range alone {
+			objects, err := llvm.Compile(t.Context(), variant.Arch, units)
 			if err != nil {
 				t.Fatal(err)
 			}
-			return codes
-		}
-		for i, code := range together(names...) {
-			if alone := together(names[i])[0]; !reflect.DeepEqual(code, alone) {
-				t.Errorf("on %s, %s has other code in company: %d bytes and a stack of %d, and alone %d and %d",
-					variant.CPU, names[i], len(code.Bytes), code.Stack, len(alone.Bytes), alone.Stack)
+			for j, object := range objects {
+				if other := together[slices.Index(all, units[j])]; !reflect.DeepEqual(object, other) {
+					t.Errorf("on %s, function %d of %s has other code in company: %d bytes and a frame of %d, and alone %d and %d",
+						variant.CPU, j, names[i], len(other.Bytes), other.Frame, len(object.Bytes), object.Frame)
+				}
 			}
 		}
 	}

@@ -50,6 +50,9 @@ func (b *Builder) Adaptive(x []*Value, value *Region, rules Rules) []*Value {
 
 // fit reports whether r suits an op from in to out.
 func (r *Rules) fit(in, out []Type) bool {
+	if r == nil || r.Inputs() > len(in) {
+		return false
+	}
 	x, others := in[:r.Inputs()], in[r.Inputs():]
 	return sameTypes(Types(r.Forward.Params), in) && sameTypes(Types(r.Forward.Results), out) &&
 		sameTypes(Types(r.Adjoint.Params), slices.Concat(AdjointParams(x, out), others)) && sameTypes(Types(r.Adjoint.Results), x)

@@ -27,6 +27,7 @@ type Context struct {
 
 	boundSizes int
 	remade     map[*Rules]*Rules // nil unless the pass is [Deep]
+	derived    map[derivedKey]*derived
 }
 
 // NewBuilder returns a builder for the body of a function.
@@ -65,18 +66,28 @@ func (c *Context) FreshSize() string {
 // IsBound reports whether a size's name is bound by an op, and so may mean nothing outside that op.
 func IsBound(name string) bool { return strings.HasPrefix(name, "$") }
 
-// reserveSizes keeps FreshSize from returning a name that r binds.
-func (c *Context) reserveSizes(r *Region) {
-	r.Walk(func(op *Op) {
-		for _, rule := range op.Rules.regions() {
-			c.reserveSizes(rule)
-		}
+// reserveSize keeps FreshSize from returning a name.
+func (c *Context) reserveSize(name string) {
+	if n, err := strconv.Atoi(strings.TrimPrefix(name, "$")); err == nil {
+		c.boundSizes = max(c.boundSizes, n+1)
+	}
+}
+
+// eachBoundName visits the names that r's ops bind, and those that their Rules do.
+func (r *Region) eachBoundName(visit func(name string)) {
+	seen := map[*Rules]bool{}
+	var inOp func(op *Op)
+	inOp = func(op *Op) {
 		for _, name := range op.Names {
-			if n, err := strconv.Atoi(strings.TrimPrefix(name, "$")); err == nil {
-				c.boundSizes = max(c.boundSizes, n+1)
-			}
+			visit(name)
 		}
-	})
+		if op.Rules != nil && !seen[op.Rules] {
+			seen[op.Rules] = true
+			op.Rules.Forward.Walk(inOp)
+			op.Rules.Adjoint.Walk(inOp)
+		}
+	}
+	r.Walk(inOp)
 }
 
 // Emit adds an op with results of the given types. It closes the regions, which

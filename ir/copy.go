@@ -83,11 +83,22 @@ func (op *Op) Split(args []*Value) (operands, captures []*Value) {
 	return args[:n:n], args[n:]
 }
 
+// Rewritten returns a copy of the closed region r with rule applied to its ops. The copy is in no function.
+func (b *Builder) Rewritten(r *Region, rule Rule) *Region {
+	apart := &Builder{Context: b.Context, Region: new(Region)}
+	return apart.Return(apart.InlineWith(r, apart.Params(Types(r.Params)...), rule)...)
+}
+
 // Rebuild returns a function with f's signature, whose body is made by build.
 func (f *Func) Rebuild(build func(b *Builder, params []*Value) []*Value) *Func {
 	b := NewBuilder()
-	b.reserveSizes(f.Body)
-	return &Func{Sizes: f.Sizes, Case: f.Case, MaxOps: f.MaxOps, Body: b.Return(build(b, b.Params(Types(f.Body.Params)...))...)}
+	f.Body.eachBoundName(b.reserveSize)
+	for _, name := range f.Sizes {
+		b.reserveSize(name)
+	}
+	g := *f
+	g.Body = b.Return(build(b, b.Params(Types(f.Body.Params)...))...)
+	return &g
 }
 
 // Transform returns f with rule applied to each op of its body.

@@ -32,6 +32,9 @@ func (e *Error) Error() string {
 	return s.String()
 }
 
+// NoRule returns what a pass panics with when it has no rule for a kind of op. That is a fault in aotc.
+func NoRule(rule string, k Kind) error { return fmt.Errorf("the op %s has no %s", k, rule) }
+
 // Catch stores a panicking *Error in err, when it is deferred. Builders and passes
 // report faults by panicking, since they sit under many frames of callbacks.
 func Catch(err *error) {

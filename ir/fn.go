@@ -166,10 +166,13 @@ func (f Fn) Domain() Domain { return fns[f].domain }
 // compiled code may differ in its last bits.
 func (f Fn) IsElementary() bool { return fns[f].reference != nil }
 
+// Compares reports whether f is a comparison.
+func (f Fn) Compares() bool { return f == Eq || f == Ne || f == Lt || f == Le }
+
 // Result returns the element type that f gives for a last operand of type t.
 // Convert and Bitcast are told theirs.
 func (f Fn) Result(t DType) DType {
-	if f == Eq || f == Ne || f == Lt || f == Le {
+	if f.Compares() {
 		return Bool
 	}
 	return t

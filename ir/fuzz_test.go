@@ -29,7 +29,7 @@ func TestHostileTextIsRefused(t *testing.T) {
 		fmt.Sprintf("func %s\n{\n%%0 = const : f32[%s]\n}", strings.Join(names, " "), strings.Join(sums, ",")): "too many terms",
 		"func\n" + strings.Repeat("{\nrecord\n", 20_000):                                                       "nest too deeply",
 		"func n=-1\n{\n}":            "not a size",
-		"func\n{\n%0 = dot : f32\n}": "lacks an operand",
+		"func\n{\n%0 = dot : f32\n}": "cannot have 0 operands",
 	} {
 		if _, err := ir.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %.200v, want %q", text, err, want)

@@ -3,7 +3,7 @@ package ir
 // Kind says what an op does. In the examples, operands after a bar are captures.
 type Kind uint8
 
-// The kinds. Each comment gives the operands, the attributes read, and an example.
+// The kinds. Each comment gives the operands, the attributes read, and an example. Each has a row in traits.go.
 // The regions of JVP, VJP and Vmap run no callbacks; see [Builder.Recorded].
 const (
 	// Const is Data in row-major order.
@@ -76,6 +76,10 @@ const (
 	// are joined along Axes.
 	//	%2, %3 = tile axes=[0] sizes=[n,512,4] names=[$0,$1] carries=1 %0 | %1 : f64[4] f32[n] {...}
 	Tile
+	// Call is its [Callee] applied to its operands, with Sizes for the callee's size parameters.
+	// The text gives each callee once, ahead of the function.
+	//	%2 = call sizes=[n] callee=0 %0 %1 : f32[n]
+	Call
 
 	// Assert stops the call with failure number Index unless its first operand is
 	// true. The others are i64 values for the message.
@@ -141,21 +145,3 @@ const (
 
 	numKinds
 )
-
-var kindNames = [numKinds]string{
-	"const", "iota", "dimvalue", "elementwise", "broadcast", "transpose", "reshape", "slice", "pad",
-	"concat", "reduce", "dot", "gather", "scatter", "scan", "while", "switch", "sized", "tile",
-	"assert", "callback", "record", "replay", "stopgradient", "logged", "customjvp", "customvjp", "root",
-	"adaptive", "apart", "worst", "jvp", "vjp", "vmap",
-}
-
-func (k Kind) String() string { return kindNames[k] }
-
-// Kinds returns every kind.
-func Kinds() []Kind { return Map(Range(0, int(numKinds)), func(i int) Kind { return Kind(i) }) }
-
-// IsLoop reports whether k is Scan or While.
-func (k Kind) IsLoop() bool { return k == Scan || k == While }
-
-// IsLayout reports whether an op of kind k only selects and arranges the elements of one operand.
-func (k Kind) IsLayout() bool { return k >= Broadcast && k <= Slice }

@@ -21,7 +21,8 @@ type Attrs struct {
 	Blocks bool
 	// Unfilled says that this Scatter's result is read only where it is written, so the rest may hold anything.
 	Unfilled bool
-	Rules    *Rules // of an Adaptive
+	Rules    *Rules  // of an Adaptive
+	Callee   *Callee // of a Call
 }
 
 // Op is one operation.
@@ -51,6 +52,8 @@ func (op *Op) Runs() []*Region {
 		return op.Regions[:1]
 	case Root, Worst:
 		return nil
+	case Call:
+		return []*Region{op.Callee.Body}
 	default:
 		return op.Regions
 	}
@@ -64,8 +67,17 @@ func (op *Op) Contains(match func(*Op) bool) bool {
 // Acts reports whether op itself, leaving aside the ops nested in it, may fail,
 // call back or run for ever. Such an op is kept, and kept in order.
 func (op *Op) Acts() bool {
-	return op.Kind == Assert || op.Kind == Callback || op.Kind == While && !op.Ends
+	return op.Kind.Has(Acts) && !op.Ends
 }
+
+// IsMap reports whether op is a Scan whose steps do not depend on each other, and so may run at the same time.
+// Callbacks do, since they go in order.
+func (op *Op) IsMap() bool {
+	return op.Kind == Scan && op.Carries == 0 && !op.Contains(Is(Callback, Replay, Record))
+}
+
+// IsCopy reports whether op is the row-major copy that [Builder.Dense] makes.
+func (op *Op) IsCopy() bool { return op.Kind == Concat && len(op.Args) == 1 }
 
 // Is returns a predicate that matches ops of the given kinds.
 func Is(kinds ...Kind) func(*Op) bool {
@@ -113,7 +125,7 @@ func (r *Region) Contains(match func(*Op) bool) bool {
 	return slices.ContainsFunc(r.Ops, func(op *Op) bool { return op.Contains(match) })
 }
 
-// Walk visits each op in r, before those nested in it.
+// Walk visits each op in r, before those nested in it. It does not go into callees.
 func (r *Region) Walk(visit func(*Op)) {
 	for _, op := range r.Ops {
 		visit(op)
@@ -127,7 +139,9 @@ func (r *Region) Walk(visit func(*Op)) {
 type Func struct {
 	Sizes []string // the names that the caller binds
 	Case  Case     // the calls that it serves; empty for all
-	Body  *Region
+	// Requires lists the sizes that are not negative in any call. The caller checks that.
+	Requires []Size
+	Body     *Region
 	// MaxOps bounds what expanding derivatives may make of it; 0 is no limit. It is not in the text form.
 	MaxOps int
 }

@@ -9,7 +9,8 @@ import (
 
 // Parse reads and verifies the text form of a function. A region is written as a
 // line with "{" and its parameters, a line for each op, and a line with "}" and
-// its results. An op's regions follow it.
+// its results. An op's regions follow it. Callees come first, each after a line with its
+// number and its size parameters. A line "requires [n-1]" may follow the one with "func".
 //
 //	func n
 //	{ %0:f32[n]
@@ -18,6 +19,9 @@ import (
 func Parse(text string) (f *Func, err error) {
 	defer Catch(&err)
 	p := parser{lines: strings.Split(strings.TrimSpace(text), "\n"), values: map[string]*Value{}}
+	for p.at("callee") {
+		p.callee()
+	}
 	f = &Func{Case: Case{}}
 	for _, word := range p.expect("func") {
 		name, value, fixed := strings.Cut(word, "=")
@@ -29,6 +33,9 @@ func Parse(text string) (f *Func, err error) {
 			p.fail("%q is not a size", value)
 		}
 	}
+	if p.at("requires") {
+		f.Requires = parsed(&p, "i64"+strings.Join(p.expect("requires"), ""), ParseType).Shape
+	}
 	f.Body = p.region()
 	if p.line < len(p.lines) {
 		p.fail("text after the end of the function")
@@ -36,7 +43,22 @@ func Parse(text string) (f *Func, err error) {
 	if err := f.Verify(); err != nil {
 		return nil, err
 	}
+	if err := f.VerifyBounds(); err != nil {
+		return nil, err
+	}
 	return f, nil
+}
+
+func (p *parser) callee() {
+	words := p.expect("callee")
+	if len(words) == 0 || words[0] != strconv.Itoa(len(p.callees)) {
+		p.fail("expected callee %d", len(p.callees))
+	}
+	f := &Func{Sizes: words[1:], Body: p.region()}
+	if err := f.verifyCallee(); err != nil {
+		p.fail("%v", err)
+	}
+	p.callees = append(p.callees, NewCallee(f.Body, f.Sizes...))
 }
 
 // UnmarshalText sets f by [Parse].
@@ -56,7 +78,9 @@ type parser struct {
 	line   int // the number of lines read
 	depth  int
 	values map[string]*Value
-	rules  []*Rules // those that have been read
+	// These are the ones that have been read.
+	rules   []*Rules
+	callees []*Callee
 }
 
 func (p *parser) fail(format string, args ...any) {
@@ -151,10 +175,11 @@ func (p *parser) op(r *Region) *Op {
 		}
 	}
 	words := strings.Fields(text)
-	if len(words) == 0 || !slices.Contains(kindNames[:], words[0]) {
+	kind := slices.IndexFunc(Kinds(), func(k Kind) bool { return len(words) > 0 && k.String() == words[0] })
+	if kind < 0 {
 		p.fail("expected the kind of an op")
 	}
-	op.Kind = Kind(slices.Index(kindNames[:], words[0]))
+	op.Kind = Kind(kind)
 	for i, word := range words[1:] {
 		switch word[0] {
 		case '%':
@@ -196,6 +221,12 @@ func (p *parser) attribute(op *Op, word string) {
 			p.fail("there are no rules numbered %d", i)
 		}
 		op.Rules = p.rules[i]
+	case key == "callee" && op.Kind == Call:
+		i := parsed(p, value, strconv.Atoi)
+		if i < 0 || i >= len(p.callees) {
+			p.fail("there is no callee numbered %d", i)
+		}
+		op.Callee = p.callees[i]
 	case word == "reverse":
 		op.Reverse = true
 	case word == "checkpoint":

@@ -15,22 +15,32 @@ func (f *Func) String() string { return f.text(false) }
 func (f *Func) MarshalText() ([]byte, error) { return []byte(f.text(true)), nil }
 
 func (f *Func) text(positions bool) string {
-	p := printer{numbers: map[*Value]int{}, positions: positions}
-	p.text.WriteString("func")
-	for _, name := range f.Sizes {
-		p.text.WriteString(" " + name)
-		if n, fixed := f.Case[name]; fixed {
-			fmt.Fprint(&p.text, "=", n)
-		}
+	p := newPrinter()
+	p.positions, p.callees = positions, map[Digest]int{}
+	for i, c := range f.Body.callees(true) {
+		p.callees[c.digest], p.names = i, newRenaming(c.Sizes)
+		p.line("", append([]string{"callee", strconv.Itoa(i)}, Map(p.names.shape(c.OwnSizes()), Size.String)...))
+		p.region(c.Body, "")
 	}
-	p.text.WriteString("\n")
+	p.names = nil
+	header := []string{"func"}
+	for _, name := range f.Sizes {
+		if n, fixed := f.Case[name]; fixed {
+			name += fmt.Sprint("=", n)
+		}
+		header = append(header, name)
+	}
+	p.line("", header)
+	if len(f.Requires) > 0 {
+		p.line("", []string{"requires", Shape(f.Requires).String()})
+	}
 	p.region(f.Body, "")
 	return p.text.String()
 }
 
-// String returns the text form of r without positions.
+// String returns the text form of r without positions. It names callees by their digests.
 func (r *Region) String() string {
-	p := printer{numbers: map[*Value]int{}}
+	p := newPrinter()
 	p.region(r, "")
 	return p.text.String()
 }
@@ -64,7 +74,13 @@ type printer struct {
 	numbers   map[*Value]int
 	rules     []*Rules // those that have been printed
 	positions bool
+	callees   map[Digest]int // the number of each, if they have been printed
+	names     *renaming      // within a callee
 }
+
+func newPrinter() *printer { return &printer{numbers: map[*Value]int{}} }
+
+func (p *printer) typeOf(v *Value) string { return Type{v.DType, p.names.shape(v.Shape)}.String() }
 
 func (p *printer) name(v *Value) string {
 	if _, ok := p.numbers[v]; !ok {
@@ -78,7 +94,7 @@ func (p *printer) line(indent string, words []string) {
 }
 
 func (p *printer) region(r *Region, indent string) {
-	params := Map(r.Params, func(v *Value) string { return p.name(v) + ":" + v.String() })
+	params := Map(r.Params, func(v *Value) string { return p.name(v) + ":" + p.typeOf(v) })
 	p.line(indent, append([]string{"{"}, params...))
 	for _, op := range r.Ops {
 		p.line(indent+"\t", p.op(op))
@@ -99,7 +115,14 @@ func (p *printer) op(op *Op) []string {
 	if len(op.Results) > 0 {
 		words = append(words, strings.Join(Map(op.Results, p.name), ", "), "=")
 	}
-	words = append(words, op.String())
+	attrs := op.Attrs
+	attrs.Sizes, attrs.Names = p.names.shape(op.Sizes), Map(op.Names, p.names.bind)
+	words = append(words, attrs.String())
+	if op.Callee != nil && p.callees != nil {
+		words = append(words, "callee="+strconv.Itoa(p.callees[op.Callee.digest]))
+	} else if op.Callee != nil {
+		words = append(words, fmt.Sprintf("callee=%x", op.Callee.digest))
+	}
 	if i := slices.Index(p.rules, op.Rules); i >= 0 {
 		words = append(words, "rules="+strconv.Itoa(i))
 	}
@@ -111,7 +134,7 @@ func (p *printer) op(op *Op) []string {
 		words = append(append(words, "|"), Map(op.Captured(), p.name)...)
 	}
 	if len(op.Results) > 0 {
-		words = append(append(words, ":"), Map(Types(op.Results), Type.String)...)
+		words = append(append(words, ":"), Map(op.Results, p.typeOf)...)
 	}
 	if p.positions && op.Pos.File != "" {
 		words = append(words, fmt.Sprintf("@%d %q", op.Pos.Line, op.Pos.File))

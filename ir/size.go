@@ -136,6 +136,9 @@ func (s Size) Div(t Size) Size {
 // CeilDiv returns s/t rounded up.
 func (s Size) CeilDiv(t Size) Size { return s.Add(t).Sub(Int(1)).Div(t) }
 
+// IfAtLeast returns then if s >= least, and otherwise 0. s is not negative, and least is positive.
+func (s Size) IfAtLeast(least int, then Size) Size { return s.Div(Int(least)).Min(Int(1)).Mul(then) }
+
 // over divides t by a single term, if that leaves no remainder.
 func (t Term) over(s Size) (Term, bool) {
 	if len(s.terms) != 1 || t.Coef%s.terms[0].Coef != 0 {

@@ -27,9 +27,7 @@ func (c Case) String() string {
 }
 
 // Specialize returns f for calls of one case, with its sizes as constants.
-func (f *Func) Specialize(c Case) *Func {
-	return &Func{Sizes: f.Sizes, Case: c, MaxOps: f.MaxOps, Body: f.Body.subst(c.Sizes())}
-}
+func (f *Func) Specialize(c Case) *Func { return f.subst(f.Sizes, c, c.Sizes()) }
 
 // Rename returns f with other names for the sizes that its caller binds.
 func (f *Func) Rename(names []string) *Func {
@@ -40,18 +38,30 @@ func (f *Func) Rename(names []string) *Func {
 			c[names[i]] = n
 		}
 	}
-	return &Func{Sizes: names, Case: c, MaxOps: f.MaxOps, Body: f.Body.subst(with)}
+	return f.subst(names, c, with)
 }
 
-// subst returns the body of a function with size names replaced.
+func (f *Func) subst(names []string, c Case, with map[string]Size) *Func {
+	return &Func{Sizes: names, Case: c, Requires: Shape(f.Requires).Subst(with), MaxOps: f.MaxOps, Body: f.Body.subst(with)}
+}
+
+// subst returns the body of a function with size names replaced. One that an op binds may be replaced only by another name.
 func (r *Region) subst(with map[string]Size) *Region {
 	typeOf := func(v *Value) Type { return v.Subst(with) }
 	var rule Rule
 	rule = func(b *Builder, op *Op, args []*Value) []*Value {
 		attrs := op.Attrs
 		attrs.Sizes = attrs.Sizes.Subst(with)
+		attrs.Names = Map(attrs.Names, func(name string) string { return Name(name).Subst(with).String() })
+		if op.Kind == Call && slices.ContainsFunc(attrs.Sizes, func(n Size) bool { return len(n.Names()) == 0 }) {
+			return b.CopyCall(&Op{Attrs: attrs}, "with constant sizes", args, Copy)
+		}
 		return b.Retype(op, attrs, args, typeOf, rule)
 	}
 	b := NewBuilder()
+	r.eachBoundName(b.reserveSize)
+	for _, n := range with {
+		b.reserveSize(n.String())
+	}
 	return b.Return(b.InlineWith(r, b.Params(Map(r.Params, typeOf)...), Deep(rule))...)
 }

@@ -3,7 +3,6 @@ package ir
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 )
 
@@ -13,25 +12,18 @@ var (
 )
 
 // check reports whether op's operands, attributes, regions and results agree.
-func (op *Op) check() (err error) {
-	defer func() {
-		// A malformed op may lack an operand, axis or region that its rule reads.
-		switch r := recover().(type) {
-		case nil:
-		case runtime.Error:
-			err = fmt.Errorf("malformed: %s of %v lacks an operand, result, axis or region", op.Attrs, Types(op.Args))
-		default:
-			err = fmt.Errorf("malformed: %v", r)
-		}
-	}()
+func (op *Op) check() error {
+	if err := op.checkCounts(); err != nil {
+		return err
+	}
 	for _, r := range op.Regions {
-		if !sameTypes(Types(r.Params[len(op.Own(r)):]), Types(op.Captured())) {
+		if len(r.Params) < op.Captures || !sameTypes(Types(r.Params[len(op.Own(r)):]), Types(op.Captured())) {
 			return errors.New("a region's last parameters are not the captures")
 		}
 	}
 	var ok bool
-	if op.Kind < Scan { // the kinds that only compute one array
-		ok = len(op.Results) == 1 && len(op.Regions) == 0 && op.checkArray(op.Args, op.Results[0].Type)
+	if op.Kind.Has(OneArray) {
+		ok = op.checkArray(op.Args, op.Results[0].Type)
 	} else {
 		ok = op.checkControl(Types(op.Operands()), Types(op.Results))
 	}
@@ -41,40 +33,74 @@ func (op *Op) check() (err error) {
 	return nil
 }
 
+// checkCounts holds op to its row of the table of kinds, so that the type rules may index freely.
+func (op *Op) checkCounts() error {
+	if op.Captures < 0 || op.Captures > len(op.Args) || op.Captures > 0 && len(op.Regions) == 0 {
+		return fmt.Errorf("malformed: %s cannot have %d captures", op.Attrs, op.Captures)
+	}
+	row := &kinds[op.Kind]
+	for _, c := range [...]struct {
+		what    string
+		have    int
+		allowed count
+	}{
+		{"operands", len(op.Operands()), row.operands}, {"results", len(op.Results), row.results}, {"regions", len(op.Regions), row.regions},
+		{"axes", len(op.Axes), row.axes}, {"sizes", len(op.Sizes), row.sizes}, {"names", len(op.Names), row.names},
+		{"carries", op.Carries, count{0, min(len(op.Operands()), len(op.Results))}},
+	} {
+		if !c.allowed.allows(c.have) {
+			return fmt.Errorf("malformed: %s of %v cannot have %d %s", op.Attrs, Types(op.Args), c.have, c.what)
+		}
+	}
+	return nil
+}
+
 func sameTypes(a, b []Type) bool { return slices.EqualFunc(a, b, Type.Equal) }
+
+func isAxis(axis, rank int) bool { return 0 <= axis && axis < rank }
 
 func ascending(axes []int, rank int) bool {
 	return slices.IsSorted(axes) && len(axes)+len(OtherAxes(rank, axes)) == rank
 }
 
+// checkArray is the type rule of each OneArray kind.
 func (op *Op) checkArray(args []*Value, out Type) bool {
 	switch op.Kind {
 	case Const:
-		return len(args) == 0 && out.Shape.Elements().Is(int64(len(op.Data)))
+		return out.Shape.Elements().Is(int64(len(op.Data)))
 	case Iota:
-		return len(args) == 0 && out.DType == I64 && out.Rank() == 1
+		return out.DType == I64 && out.Rank() == 1
 	case DimValue:
-		return len(args) == 0 && len(op.Sizes) == 1 && out.Equal(i64Scalar)
+		return out.Equal(i64Scalar)
 	case Elementwise:
 		return op.checkElementwise(args, out)
 	case Concat:
 		axis := op.Axes[0]
-		return out.Equal(concatType(axis, args)) && !slices.ContainsFunc(args, func(x *Value) bool {
-			return !x.Equal(Type{out.DType, out.Shape.With(axis, x.Shape[axis])})
-		})
+		differs := func(x *Value) bool {
+			return x.Rank() != out.Rank() || !x.Equal(Type{out.DType, out.Shape.With(axis, x.Shape[axis])})
+		}
+		return isAxis(axis, out.Rank()) && !slices.ContainsFunc(args, differs) && out.Equal(concatType(axis, args))
 	case Dot:
-		x, y, r := args[0], args[1], out.Rank()
-		k := x.Shape[r-1]
-		return len(args) == 2 && Numbers.Has(out.DType) &&
-			x.Equal(Type{out.DType, out.Shape.With(r-1, k)}) && y.Equal(Type{out.DType, out.Shape.With(r-2, k)})
+		return checkDot(args[0].Type, args[1].Type, out)
 	case Gather:
-		return checkIndices(args[1:]) && out.Equal(gatherType(args[0], args[1:]))
+		return checkIndices(args[0], args[1:]) && out.Equal(gatherType(args[0], args[1:]))
 	case Scatter:
-		return checkIndices(args[2:]) && out.Equal(args[0].Type) && args[1].Equal(gatherType(args[0], args[2:])) &&
+		return checkIndices(args[0], args[2:]) && out.Equal(args[0].Type) && args[1].Equal(gatherType(args[0], args[2:])) &&
 			(op.Fn == NoFn || (op.Fn == Add || op.Fn == Or) && op.Fn.Domain().Has(out.DType))
+	case Broadcast, Transpose, Reshape, Reduce, Slice, Pad:
+		return args[0].DType == out.DType && op.checkShape(args[0].Shape, out)
 	default:
-		return len(args) == 1 && args[0].DType == out.DType && op.checkShape(args[0].Shape, out)
+		panic(NoRule("type rule", op.Kind))
 	}
+}
+
+func checkDot(x, y, out Type) bool {
+	r := out.Rank()
+	if r < 2 || x.Rank() != r || !Numbers.Has(out.DType) {
+		return false
+	}
+	k := x.Shape[r-1]
+	return x.Equal(Type{out.DType, out.Shape.With(r-1, k)}) && y.Equal(Type{out.DType, out.Shape.With(r-2, k)})
 }
 
 func (op *Op) checkShape(in Shape, out Type) bool {
@@ -88,8 +114,9 @@ func (op *Op) checkShape(in Shape, out Type) bool {
 	case Reduce:
 		return slices.Contains([]Fn{Add, Max, Min, And, Or}, op.Fn) && op.Fn.Domain().Has(out.DType) &&
 			ascending(op.Axes, len(in)) && out.Shape.Equal(in.Pick(OtherAxes(len(in), op.Axes)))
-	default: // Slice and Pad
-		return len(op.Sizes) == 1 && out.Shape.Equal(in.With(op.Axes[0], out.Shape[op.Axes[0]]))
+	default: // Slice and Pad; bounds.go checks where they start
+		axis := op.Axes[0]
+		return len(in) == out.Rank() && isAxis(axis, len(in)) && out.Shape.Equal(in.With(axis, out.Shape[axis]))
 	}
 }
 
@@ -108,8 +135,8 @@ func (op *Op) checkElementwise(args []*Value, out Type) bool {
 		(out.DType == op.Fn.Result(in) || op.Fn == Convert || op.Fn == Bitcast && in.Bytes() == out.DType.Bytes())
 }
 
-func checkIndices(indices []*Value) bool {
-	return !slices.ContainsFunc(indices, func(i *Value) bool { return !i.Equal(Type{I64, indices[0].Shape}) })
+func checkIndices(x *Value, indices []*Value) bool {
+	return len(indices) <= x.Rank() && !slices.ContainsFunc(indices, func(i *Value) bool { return !i.Equal(Type{I64, indices[0].Shape}) })
 }
 
 // maps reports whether region i of op takes in to out.
@@ -117,62 +144,64 @@ func (op *Op) maps(i int, in, out []Type) bool {
 	return sameTypes(Types(op.Own(op.Regions[i])), in) && sameTypes(Types(op.Regions[i].Results), out)
 }
 
+// checkControl is the type rule of each kind that is not OneArray.
 func (op *Op) checkControl(in, out []Type) bool {
-	regions := len(op.Regions)
 	switch op.Kind {
 	case Scan, While:
-		return regions == 1 && op.checkLoop(in, out)
+		return op.checkLoop(in, out)
 	case Switch, Sized:
-		return sameTypes(in, []Type{i64Scalar}) && regions > 0 && (op.Kind == Switch || regions == 1 && len(op.Names) == 1) &&
-			!slices.ContainsFunc(Range(0, regions), func(i int) bool { return !op.maps(i, nil, out) })
+		return in[0].Equal(i64Scalar) && !slices.ContainsFunc(Range(0, len(op.Regions)), func(i int) bool { return !op.maps(i, nil, out) })
 	case Tile:
-		return regions == 1 && op.checkTile(in, out)
+		return op.checkTile(in, out)
+	case Call:
+		return op.Callee != nil && op.Callee.fits(op.Sizes, in, out)
 	case Assert:
-		return regions == 0 && len(out) == 0 && in[0].Equal(boolScalar) &&
-			sameTypes(in[1:], slices.Repeat([]Type{i64Scalar}, len(in)-1))
+		return in[0].Equal(boolScalar) && sameTypes(in[1:], slices.Repeat([]Type{i64Scalar}, len(in)-1))
 	case Callback:
-		return regions == 0
+		return true
 	case Record:
-		return regions == 1 && len(in) == 0 && op.maps(0, nil, nil) && sameTypes(out, []Type{i64Scalar})
+		return op.maps(0, nil, nil) && out[0].Equal(i64Scalar)
 	case Replay:
-		return regions == 0 && in[0].Equal(i64Scalar) && out[0].Equal(i64Scalar)
+		return in[0].Equal(i64Scalar) && out[0].Equal(i64Scalar)
 	default:
 		return op.checkTransform(in, out)
 	}
 }
 
 func (op *Op) checkTransform(in, out []Type) bool {
-	regions := len(op.Regions)
 	switch op.Kind {
 	case StopGradient:
-		return regions == 0 && len(in) == 1 && sameTypes(in, out)
+		return sameTypes(in, out)
 	case Logged:
-		return regions == 0 && len(out) == 1 && sameTypes(in, slices.Concat(out, out))
+		return sameTypes(in, slices.Concat(out, out))
 	case CustomJVP:
-		return regions == 2 && op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, in), out)
+		return op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, in), out)
 	case CustomVJP:
-		return regions == 2 && op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, out), in)
+		return op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, out), in)
 	case Root:
 		both := slices.Concat(in, in)
-		return regions == 3 && len(in) == 1 && sameTypes(in, out) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)
+		return sameTypes(in, out) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)
 	case Adaptive:
-		return regions == 1 && op.maps(0, nil, out) && op.Rules.fit(in, out)
+		return op.maps(0, nil, out) && op.Rules.fit(in, out)
 	case Apart, Worst:
-		return regions == 1 && len(out) == 1 && op.maps(0, in, out)
+		return op.maps(0, in, out)
 	case Vmap:
-		return regions == 1 && op.stacks(in) && op.stacks(out) && op.maps(0, Map(in, Type.Row), Map(out, Type.Row))
-	default: // JVP and VJP
+		return op.stacks(in) && op.stacks(out) && op.maps(0, Map(in, Type.Row), Map(out, Type.Row))
+	case JVP:
 		x, y := Types(op.Own(op.Regions[0])), Types(op.Regions[0].Results)
-		if op.Kind == JVP {
-			return regions == 1 && sameTypes(in, slices.Concat(x, x)) && sameTypes(out, slices.Concat(y, y))
-		}
-		return regions == 1 && sameTypes(in, slices.Concat(x, y[:len(in)-len(x)])) && sameTypes(out, slices.Concat(y, x))
+		return sameTypes(in, slices.Concat(x, x)) && sameTypes(out, slices.Concat(y, y))
+	case VJP:
+		x, y := Types(op.Own(op.Regions[0])), Types(op.Regions[0].Results)
+		seeds := len(in) - len(x)
+		return 0 <= seeds && seeds <= len(y) && sameTypes(in, slices.Concat(x, y[:seeds])) && sameTypes(out, slices.Concat(y, x))
+	default:
+		panic(NoRule("type rule", op.Kind))
 	}
 }
 
 // stacks reports whether each type has op.Sizes[0] rows.
 func (op *Op) stacks(types []Type) bool {
-	return len(op.Sizes) == 1 && !slices.ContainsFunc(types, func(t Type) bool { return !t.Shape[0].Equal(op.Sizes[0]) })
+	return !slices.ContainsFunc(types, func(t Type) bool { return t.Rank() == 0 || !t.Shape[0].Equal(op.Sizes[0]) })
 }
 
 func (op *Op) checkLoop(in, out []Type) bool {
@@ -180,18 +209,23 @@ func (op *Op) checkLoop(in, out []Type) bool {
 	if op.Kind == While && (len(xs)+len(ys) > 0 || !carries[0].Equal(boolScalar)) {
 		return false
 	}
-	return (op.Kind == While || op.stacks(xs) && op.stacks(ys)) && sameTypes(carries, out[:op.Carries]) &&
+	return op.stacks(xs) && op.stacks(ys) && sameTypes(carries, out[:op.Carries]) &&
 		op.maps(0, slices.Concat([]Type{i64Scalar}, carries, Map(xs, Type.Row)), slices.Concat(carries, Map(ys, Type.Row)))
 }
 
 func (op *Op) checkTile(in, out []Type) bool {
+	joined := out[op.Carries:]
+	if len(op.Axes) != len(joined) {
+		return false
+	}
 	pieces := slices.Clone(in)
-	for i, t := range out[op.Carries:] {
-		if !t.Shape[op.Axes[i]].Equal(op.Sizes[0]) {
+	for i, t := range joined {
+		axis := op.Axes[i]
+		if !isAxis(axis, t.Rank()) || !t.Shape[axis].Equal(op.Sizes[0]) {
 			return false
 		}
-		pieces = append(pieces, Type{t.DType, t.Shape.With(op.Axes[i], Name(op.Names[1]))})
+		pieces = append(pieces, Type{t.DType, t.Shape.With(axis, Name(op.Names[1]))})
 	}
 	stacked := Map(in, func(t Type) Type { return t.Stacked(op.Sizes[2]) })
-	return len(op.Sizes) == 3 && len(op.Names) == 2 && sameTypes(stacked, out[:op.Carries]) && op.maps(0, in, pieces)
+	return sameTypes(stacked, out[:op.Carries]) && op.maps(0, in, pieces)
 }

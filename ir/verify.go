@@ -1,13 +1,33 @@
 package ir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 )
 
-// Verify reports the first way in which f is not well formed.
-func (f *Func) Verify() error { return verifyRegion(f.Body, f.Sizes, map[*Region]bool{}) }
+// Verify reports the first way in which f or a callee is not well formed. See also [Func.VerifyBounds].
+func (f *Func) Verify() error {
+	if err := cmp.Or(verifySizes(f.Requires, f.Sizes), verifyRegion(f.Body, f.Sizes, map[*Region]bool{})); err != nil {
+		return err
+	}
+	for _, c := range f.Body.callees(false) {
+		if err := c.verifyCallee(); err != nil {
+			return fmt.Errorf("in a callee: %w", err)
+		}
+	}
+	return nil
+}
+
+func (f *Func) verifyCallee() (err error) {
+	f.Body.Walk(func(op *Op) {
+		if Is(Callback, Record, Replay)(op) {
+			err = fmt.Errorf("a callee cannot hold a %s, as the one from %s", op.Kind, op.Pos)
+		}
+	})
+	return cmp.Or(err, verifyRegion(f.Body, f.Sizes, map[*Region]bool{}))
+}
 
 func verifyRegion(r *Region, sizes []string, seen map[*Region]bool) error {
 	if seen[r] {
@@ -37,7 +57,7 @@ func verifyRegion(r *Region, sizes []string, seen map[*Region]bool) error {
 		return err
 	}
 	for _, op := range r.Ops {
-		if err := errors.Join(use(op.Args), op.check(), verifySizes(op.Sizes, sizes), define(op.Results, op), op.Rules.verify(sizes)); err != nil {
+		if err := errors.Join(use(op.Args), op.check(), verifySizes(op.Sizes, sizes), verifyBinding(op), define(op.Results, op), op.Rules.verify(sizes)); err != nil {
 			return fmt.Errorf("%s from %s: %w", op.Kind, op.Pos, err)
 		}
 		for _, inner := range op.Regions {
@@ -47,6 +67,19 @@ func verifyRegion(r *Region, sizes []string, seen map[*Region]bool) error {
 		}
 	}
 	return use(r.Results)
+}
+
+// verifyBinding refuses an op that gives a second meaning to a name in the types that cross its edge.
+func verifyBinding(op *Op) error {
+	for i, name := range op.Names {
+		mentions := func(v *Value) bool {
+			return slices.ContainsFunc(v.Shape, func(n Size) bool { return n.Mentions(name) })
+		}
+		if slices.Contains(op.Names[:i], name) || slices.ContainsFunc(op.Args, mentions) || slices.ContainsFunc(op.Results, mentions) {
+			return fmt.Errorf("the size %s is bound twice", name)
+		}
+	}
+	return nil
 }
 
 func verifySizes(shape Shape, bound []string) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/batch"
 	"github.com/aotc/aotc/passes/internal/deriv"
 	"github.com/aotc/aotc/passes/internal/inplace"
-	"github.com/aotc/aotc/passes/internal/simplify"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 var expansions = map[ir.Kind]ir.Rule{ir.JVP: deriv.JVP, ir.VJP: deriv.VJP, ir.Vmap: batch.Vmap}
@@ -21,6 +21,8 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 	var whole map[*ir.Op]bool
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		switch expansion := expansions[op.Kind]; {
+		case op.Kind == ir.Call && expands(op):
+			return b.CopyCall(op, "expanded", args, rule)
 		case expansion == nil || unexpanded(op.Regions[0]):
 			return b.CopyWith(op, args, rule)
 		case whole[op]:
@@ -31,13 +33,13 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 	}
 	limit := limitOf(f)
 	for f = strip(f); unexpanded(f.Body); {
-		if f = inplace.Func(limit.limited(simplify.Func(f), one)); t == GPU {
+		if f = limit.limited(t.simplify(f), one).Each(inplace.Func); t.machine.HasWarps() {
 			whole = map[*ir.Op]bool{}
 			findEnsembles(f.Body, false, whole)
 		}
 		f = strip(limit.grow(f, rule))
 	}
-	limit.checkWeight(f)
+	limit.checkWeight(f, t.simplify)
 	return f
 }
 
@@ -61,16 +63,20 @@ func findEnsembles(r *ir.Region, reversed bool, found map[*ir.Op]bool) {
 
 // multipliesMatrices reports whether op is a Dot that, batched, could fill blocks of warps.
 func multipliesMatrices(op *ir.Op) bool {
-	const small = 1024
 	return op.Kind == ir.Dot && slices.ContainsFunc(op.Args, func(v *ir.Value) bool {
 		matrix := v.Shape[v.Rank()-2:]
-		return len(axes.Long(matrix)) == 2 && !axes.Within(matrix.Elements(), small)
+		return len(axes.Long(matrix)) == 2 && !axes.Within(matrix.Elements(), tuning.WarpMatrix)
 	})
 }
 
 func unexpanded(r *ir.Region) (found bool) {
-	r.Walk(func(op *ir.Op) { found = found || expansions[op.Kind] != nil })
+	r.Walk(func(op *ir.Op) { found = found || expands(op) })
 	return found
+}
+
+// expands reports whether op is a JVP, VJP or Vmap, or calls one.
+func expands(op *ir.Op) bool {
+	return expansions[op.Kind] != nil || op.Kind == ir.Call && op.Callee.Holds(ir.JVP, ir.VJP, ir.Vmap)
 }
 
 // strip removes what only derivatives need, wherever no derivative is left to need it.
@@ -81,6 +87,9 @@ func strip(f *ir.Func) *ir.Func {
 	keep = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		if op.Kind == ir.Adaptive { // no derivative looks inside it
 			return b.CopyWith(op, args, rule)
+		}
+		if op.Kind == ir.Call && op.Callee.Holds(ir.Adaptive) {
+			return b.CopyCall(op, "stripped within its solves", args, keep)
 		}
 		return b.CopyWith(op, args, keep)
 	}
@@ -98,6 +107,11 @@ func strip(f *ir.Func) *ir.Func {
 			return []*ir.Value{b.Zeros(op.Results[0].Type)}
 		case ir.Replay:
 			return ir.Copy(b, op, args[:1])
+		case ir.Call:
+			if slices.ContainsFunc(ir.Kinds(), func(k ir.Kind) bool { return k.Has(ir.ForDerivatives) && op.Callee.Holds(k) }) {
+				return b.CopyCall(op, "stripped", args, rule)
+			}
+			return ir.Copy(b, op, args)
 		default:
 			return b.CopyWith(op, args, rule)
 		}

@@ -77,7 +77,9 @@ func checkGrowth(t *testing.T, seed uint64) {
 	constantLength := rng.IntN(5) == 0
 	t.Logf("%s, with b=%s and a constant length %t", program, b, constantLength)
 	trace := func(n string, f func(array, aot.Dim) array) *testkit.Program {
-		return testkit.Trace(t, fmt.Sprintf("x:f64[%s,%s] few", b, n), f)
+		p := testkit.Trace(t, fmt.Sprintf("x:f64[%s,%s] few", b, n), f)
+		p.KeepCalls = seed%2 == 0
+		return p
 	}
 	const few = 4
 	args := func(scale int) []any { return []any{repeated(testkit.Random(seed, rows, columns), scale), few} }

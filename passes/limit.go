@@ -5,19 +5,15 @@ import (
 	"math"
 
 	"github.com/aotc/aotc/ir"
-	"github.com/aotc/aotc/passes/internal/simplify"
+	"github.com/aotc/aotc/passes/internal/calls"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // This file holds a program to its MaxOps as it is expanded. Each level of derivatives
 // can multiply its size, so a short trace may have no end.
 
-const (
-	// slack is how many times its limit a program may be before it is simplified.
-	slack = 4
-	// heavy is the weight of an op that becomes a long formula or a kernel of its own. LLVM
-	// takes far longer over one than over an addition; docs/limits.md has figures.
-	heavy = 20
-)
+// slack is how many times its limit a program may be before it is simplified.
+const slack = 4
 
 // A limit bounds the ops of a program. Both its numbers are 0 if there is none.
 type limit struct{ stated, allowed int }
@@ -34,16 +30,16 @@ func limitOf(f *ir.Func) limit {
 
 func one(*ir.Op) int { return 1 }
 
-func weight(op *ir.Op) int {
-	if op.Kind == ir.Elementwise && op.Fn.IsElementary() || op.Kind == ir.Reduce || op.Kind == ir.Dot || op.Kind.IsLoop() {
-		return heavy
+// walk visits f's ops, and those of each callee once.
+func walk(f *ir.Func, visit func(*ir.Op)) {
+	for _, g := range f.WithCallees() {
+		g.Body.Walk(visit)
 	}
-	return 1
 }
 
 func (l limit) exceeds(f *ir.Func, weigh func(*ir.Op) int) bool {
 	total := 0
-	f.Body.Walk(func(op *ir.Op) { total += weigh(op) })
+	walk(f, func(op *ir.Op) { total += weigh(op) })
 	return l.allowed > 0 && total > l.allowed
 }
 
@@ -51,15 +47,15 @@ func (l limit) exceeds(f *ir.Func, weigh func(*ir.Op) int) bool {
 func (l limit) refuse(f *ir.Func) {
 	var worst ir.Pos
 	lines := map[ir.Pos]int{}
-	f.Body.Walk(func(op *ir.Op) {
-		if lines[op.Pos] += weight(op); lines[op.Pos] > lines[worst] {
+	walk(f, func(op *ir.Op) {
+		if lines[op.Pos] += calls.Weight(op); lines[op.Pos] > lines[worst] {
 			worst = op.Pos
 		}
 	})
 	panic(&ir.Error{
 		Pos: worst,
 		Message: fmt.Sprintf("the program has more than %d ops once derivatives are expanded, counting %d for each elementary function, reduction, product and loop",
-			l.stated, heavy),
+			l.stated, tuning.HeavyOp),
 		Remedy: "use aot.For in place of a Go loop, nest fewer derivatives, or raise ops under [limits] in aotc.toml",
 	})
 }
@@ -73,9 +69,9 @@ func (l limit) limited(f *ir.Func, weigh func(*ir.Op) int) *ir.Func {
 }
 
 // checkWeight checks a program that is fully expanded. It simplifies it only if it must.
-func (l limit) checkWeight(f *ir.Func) {
-	if l.exceeds(f, weight) {
-		l.limited(simplify.Func(f), weight)
+func (l limit) checkWeight(f *ir.Func, simplify func(*ir.Func) *ir.Func) {
+	if l.exceeds(f, calls.Weight) {
+		l.limited(simplify(f), calls.Weight)
 	}
 }
 

@@ -3,19 +3,19 @@
 package passes
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
-	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/calls"
 	"github.com/aotc/aotc/passes/internal/inplace"
-	"github.com/aotc/aotc/passes/internal/lower"
+	"github.com/aotc/aotc/passes/internal/machine"
 	"github.com/aotc/aotc/passes/internal/schedule"
 	"github.com/aotc/aotc/passes/internal/simplify"
 	"github.com/aotc/aotc/passes/internal/unroll"
 )
 
-// A Stage is a named point on the way from a trace to the loop IR.
+// A Stage is a named point on the way through the array IR.
 type Stage string
 
 // The stages.
@@ -30,13 +30,30 @@ const (
 func Stages() []Stage { return []Stage{Traced, Expanded, Simplified, Scheduled} }
 
 // A Target is a sort of machine that programs are scheduled for.
-type Target uint8
+type Target struct {
+	machine machine.Machine
+	calls   calls.Policy
+	strict  bool
+}
 
-// The targets.
-const (
-	CPU Target = iota
-	GPU
+// The targets. A schedule does not depend on a CPU's registers, so one serves them all, and plain Go.
+var (
+	CPU = Target{machine: machine.CPU(0), calls: calls.Tuned}
+	GPU = Target{machine: machine.GPU()}
 )
+
+// Strict returns t for tests, which verify a program and prove its bounds after every pass. Otherwise its bounds are proved
+// as it comes from the front end, and it is verified after the last: a proof that aotc fails to find must not fail a user's build.
+func (t Target) Strict() Target {
+	t.strict = true
+	return t
+}
+
+// KeepingCalls returns t for tests whose programs are too small to have calls otherwise.
+func (t Target) KeepingCalls() Target {
+	t.calls = calls.Eager
+	return t
+}
 
 type pass struct {
 	name  string
@@ -44,37 +61,72 @@ type pass struct {
 	run   func(*ir.Func) *ir.Func
 }
 
-func (t Target) pipeline() []pass {
-	dots, tile := []pass{{"thin dots", Scheduled, schedule.ThinDots}}, schedule.Tile
-	if t == GPU {
-		dots, tile = append(dots, pass{"warp dots", Scheduled, schedule.WarpDots}), schedule.TileForWarps
-	}
-	return slices.Concat([]pass{
-		{"short dots", Expanded, schedule.ShortDots},
-		{"expand", Expanded, t.expand},
-		{"simplify", Simplified, simplify.Func},
-		{"update in place", Simplified, inplace.Func},
-	}, dots, []pass{
-		{"unroll", Scheduled, unroll.Func},
-		{"arrange", Scheduled, schedule.Arrange},
-		{"reduce in sized regions", Scheduled, schedule.ReduceEarly(ir.Sized)},
-		{"sink", Scheduled, simplify.Sink},
-		{"tile", Scheduled, tile},
-		{"reduce in loops", Scheduled, schedule.ReduceEarly(ir.Scan)},
-		{"sink", Scheduled, simplify.Sink},
-	})
+// each makes a pass of one that works on a single function. It is applied once to each callee.
+func each(run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
+	return func(f *ir.Func) *ir.Func { return f.Each(run) }
 }
 
-// Run takes a traced function to a stage. A fault in the user's program is an *ir.Error.
-func (t Target) Run(f *ir.Func, stage Stage) (_ *ir.Func, err error) {
-	defer ir.Catch(&err)
-	for _, pass := range t.pipeline() {
-		if slices.Index(Stages(), pass.stage) > slices.Index(Stages(), stage) {
-			break
+func (t Target) pipeline() []pass {
+	m := t.machine
+	return []pass{
+		{"short dots", Expanded, schedule.ShortDots},
+		{"expand", Expanded, t.expand},
+		{"simplify", Simplified, t.simplify},
+		{"update in place", Simplified, each(inplace.Func)},
+		{"thin dots", Scheduled, schedule.ThinDots},
+		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
+		{"inline into lanes", Scheduled, each(calls.InlineIntoLanes)},
+		{"unroll", Scheduled, each(unroll.Func)},
+		{"arrange", Scheduled, each(schedule.Arrange)},
+		{"reduce in sized regions", Scheduled, each(schedule.ReduceEarly(ir.Sized))},
+		{"sink", Scheduled, each(simplify.Sink)},
+		{"tile", Scheduled, schedule.Tile(m)},
+		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(ir.Scan))},
+		{"sink", Scheduled, each(simplify.Sink)},
+		{"share", Scheduled, onlyIf(m.Calls, t.calls.Share)},
+	}
+}
+
+func onlyIf(wanted bool, run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
+	if wanted {
+		return run
+	}
+	return func(f *ir.Func) *ir.Func { return f }
+}
+
+// simplify also inlines the calls that are not worth keeping, which it judges once their callees are simple.
+func (t Target) simplify(f *ir.Func) *ir.Func {
+	inline := t.calls.Inline
+	if !t.machine.Calls {
+		inline = calls.InlineAll
+	}
+	for {
+		simple := f.Each(simplify.Func)
+		if f = inline(simple); f == simple {
+			return f
 		}
-		f = pass.run(f)
-		if err := f.Verify(); err != nil {
-			return nil, fmt.Errorf("internal error after the pass %q: %w", pass.name, err)
+	}
+}
+
+// Run takes a traced function to a stage. A fault in the user's program is an *ir.Error, and one in aotc an *ir.Crash.
+func (t Target) Run(f *ir.Func, stage Stage) (*ir.Func, error) {
+	later := func(p pass) bool { return slices.Index(Stages(), p.stage) > slices.Index(Stages(), stage) }
+	pipeline := slices.DeleteFunc(t.pipeline(), later)
+	if err := ir.Guard("trace", func() error { return f.VerifyBounds() }); err != nil {
+		return nil, err
+	}
+	for i, p := range pipeline {
+		err := ir.Guard(p.name, func() error {
+			switch f = p.run(f); {
+			case t.strict:
+				return cmp.Or(f.Verify(), f.VerifyBounds())
+			case i == len(pipeline)-1:
+				return f.Verify()
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return f, nil
@@ -87,23 +139,4 @@ func (t Target) RunAll(funcs []*ir.Func, stage Stage) (_ []*ir.Func, err error) 
 		funcs[i], err = t.Run(funcs[i], stage)
 	}
 	return funcs, err
-}
-
-// Lower takes scheduled functions to the loop IR, for a CPU whose registers hold the
-// given number of 64-byte vectors. A call runs the first whose case it fits, or the last.
-func Lower(funcs []*ir.Func, registers int) (_ *loop.Program, err error) {
-	defer ir.Catch(&err)
-	return lower.Program(funcs, lower.Machine{Registers: registers}), nil
-}
-
-// LowerToScalars is Lower for a machine that has no vectors.
-func LowerToScalars(funcs []*ir.Func) (_ *loop.Program, err error) {
-	defer ir.Catch(&err)
-	return lower.Program(funcs, lower.Machine{Scalar: true, Registers: 16}), nil
-}
-
-// LowerForGPU is Lower for functions that were scheduled for a GPU.
-func LowerForGPU(funcs []*ir.Func) (_ *loop.Program, err error) {
-	defer ir.Catch(&err)
-	return lower.Program(funcs, lower.Machine{GPU: true}), nil
 }

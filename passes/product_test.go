@@ -2,7 +2,6 @@ package passes_test
 
 import (
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
@@ -12,9 +11,10 @@ import (
 func TestProductsShareCodeWhicheverSizesAreEqual(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "x:f64[b,d] w:f64[d,h] u:f64[h,h]", func(x, w, u array) array { return x.Dot(w).Dot(u) })
-	lines, total := functions(t, p)
-	if longest := slices.Max(lines); total > longest*3/2 {
-		t.Errorf("two products take %d lines, and the longest function has %d", total, longest)
+	_, two := functions(t, p)
+	_, one := functions(t, testkit.Trace(t, "x:f64[b,d] w:f64[d,h]", array.Dot))
+	if two > one*5/4 {
+		t.Errorf("two products take %d lines, and one takes %d", two, one)
 	}
 	testkit.Expect(t, p.Run([][]int{{2}}, [][]int{{1, 2}}, [][]int{{1, 2}, {3, 4}}), [][]int{{14, 20}})
 }

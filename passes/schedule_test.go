@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/ode"
 	"github.com/aotc/aotc/internal/test/testkit"
@@ -16,11 +17,7 @@ import (
 
 func lowered(t *testing.T, p *testkit.Program) *loop.Program {
 	t.Helper()
-	program, err := passes.Lower(p.All(passes.Scheduled), 32)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return program
+	return p.Lowered(codegen.Variants(codegen.AMD64)[1])
 }
 
 func TestAChainOfOpsIsOneVectorKernel(t *testing.T) {
@@ -156,7 +153,7 @@ func TestEveryKindHasItsRules(t *testing.T) {
 			y = aot.While(y, func(y array) array { return y.Norm().Gt(1) }, array.Tanh)
 			y = aot.Cond(i.Gt(0), y.Neg, func() array { return aot.StopGradient(y) })
 			y = aot.CustomVJP(y, array.Neg, func(_, _, dy array) array { return dy.Neg() })
-			return aot.LinearSolve(array.Neg, y, array.Neg, nil).Mean()
+			return aot.Call(aot.LinearSolve(array.Neg, y, array.Neg, nil), array.Tanh).Mean()
 		}
 		return aot.Vmap(x.Unsqueeze(0), func(x array) array { return aot.Grad(x, f) }), aot.Jacobian(x, func(x array) array { return x.CumSum(0) })
 	})
@@ -164,6 +161,7 @@ func TestEveryKindHasItsRules(t *testing.T) {
 		out[0].Data[0] = ir.F64.FromFloat(0.5)
 		return nil
 	}
+	p.KeepCalls = true
 	p.Run(testkit.Random(1, 3, 3), 2)
 	// Only an adaptive solve makes the rest. Package ode's tests run them.
 	solve := testkit.Trace(t, "times:f64[2]", func(times array) array {

@@ -17,7 +17,7 @@ import (
 // functions returns the lines of each function in a program's LLVM IR.
 func functions(t *testing.T, p *testkit.Program) (lines []int, total int) {
 	t.Helper()
-	for _, text := range strings.Split(codegen.Variants(codegen.AMD64)[1].IR(lowered(t, p)).String(), "\ndefine ")[1:] {
+	for _, text := range strings.Split(p.Module(codegen.Variants(codegen.AMD64)[1]).String(), "\ndefine ")[1:] {
 		lines = append(lines, strings.Count(text, "\n"))
 		total += lines[len(lines)-1]
 	}
@@ -63,7 +63,7 @@ func TestALongProgramIsSplitIntoFunctions(t *testing.T) {
 		return // Go is slow to compile a program that is long enough to split
 	}
 	p = program(120) // scalar code is shorter
-	code, err := compile.Go(p.All(passes.Scheduled))
+	code, err := compile.Go(p.Fused())
 	if err != nil || !strings.Contains(code.String(), "func() {") {
 		t.Fatalf("the Go was not split, or failed: %v", err)
 	}

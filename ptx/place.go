@@ -35,21 +35,13 @@ func place(body *loop.Block) placement {
 		moved = len(p.device) > before
 	}
 	body.Walk(func(in *loop.Instr) {
-		if pure(in) {
+		if in.Kind.Has(loop.Pure) {
 			p.measure(in)
 		} else {
 			p.use(in)
 		}
 	})
 	return p
-}
-
-// pure reports whether in only computes a value from its operands. Those kinds are listed first.
-func pure(in *loop.Instr) bool { return in.Kind <= loop.Offset }
-
-// needsHost reports whether only the host can run in. The kinds from Callback on are about callbacks.
-func needsHost(in *loop.Instr) bool {
-	return in.Kind == loop.Parallel || in.Kind == loop.Alloc || in.Kind == loop.Release || in.Kind >= loop.Callback
 }
 
 // walk visits in and everything in its blocks.
@@ -83,7 +75,7 @@ func (p placement) use(in *loop.Instr) {
 // findHosted fills p.hosted, and reports whether b has any such thing.
 func (p placement) findHosted(b *loop.Block) (found bool) {
 	for _, in := range b.Instrs {
-		hosted := needsHost(in)
+		hosted := in.Kind.Has(loop.Hosted)
 		for _, inner := range in.Blocks {
 			if in.Kind != loop.Parallel && p.findHosted(inner) {
 				hosted = true

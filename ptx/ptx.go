@@ -31,8 +31,15 @@ type Module struct {
 }
 
 // Compile prints a program that was lowered for a GPU.
-func Compile(p *loop.Program) (_ *Module, err error) {
-	defer ir.Catch(&err)
+func Compile(p *loop.Program) (m *Module, err error) {
+	err = ir.Guard("print PTX", func() error {
+		m = compile(p)
+		return nil
+	})
+	return m, err
+}
+
+func compile(p *loop.Program) *Module {
 	h := newHost(p.Body)
 	h.block(p.Body)
 	var text strings.Builder
@@ -48,5 +55,5 @@ func Compile(p *loop.Program) (_ *Module, err error) {
 		}
 		h.plan.Kernels[i].Name = names[body]
 	}
-	return &Module{text.String(), h.plan}, nil
+	return &Module{text.String(), h.plan}
 }

@@ -75,7 +75,7 @@ func arrays(list []native.Array) string {
 var notInLabels = regexp.MustCompile(`\W`)
 
 // code defines each export's entry points. Each variant is a local symbol of its own, so that a profile names the export.
-func (l *Library) code() string {
+func (l *Library) code() (string, error) {
 	var t text
 	t.WriteString(l.embedded("code.h"))
 	for _, arch := range slices.Sorted(maps.Keys(archMacros)) {
@@ -83,21 +83,25 @@ func (l *Library) code() string {
 		for i, artifact := range l.Code[arch] {
 			var entries []string
 			for v, code := range artifact {
+				image, err := code.Image()
+				if err != nil {
+					return "", err
+				}
 				name := fmt.Sprintf("code%d_%d", i, v)
 				label := notInLabels.ReplaceAllString(l.Source+"_"+l.Exports[i].Name, "_") + "." + name
 				t.line("extern const char %s[] __asm__(%q) __attribute__((visibility(\"hidden\")));", name, label)
 				t.line("__asm__(AOTC_BEGIN(%q, \"%d\")", label, codegen.CodeAlignment)
-				for row := range slices.Chunk(code.Bytes, 64) {
+				for row := range slices.Chunk(image.Bytes, 64) {
 					t.line(`"%s\n"`, directive(row))
 				}
 				t.line("AOTC_END(%q));", label)
-				entries = append(entries, fmt.Sprintf("%s + %d", name, code.Entry))
+				entries = append(entries, name)
 			}
 			t.line("static const char *const entries%d[] = {%s};", i, commas(entries))
 		}
 		t.line("#endif")
 	}
-	return t.String()
+	return t.String(), nil
 }
 
 // directive returns the assembler's words for a row of bytes, whose length is a multiple of 8.

@@ -17,7 +17,7 @@ func TestHeaderComments(t *testing.T) {
 	l := clib.Library{
 		Source: "model", Exports: []*export.Export{{Name: "F", Func: &ir.Func{}}},
 		Docs: map[string]string{"F": "F has a\r#error, an override \u202e and a backslash before a space \\ \n"},
-		Code: map[string][]codegen.Artifact{runtime.GOARCH: {{{Bytes: make([]byte, codegen.CodeAlignment), Stack: 100<<10 + 1}}}},
+		Code: map[string][]codegen.Artifact{runtime.GOARCH: {{{Objects: []*codegen.Object{{Bytes: make([]byte, codegen.CodeAlignment), Frame: 100<<10 + 1}}, Imports: [][]int{nil}}}}},
 	}
 	header, _, err := l.Build(t.Context())
 	const want = `// F has a<U+000D>#error, an override <U+202E> and a backslash before a space \ //

@@ -52,7 +52,11 @@ func (l *Library) Build(ctx context.Context) (header, archive []byte, err error)
 	if l.Code[tools.arch] == nil {
 		return nil, nil, fmt.Errorf("the C compiler %s is for %s, which is not among the targets\n\tadd %[2]s to --target, or set CC to a compiler for one of them", tools.cc[0], tools.arch)
 	}
-	archive, err = tools.archive(ctx, l.Source+".o", w.source())
+	source, err := w.source()
+	if err != nil {
+		return nil, nil, err
+	}
+	archive, err = tools.archive(ctx, l.Source+".o", source)
 	return []byte(w.header()), archive, err
 }
 
@@ -108,7 +112,8 @@ func (w *writer) header() string {
 	return t.String()
 }
 
-func (w *writer) source() string {
-	return w.header() + w.constants() + w.embedded("program.h") + w.code() + w.definitions.String() +
-		w.embedded("state.h", "machine.c", "cgroup.c", "message.c", "memory.c", "layout.c", "callback.c", "parallel.c", "call.c")
+func (w *writer) source() (string, error) {
+	code, err := w.code()
+	return w.header() + w.constants() + w.embedded("program.h") + code + w.definitions.String() +
+		w.embedded("state.h", "machine.c", "cgroup.c", "message.c", "memory.c", "layout.c", "callback.c", "parallel.c", "call.c"), err
 }

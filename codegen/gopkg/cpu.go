@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aotc/aotc/codegen"
@@ -28,10 +29,10 @@ func (p *Package) cpuFields(i int) string {
 }
 
 // cpuFiles returns the files that hold code. They are formatted already, since some are long.
-func (p *Package) cpuFiles() []File {
+func (p *Package) cpuFiles() ([]File, error) {
 	files, archs := []File{{"portable.go", p.portable()}}, slices.Sorted(maps.Keys(p.Native))
 	if len(archs) == 0 {
-		return files
+		return files, nil
 	}
 	where := archs[0] + " && " + nativeSystems
 	if len(archs) > 1 {
@@ -41,9 +42,13 @@ func (p *Package) cpuFiles() []File {
 		File{"code.go", p.codeFuncs(where, "func %s() (base, wide uintptr)")},
 		File{"code_other.go", p.codeFuncs("!("+where+")", "var %s func() (base, wide uintptr)")})
 	for _, arch := range archs {
-		files = append(files, File{"code_" + arch + ".s", p.assembly(arch)})
+		text, err := p.assembly(arch)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, File{"code_" + arch + ".s", text})
 	}
-	return files
+	return files, nil
 }
 
 func (p *Package) codeFuncs(constraint, format string) []byte {
@@ -80,33 +85,84 @@ func (p *Package) portable() []byte {
 	return t.bytes()
 }
 
-// spellings gives each assembler's way to return an address, and to write 8 bytes.
-var spellings = map[string]struct{ address, word string }{
+// A spelling is an assembler's way to return an address, and to write 8 bytes.
+type spelling struct{ address, word string }
+
+var spellings = map[string]spelling{
 	codegen.AMD64: {"\tLEAQ %s, AX\n\tMOVQ AX, %s(FP)", "QUAD"},
 	codegen.ARM64: {"\tMOVD $%s, R0\n\tMOVD R0, %s(FP)", "DWORD"},
 }
 
-// assembly writes each variant as a symbol of its own, so that a profile names the export.
-func (p *Package) assembly(arch string) []byte {
-	var t text
-	t.line("%s\n//go:build %s\n\n#include \"textflag.h\"", Header, nativeSystems)
-	spelling := spellings[arch]
-	for i, e := range p.Exports {
-		artifact := p.Native[arch][i]
-		symbol := func(v int) string { return e.Name + "_" + [...]string{"base", "wide"}[v] + "<>" }
-		t.line("\nTEXT ·%s(SB), NOSPLIT|NOFRAME, $0-16", private(e, "Code"))
-		for v, result := range []string{"base+0", "wide+8"} {
-			v = min(v, len(artifact)-1)
-			t.line(spelling.address, fmt.Sprintf("%s+%d(SB)", symbol(v), artifact[v].Entry), result)
-		}
-		t.line("\tRET")
-		for v, code := range artifact {
-			t.line("\nTEXT %s(SB), NOSPLIT|NOFRAME|TOPFRAME, $0-0\n\tPCALIGN $%d", symbol(v), codegen.CodeAlignment)
-			for row := range slices.Chunk(code.Bytes, 32) {
-				word := func(i int) uint64 { return binary.LittleEndian.Uint64(row[8*i:]) }
-				t.line("\t%s $0x%016x; %[1]s $0x%016[3]x; %[1]s $0x%016[4]x; %[1]s $0x%016[5]x", spelling.word, word(0), word(1), word(2), word(3))
-			}
-		}
+// assembly writes each image as a symbol of its own. Those in which calls start are named for their exports, as a profile then is.
+func (p *Package) assembly(arch string) ([]byte, error) {
+	entries, shared, err := codegen.Link(slices.Concat(p.Native[arch]...))
+	if err != nil {
+		return nil, err
 	}
-	return t.bytes()
+	a := assembler{spelling: spellings[arch], symbols: map[*codegen.Image]string{}}
+	a.line("%s\n//go:build %s\n\n#include \"textflag.h\"", Header, nativeSystems)
+	a.rowMacro()
+	for i, e := range p.Exports {
+		variants := entries[:len(p.Native[arch][i])]
+		entries = entries[len(variants):]
+		a.line("\nTEXT ·%s(SB), NOSPLIT|NOFRAME, $0-16", private(e, "Code"))
+		for v, result := range []string{"base+0", "wide+8"} {
+			name, _, _ := strings.Cut(result, "+")
+			a.line(a.address, a.name(variants[min(v, len(variants)-1)], e.Name+"_"+name), result)
+		}
+		a.line("\tRET")
+	}
+	for _, image := range shared {
+		a.name(image, fmt.Sprintf("kernel_%x", image.Digest[:8]))
+	}
+	for _, image := range a.images {
+		a.image(image)
+	}
+	return a.bytes(), nil
+}
+
+type assembler struct {
+	text
+	spelling
+	images  []*codegen.Image
+	symbols map[*codegen.Image]string
+}
+
+// name returns an image's symbol. Equal exports have one image, which keeps the name of the first.
+func (a *assembler) name(image *codegen.Image, name string) string {
+	if a.symbols[image] == "" {
+		a.symbols[image], a.images = name+"<>(SB)", append(a.images, image)
+	}
+	return a.symbols[image]
+}
+
+func (a *assembler) image(image *codegen.Image) {
+	a.line("\nTEXT %s, NOSPLIT|NOFRAME|TOPFRAME, $0-0\n\tPCALIGN $%d", a.symbols[image], codegen.CodeAlignment)
+	a.words(image.Bytes[:image.JumpsAt])
+	for _, callee := range image.Jumps {
+		a.line("\tJMP %s; PCALIGN $%d", a.symbols[callee], codegen.JumpBytes)
+	}
+	end := image.JumpsAt + codegen.JumpBytes*len(image.Jumps)
+	if rest := image.Bytes[end+(-end&(codegen.CodeAlignment-1)):]; len(rest) > 0 {
+		a.line("\tPCALIGN $%d", codegen.CodeAlignment)
+		a.words(rest)
+	}
+}
+
+// rowMacro defines W, which writes a row of code. Spelling the directive out for each word would take a third more text.
+func (a *assembler) rowMacro() {
+	params := strings.Split("abcdefgh", "")
+	a.line("\n#define W(%s) %s $%s", strings.Join(params, ", "), a.word, strings.Join(params, "; "+a.word+" $"))
+}
+
+// words writes code whose length is a multiple of codegen.CodeAlignment, which is a row.
+func (a *assembler) words(code []byte) {
+	for row := range slices.Chunk(code, codegen.CodeAlignment) {
+		text := []byte("W")
+		separator := "("
+		for word := range slices.Chunk(row, 8) {
+			text, separator = strconv.AppendUint(append(text, separator+"0x"...), binary.LittleEndian.Uint64(word), 16), ","
+		}
+		a.WriteString(string(text) + ")\n")
+	}
 }

@@ -72,7 +72,8 @@ func (p *Package) Files() (_ []File, err error) {
 func (p *Package) CodeFiles() ([]File, error) {
 	programs, err := formatted("programs.go", p.programs())
 	if !p.CUDA {
-		return append([]File{programs}, p.cpuFiles()...), err
+		code, codeErr := p.cpuFiles()
+		return append([]File{programs}, code...), errors.Join(err, codeErr)
 	}
 	images, imagesErr := formatted("code.go", p.images())
 	return []File{programs, images}, errors.Join(err, imagesErr)

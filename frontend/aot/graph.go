@@ -19,6 +19,9 @@ type Graph struct {
 	sizes  map[string]ir.Size  // by the text that a Dim holds
 	limits export.Limits
 	used   usage
+	// Equal calls share a callee, and equal checks a number, so that the bodies that hold them are equal.
+	callees  map[ir.Digest]*ir.Callee
+	failures map[export.Failure]int
 }
 
 // builder returns the builder for the body being traced, set to the user's line.
@@ -83,8 +86,11 @@ func (g *Graph) body(params []ir.Type, body func(params []Array) []Array) *ir.Re
 // check makes the call fail unless ok is true. The message holds {0}, {1} and so on for the values.
 func (g *Graph) check(ok Array, message string, values ...Array) {
 	b, e := g.builder(), g.export
-	b.Emit(ir.Attrs{Kind: ir.Assert, Index: len(e.Failures)}, g.useAll(slices.Insert(values, 0, ok)), nil)
-	e.Failures = append(e.Failures, export.Failure{Pos: b.Pos, Message: message, Values: len(values)})
+	failure := export.Failure{Pos: b.Pos, Message: message, Values: len(values)}
+	if _, known := g.failures[failure]; !known {
+		g.failures[failure], e.Failures = len(e.Failures), append(e.Failures, failure)
+	}
+	b.Emit(ir.Attrs{Kind: ir.Assert, Index: g.failures[failure]}, g.useAll(slices.Insert(values, 0, ok)), nil)
 }
 
 // require makes sure that small <= large: now if that can be decided, and otherwise on entry to each call.

@@ -39,6 +39,7 @@ var (
 func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Value) (e *export.Export, err *ir.Error) {
 	e = &export.Export{Package: pkg, Name: d.Name, Pos: d.Pos}
 	g := &Graph{b: ir.NewBuilder(), pkg: pkg, export: e, ended: map[*ir.Region]call{}, sizes: map[string]ir.Size{}, limits: limits}
+	g.callees, g.failures = map[ir.Digest]*ir.Callee{}, map[export.Failure]int{}
 	g.b.Pos, g.b.Rewrite = d.Pos, g.admit
 	defer func() {
 		g.b = nil
@@ -71,6 +72,7 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 		eachLeaf(own, "", func(leaf *Array, _ string) { leaves = append(leaves, *leaf) })
 	}
 	e.Func.Body = g.b.Return(g.useAll(leaves)...)
+	g.requireBounds()
 	return e, e.Specialize(d.Specialize)
 }
 
@@ -114,6 +116,18 @@ func (g *Graph) bindSizes(d export.Declaration) (names []string) {
 		}
 	}
 	return names
+}
+
+// requireBounds gives the function its requirements. Those that the methods have made keep it in bounds.
+// Where the verifier cannot follow that, as through a long sum of products, each call checks it too.
+func (g *Graph) requireBounds() {
+	e := g.export
+	e.Func.Requires = ir.Map(e.Requires, func(r export.Requirement) ir.Size { return r.Size })
+	for _, need := range e.Func.Needs() {
+		message := fmt.Sprintf("a %s needs 0 <= %s", need.Op.Kind, need.Size)
+		e.Requires = append(e.Requires, export.Requirement{Pos: need.Op.Pos, Size: need.Size, Message: message})
+		e.Func.Requires = append(e.Func.Requires, need.Size)
+	}
 }
 
 func (g *Graph) requireDivisors(n ir.Size, param string, pos ir.Pos) {

@@ -10,9 +10,11 @@ type lu struct {
 }
 
 // factorise eliminates with partial pivoting. The factors have no derivative.
-func factorise(a aot.Array) lu {
+func factorise(a aot.Array) lu { return aot.Call(aot.StopGradient(a), eliminate) }
+
+func eliminate(a aot.Array) lu {
 	i := indices(a, 0)
-	return aot.For(a.Dim(0), lu{aot.StopGradient(a), i, a.Graph().Ones(a.DType())}, func(j aot.Array, f lu) lu {
+	return aot.For(a.Dim(0), lu{a, i, a.Graph().Ones(a.DType())}, func(j aot.Array, f lu) lu {
 		best := aot.Where(i.Ge(j), column(f.packed, j).Abs(), -1).ArgMax(0)
 		m, later := swap(f.packed, j, best), i.Gt(j)
 		factors := quotient(column(m, j), m.At(j, j)).Unsqueeze(1)

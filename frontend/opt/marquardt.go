@@ -16,7 +16,10 @@ type fit struct {
 // A site is a place with the residuals and their Jacobian there.
 type site struct{ x, residuals, jacobian aot.Array }
 
-func (p fit) at(x aot.Array) site { return site{x, p.f(x), aot.Jacobian(x, p.f)} }
+func (p fit) at(x aot.Array) site {
+	found := aot.Call(x, func(x aot.Array) [2]aot.Array { return [2]aot.Array{p.f(x), aot.Jacobian(x, p.f)} })
+	return site{x, found[0], found[1]}
+}
 
 // sound reports whether a fit can go on from a site, or has no need to.
 func (s site) sound() aot.Array {

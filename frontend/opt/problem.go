@@ -15,9 +15,13 @@ type problem struct {
 // A point is a place with the objective's value and gradient there.
 type point struct{ x, value, grad aot.Array }
 
+// at is used in several places of each method, which share one gradient.
 func (p problem) at(x aot.Array) point {
-	value, grad := aot.ValueAndGrad(x, p.f)
-	return point{x, value.As(x.DType()), grad}
+	found := aot.Call(x, func(x aot.Array) [2]aot.Array {
+		value, grad := aot.ValueAndGrad(x, p.f)
+		return [2]aot.Array{value.As(x.DType()), grad}
+	})
+	return point{x, found[0], found[1]}
 }
 
 // downhill returns the direction of steepest descent within the box.

@@ -25,7 +25,7 @@ type artifact struct {
 	export *export.Export
 	target string
 	compile.Origin
-	// start compiles it into its place in a product, at once or when its batch is flushed.
+	// start compiles it into its place in a product, at once or when the batch is flushed.
 	start func(done report)
 }
 
@@ -36,16 +36,13 @@ type report func(compile.Origin, error)
 func (b Build) compile(ctx context.Context, j *job) ([]artifact, error) {
 	compiler := b.compiler(j.config)
 	var artifacts []artifact
-	var batches []*compile.Batch
+	batch := compiler.Batch()
 	for _, out := range j.products {
 		for _, target := range out.targets {
 			if err := b.findTools(ctx, compiler, j, target); err != nil {
 				return nil, err
 			}
-			one, batch := out.maker(ctx, compiler, target)
-			if batch != nil {
-				batches = append(batches, batch)
-			}
+			one := out.maker(ctx, compiler, batch, target)
 			for i, p := range j.programs {
 				artifacts = append(artifacts, artifact{export: p.Export, target: target, start: func(done report) { one(i, p, done) }})
 			}
@@ -61,7 +58,9 @@ func (b Build) compile(ctx context.Context, j *job) ([]artifact, error) {
 			finished.Add(1)
 		})
 	})
-	sideBySide(ctx, batches, func(batch *compile.Batch) { batch.Flush(ctx) })
+	batch.Flush(ctx, func(done, all int) {
+		b.status.Set(fmt.Sprintf("%d of %d kernels done; compiling %s", done, all, j.source.Name))
+	})
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -133,7 +132,7 @@ func (b Build) findTools(ctx context.Context, compiler *compile.Compiler, j *job
 
 // maker makes room in out for a target's code, and returns the function that fills it for export i.
 // For native code, that may leave some work to the batch.
-func (out *product) maker(ctx context.Context, compiler *compile.Compiler, target string) (func(i int, p *compile.Program, done report), *compile.Batch) {
+func (out *product) maker(ctx context.Context, compiler *compile.Compiler, batch *compile.Batch, target string) func(i int, p *compile.Program, done report) {
 	g, n := &out.generated, len(out.generated.Exports)
 	switch target {
 	case config.CUDA:
@@ -144,24 +143,23 @@ func (out *product) maker(ctx context.Context, compiler *compile.Compiler, targe
 				g.GPU[i] = cuda.Program{Plan: code.Module.Plan, PTX: code.Module.Text, Cubins: code.Cubins}
 			}
 			done(r.Origin, err)
-		}, nil
+		}
 	case config.Go:
 		g.Portable = make([]*codegen.Portable, n)
 		return func(i int, p *compile.Program, done report) {
 			r, err := compiler.CompileGo(p)
 			g.Portable[i] = r.Artifact
 			done(r.Origin, err)
-		}, nil
+		}
 	}
 	if g.Native == nil {
 		g.Native = map[string][]codegen.Artifact{}
 	}
 	g.Native[target] = make([]codegen.Artifact, n)
-	batch := compiler.Batch(target)
 	return func(i int, p *compile.Program, done report) {
-		batch.Add(ctx, p, func(r compile.Result[codegen.Artifact], err error) {
+		batch.Add(p, target, func(r compile.Result[codegen.Artifact], err error) {
 			g.Native[target][i] = r.Artifact
 			done(r.Origin, err)
 		})
-	}, batch
+	}
 }

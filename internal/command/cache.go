@@ -72,7 +72,7 @@ func (c Cache) Dir() error {
 	return err
 }
 
-// List prints a table of the entries.
+// List prints a table of the exports' entries, and counts the kernels.
 func (c Cache) List() error {
 	entries, err := c.store.List()
 	if err != nil {
@@ -80,10 +80,11 @@ func (c Cache) List() error {
 	}
 	// The table holds its rows, and so its errors, until it is flushed.
 	table := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
-	if len(entries) > 0 {
+	exports, _ := byKind(entries)
+	if len(exports) > 0 {
 		_, _ = fmt.Fprintln(table, "KEY\tPACKAGE\tEXPORT\tTARGET\tSIZE\tLAST USED")
 	}
-	for _, e := range entries {
+	for _, e := range exports {
 		if e.Damaged {
 			e.Label = cache.Label{Package: "(damaged)", Export: "-", Target: "-"}
 		}
@@ -92,7 +93,7 @@ func (c Cache) List() error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(c.Out, "%s, of at most %s\n", describeEntries(entries), amount(c.store.Size))
+	_, err = fmt.Fprintf(c.Out, "%s, of at most %s\n%s", describeEntries(entries), amount(c.store.Size), describeKernels(entries))
 	return err
 }
 
@@ -104,7 +105,12 @@ func (c Cache) Verify() error {
 		fmt.Fprintf(&report, "damaged: %s\n", e.Key)
 	}
 	if err == nil {
-		fmt.Fprintf(&report, "%d whole, %d damaged and removed\n", whole, len(damaged))
+		wholeExports, wholeKernels := byKind(whole)
+		damagedExports, damagedKernels := byKind(damaged)
+		fmt.Fprintf(&report, "%d whole, %d damaged and removed\n", len(wholeExports), len(damagedExports))
+		if len(wholeKernels)+len(damagedKernels) > 0 {
+			fmt.Fprintf(&report, "kernels: %d whole, %d damaged and removed\n", len(wholeKernels), len(damagedKernels))
+		}
 	}
 	_, printErr := fmt.Fprint(c.Out, &report)
 	return cmp.Or(err, printErr)
@@ -118,17 +124,39 @@ func (c Cache) Clean() error { return c.reportRemoved(c.store.Clean()) }
 
 func (c Cache) reportRemoved(entries []cache.Entry, err error) error {
 	if err == nil {
-		_, err = fmt.Fprintln(c.Out, "removed", describeEntries(entries))
+		_, err = fmt.Fprintf(c.Out, "removed %s\n%s", describeEntries(entries), describeKernels(entries))
 	}
 	return err
 }
 
+func byKind(entries []cache.Entry) (exports, kernels []cache.Entry) {
+	for _, e := range entries {
+		if e.Kernel {
+			kernels = append(kernels, e)
+		} else {
+			exports = append(exports, e)
+		}
+	}
+	return exports, kernels
+}
+
+// describeEntries counts those of exports, and gives the size of all.
 func describeEntries(entries []cache.Entry) string {
+	exports, _ := byKind(entries)
 	noun := "entries"
-	if len(entries) == 1 {
+	if len(exports) == 1 {
 		noun = "entry"
 	}
-	return fmt.Sprintf("%d %s, %s", len(entries), noun, amount(cache.Bytes(entries)))
+	return fmt.Sprintf("%d %s, %s", len(exports), noun, amount(cache.Bytes(entries)))
+}
+
+// describeKernels returns a line, if there are any.
+func describeKernels(entries []cache.Entry) string {
+	_, kernels := byKind(entries)
+	if len(kernels) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("kernels: %d, which are %s of that\n", len(kernels), amount(cache.Bytes(kernels)))
 }
 
 func amount(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

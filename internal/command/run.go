@@ -76,7 +76,7 @@ func (r Run) Run(ctx context.Context) error {
 func (r Run) interpret(ctx context.Context, _ *source.Package, e *export.Export, args []interp.Array) ([]interp.Array, error) {
 	f, err := passes.CPU.Run(e.Func, passes.Simplified)
 	if err != nil {
-		return nil, err
+		return nil, compile.Blame(e, err)
 	}
 	m := interp.Machine{TraceNaNs: r.DebugNaNs}
 	results, err := runner.Interpret(ctx, &m, e, f, args)

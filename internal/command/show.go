@@ -13,6 +13,7 @@ import (
 	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
+	"github.com/aotc/aotc/ir/kernel"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes"
 )
@@ -26,7 +27,7 @@ type Show struct {
 
 // Stages returns the stages that Show can print, in order.
 func Stages() []string {
-	return append(ir.Map(passes.Stages(), func(s passes.Stage) string { return string(s) }), "loop", "llvm", "go", "ptx")
+	return append(ir.Map(passes.Stages(), func(s passes.Stage) string { return string(s) }), "kernel", "loop", "llvm", "go", "ptx")
 }
 
 // Run describes the exports. It needs no LLVM.
@@ -44,7 +45,7 @@ func (s Show) Run(ctx context.Context) error {
 	for _, e := range exports {
 		text, err := s.describe(e)
 		if err != nil {
-			return err
+			return compile.Blame(e, err)
 		}
 		if s.Stage != "" && len(exports) > 1 {
 			text = s.commentMark() + e.Name + "\n" + text
@@ -83,26 +84,39 @@ func (s Show) describe(e *export.Export) (string, error) {
 		return "", err
 	case early:
 		return strings.Join(ir.Map(funcs, (*ir.Func).String), ""), nil
-	case s.Stage == "":
-		return summary(e, funcs)
-	case s.Stage == "go":
-		code, err := compile.Go(funcs)
-		if err != nil {
-			return "", err
-		}
-		return code.String(), nil
 	}
-	program, err := passes.Lower(funcs, widest().Registers)
-	switch {
-	case err != nil:
+	fused, err := passes.Fuse(funcs)
+	if err != nil {
 		return "", err
-	case s.Stage == "loop":
-		return program.String(), nil
 	}
-	return widest().IR(program).String(), nil
+	return s.describeFused(e, fused)
 }
 
-func widest() codegen.Variant { return codegen.Variants(codegen.AMD64)[1] }
+func (s Show) describeFused(e *export.Export, fused passes.Fused) (string, error) {
+	switch s.Stage {
+	case "":
+		return summary(e, fused)
+	case "kernel":
+		return strings.Join(ir.Map(fused, (*kernel.Func).String), ""), nil
+	case "go":
+		return printed(compile.Go(fused))
+	}
+	program, err := fused.Lower(shownVariant().Registers)
+	if err != nil || s.Stage == "loop" {
+		return printed(program, err)
+	}
+	return printed(shownVariant().IR(program))
+}
+
+func printed(x fmt.Stringer, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	return x.String(), nil
+}
+
+// shownVariant is the instruction set whose code is shown: AVX-512, where a vector is one register.
+func shownVariant() codegen.Variant { return codegen.Variants(codegen.AMD64)[1] }
 
 func typed(trees ...export.Tree) string {
 	return strings.Join(ir.Map(export.Leaves(trees...), func(leaf export.Tree) string {
@@ -113,7 +127,7 @@ func typed(trees ...export.Tree) string {
 	}), ", ")
 }
 
-func summary(e *export.Export, funcs []*ir.Func) (string, error) {
+func summary(e *export.Export, funcs passes.Fused) (string, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s(%s) -> (%s)\n", e.Name, typed(e.Params...), typed(e.Results...))
 	for _, c := range e.Callbacks {
@@ -123,7 +137,7 @@ func summary(e *export.Export, funcs []*ir.Func) (string, error) {
 		fmt.Fprintf(&text, "  checked on entry: %s\n", r.Message)
 	}
 	for _, f := range funcs {
-		program, err := passes.Lower([]*ir.Func{f}, widest().Registers)
+		program, err := passes.Fused{f}.Lower(shownVariant().Registers)
 		if err != nil {
 			return "", err
 		}

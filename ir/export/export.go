@@ -16,7 +16,7 @@ import (
 
 // Version changes whenever this package's JSON or the IR's text does. The tool and
 // the library that a program imports may be different releases.
-const Version = 2
+const Version = 3
 
 // Request lists the functions to trace.
 type Request struct {

@@ -97,6 +97,8 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return m.bound(ctx, op, captures, max(int(args[0].Data[0]), 0))
 	case ir.Tile:
 		return m.tile(ctx, op, args, captures)
+	case ir.Call:
+		return m.call(ctx, op, args)
 	case ir.Assert:
 		if args[0].Data[0] == 0 {
 			return nil, &Failure{op.Index, ir.Map(args[1:], func(a Array) int64 { return int64(a.Data[0]) })}
@@ -126,6 +128,13 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 	default:
 		return []Array{m.array(op, args)}, nil
 	}
+}
+
+func (m *Machine) call(ctx context.Context, op *ir.Op, args []Array) ([]Array, error) {
+	outer := m.sizes
+	defer func() { m.sizes = outer }()
+	m.sizes = op.Callee.Binding(op.Sizes.Subst(outer))
+	return m.region(ctx, op.Callee.Body, args)
 }
 
 func (m *Machine) callback(op *ir.Op, args []Array) ([]Array, error) {

@@ -1,7 +1,8 @@
 // Package loop is the loop IR: structured loops over scalars and vectors, with
 // loads and stores on explicit memory. All decisions about fusion, memory, lanes
-// and threads have been made by the time a program is in this form, so a back end
-// only prints it. It is part of the compiler and is not offered to programs.
+// and threads have been made by the time a program is in this form. A back end chooses
+// instructions, and cuts the code into pieces that its compiler or its device can take.
+// It is part of the compiler and is not offered to programs.
 package loop
 
 import (
@@ -37,17 +38,18 @@ func (t Type) String() string {
 type Kind uint8
 
 // The kinds, with their operands. A mask is optional; memory is not touched for
-// lanes where it is false, and they load as 0.
+// lanes where it is false, and they load as 0. Each has a row in traits.go.
 const (
 	Const  Kind = iota // Data[0] in every lane
 	Table              // a pointer to the constants in Data
 	Param              // word N of the call's arguments
+	Arg                // a parameter of a function, which stands in no block
 	Apply              // Fn of the operands, lane by lane; an elementary function only if it is among the Routines
 	Splat              // x: the scalar in every lane
 	Count              // 0, 1, 2, ... across the lanes
 	Part               // x: as many lanes as the result has, from lane N on
 	Any                // x: whether the bool is true in some lane
-	Widest             // x: in code for one lane, the greatest x of all the lanes; no back end sees it
+	Most               // x: in code for one lane, the greatest x of all the lanes; no back end sees it
 	Offset             // pointer, n: the pointer moved on by n of its elements, as a pointer of the result's type
 
 	Load     // pointer, [mask]: consecutive elements
@@ -64,6 +66,7 @@ const (
 	Exit     // p: leaves the Repeat whose block it is in, if p is true
 	Switch   // i: runs block i, or the last if there is none such
 	Parallel // n, shared: runs its block n times, at once if shared, with its own value as the task's number
+	Call     // arguments...: runs Callee
 
 	// These three are for a Parallel whose N warps of a GPU share each task.
 	Shared  // a pointer to N elements that the warps share
@@ -87,15 +90,6 @@ const (
 	numKinds
 )
 
-var kindNames = [numKinds]string{
-	"const", "table", "param", "apply", "splat", "count", "part", "any", "widest", "offset",
-	"load", "store", "gather", "scatter", "prefetch", "var", "get", "set",
-	"for", "repeat", "exit", "switch", "parallel", "shared", "warp", "barrier", "stack", "alloc", "release", "poll",
-	"fail", "toolarge", "callback", "record", "recorded", "replay", "forget",
-}
-
-func (k Kind) String() string { return kindNames[k] }
-
 // Instr is an instruction, and the value that it gives. That value may be used by
 // later instructions of its block and of the blocks nested in those. The value of a
 // For or Parallel is for its own block.
@@ -107,12 +101,22 @@ type Instr struct {
 	N      int64
 	Data   []ir.Scalar
 	Blocks []*Block
+	Callee *Func
 	// Short says that a For ends soon enough to need no Poll inside it.
 	Short bool
 }
 
 // IsConstant reports whether in's value is known before the program runs.
-func (in *Instr) IsConstant() bool { return in.Kind == Const || in.Kind == Count || in.Kind == Table }
+func (in *Instr) IsConstant() bool { return in.Kind.Has(Constant) }
+
+// Mask returns the mask of a memory access, or nil.
+func (in *Instr) Mask() *Instr {
+	accesses := in.Kind == Load || in.Kind == Store || in.Kind == Gather || in.Kind == Scatter
+	if n := kinds[in.Kind].operands; accesses && len(in.Args) == n+1 {
+		return in.Args[n]
+	}
+	return nil
+}
 
 // Block is a sequence of instructions.
 type Block struct{ Instrs []*Instr }
@@ -132,43 +136,24 @@ func (b *Block) Walk(visit func(*Instr)) {
 // address of each result. Arrays are dense and row-major.
 type Program struct {
 	Body *Block
+	// Funcs are what Body calls, each after those that it calls.
+	Funcs []*Func
 	// Routines define the elementary functions that Body applies. Only a program of scalars has any.
 	Routines []Routine
-	// The rest describe the program to people.
-	Tiles   []Tile
-	Kernels []Kernel
-	Scratch []Scratch
+	Report
+}
+
+// Func is code that several places call. It uses only its parameters and constants, and gives its results through memory.
+type Func struct {
+	Name   string // for people; several may have one
+	Params []*Instr
+	Body   *Block
 }
 
 // Routine is an elementary function for one element type.
 type Routine struct {
 	Fn     ir.Fn
-	Params []*Instr // which are in no block
+	Params []*Instr
 	Body   *Block
 	Result *Instr
-}
-
-// Tile describes how an axis is cut up.
-type Tile struct {
-	Pos    ir.Pos
-	Length string // the name of a tile's length, which is at most Width
-	// Runs is the number of runs of tiles, each of which has its own partial sums.
-	Axis, Width, Runs ir.Size
-}
-
-// Kernel describes one loop nest.
-type Kernel struct {
-	Pos      ir.Pos
-	What     string
-	Shape    ir.Shape
-	Lanes    int
-	Parallel bool
-	// Slow says why the nest, or an access in it, is not plain vector code.
-	Slow string
-}
-
-// Scratch describes one block of scratch memory.
-type Scratch struct {
-	For   string
-	Bytes ir.Size
 }

@@ -54,21 +54,21 @@ func TestRandomPrograms(t *testing.T) {
 
 // checkProgram reports whether finite differences could be used at every size. It counts the platforms in ran.
 func checkProgram(t *rapid.T, program randprog.Program, ran map[testkit.Platform]int) (smooth bool) {
-	loss := func(index aot.Array, loops bool) func(randprog.Inputs) aot.Array {
+	loss := func(index aot.Array, plain bool) func(randprog.Inputs) aot.Array {
 		return func(in randprog.Inputs) aot.Array {
-			y := program.Apply(in, index, loops)
+			y := program.Apply(in, index, plain)
 			return y.Mul(y.Mul(0.25).Add(1)).Sum()
 		}
 	}
 	const signature = "in index:i64[n] direction"
-	all := func(loops bool) *testkit.Program {
+	all := func(plain bool) *testkit.Program {
 		return testkit.Trace(t, signature, func(in randprog.Inputs, index aot.Array, direction randprog.Inputs) (value, slope aot.Array, grad randprog.Inputs) {
-			_, slope = aot.JVP(in, direction, loss(index, loops))
-			value, grad = aot.ValueAndGrad(in, loss(index, loops))
+			_, slope = aot.JVP(in, direction, loss(index, plain))
+			value, grad = aot.ValueAndGrad(in, loss(index, plain))
 			return value, slope, grad
 		})
 	}
-	p, looped := all(false), all(true)
+	p, plain := all(false), all(true)
 	along := testkit.Trace(t, signature+" h:f64", func(in randprog.Inputs, index aot.Array, direction randprog.Inputs, h aot.Array) aot.Array {
 		return loss(index, false)(aot.MapTree(func(v ...aot.Array) aot.Array { return v[0].Add(v[1].Mul(h)) }, in, direction))
 	})
@@ -80,6 +80,7 @@ func checkProgram(t *rapid.T, program randprog.Program, ran map[testkit.Platform
 	sizes := [][2]int{{edge("n"), edge("m")}, {3, 11}, {9, 2}}
 	// Small constant sizes are unrolled, and let divergent elements share a vector.
 	p.Cases = []ir.Case{[]ir.Case{{"n": 3}, {"m": 2}, {"m": 2}, {"n": int64(sizes[0][0]), "m": int64(sizes[0][1])}}[seed*0x9e3779b97f4a7c15>>40%4]}
+	p.KeepCalls = seed*0x9e3779b97f4a7c15>>10%4 > 0 // most of these callees are small enough to inline
 	p.ShrinkTiles(4)
 	platforms := testkit.ExtraPlatforms()
 	if len(platforms) == 0 { // each is slow to build, so they share a part of the programs
@@ -119,8 +120,8 @@ func checkProgram(t *rapid.T, program randprog.Program, ran map[testkit.Platform
 			}
 		}
 		same("PTX against interpreted", must(p.OnGPU(args...)))
-		if program.HasVmap {
-			same("loops against Vmap", must(looped.Interpret(passes.Expanded, args...)))
+		if program.HasPlainForm {
+			same("loops and Go's calls against Vmap and aot.Call", must(plain.Interpret(passes.Expanded, args...)))
 		}
 
 		value, forward, reverse := testkit.Floats(want[0])[0], testkit.Floats(want[1])[0], 0.0

@@ -129,7 +129,7 @@ func (g *printer) apply(in *loop.Instr, args []expr) expr {
 		return bitcast(x, t, in.Type.DType)
 	case fn == ir.Neg:
 		return expr{text: "-" + x.operand(), loose: true}
-	case fn >= ir.Eq && fn <= ir.Le:
+	case fn.Compares():
 		return infix(x, operators[fn], y)
 	case t.IsFloat():
 		return g.float(fn, t, args)

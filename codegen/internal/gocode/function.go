@@ -28,14 +28,21 @@ func (g *printer) function() *function {
 	return &function{printer: g, values: map[*loop.Instr]expr{}, early: map[*loop.Instr]bool{}}
 }
 
-// finish declares a native.Func. Nothing is recursive, so the sum of all frames is stack enough.
-func (f *function) finish(stem string) string {
-	text := "(t *native.Thread, words, stack, task int64) {\n"
-	if f.Stack += int(f.frame); f.frame > 0 {
+// standardParams are those of a native.Func, after its thread.
+const standardParams = "words, stack, task int64"
+
+// finish declares the function, and returns its name. Nothing is recursive, so the sum of all frames is stack enough.
+func (f *function) finish(stem, params string) string {
+	text := "(t *native.Thread, " + params + ") {\n"
+	if f.frame > 0 {
 		text += fmt.Sprintf("frame := stack\nstack += %d\n", f.frame)
 	}
 	text += f.text.String() + "}"
-	return f.declare("func", hashed(stem, text), text)
+	name := hashed(stem, text)
+	if !f.declared[name] {
+		f.Stack += int(f.frame)
+	}
+	return f.declare("func", name, text)
 }
 
 // reserve returns the offset in the frame of some new bytes.
@@ -195,6 +202,8 @@ func (f *function) instr(in *loop.Instr, args []expr) {
 		f.statement("if %s {\nbreak\n}", args[0].text)
 	case loop.Switch:
 		f.choose(in, args[0])
+	case loop.Call:
+		f.statement("%s(%s)", f.callees[in.Callee], strings.Join(append([]string{"t", "stack"}, ir.Map(args, expr.String)...), ", "))
 	default:
 		f.service(in, args)
 	}

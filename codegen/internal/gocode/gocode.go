@@ -35,24 +35,27 @@ type printer struct {
 	Code
 	splitter outline.Splitter
 	declared map[string]bool
-	tasks    map[string]string   // the name for each of outline.Task's texts
-	uses     map[*loop.Instr]int // how many operands each value is
+	callees  map[*loop.Func]string // their names
+	uses     map[*loop.Instr]int   // how many operands each value is
 }
 
 // Print returns the code of p, from which it first removes what has no effect.
 func Print(p *loop.Program) (*Code, error) {
-	g := &printer{splitter: outline.Splitter{}, declared: map[string]bool{}, tasks: map[string]string{}, uses: map[*loop.Instr]int{}}
+	g := &printer{splitter: outline.Splitter{}, declared: map[string]bool{}, callees: map[*loop.Func]string{}, uses: map[*loop.Instr]int{}}
 	for _, r := range p.Routines {
 		g.routine(r)
+	}
+	for _, f := range p.Funcs {
+		g.callee(f)
 	}
 	prune(p.Body, g.uses)
 	f := g.function()
 	f.block(p.Body)
-	g.Entry = f.finish("entry")
+	g.Entry = f.finish("entry", standardParams)
 	for i, d := range g.Decls {
 		text, err := format.Source([]byte(d.Text))
 		if err != nil {
-			return nil, fmt.Errorf("internal error in the Go for %s: %w", d.Name, err)
+			return nil, fmt.Errorf("in the Go for %s: %w", d.Name, err)
 		}
 		g.Decls[i].Text = string(text)
 	}
@@ -80,6 +83,16 @@ func (g *printer) routine(r loop.Routine) {
 	f.block(r.Body)
 	t := r.Result.Type.DType
 	g.declare("func", routineName(r.Fn, t), fmt.Sprintf("(%s %s) %[2]s {\n%sreturn %s\n}", strings.Join(params, ", "), types[t], &f.text, f.value(r.Result).text))
+}
+
+func (g *printer) callee(source *loop.Func) {
+	prune(source.Body, g.uses)
+	f, params := g.function(), "stack int64"
+	for _, in := range source.Params {
+		params += ", " + f.name(in) + " " + typeOf(in.Type)
+	}
+	f.block(source.Body)
+	g.callees[source] = f.finish("kernel", params)
 }
 
 // table returns the address of constants. They are given as bits, since Go has no literal for a NaN or for -0.

@@ -6,11 +6,6 @@ import (
 	"github.com/aotc/aotc/ir/loop"
 )
 
-// hasEffect reports whether in matters even if nothing uses its value.
-func hasEffect(in *loop.Instr) bool {
-	return in.Kind == loop.Store || in.Kind == loop.Exit || in.Kind >= loop.Alloc
-}
-
 // prune removes what neither has an effect nor leads to a result, since Go refuses
 // a variable that is not used. It adds the uses of what is left to uses.
 func prune(body *loop.Block, uses map[*loop.Instr]int, results ...*loop.Instr) {
@@ -23,7 +18,7 @@ func prune(body *loop.Block, uses map[*loop.Instr]int, results ...*loop.Instr) {
 		}
 		if in.Kind == loop.Set {
 			sets[in.Args[0]] = append(sets[in.Args[0]], in)
-		} else if hasEffect(in) {
+		} else if in.Kind.Has(loop.Effect) {
 			work = append(work, in)
 		}
 	})

@@ -46,20 +46,17 @@ func (f *function) service(in *loop.Instr, args []expr) {
 
 // parallel moves a loop's body to a function, which is given the outer values in words.
 func (f *function) parallel(in *loop.Instr, tasks, shared expr) {
-	outer, text := outline.Task(in)
-	if f.tasks[text] == "" {
-		task := f.function()
-		task.values[in] = expr{text: "task"}
-		for i, v := range outer {
-			task.define(v, f.element(v.Type, offset("words", 8*int64(i))))
-		}
-		task.block(in.Blocks[0])
-		f.tasks[text] = task.finish("task")
+	outer, task := outline.Captured(in), f.function()
+	task.values[in] = expr{text: "task"}
+	for i, v := range outer {
+		task.define(v, f.element(v.Type, offset("words", 8*int64(i))))
 	}
+	task.block(in.Blocks[0])
+	name := task.finish("task", standardParams)
 	f.flush()
 	words := f.reserve(8 * int64(len(outer)))
 	for i, v := range outer {
 		f.line("%s = %s", f.element(v.Type, offset("frame", words+8*int64(i))), f.value(v))
 	}
-	f.line("t.Parallel(%s, %s, stack, %s, %s)", f.tasks[text], offset("frame", words), tasks, shared)
+	f.line("t.Parallel(%s, %s, stack, %s, %s)", name, offset("frame", words), tasks, shared)
 }

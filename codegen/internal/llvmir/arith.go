@@ -148,7 +148,7 @@ func (f *function) convert(x value.Value, from, to loop.Type) value.Value {
 		return f.intrinsic("fptosi.sat", []types.Type{t, x.Type()}, t, x)
 	case in.IsFloat():
 		return f.intrinsic("fptoui.sat", []types.Type{t, x.Type()}, t, x)
-	case f.arch == ARM64 && out == ir.F32 && in.Bytes() == 8:
+	case f.Arch == ARM64 && out == ir.F32 && in.Bytes() == 8:
 		return f.at.NewFPTrunc(f.convert(f.roundToOdd(x, from), from, loop.Type{DType: ir.F64, Lanes: to.Lanes}), t)
 	case out.IsFloat() && in.IsSigned():
 		return f.at.NewSIToFP(x, t)

@@ -20,7 +20,7 @@ func (f *function) choose(t loop.Type, p, x, y value.Value) value.Value {
 	is := func(v value.Value, bits ir.Scalar) bool { return v.Ident() == filled(t, bits).Ident() }
 	minus := t.DType.FromFloat(math.Copysign(0, -1))
 	isZero := func(v value.Value) bool { _, ok := v.(literal); return ok && (is(v, 0) || is(v, minus)) }
-	risky := func(v value.Value) bool { return isZero(v) && (f.arch == ARM64 || is(v, minus)) }
+	risky := func(v value.Value) bool { return isZero(v) && (f.Arch == ARM64 || is(v, minus)) }
 	if less, ok := p.(*ll.InstFCmp); ok && less.Pred == enum.FPredOLT && less.X.Type().Equal(x.Type()) && (risky(x) || risky(y)) {
 		const least = 1
 		if isZero(less.X) {

@@ -1,6 +1,8 @@
 package llvmir
 
 import (
+	"slices"
+
 	ll "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
 	"github.com/llir/llvm/ir/enum"
@@ -12,32 +14,44 @@ import (
 	"github.com/aotc/aotc/runtime/abi"
 )
 
-// A function is an entry point, a task or a chunk of one, with the signature that package abi gives.
+// A function is an entry point, a callee, a task, or a chunk of one of those.
 type function struct {
-	*module
+	*unit
 	*family
 	*ll.Func
-	thread, arguments, task *ll.Param
+	thread          *ll.Param
+	arguments, task *ll.Param // of one that has the standard signature
 
 	prologue, at *ll.Block
 	constants    map[*loop.Instr]value.Value
 	exit         *ll.Block   // of the nearest Repeat
-	fuel         value.Value // a local copy of the thread's
+	fuel         value.Value // a local copy of the thread's; nil if the function counts no work
 	request      *ll.InstAlloca
 	passed       *ll.InstAlloca // the words for a task
+	stages       [numStages]*ll.InstAlloca
+
+	hasVectors bool
+	floats     int // the number of instructions on scalar floats
 }
 
-func (m *module) function(name string) *function {
-	f := &function{
-		module: m, constants: map[*loop.Instr]value.Value{},
-		thread: ll.NewParam("thread", types.I64Ptr), arguments: ll.NewParam("words", types.I64Ptr), task: ll.NewParam("task", types.I64),
-	}
-	f.Func = m.NewFunc(name, types.Void, f.thread, f.arguments, f.task)
+// standardFunction starts a function with the signature that package abi gives.
+func (p *program) standardFunction(role string, body []*loop.Instr) *function {
+	arguments, task := ll.NewParam("words", types.I64Ptr), ll.NewParam("task", types.I64)
+	f := p.function(role, body, arguments, task)
+	f.arguments, f.task = arguments, task
+	return f
+}
+
+// function starts one that takes the thread and some parameters. The caller will add its body.
+func (p *program) function(role string, body []*loop.Instr, params ...*ll.Param) *function {
+	f := &function{unit: p.newUnit(role), constants: map[*loop.Instr]value.Value{}, thread: ll.NewParam("thread", types.I64Ptr)}
+	p.functions = append(p.functions, f)
+	f.Func = ll.NewFunc(ownName, types.Void, slices.Insert(params, 0, f.thread)...)
+	f.Visibility, f.Section = enum.VisibilityHidden, ".text"+anyPart
 	// The stack is sized from LLVM's figures, which leave out a red zone. There is no C library to call.
 	f.FuncAttrs = []ll.FuncAttribute{
 		enum.FuncAttrNoUnwind, enum.FuncAttrNoRedZone, enum.FuncAttrNoInline, ll.AttrString("no-builtins"),
 	}
-	f.FuncAttrs = append(f.FuncAttrs, m.processor()...)
 	f.prologue, f.at = f.NewBlock(""), f.NewBlock("")
 	f.prologue.NewBr(f.at)
 	words := func() *ll.InstAlloca {
@@ -45,10 +59,20 @@ func (m *module) function(name string) *function {
 		room.NElems = i64(1)
 		return room
 	}
-	f.fuel, f.request, f.passed = f.prologue.NewAlloca(types.I64), words(), words()
-	f.family = &family{root: f, shared: words(), defined: map[*loop.Instr]*definition{}, ends: map[*loop.Instr]*loop.Instr{}}
+	f.request, f.passed = words(), words()
+	f.family = &family{root: f, words: words(), defined: map[*loop.Instr]*definition{}, ends: map[*loop.Instr]*loop.Instr{}}
+	if polls(body) {
+		f.fuel = f.prologue.NewAlloca(types.I64)
+	}
 	f.loadFuel()
 	return f
+}
+
+// polls reports whether some instructions count work, other than in tasks.
+func polls(instrs []*loop.Instr) bool {
+	return slices.ContainsFunc(instrs, func(in *loop.Instr) bool {
+		return in.Kind == loop.Poll || in.Kind != loop.Parallel && slices.ContainsFunc(in.Blocks, func(b *loop.Block) bool { return polls(b.Instrs) })
+	})
 }
 
 func (f *function) finish() {
@@ -64,10 +88,16 @@ func (f *function) threadWord(n int64) value.Value {
 	return f.at.NewLoad(types.I64, f.word(f.thread, n))
 }
 
-func (f *function) loadFuel() { f.at.NewStore(f.threadWord(abi.Fuel), f.fuel) }
+func (f *function) loadFuel() {
+	if f.fuel != nil {
+		f.at.NewStore(f.threadWord(abi.Fuel), f.fuel)
+	}
+}
 
 func (f *function) saveFuel() {
-	f.at.NewStore(f.at.NewLoad(types.I64, f.fuel), f.word(f.thread, abi.Fuel))
+	if f.fuel != nil {
+		f.at.NewStore(f.at.NewLoad(types.I64, f.fuel), f.word(f.thread, abi.Fuel))
+	}
 }
 
 // constantOf returns in's value if it is known before the program runs.
@@ -84,20 +114,20 @@ func (f *function) constantOf(in *loop.Instr) constant.Constant {
 	}
 }
 
-// call runs another function on this thread.
-func (f *function) call(callee *ll.Func, arguments, task value.Value) {
-	f.saveFuel()
-	f.at.NewCall(callee, f.thread, arguments, task)
-	f.loadFuel()
-}
-
 func (f *function) instrs(instrs []*loop.Instr) {
 	for _, in := range instrs {
-		if !in.IsConstant() {
-			f.define(in, f.instr(in, ir.Map(in.Args, f.value)))
+		if in.IsConstant() {
+			continue
 		}
+		f.define(in, f.instr(in, ir.Map(in.Args, f.value)))
+		if in.Kind == loop.Apply && in.Type.DType.IsFloat() {
+			f.floats++
+		}
+		f.hasVectors = f.hasVectors || isVector(in) || slices.ContainsFunc(in.Args, isVector)
 	}
 }
+
+func isVector(in *loop.Instr) bool { return in.Type.Lanes > 1 }
 
 func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 	switch in.Kind {
@@ -114,11 +144,7 @@ func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 		}
 		return f.shuffle(args[0], in.Type.Lanes, func(i int) ir.Scalar { return ir.Scalar(in.N) + ir.Scalar(i) })
 	case loop.Any:
-		if f.arch == ARM64 { // which has no instruction that gathers a bit from each lane
-			return f.intrinsic("vector.reduce.or", []types.Type{args[0].Type()}, types.I1, args[0])
-		}
-		bits := types.NewInt(uint64(in.Args[0].Type.Lanes))
-		return f.at.NewICmp(enum.IPredNE, f.at.NewBitCast(args[0], bits), constant.NewInt(bits, 0))
+		return f.anyLane(args[0], in.Args[0].Type.Lanes)
 	case loop.Offset:
 		return f.cast(f.offset(in, args), typeOf(in.Type))
 	case loop.Load, loop.Gather:
@@ -145,10 +171,21 @@ func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 		})
 	case loop.Repeat, loop.Exit, loop.Switch:
 		f.control(in, args)
+	case loop.Call:
+		f.call(f.callees[in.Callee], args...)
 	default:
 		return f.service(in, args)
 	}
 	return nil
+}
+
+// anyLane returns whether a vector of bools is true in some lane.
+func (f *function) anyLane(x value.Value, lanes int) value.Value {
+	if f.Arch == ARM64 { // which has no instruction that gathers a bit from each lane
+		return f.intrinsic("vector.reduce.or", []types.Type{x.Type()}, types.I1, x)
+	}
+	bits := types.NewInt(uint64(lanes))
+	return f.at.NewICmp(enum.IPredNE, f.at.NewBitCast(x, bits), constant.NewInt(bits, 0))
 }
 
 func (f *function) param(in *loop.Instr) value.Value {
@@ -182,6 +219,18 @@ func (f *function) when(p value.Value, then func()) {
 	f.at.NewCondBr(p, body, after)
 	f.at = body
 	then()
+	f.jump(after)
+}
+
+// either runs then if p is true, and otherwise if not.
+func (f *function) either(p value.Value, then, otherwise func()) {
+	first, second, after := f.NewBlock(""), f.NewBlock(""), f.NewBlock("")
+	f.at.NewCondBr(p, first, second)
+	f.at = first
+	then()
+	f.at.NewBr(after)
+	f.at = second
+	otherwise()
 	f.jump(after)
 }
 

@@ -1,7 +1,7 @@
 package llvmir
 
-// This file joins modules, so that one run of LLVM compiles them all, and names the places at
-// which its object is cut apart again. Each module is then a numbered part of the object.
+// This file joins units, so that one run of LLVM compiles them all, and names the places at
+// which its object is cut apart again. Each unit is then a numbered part of the object.
 
 import (
 	"fmt"
@@ -23,18 +23,21 @@ var pools = []struct{ name, flags string }{
 	{".rodata.cst4", `"aM",%progbits,4`},
 }
 
-// PoolAlignment is the alignment of each part's share of a pool, which is that of the widest vector.
-const PoolAlignment = 64
+// Alignment is that of a unit, and of each part's share of a pool. It is the size of the widest vector.
+const Alignment = 64
 
-const partInfix = ".part."
+const (
+	partInfix    = ".part."
+	importPrefix = "import"
+)
 
 func inPart(name string, part int) string { return name + partInfix + strconv.Itoa(part) }
 
-// EntryOf returns the name of the function in which a call of a part starts.
-func EntryOf(part int) string { return inPart(entry, part) }
-
-// StartOf returns the name of the label at which a part's share of a pool starts. It ends where the next part's starts.
+// StartOf returns the name of the label at which a part's share of a pool starts.
 func StartOf(pool string, part int) string { return inPart("start"+pool, part) }
+
+// EndOf returns the name of the label at which it ends.
+func EndOf(pool string, part int) string { return inPart("end"+pool, part) }
 
 // PartOf returns the part that a section belongs to, unless all share it.
 func PartOf(section string) (part int, owned bool) {
@@ -43,43 +46,50 @@ func PartOf(section string) (part int, owned bool) {
 	return part, err == nil
 }
 
-// Join returns the text of one module that holds all these, which are for one architecture. It uses them up.
-func Join(modules []*Module) string {
-	joined := ll.NewModule()
-	joined.TargetTriple, joined.DataLayout = modules[0].text.TargetTriple, modules[0].text.DataLayout
-	declared := map[string]bool{}
-	for part, m := range modules {
-		addLabels(joined, part, inPart(".text", len(modules)))
-		for _, table := range m.text.Globals {
-			table.SetName(inPart(table.Name(), part))
-			table.Section = inPart(".rodata", part)
-			joined.Globals = append(joined.Globals, table)
-		}
-		for _, f := range m.text.Funcs {
-			if len(f.Blocks) > 0 {
-				f.SetName(inPart(f.Name(), part))
-				f.Section = inPart(".text", part)
-			}
-			if !declared[f.Name()] { // several parts may declare an intrinsic
-				joined.Funcs, declared[f.Name()] = append(joined.Funcs, f), true
-			}
-		}
-	}
-	return joined.String()
+// ImportOf returns the place among a unit's Imports of the one that a symbol stands for, if it is such a symbol.
+func ImportOf(symbol string) (place int, imported bool) {
+	name, _, _ := strings.Cut(symbol, partInfix)
+	number, imported := strings.CutPrefix(name, importPrefix)
+	place, err := strconv.Atoi(number)
+	return place, imported && err == nil
 }
 
-// addLabels marks where a part starts in each pool. LLVM fills the pools a function at a time, so
-// the labels are written by a function that precedes the part's. Its code goes to a section that no part owns.
-func addLabels(m *ll.Module, part int, section string) {
+// header says what a module is for. The code uses nothing of the operating system, so one triple serves them
+// all. Without a layout, opt lays out a struct by its own defaults, and llc by the triple's.
+func header(arch string) string {
+	m := ll.NewModule()
+	m.TargetTriple, m.DataLayout = "x86_64-unknown-linux-gnu", "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-f80:128-n8:16:32:64-S128"
+	if arch == ARM64 {
+		m.TargetTriple, m.DataLayout = "aarch64-unknown-linux-gnu", "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"
+	}
+	return m.String()
+}
+
+// Join returns the text of one module that holds some functions for an architecture.
+func Join(arch string, units []*Unit) string {
+	var text strings.Builder
+	text.WriteString(header(arch))
+	for part, u := range units {
+		text.WriteString(labels(part, len(units)))
+		text.WriteString(strings.ReplaceAll(u.Text(), anyPart, inPart("", part)))
+	}
+	return text.String() + labels(len(units), len(units)) + intrinsicsOf(units)
+}
+
+// labels marks where a part starts in each pool, and where the one before it ends. LLVM fills the pools a function at
+// a time, so the labels are written by a function that precedes the part's. Its code goes to a section that no part owns.
+func labels(part, parts int) string {
 	var text strings.Builder
 	for _, pool := range pools {
-		fmt.Fprintf(&text, ".pushsection %s,%s\n.balign %d\n%s:\n.popsection\n", pool.name, pool.flags, PoolAlignment, StartOf(pool.name, part))
+		fmt.Fprintf(&text, ".pushsection %s,%s\n\"%s\":\n.balign %d\n%s:\n.popsection\n",
+			pool.name, pool.flags, EndOf(pool.name, part-1), Alignment, StartOf(pool.name, part))
 	}
-	labels := ll.NewInlineAsm(types.NewPointer(types.NewFunc(types.Void)), text.String(), "")
-	labels.SideEffect = true
-	f := m.NewFunc(inPart("labels", part), types.Void)
-	f.Section, f.FuncAttrs = section, []ll.FuncAttribute{enum.FuncAttrNoUnwind}
-	body := f.NewBlock("")
-	body.NewCall(labels)
+	assembly := ll.NewInlineAsm(types.NewPointer(types.NewFunc(types.Void)), text.String(), "")
+	assembly.SideEffect = true
+	f := ll.NewFunc(inPart("labels", part), types.Void)
+	f.Section, f.FuncAttrs = inPart(".text", parts), []ll.FuncAttribute{enum.FuncAttrNoUnwind}
+	body := f.NewBlock("start")
+	body.NewCall(assembly)
 	body.NewRet(nil)
+	return f.LLString() + "\n"
 }

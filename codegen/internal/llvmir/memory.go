@@ -50,6 +50,11 @@ func (f *function) load(in *loop.Instr, args []value.Value) (x value.Value) {
 		operands = 2
 	}
 	a := f.access(in, args, operands, in.Type.Lanes)
+	if f.emulates(in) && in.Kind == loop.Gather {
+		a = f.unmaskGather(a, in.Type.Lanes)
+	} else if f.emulates(in) {
+		a.address, a.mask = f.emulateLoad(in, a), nil
+	}
 	zero := constant.NewZeroInitializer(a.memory)
 	if a.mask != nil && in.Type.Lanes > 1 {
 		x = f.intrinsic("masked."+in.Kind.String(), a.overloads(), a.memory, a.address, i32(a.dtype.Bytes()), a.mask, zero)
@@ -82,6 +87,10 @@ func (f *function) store(in *loop.Instr, args []value.Value) {
 		plain()
 	case lanes == 1:
 		f.when(a.mask, plain)
+	case f.emulates(in) && in.Kind == loop.Scatter:
+		f.emulateScatter(in, a, x)
+	case f.emulates(in):
+		f.emulateStore(in, a, x)
 	default:
 		f.intrinsic("masked."+in.Kind.String(), a.overloads(), types.Void, x, a.address, i32(a.dtype.Bytes()), a.mask)
 	}

@@ -9,7 +9,6 @@ import (
 
 	ll "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
-	"github.com/llir/llvm/ir/enum"
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
@@ -18,66 +17,64 @@ import (
 	"github.com/aotc/aotc/ir/loop"
 )
 
-// entry is the name of the function that a call starts in.
-const entry = "aotc_entry"
-
 // The architectures, by Go's names for them.
 const (
 	AMD64 = "amd64"
 	ARM64 = "arm64"
 )
 
-// Module is the LLVM IR of one program.
-type Module struct{ text *ll.Module }
-
-func (m *Module) String() string { return m.text.String() }
-
-// Length returns the number of its instructions.
-func (m *Module) Length() (n int) {
-	for _, f := range m.text.Funcs {
-		for _, block := range f.Blocks {
-			n += len(block.Insts) + 1 // and the branch that ends it
-		}
-	}
-	return n
+// A Processor is what code is compiled for.
+type Processor struct {
+	Arch, CPU string
+	// Baseline is the CPU for a function that has nothing to gain from CPU's own instructions. Variants then share its code.
+	Baseline string
+	Masking  Masking
 }
 
-// New returns the module of a program, for a processor of an architecture.
-func New(p *loop.Program, arch, cpu string) *Module {
-	m := &module{
-		Module: ll.NewModule(), arch: arch, cpu: cpu, splitter: outline.Splitter{},
-		tasks: map[string]*ll.Func{}, intrinsics: map[string]*ll.Func{}, tables: map[string]*ll.Global{},
+// New returns the module of a program.
+func New(source *loop.Program, target Processor) *Module {
+	p := &program{Processor: target, splitter: outline.Splitter{}, callees: map[*loop.Func]*function{}, data: map[string]*Unit{}}
+	for _, f := range source.Funcs {
+		p.callees[f] = p.shared(f)
 	}
-	// The code uses nothing of the operating system, so one triple serves them all.
-	// Without a layout, opt lays out a struct by its own defaults, and llc by the triple's.
-	m.TargetTriple, m.DataLayout = "x86_64-unknown-linux-gnu", "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-f80:128-n8:16:32:64-S128"
-	if arch == ARM64 {
-		m.TargetTriple, m.DataLayout = "aarch64-unknown-linux-gnu", "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"
+	entry := p.standardFunction("entry", source.Body.Instrs)
+	entry.block(source.Body)
+	entry.finish()
+	// A chunk may add to its family's other functions, so none is printed until all are built.
+	for _, f := range p.functions {
+		f.FuncAttrs = append(f.FuncAttrs, f.processor()...)
+		f.print(f.Func)
 	}
-	f := m.function(entry)
-	f.Visibility = enum.VisibilityHidden
-	f.block(p.Body)
-	f.finish()
-	return &Module{m.Module}
+	m := &Module{Arch: target.Arch}
+	m.add(entry.Unit, map[*Unit]*Unit{}, map[string]*Unit{})
+	return m
 }
 
-// A module is a Module that is being built.
-type module struct {
-	*ll.Module
-	arch, cpu  string
-	tasks      map[string]*ll.Func
-	splitter   outline.Splitter
-	intrinsics map[string]*ll.Func
-	tables     map[string]*ll.Global
+// A program is a Module that is being built.
+type program struct {
+	Processor
+	splitter  outline.Splitter
+	functions []*function
+	runner    *function
+	callees   map[*loop.Func]*function
+	data      map[string]*Unit // the long tables, by their bytes
 }
 
-// processor returns the attributes that say what a function may use.
-func (m *module) processor() []ll.FuncAttribute {
-	if m.arch == ARM64 {
+// fewFloats is the number of instructions on floats below which a function only calls others and counts their work.
+// Beyond it, LLVM may want the wider processor's registers, or make vectors of its own.
+const fewFloats = 24
+
+// processor returns the attributes that say what f may use.
+func (f *function) processor() []ll.FuncAttribute {
+	if f.Arch == ARM64 {
 		// Go's signal handler finds the goroutine in x28, and macOS may change x18 at any time.
 		return []ll.FuncAttribute{ll.AttrPair{Key: "target-features", Value: "+neon,+reserve-x28,+reserve-x18"}}
 	}
-	return []ll.FuncAttribute{ll.AttrPair{Key: "target-cpu", Value: m.cpu}, ll.AttrPair{Key: "prefer-vector-width", Value: "512"}}
+	cpu := f.CPU
+	if !f.hasVectors && f.floats < fewFloats {
+		cpu = f.Baseline
+	}
+	return []ll.FuncAttribute{ll.AttrPair{Key: "target-cpu", Value: cpu}, ll.AttrPair{Key: "prefer-vector-width", Value: "512"}}
 }
 
 func element(t ir.DType) types.Type {
@@ -147,18 +144,6 @@ func i64(n int64) constant.Constant { return constant.NewInt(types.I64, n) }
 
 func i32(n int) constant.Constant { return constant.NewInt(types.I32, int64(n)) }
 
-// table returns a pointer to constants in read-only memory.
-func (m *module) table(t ir.DType, data []ir.Scalar) constant.Constant {
-	init := literal{types.NewArray(uint64(len(data)), stored(t)), "[" + sequence(stored(t), t, data) + "]"}
-	key := init.String()
-	if m.tables[key] == nil {
-		g := m.NewGlobalDef(fmt.Sprint("table", len(m.tables)), init)
-		g.Immutable, g.Linkage, g.UnnamedAddr = true, enum.LinkagePrivate, enum.UnnamedAddrUnnamedAddr
-		m.tables[key] = g
-	}
-	return constant.NewBitCast(m.tables[key], types.NewPointer(stored(t)))
-}
-
 // mangle returns the suffix that names t in an overloaded intrinsic.
 func mangle(t types.Type) string {
 	switch t := t.(type) {
@@ -174,7 +159,7 @@ func mangle(t types.Type) string {
 func (f *function) intrinsic(name string, overloads []types.Type, result types.Type, args ...value.Value) value.Value {
 	name = "llvm." + name + "." + strings.Join(ir.Map(overloads, mangle), ".")
 	if f.intrinsics[name] == nil {
-		f.intrinsics[name] = f.NewFunc(name, result, ir.Map(args, func(x value.Value) *ll.Param { return ll.NewParam("", x.Type()) })...)
+		f.intrinsics[name] = f.module.NewFunc(name, result, ir.Map(args, func(x value.Value) *ll.Param { return ll.NewParam("", x.Type()) })...)
 	}
 	return f.at.NewCall(f.intrinsics[name], args...)
 }

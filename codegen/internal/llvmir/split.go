@@ -1,23 +1,20 @@
 package llvmir
 
 import (
-	"fmt"
-
 	ll "github.com/llir/llvm/ir"
-	"github.com/llir/llvm/ir/enum"
 	"github.com/llir/llvm/ir/value"
 
 	"github.com/aotc/aotc/ir/loop"
 )
 
-// A family is an entry point or a task, together with its chunks. A value that one of
+// A family is an entry point, a callee or a task, together with its chunks. A value that one of
 // them defines and another uses is kept in words on the stack of the first.
 type family struct {
 	root    *function
-	shared  *ll.InstAlloca
+	words   *ll.InstAlloca
 	defined map[*loop.Instr]*definition
 	ends    map[*loop.Instr]*loop.Instr // for each Alloc, what stands for the end of the block that it is in
-	words   int
+	used    int
 }
 
 type definition struct {
@@ -41,8 +38,8 @@ func (f *function) value(in *loop.Instr) value.Value {
 		return d.value
 	}
 	if d.word < 0 {
-		d.word, f.words = f.words, f.words+in.Type.Lanes
-		reserve(f.shared, f.words)
+		d.word, f.used = f.used, f.used+in.Type.Lanes
+		reserve(f.words, f.used)
 		keep(d.block, d.value, d.owner.sharedWords(), d.word)
 	}
 	return fetch(f.at, d.value.Type(), f.sharedWords(), d.word)
@@ -50,7 +47,7 @@ func (f *function) value(in *loop.Instr) value.Value {
 
 func (f *function) sharedWords() value.Value {
 	if f == f.root {
-		return f.shared
+		return f.words
 	}
 	return f.arguments
 }
@@ -66,9 +63,9 @@ func (f *function) block(b *loop.Block) {
 }
 
 func (f *function) chunk(instrs []*loop.Instr) {
-	chunk := f.function(fmt.Sprint("chunk", len(f.Funcs)))
-	chunk.Linkage, chunk.family = enum.LinkageInternal, f.family
+	chunk := f.standardFunction("chunk", instrs)
+	chunk.family = f.family
 	chunk.instrs(instrs)
 	chunk.finish()
-	f.call(chunk.Func, f.sharedWords(), i64(0))
+	f.call(chunk, f.sharedWords(), i64(0))
 }

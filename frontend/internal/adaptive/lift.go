@@ -26,6 +26,9 @@ type Func struct {
 func Lift(like []aot.Array, f func(args []aot.Array) []aot.Array) (Func, []aot.Array) {
 	g := like[0].Graph()
 	r, captures := tracer.Function(g, ir.Types(tracer.Values(g, like)), f)
+	if r.Contains(ir.Is(ir.Call)) { // what a callee does with the captures must be seen, to be hoisted
+		r = tracer.Builder(g).Rewritten(r, ir.InlineCalls)
+	}
 	lifted := Func{g: g, region: r, outer: ir.Env{}, copy: ir.Copy}
 	lifted.outer.Set(r.Params[len(like):], tracer.Values(g, captures))
 	lifted.hoist()
@@ -96,9 +99,11 @@ func silent(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	}
 }
 
-// Call applies f.
+// Call applies f. A step calls it for each stage, and all those share its derivatives, and its code if it is long.
 func (f Func) Call(params []aot.Array, args ...aot.Array) []aot.Array {
-	return tracer.Arrays(f.g, f.run(params, args, nil).Get(f.region.Results))
+	return aot.Call(args, func(args []aot.Array) []aot.Array {
+		return tracer.Arrays(f.g, f.run(params, args, nil).Get(f.region.Results))
+	})
 }
 
 // run copies f's ops, and adds to each of their results what added has for it.

@@ -66,7 +66,8 @@ func throughCache[T any](c *Compiler, p *Program, target, tool string, build fun
 	if err != nil || slot.Cached {
 		return slot.Result, err
 	}
-	return slot.fill(build())
+	artifact, err := build()
+	return slot.fill(artifact, Blame(p.Export, err))
 }
 
 // A slot is an artifact's place in the cache. Its Result is whole only if it is Cached.

@@ -2,6 +2,7 @@
 package compile
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
+	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes"
 )
 
@@ -30,30 +32,43 @@ func nameless(e *export.Export) ([]*ir.Func, error) {
 	return ir.Map(funcs, func(f *ir.Func) *ir.Func { return f.Rename(names) }), err
 }
 
+// Blame names the export in an error that is a crash of the compiler.
+func Blame(e *export.Export, err error) error {
+	if crash, ok := errors.AsType[*ir.Crash](err); ok {
+		named := *crash // the targets of an export share its errors
+		named.Export = e.Package + "." + e.Name
+		return &named
+	}
+	return err
+}
+
 // Program is an export on its way to several targets, which share the passes that they can.
 type Program struct {
 	*export.Export
 	structure func() (string, error)
-	scheduled func() ([]*ir.Func, error)
+	fused     func() (passes.Fused, error)
+	lowered   map[int]func() (*loop.Program, error) // by the number of registers
 }
 
 // Prepare does no work until some target needs it.
 func Prepare(e *export.Export) *Program {
 	traced := sync.OnceValues(func() ([]*ir.Func, error) { return nameless(e) })
-	return &Program{
+	p := &Program{
 		Export: e,
 		structure: sync.OnceValues(func() (string, error) {
 			funcs, err := traced()
 			return fmt.Sprint(funcs), err
 		}),
-		scheduled: sync.OnceValues(func() ([]*ir.Func, error) {
+		fused: sync.OnceValues(func() (passes.Fused, error) {
 			funcs, err := traced()
 			if err != nil {
 				return nil, err
 			}
-			return passes.CPU.RunAll(funcs, passes.Scheduled)
+			return passes.CPU.Fuse(funcs)
 		}),
 	}
+	p.lowered = p.lowerings()
+	return p
 }
 
 // Structure returns a text that is the same for programs that have the same code.
@@ -62,17 +77,17 @@ func (p *Program) Structure() (string, error) { return p.structure() }
 // CompileGo returns the code as plain Go. It needs no tools.
 func (c *Compiler) CompileGo(p *Program) (Result[*codegen.Portable], error) {
 	return throughCache(c, p, config.Go, "", func() (*codegen.Portable, error) {
-		funcs, err := p.scheduled()
+		fused, err := p.fused()
 		if err != nil {
 			return nil, err
 		}
-		return Go(funcs)
+		return Go(fused)
 	})
 }
 
-// Go returns the plain Go of an export's scheduled functions.
-func Go(funcs []*ir.Func) (*codegen.Portable, error) {
-	program, err := passes.LowerToScalars(funcs)
+// Go returns the plain Go of an export.
+func Go(fused passes.Fused) (*codegen.Portable, error) {
+	program, err := fused.LowerToScalars()
 	if err != nil {
 		return nil, err
 	}

@@ -74,13 +74,20 @@ func Cubins(ctx context.Context, tool *ptxas.Tool, m *ptx.Module) (cubins []cuda
 // PTX returns an export's code for a GPU.
 func PTX(e *export.Export) (*ptx.Module, error) {
 	funcs, err := nameless(e)
-	if err == nil {
-		funcs, err = passes.GPU.RunAll(funcs, passes.Scheduled)
-	}
 	if err != nil {
 		return nil, err
 	}
-	program, err := passes.LowerForGPU(funcs)
+	fused, err := passes.GPU.Fuse(funcs)
+	if err != nil {
+		return nil, Blame(e, err)
+	}
+	module, err := PrintPTX(fused)
+	return module, Blame(e, err)
+}
+
+// PrintPTX returns the code of an export that was scheduled for a GPU.
+func PrintPTX(fused passes.Fused) (*ptx.Module, error) {
+	program, err := fused.LowerForGPU()
 	if err != nil {
 		return nil, err
 	}

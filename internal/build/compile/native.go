@@ -4,125 +4,101 @@ import (
 	"context"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/ir"
-	"github.com/aotc/aotc/passes"
+	"github.com/aotc/aotc/ir/loop"
 )
 
-// worthARun is the number of LLVM instructions that are given a run to themselves. Starting opt and
-// llc takes about 60 ms, and an instruction about 50 µs, so a run of this length is three quarters work.
-const worthARun = 4000
-
-// A Batch compiles programs to native code for one architecture. Short ones wait until there
-// are enough for a run of LLVM. Add may be called from several goroutines at once.
+// A Batch compiles programs to native code. Their kernels wait until all are known, so that
+// each is compiled once, and many in one run of LLVM. Add may be called from several goroutines at once.
 type Batch struct {
 	compiler *Compiler
-	arch     string
+	kernels  kernels
 
 	mu      sync.Mutex
-	waiting []lowered
-	length  int // of all that are waiting
+	waiting []func() // each finishes a program, once its kernels are done
 }
 
-// A lowered program lacks only LLVM's work.
-type lowered struct {
-	modules []*codegen.Module // one for each variant
-	finish  func(codegen.Artifact, error)
-}
-
-// Batch returns an empty batch for an architecture.
-func (c *Compiler) Batch(arch string) *Batch { return &Batch{compiler: c, arch: arch} }
+// Batch returns an empty batch.
+func (c *Compiler) Batch() *Batch { return &Batch{compiler: c, kernels: kernels{Compiler: c}} }
 
 // Compile returns native code for an architecture.
 func (c *Compiler) Compile(ctx context.Context, p *Program, arch string) (result Result[codegen.Artifact], err error) {
-	batch := c.Batch(arch)
-	batch.Add(ctx, p, func(r Result[codegen.Artifact], fault error) { result, err = r, fault })
-	batch.Flush(ctx)
+	batch := c.Batch()
+	batch.Add(p, arch, func(r Result[codegen.Artifact], fault error) { result, err = r, fault })
+	batch.Flush(ctx, func(int, int) {})
 	return result, err
 }
 
-// Add calls done with p's code, or leaves that to a later Add or to Flush.
-func (b *Batch) Add(ctx context.Context, p *Program, done func(Result[codegen.Artifact], error)) {
-	slot, err := lookUp[codegen.Artifact](b.compiler, p, b.arch, b.compiler.LLVM.Version)
+// Add calls done with p's code if the cache has it or p has a fault. Otherwise it leaves that to Flush.
+func (b *Batch) Add(p *Program, arch string, done func(Result[codegen.Artifact], error)) {
+	slot, err := lookUp[codegen.Artifact](b.compiler, p, arch, b.compiler.LLVM.Version)
 	if err != nil || slot.Cached {
 		done(slot.Result, err)
 		return
 	}
-	l := lowered{finish: func(artifact codegen.Artifact, err error) { done(slot.fill(artifact, err)) }}
-	if l.modules, err = forEachVariant(b.arch, func(_ int, v codegen.Variant) (*codegen.Module, error) { return p.Module(v) }); err != nil {
-		l.finish(nil, err)
-		return
-	}
-	b.run(ctx, b.join(l))
-}
-
-// Flush compiles the programs that still wait. It is called after the last Add has returned.
-func (b *Batch) Flush(ctx context.Context) {
-	b.run(ctx, b.waiting)
-	b.waiting, b.length = nil, 0
-}
-
-// join returns the programs that are to be compiled now that l has come, if any.
-func (b *Batch) join(l lowered) (ready []lowered) {
-	length := l.modules[0].Length()
-	if length >= worthARun {
-		return []lowered{l}
+	var modules []*codegen.Module
+	needs := map[*codegen.Unit]*kernel{}
+	for _, variant := range codegen.Variants(arch) {
+		module, err := p.Module(variant)
+		if err != nil {
+			done(slot.Result, err)
+			return
+		}
+		modules = append(modules, module)
+		for _, u := range module.Functions() {
+			needs[u] = b.kernels.need(arch, u)
+		}
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waiting, b.length = append(b.waiting, l), b.length+length; b.length >= worthARun {
-		ready, b.waiting, b.length = b.waiting, nil, 0
-	}
-	return ready
+	b.waiting = append(b.waiting, func() { done(slot.fill(assemble(modules, needs))) })
 }
 
-// run runs LLVM once for each variant.
-func (b *Batch) run(ctx context.Context, programs []lowered) {
-	if len(programs) == 0 {
-		return
-	}
-	codes, err := forEachVariant(b.arch, func(variant int, _ codegen.Variant) ([]*codegen.Code, error) {
-		return b.compiler.LLVM.Compile(ctx, ir.Map(programs, func(l lowered) *codegen.Module { return l.modules[variant] })...)
-	})
-	for i, l := range programs {
-		if err != nil {
-			l.finish(nil, err)
-		} else {
-			l.finish(ir.Map(codes, func(ofVariant []*codegen.Code) *codegen.Code { return ofVariant[i] }), nil)
+func assemble(modules []*codegen.Module, needs map[*codegen.Unit]*kernel) (codegen.Artifact, error) {
+	for _, m := range modules {
+		for _, u := range m.Functions() {
+			if err := needs[u].err; err != nil {
+				return nil, err
+			}
 		}
 	}
+	return ir.Map(modules, func(m *codegen.Module) *codegen.Code {
+		return codegen.Assemble(m, func(u *codegen.Unit) *codegen.Object { return needs[u].object })
+	}), nil
 }
 
-// forEachVariant calls f for an architecture's variants, side by side.
-func forEachVariant[T any](arch string, f func(int, codegen.Variant) (T, error)) ([]T, error) {
-	variants := codegen.Variants(arch)
-	results := make([]T, len(variants))
-	var group errgroup.Group
-	for i, variant := range variants {
-		group.Go(func() (err error) {
-			results[i], err = f(i, variant)
-			return err
-		})
+// Flush compiles the kernels that the cache lacks, and finishes the programs. It is called after the
+// last Add has returned. Progress is told how many kernels are done, and of how many.
+func (b *Batch) Flush(ctx context.Context, progress func(done, all int)) {
+	b.kernels.compile(ctx, progress)
+	for _, finish := range b.waiting {
+		finish()
 	}
-	return results, group.Wait()
+	b.waiting = nil
 }
 
 // Module returns the program's LLVM IR.
 func (p *Program) Module(variant codegen.Variant) (*codegen.Module, error) {
-	funcs, err := p.scheduled()
+	lowered, err := p.lowered[variant.Registers]()
 	if err != nil {
-		return nil, err
+		return nil, Blame(p.Export, err)
 	}
-	return Module(funcs, variant)
+	module, err := variant.IR(lowered)
+	return module, Blame(p.Export, err)
 }
 
-// Module returns the LLVM IR of an export's scheduled functions.
-func Module(funcs []*ir.Func, variant codegen.Variant) (*codegen.Module, error) {
-	program, err := passes.Lower(funcs, variant.Registers)
-	if err != nil {
-		return nil, err
+// lowerings returns what lowers p for each number of registers. Variants that have as many share the loop IR.
+func (p *Program) lowerings() map[int]func() (*loop.Program, error) {
+	lowered := map[int]func() (*loop.Program, error){}
+	for _, v := range append(codegen.Variants(codegen.AMD64), codegen.Variants(codegen.ARM64)...) {
+		lowered[v.Registers] = sync.OnceValues(func() (*loop.Program, error) {
+			fused, err := p.fused()
+			if err != nil {
+				return nil, err
+			}
+			return fused.Lower(v.Registers)
+		})
 	}
-	return variant.IR(program), nil
+	return lowered
 }

@@ -48,11 +48,15 @@ func Load(e *export.Export, artifact codegen.Artifact) (*Native, error) {
 	n := &Native{Program: codegen.Describe(e), export: e}
 	var entries []uintptr
 	for _, code := range artifact {
-		memory, err := mapCode(code.Bytes)
+		image, err := code.Image()
 		if err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
-		n.mapped, entries = append(n.mapped, memory), append(entries, uintptr(unsafe.Pointer(&memory[code.Entry])))
+		memory, err := mapCode(image.Bytes)
+		if err != nil {
+			return nil, errors.Join(err, n.Close())
+		}
+		n.mapped, entries = append(n.mapped, memory), append(entries, uintptr(unsafe.Pointer(&memory[0])))
 	}
 	n.Program.Stack, n.Program.Code = artifact.Stack(), func() (base, wide uintptr) { return entries[0], entries[len(entries)-1] }
 	return n, nil

@@ -32,7 +32,7 @@ func (g generator) statement(r rank, depth int) statement {
 		forms := []func(rank) statement{g.set, g.set, g.set, g.swap, g.setWindow, g.accumulate, g.trial, g.scratch, g.refresh}
 		return forms[g.IntN(len(forms))](r)
 	}
-	forms := []func(rank, int) statement{g.cond, g.cond, g.cases, g.innerLoop, g.innerLoop}
+	forms := []func(rank, int) statement{g.cond, g.cond, g.cases, g.innerLoop, g.innerLoop, g.called}
 	if r == matrix {
 		forms = append(forms, g.eachRow, g.eachRow, g.oneRow)
 	}
@@ -162,6 +162,18 @@ func (g generator) cases(r rank, depth int) statement {
 	return statement{call("switch", i, first, second), func(s scope, st state) state {
 		return aot.Switch(i.trace(s, st).Rem(3),
 			func() state { return first.trace(s, st) }, func() state { return st }, func() state { return second.trace(s, st) })
+	}}
+}
+
+// called runs a statement twice, through aot.Call.
+func (g generator) called(r rank, depth int) statement {
+	body := g.block(r, depth)
+	return statement{call("call", body), func(s scope, st state) state {
+		f := func(st state) state { return body.trace(s, st) }
+		if s.reference {
+			return f(f(st))
+		}
+		return aot.Call(aot.Call(st, f), f)
 	}}
 }
 

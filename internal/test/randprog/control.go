@@ -117,13 +117,38 @@ func (g generator) vmap(s shape) expr {
 	y := g.with(row).expr(s &^ axis)
 	return node("vmap", func(e env) (ys aot.Array) {
 		f := func(x aot.Array) aot.Array { return y.trace(e.with(x)) }
-		if e.loops {
+		if e.plain {
 			_, ys = aot.Scan(aot.None{}, xs.trace(e), func(c aot.None, x aot.Array) (aot.None, aot.Array) { return c, f(x) })
 		} else {
 			ys = aot.Vmap(xs.trace(e), f)
 		}
 		return upright(ys, axis)
 	}, xs, y)
+}
+
+// call applies one function twice. It captures the variables around it, and has a second result that may go unused.
+func (g generator) call(s shape) expr {
+	other := g.shape()
+	first, second, inner := g.small().expr(s), g.small().expr(other), g.with(other, s)
+	y, z, how := inner.expr(s), inner.small().expr(other), g.pick(3)
+	return node(fmt.Sprint("call", how), func(e env) aot.Array {
+		f := func(x [2]aot.Array) [2]aot.Array {
+			return [2]aot.Array{squash(y.trace(e.with(x[1], x[0])).Add(x[0])), z.trace(e.with(x[1], x[0]))}
+		}
+		call := aot.Call[[2]aot.Array, [2]aot.Array]
+		if e.plain {
+			call = func(x [2]aot.Array, f func([2]aot.Array) [2]aot.Array) [2]aot.Array { return f(x) }
+		}
+		x := [2]aot.Array{first.trace(e), second.trace(e)}
+		once := call(x, f)
+		switch how {
+		case 0:
+			return call(once, f)[0]
+		case 1: // the second call has an argument that is a constant, and so has other derivatives and another batch
+			return call([2]aot.Array{once[0], x[1].OnesLike()}, f)[0]
+		}
+		return once[0].Sub(call([2]aot.Array{x[0].Neg(), once[1]}, f)[0].Mul(0.5))
+	}, first, second, y, z)
 }
 
 // derivative nests a derivative, of either mode, inside those that the test takes.

@@ -35,16 +35,16 @@ const (
 // Program is a random function.
 type Program struct {
 	body expr
-	// HasVmap says whether Apply's loops argument changes anything.
-	HasVmap bool
+	// HasPlainForm says whether Apply's plain argument changes anything.
+	HasPlainForm bool
 }
 
 func (p Program) String() string { return p.body.text }
 
 // Apply traces the program. Index is i64[n], with elements from 0 to m inclusive. If
-// loops is set, each Vmap is written as a Scan.
-func (p Program) Apply(in Inputs, index aot.Array, loops bool) aot.Array {
-	return p.body.trace(env{Inputs: in, index: index, loops: loops, vars: []aot.Array{in.S, in.X, in.Y, in.A}})
+// plain is set, each Vmap is written as a Scan, and each aot.Call as a call in Go.
+func (p Program) Apply(in Inputs, index aot.Array, plain bool) aot.Array {
+	return p.body.trace(env{Inputs: in, index: index, plain: plain, vars: []aot.Array{in.S, in.X, in.Y, in.A}})
 }
 
 // Draw returns a program. Most nest two deep, as a deeper one takes several times as long to compile.
@@ -52,13 +52,13 @@ func Draw(t *rapid.T) Program {
 	g := generator{t: t, vars: []shape{scalar, alongN, alongM, matrix}}
 	g.depth = 2 + g.pick(5)/4
 	body := g.expr(g.shape())
-	return Program{body, strings.Contains(body.text, "vmap")}
+	return Program{body, strings.Contains(body.text, "vmap") || strings.Contains(body.text, "call")}
 }
 
 type env struct {
 	Inputs
 	index aot.Array
-	loops bool
+	plain bool
 	vars  []aot.Array
 }
 
@@ -124,7 +124,7 @@ func (g generator) expr(s shape) expr {
 	g.depth--
 	forms := []func(shape) expr{
 		g.unary, g.binary, g.binary, g.where, g.let, g.reshaped, g.reshaped, g.indexed, g.shifted,
-		g.scan, g.counted, g.while, g.cond, g.vmap, g.vmap, g.derivative,
+		g.scan, g.counted, g.while, g.cond, g.vmap, g.vmap, g.derivative, g.call, g.call,
 	}
 	return forms[g.pick(len(forms))](s)
 }

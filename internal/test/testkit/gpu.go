@@ -9,6 +9,7 @@ import (
 	"github.com/aotc/aotc/internal/run/cudasim"
 	"github.com/aotc/aotc/internal/run/runner"
 	"github.com/aotc/aotc/ir/interp"
+	"github.com/aotc/aotc/passes"
 	"github.com/aotc/aotc/ptx"
 	"github.com/aotc/aotc/ptx/ptxas"
 )
@@ -41,7 +42,11 @@ func (p *Program) GPU() *GPU {
 	if p.gpu != nil {
 		return p.gpu
 	}
-	code, err := compile.PTX(p.Export)
+	funcs, err := p.Funcs()
+	p.must(err)
+	fused, err := passes.GPU.Strict().Fuse(funcs)
+	p.must(err)
+	code, err := compile.PrintPTX(fused)
 	p.must(err)
 	device, driver := cudasim.Open()
 	loaded, err := runner.LoadCUDA(p.Export, code, device)

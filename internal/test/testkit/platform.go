@@ -19,7 +19,6 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
-	"github.com/aotc/aotc/passes"
 )
 
 // Platform is where a program's generated files are built and run. It is one of these two, or a
@@ -83,7 +82,7 @@ func (p *Program) build(platform Platform) *runner.Process {
 		generated.Portable = []*codegen.Portable{{Entry: "nil"}}
 		generated.Native = map[string][]codegen.Artifact{codegen.ARM64: {{p.CompileForARM64()}}}
 	} else {
-		code, err := compile.Go(p.All(passes.Scheduled))
+		code, err := compile.Go(p.Fused())
 		p.must(err)
 		generated.Portable = []*codegen.Portable{code}
 	}

@@ -15,13 +15,13 @@ import (
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/internal/build/source"
 	"github.com/aotc/aotc/internal/build/tracer"
 	"github.com/aotc/aotc/internal/run/runner"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
+	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes"
 	"github.com/aotc/aotc/ptx/ptxas"
 )
@@ -59,7 +59,7 @@ func TryTrace(signature string, f any) (*export.Export, error) {
 func BuildError(signature string, f any) error {
 	e, err := TryTrace(signature, f)
 	if err == nil {
-		_, err = passes.CPU.Run(e.Func, passes.Scheduled)
+		_, err = passes.CPU.Strict().Run(e.Func, passes.Scheduled)
 	}
 	return err
 }
@@ -73,6 +73,8 @@ type Program struct {
 	Allocate func(bytes int) unsafe.Pointer
 	// Archs are those for which ptxas must accept the PTX. At first they are all.
 	Archs []ptxas.Arch
+	// KeepCalls says not to inline small callees. It is set before the program is first used.
+	KeepCalls bool
 	// Work is the interpreter's count for the last call of Interpret.
 	Work int64
 
@@ -136,7 +138,11 @@ func (p *Program) All(stage passes.Stage) []*ir.Func {
 	if p.stages[stage] == nil {
 		funcs, err := p.Funcs()
 		p.must(err)
-		p.stages[stage], err = passes.CPU.RunAll(funcs, stage)
+		target := passes.CPU.Strict()
+		if p.KeepCalls {
+			target = target.KeepingCalls()
+		}
+		p.stages[stage], err = target.RunAll(funcs, stage)
 		p.must(err)
 	}
 	return p.stages[stage]
@@ -145,10 +151,11 @@ func (p *Program) All(stage passes.Stage) []*ir.Func {
 // ShrinkTiles makes every tile this narrow, so that small arrays take several.
 func (p *Program) ShrinkTiles(width int) {
 	for _, f := range p.All(passes.Scheduled) {
-		f.Body.Walk(func(op *ir.Op) {
+		f.Body.Contains(func(op *ir.Op) bool { // which goes into callees
 			if op.Kind == ir.Tile {
 				op.Sizes = op.Sizes.With(1, op.Sizes[1].Min(ir.Int(width)))
 			}
+			return false
 		})
 	}
 }
@@ -169,11 +176,33 @@ func (p *Program) compile(variant codegen.Variant) *codegen.Code {
 	p.t.Helper()
 	tools, err := llvm()
 	p.must(err)
-	module, err := compile.Module(p.All(passes.Scheduled), variant)
+	code, err := tools.CompileModule(p.t.Context(), p.Module(variant))
 	p.must(err)
-	codes, err := tools.Compile(p.t.Context(), module)
+	return code
+}
+
+// Fused returns the program in the kernel IR.
+func (p *Program) Fused() passes.Fused {
+	p.t.Helper()
+	fused, err := passes.Fuse(p.All(passes.Scheduled))
 	p.must(err)
-	return codes[0]
+	return fused
+}
+
+// Lowered returns the program in the loop IR.
+func (p *Program) Lowered(variant codegen.Variant) *loop.Program {
+	p.t.Helper()
+	lowered, err := p.Fused().Lower(variant.Registers)
+	p.must(err)
+	return lowered
+}
+
+// Module returns the program's LLVM IR.
+func (p *Program) Module(variant codegen.Variant) *codegen.Module {
+	p.t.Helper()
+	module, err := variant.IR(p.Lowered(variant))
+	p.must(err)
+	return module
 }
 
 // CompileForARM64 generates the program's code for arm64, and does not run it.

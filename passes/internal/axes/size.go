@@ -4,21 +4,18 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// maxSmall is the most elements of an array that is about as quick to copy as to index: 16 vectors of f64.
-const maxSmall = 128
 
 // Large reports whether an array of the given shape may be too large to copy at each step of a loop.
 func Large(shape ir.Shape) bool {
 	constant, names := factors(shape)
-	return constant > maxSmall || constant > 0 && len(names) > 0
+	return constant > tuning.SmallArray || constant > 0 && len(names) > 0
 }
 
 // Fewer reports whether an array of the shape part may have far fewer elements than a large
 // one of the shape whole. [b,3] and [b,k] may be far smaller than [b,n]; [b,n-1] may not, nor may [n] be than [8,n].
 func Fewer(part, whole ir.Shape) bool {
-	const far = 4 // an indexed access takes several times as long as one that follows another
 	partConstant, partNames := factors(part)
 	wholeConstant, wholeNames := factors(whole)
 	for _, name := range partNames {
@@ -26,7 +23,7 @@ func Fewer(part, whole ir.Shape) bool {
 			wholeNames = slices.Delete(wholeNames, i, i+1)
 		}
 	}
-	return Large(whole) && (len(wholeNames) > 0 || wholeConstant > maxSmall && wholeConstant >= far*partConstant)
+	return Large(whole) && (len(wholeNames) > 0 || wholeConstant > tuning.SmallArray && wholeConstant >= tuning.IndexedCost*partConstant)
 }
 
 // factors returns the product of a shape's constant sizes, and the names in each of the others.

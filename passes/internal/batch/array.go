@@ -6,12 +6,15 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// array batches an op that has one result and no regions.
+// array batches an op that has one result and no regions. Most need only a first axis on every
+// operand, with their Axes moved up by one. The type rule refuses a kind for which that is not so.
 func (m mapper) array(b *ir.Builder, op *ir.Op, args []*ir.Value) *ir.Value {
 	out := op.Results[0].Stacked(m.n)
 	attrs := op.Attrs
 	attrs.Axes = ir.Map(op.Axes, func(axis int) int { return axis + 1 })
 	switch {
+	case !op.Kind.Has(ir.OneArray) && op.Kind != ir.StopGradient:
+		panic(ir.NoRule("rule for Vmap", op.Kind))
 	case op.Kind == ir.Broadcast, op.Kind == ir.Transpose:
 		attrs.Axes = slices.Insert(attrs.Axes, 0, 0)
 	case op.Kind == ir.Dot && m.varies[op.Args[0]] != m.varies[op.Args[1]]:

@@ -36,15 +36,21 @@ func mapRegion(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir.V
 	if r.Contains(ir.Is(ir.Callback)) {
 		return eachElement(b, n, r, args)
 	}
+	r = inlineInLoops(b, r)
+	m := newMapper(n, r, args)
+	return m.widenAll(b, b.InlineWith(r, args, m.op), r.Results)
+}
+
+func newMapper(n ir.Size, r *ir.Region, args []*ir.Value) mapper {
 	graph, sources := flow.Dependence(r), flow.Pick(r.Params, mapped(r.Params, args))
 	m := mapper{n, graph.After(sources), map[*ir.Op]bool{}}
 	r.Walk(func(op *ir.Op) {
-		if m.updatesApart(op) { // each element then gives every result of the loop
+		if m.apart[op] = m.updatesApart(op); m.apart[op] || m.mayUpdateApart(op) { // each element then gives every result
 			sources = append(sources, op.Results...)
-			m.apart[op], m.varies = true, graph.After(sources)
+			m.varies = graph.After(sources)
 		}
 	})
-	return m.widenAll(b, b.InlineWith(r, args, m.op), r.Results)
+	return m
 }
 
 // mapped returns the places of the values that have one more axis than their originals.
@@ -95,6 +101,8 @@ func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch {
 	case m.varies.Any(flow.Deciders(op)), m.apart[op], op.Kind == ir.Adaptive && m.varies.Any(op.Args):
 		return oneByOne(b, m.n, op.Args, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return ir.Copy(b, op, args) })
+	case op.Kind == ir.Call:
+		return m.call(b, op, args)
 	case op.Kind == ir.Assert:
 		return m.assert(b, op, args)
 	case op.Kind == ir.While:

@@ -6,11 +6,7 @@
 // accumulator for each value. A missing tangent or cotangent is a symbolic zero.
 package deriv
 
-import (
-	"fmt"
-
-	"github.com/aotc/aotc/ir"
-)
+import "github.com/aotc/aotc/ir"
 
 // masked returns x where mask is true or nil, and 0 elsewhere.
 func masked(b *ir.Builder, mask, x *ir.Value) *ir.Value {
@@ -41,18 +37,16 @@ func orZeros(b *ir.Builder, values, like []*ir.Value) []*ir.Value {
 	})
 }
 
+// noRule explains why a program cannot be differentiated through op, which is a Callback, a Replay or a CustomVJP.
 func noRule(op *ir.Op) *ir.Error {
-	if op.Kind == ir.Callback || op.Kind == ir.Replay {
-		return &ir.Error{
-			Pos: op.Pos, Message: "cannot differentiate through a Callback: its input depends on the differentiated value",
-			Remedy: "wrap the input in aot.StopGradient, or give the callback a rule with aot.CustomJVP",
-		}
-	}
 	if op.Kind == ir.CustomVJP {
 		return &ir.Error{
 			Pos: op.Pos, Message: "CustomVJP has no forward-mode derivative",
 			Remedy: "use Grad, VJP, Jacobian, Hessian or HVP, or write the rule with aot.CustomJVP",
 		}
 	}
-	return &ir.Error{Pos: op.Pos, Message: fmt.Sprintf("%s has no derivative", op.Kind)}
+	return &ir.Error{
+		Pos: op.Pos, Message: "cannot differentiate through a Callback: its input depends on the differentiated value",
+		Remedy: "wrap the input in aot.StopGradient, or give the callback a rule with aot.CustomJVP",
+	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // A sum of no terms reaches nothing. This file has the conditions on sizes that say so.
@@ -82,6 +83,5 @@ func holdsUnlessEmpty(p *ir.Value, shape ir.Shape) bool {
 		}
 		return false
 	}
-	const deepest = 4 // enough for a sum over each axis of an image; a miss costs only a select
-	return p != nil && holds(p, deepest)
+	return p != nil && holds(p, tuning.SearchDepth)
 }

@@ -68,6 +68,8 @@ func (f forward) op(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy
 		return f.loop(b, op, args, tangents)
 	case ir.Switch, ir.Sized:
 		return f.branch(b, op, args, tangents)
+	case ir.Call:
+		return f.call(b, op, args, tangents)
 	case ir.CustomJVP:
 		checkCaptures(op, f.active)
 		x, captures := op.Split(args)
@@ -116,8 +118,9 @@ func tangentOf(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, tangents
 			sum = plus(b, sum, b.Dot(args[0], tangents[1]))
 		}
 		return sum
+	case !op.Kind.Has(ir.Linear):
+		panic(ir.NoRule("forward derivative", op.Kind))
 	}
-	// The other ops are linear in their floats.
 	linear := slices.Clone(tangents)
 	for i, x := range args {
 		if !x.DType.IsFloat() {

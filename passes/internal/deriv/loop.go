@@ -15,8 +15,8 @@ import (
 //	backward:  (dc, dw, x, tape, dy; w)   -> (dc, dw, dx)
 
 // worthSaving returns the values of a loop's body that are better stacked than
-// recomputed: products, which are costly, and small readings of a carry, which may
-// spare the tape the whole carry. Extremes are left out, as their derivative
+// recomputed: products, which are costly, and gathers and sums of the loop's state, which may
+// spare the tape the whole of that. Extremes are left out, as their derivative
 // compares them with an operand that must be computed in just the same way.
 func worthSaving(op *ir.Op) []*ir.Value {
 	if op.Blocks {

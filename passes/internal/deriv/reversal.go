@@ -7,6 +7,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
 	"github.com/aotc/aotc/passes/internal/inplace"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // A reversal builds the backward run of one loop.
@@ -33,11 +34,8 @@ type reversal struct {
 // A reach says how a step may reach the elements of a captured value.
 type reach struct{ some, all bool }
 
-// maxStacked is the most elements of a captured value whose cotangent may be stacked for each step.
-const maxStacked = 32
-
 // Stacks reports whether independent steps that capture v stay independent going backward.
-func Stacks(v *ir.Value) bool { return axes.Within(v.Shape.Elements(), maxStacked) }
+func Stacks(v *ir.Value) bool { return axes.Within(v.Shape.Elements(), tuning.LaneArray) }
 
 // scan runs a loop backward.
 func (s *sweep) scan(op *ir.Op, attrs ir.Attrs, args, tape []*ir.Value, cts []cotangent) {

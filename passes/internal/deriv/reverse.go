@@ -37,17 +37,23 @@ func activity(r *ir.Region, wrt []int, seeds []cotangent) flow.Set {
 // first results, it also finds those of the parameters at the places wrt.
 func pullBack(b *ir.Builder, r *ir.Region, args []*ir.Value, wrt []int, seeds []cotangent) ([]*ir.Value, []cotangent) {
 	r, args = b.Recorded(r, args)
-	// Each of these rewrites the outermost loops that need it, until none does.
-	active := activity(r, wrt, seeds)
-	for _, prepare := range []func(*ir.Builder, *ir.Region, flow.Set) *ir.Region{inBlocks, logReads} {
-		for next := prepare(b, r, active); next != r; next = prepare(b, r, active) {
-			r, active = next, activity(next, wrt, seeds)
-		}
-	}
+	r, active := prepared(b, r, func(r *ir.Region) flow.Set { return activity(r, wrt, seeds) })
 	s := newSweep(b, active)
 	s.forward(r, args, nil)
 	s.backward(r, seeds)
 	return s.primal.Get(r.Results), s.get(flow.Pick(r.Params, wrt))
+}
+
+// prepared returns r with its loops made fit to be reversed, and the active values of that.
+func prepared(b *ir.Builder, r *ir.Region, activeIn func(*ir.Region) flow.Set) (*ir.Region, flow.Set) {
+	active := activeIn(r)
+	// Each of these rewrites the outermost loops that need it, until none does.
+	for _, prepare := range []func(*ir.Builder, *ir.Region, flow.Set) *ir.Region{inBlocks, logReads} {
+		for next := prepare(b, r, active); next != r; next = prepare(b, r, active) {
+			r, active = next, activeIn(next)
+		}
+	}
+	return r, active
 }
 
 // rewritten returns a copy of the closed region r in which the chosen ops are replaced, or r itself if none is chosen.
@@ -65,8 +71,7 @@ func rewritten(b *ir.Builder, r *ir.Region, chosen func(*ir.Op) bool, replace ir
 		}
 		return ir.Copy(b, op, args)
 	}
-	apart := &ir.Builder{Context: b.Context, Region: new(ir.Region)}
-	return apart.Return(apart.InlineWith(r, apart.Params(ir.Types(r.Params)...), rule)...)
+	return b.Rewritten(r, rule)
 }
 
 // A sweep differentiates one region, in one builder.
@@ -76,8 +81,10 @@ type sweep struct {
 	again  bool // the region has run before, on the same values
 	inLoop bool // the region is within a loop that is being differentiated
 	primal ir.Env
-	tapes  map[*ir.Op][]*ir.Value // what the forward run of each active loop saved
+	tapes  map[*ir.Op][]*ir.Value // what the forward run of each active loop or call saved
 	cts    map[*ir.Value]cotangent
+	// exchange is set in a callee. It is shown the residuals as the forward run makes them, and gives those to go on with.
+	exchange func(residuals []*ir.Value) []*ir.Value
 }
 
 func newSweep(b *ir.Builder, active flow.Set) *sweep {
@@ -115,6 +122,11 @@ func quiet(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		return nil
 	case ir.CustomJVP, ir.CustomVJP, ir.Root, ir.Logged:
 		return primal(b, op, args)
+	case ir.Call:
+		if op.Contains((*ir.Op).Acts) {
+			return b.CopyCall(op, "quiet", args, quiet)
+		}
+		return ir.Copy(b, op, args)
 	default:
 		return repeat(b, op, args, quiet)
 	}
@@ -142,8 +154,13 @@ func (s *sweep) forward(r *ir.Region, args []*ir.Value, saved ir.Env) {
 			results, s.tapes[op] = s.taped(op, op.Attrs, args)
 		case op.Kind == ir.While && s.active.Any(op.Results):
 			results, s.tapes[op] = counted(b, op, ir.Attrs{Kind: ir.While, Ends: op.Ends || s.again}, args, s.copy)
+		case op.Kind == ir.Call && s.active.Any(op.Results):
+			results, s.tapes[op] = s.callForward(op, args)
 		default:
 			results = s.copy(b, op, args)
+		}
+		if s.exchange != nil && isResidual(op) {
+			results, s.tapes[op] = s.exchange(results), s.exchange(s.tapes[op])
 		}
 		return results
 	})
@@ -191,6 +208,8 @@ func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
 		s.branch(op, args, cts)
 	case ir.Sized:
 		s.sized(op, args, cts)
+	case ir.Call:
+		s.callBackward(op, args, cts)
 	case ir.CustomJVP:
 		s.custom(op, args, cts)
 	case ir.CustomVJP:

@@ -62,7 +62,7 @@ func operandCotangent(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, c
 		}
 		return c.through(b, extremePartial(b, op, x, y), x.DType)
 	default:
-		panic(noRule(op))
+		panic(ir.NoRule("reverse derivative", op.Kind))
 	}
 }
 

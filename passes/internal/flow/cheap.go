@@ -4,10 +4,8 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// maxCheapOps bounds the ops behind a cheap array.
-const maxCheapOps = 8
 
 // Cheap returns the arrays, among the results of ops, that are better computed again
 // at each use than stored. They come in a few quick steps from their own index and
@@ -22,15 +20,15 @@ func Cheap(ops []*ir.Op) Set {
 			continue
 		case op.Kind == ir.Elementwise && Quick(op.Fn), op.Kind == ir.Pad:
 			cost = 1
-		case !op.Kind.IsLayout():
+		case !op.Kind.Has(ir.Layout):
 			continue
 		}
 		for _, v := range op.Args {
 			if cost += costs[v]; !cheap[v] {
-				cost = maxCheapOps + 1
+				cost = tuning.CheapOps + 1
 			}
 		}
-		cheap[op.Results[0]], costs[op.Results[0]] = cost <= maxCheapOps, cost
+		cheap[op.Results[0]], costs[op.Results[0]] = cost <= tuning.CheapOps, cost
 	}
 	return cheap
 }
@@ -39,7 +37,7 @@ func Cheap(ops []*ir.Op) Set {
 func BySizes(v *ir.Value) bool { return bySizes(v, 0) }
 
 func bySizes(v *ir.Value, depth int) bool {
-	return v.Op != nil && v.Op.Kind <= ir.Elementwise && depth < 6 && !slices.ContainsFunc(v.Op.Args, func(x *ir.Value) bool { return !bySizes(x, depth+1) })
+	return v.Op != nil && v.Op.Kind.Has(ir.Pointwise) && depth < tuning.SearchDepth && !slices.ContainsFunc(v.Op.Args, func(x *ir.Value) bool { return !bySizes(x, depth+1) })
 }
 
 // Quick reports whether fn takes about as long as an addition.

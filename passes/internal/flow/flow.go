@@ -137,6 +137,8 @@ func (g *Graph) add(op *ir.Op) {
 		for _, r := range op.Regions {
 			g.pair(r.Results, op.Results)
 		}
+	case ir.Call:
+		g.addCall(op)
 	default:
 		g.addOpaque(op)
 	}

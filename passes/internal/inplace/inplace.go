@@ -22,14 +22,12 @@ package inplace
 import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/simplify"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// maxRounds bounds the work. A round takes one row or transpose off each chain of them.
-const maxRounds = 8
 
 // Func returns f, which has been simplified, with its updates made fit to run in place.
 func Func(f *ir.Func) *ir.Func {
-	for range maxRounds {
+	for range tuning.InPlaceRounds {
 		next := chooseUpdates(readEither(readWhole(updateWhole(indexRows(rotateRoles(f))))))
 		if next == f {
 			f = orderReads(f)

@@ -5,10 +5,8 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// maxCycle is the most carries that may change places. The step is compiled once for each.
-const maxCycle = 3
 
 // rotateRoles rewrites a loop whose indexed carries change places at each step, as two buffers
 // do. The arrays stay where they are, and a phase says which plays which part.
@@ -35,7 +33,7 @@ func rotateRoles(f *ir.Func) *ir.Func {
 // the next and the last from the first. It returns nil unless there are several.
 func cycleFrom(loop *ir.Op, first int) (cycle []int) {
 	body := loop.Regions[0]
-	for i := first; len(cycle) < maxCycle; {
+	for i := first; len(cycle) < tuning.MaxRotation; {
 		from := origins(body.Results[i])
 		if cycle = append(cycle, i); len(from) != 1 || !from[0].Equal(body.Results[i].Type) {
 			return nil

@@ -6,6 +6,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // locate takes indices into the result of a view op, and returns those that find the same
@@ -17,7 +18,7 @@ func locate(b *ir.Builder, view *ir.Op, indices []*ir.Value) []*ir.Value {
 		rank := view.Args[1].Rank()
 		indices = extend(b, indices, to, rank)
 		outer := ir.Map(view.Args[1:], func(i *ir.Value) *ir.Value {
-			return indexAt(b, i, indices[:rank], indices[0].Shape, maxIndexDepth)
+			return indexAt(b, i, indices[:rank], indices[0].Shape, tuning.IndexDepth)
 		})
 		return slices.Concat(guard(b, outer, indices, to, ir.Range(0, rank)), indices[rank:])
 	case ir.Transpose:
@@ -40,9 +41,6 @@ func locate(b *ir.Builder, view *ir.Op, indices []*ir.Value) []*ir.Value {
 		return guard(b, shifted, indices, to, []int{axis})
 	}
 }
-
-// maxIndexDepth bounds the arithmetic that is done again for each read. It is enough for the indices that locate itself makes.
-const maxIndexDepth = 8
 
 // indexAt returns the elements of an array of indices at some places, which have the given shape. As far
 // as it can, it works out only those, since the step would otherwise pay for the whole array.

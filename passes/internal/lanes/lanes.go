@@ -64,8 +64,8 @@ func (w widener) instr(in *loop.Instr, args []*loop.Instr) *loop.Instr {
 		return b.Const(in.Type, in.Data[0])
 	case loop.Apply:
 		return b.Cast(in.Fn, in.Type.DType, args...)
-	case loop.Widest:
-		return w.widest(args[0])
+	case loop.Most:
+		return w.most(args[0])
 	case loop.Var:
 		w.vectors[in] = b.Var(b.Const(loop.Type{DType: in.Type.DType, Lanes: w.lanes}, 0))
 	case loop.Get:
@@ -96,8 +96,8 @@ func (w widener) instr(in *loop.Instr, args []*loop.Instr) *loop.Instr {
 	return b.Add(&loop.Instr{Kind: in.Kind, Type: in.Type, Args: args, N: in.N, Data: in.Data})
 }
 
-// widest returns the greatest x in the lanes that are running, which is not negative.
-func (w widener) widest(x *loop.Instr) *loop.Instr {
+// most returns the greatest x in the lanes that are running, which is not negative.
+func (w widener) most(x *loop.Instr) *loop.Instr {
 	if x.Type.Lanes == 1 {
 		return x
 	}
@@ -128,7 +128,7 @@ func (w widener) count(in, from, to *loop.Instr) {
 		return
 	}
 	length := w.b.Apply(ir.Sub, to, from)
-	w.b.For(w.b.Int(0), w.widest(length), int(in.N), func(b *loop.Builder, done *loop.Instr) {
+	w.b.For(w.b.Int(0), w.most(length), int(in.N), func(b *loop.Builder, done *loop.Instr) {
 		step(w.under(b, b.Apply(ir.And, w.mask, b.Apply(ir.Lt, done, length))), b.Apply(ir.Add, from, done))
 	})
 }

@@ -43,7 +43,7 @@ func (v variation) update(in *loop.Instr) {
 		mark(v.diverges, v.within[in][len(v.within[in])-1], varies)
 	case loop.Alloc:
 		varies = true // each lane has memory of its own
-	case loop.Widest:
+	case loop.Most:
 		varies = false
 	case loop.Get:
 		varies = slices.ContainsFunc(v.sets[in.Args[0]], func(set *loop.Instr) bool { return v.unsettles(set, in) })

@@ -4,45 +4,50 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/kernel"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/lower/buffer"
+	"github.com/aotc/aotc/passes/internal/lower/emit"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-func (g *region) control(op *ir.Op) {
-	captures := ir.Map(op.Captured(), g.lookup)
+func (g *block) control(s *kernel.Step) {
+	op := s.Op()
+	captures := ir.Map(op.Captured(), g.lookUp)
 	switch op.Kind {
 	case ir.Scan, ir.While:
-		g.loop(op, captures)
+		g.loop(s, captures)
 	case ir.Switch, ir.Sized:
-		g.branch(op, captures)
+		g.branch(s, captures)
 	case ir.Tile:
-		g.tile(op, captures)
+		g.tile(s, captures)
 	case ir.Record:
-		start := g.b.Add(&loop.Instr{Kind: loop.Record, Type: loop.Scalar(ir.I64)})
-		g.region(op.Regions[0], captures, nil)
-		g.b.Do(loop.Recorded, 0)
-		g.bound[op.Results[0]] = binding{scalar: start}
+		start := g.B.Add(&loop.Instr{Kind: loop.Record, Type: loop.Scalar(ir.I64)})
+		lowerBlock(g.Scope, s.Blocks[0], captures, nil)
+		g.B.Do(loop.Recorded, 0)
+		g.Set(op.Results[0], buffer.Binding{Scalar: start})
 		if g.logged == nil {
 			g.logged = start
 		}
 	default:
-		panic("lower: cannot lower " + op.Kind.String())
+		panic(ir.NoRule("lowering", op.Kind))
 	}
 }
 
-// state holds the values that cross the edge of a region: variables for the scalars, and memory for the arrays.
+// state holds the values that cross the edge of a block: variables for the scalars, and memory for the arrays.
 type state struct {
 	vars  []*loop.Instr
-	views []*view
+	views []*buffer.View
 }
 
-func newState(n int) state { return state{make([]*loop.Instr, n), make([]*view, n)} }
+func newState(n int) state { return state{make([]*loop.Instr, n), make([]*buffer.View, n)} }
 
-func (st state) get(b *loop.Builder) []binding {
-	bindings := ir.Map(st.views, func(v *view) binding { return binding{array: v} })
+func (st state) get(b *loop.Builder) []buffer.Binding {
+	bindings := ir.Map(st.views, func(v *buffer.View) buffer.Binding { return buffer.Binding{Array: v} })
 	for i, v := range st.vars {
 		if v != nil {
-			bindings[i].scalar = b.Get(v)
+			bindings[i].Scalar = b.Get(v)
 		}
 	}
 	return bindings
@@ -56,108 +61,112 @@ func (st state) set(b *loop.Builder, scalars []*loop.Instr) {
 	}
 }
 
-func (g *region) finish(st state, results []*ir.Value) {
-	for i, b := range st.get(g.b) {
-		g.bound[results[i]] = b
+func (g *block) finish(st state, results []*ir.Value) {
+	for i, b := range st.get(g.B) {
+		g.Set(results[i], b)
 	}
 }
 
-// prefetchRows is how far ahead a loop asks for rows that do not follow each other in memory.
-const prefetchRows = 4
+// A loopBody builds step i of a loop.
+type loopBody func(s emit.Scope, i *loop.Instr)
 
-func (g *region) loop(op *ir.Op, captures []binding) {
+func (g *block) loop(step *kernel.Step, captures []buffer.Binding) {
+	op := step.Op()
 	n := op.Carries
-	xs := ir.Map(op.Operands()[n:], g.lookup)
+	xs := ir.Map(op.Operands()[n:], g.lookUp)
 	carries := newState(n)
-	g.update(op, slices.DeleteFunc(ir.Range(0, n), func(i int) bool { return op.Args[i].Rank() == 0 })...)
+	g.startVersions(step)
 	for i, v := range op.Args[:n] {
 		if v.Rank() == 0 {
-			carries.vars[i] = g.b.Var(g.bound[v].scalar)
+			carries.vars[i] = g.B.Var(g.Of(v).Scalar)
 		} else {
-			carries.views[i] = g.bound[op.Results[i]].array
+			carries.views[i] = g.Of(op.Results[i]).Array
 		}
 	}
 	ys := ir.Map(op.Results[n:], g.place)
-	direction := 1
-	if op.Reverse {
-		direction = -1
-	}
-	body := func(s scope, i *loop.Instr) {
-		rows := ir.Map(xs, func(x binding) binding {
-			row := s.row(x.array, i)
-			if stride := x.array.strides[0]; !stride.Equal(row.shape.Elements()) {
-				row.ahead = stride.Mul(ir.Int(direction * prefetchRows))
-			}
-			return s.read(row)
-		})
-		outs := slices.Concat(carries.views, ir.Map(ys, func(y *view) *view { return s.row(y, i) }))
-		scalars := s.region(op.Regions[0], slices.Concat([]binding{{scalar: i}}, carries.get(s.b), rows, captures), outs)
-		carries.set(s.b, scalars)
-		for j, x := range scalars[n:] {
-			if x != nil {
-				s.b.Store(outs[n+j].pointer, x, nil)
-			}
-		}
+	body := func(s emit.Scope, i *loop.Instr) {
+		rows := ir.Map(xs, func(x buffer.Binding) buffer.Binding { return readRow(s, x.Array, i, op.Reverse) })
+		outs := slices.Concat(carries.views, ir.Map(ys, func(y *buffer.View) *buffer.View { return s.Row(y, i) }))
+		scalars := lowerBlock(s, step.Blocks[0], slices.Concat([]buffer.Binding{{Scalar: i}}, carries.get(s.B), rows, captures), outs)
+		carries.set(s.B, scalars)
+		storeScalars(s, scalars[n:], outs[n:])
 	}
 	switch {
 	case op.Kind == ir.While:
-		steps := g.b.Var(g.b.Int(0))
-		g.b.Repeat(func(b *loop.Builder) {
-			b.Do(loop.Exit, 0, b.Apply(ir.Not, b.Get(carries.vars[0])))
-			i := b.Get(steps)
-			body(g.in(b), i)
-			b.Set(steps, b.Apply(ir.Add, i, b.Int(1)))
-		})
-	case n == 0 && !g.inLane && !op.Contains(ir.Is(ir.Callback, ir.Replay, ir.Record)):
+		repeatWhile(g.Scope, carries.vars[0], body)
+	case op.IsMap() && !g.InLane:
 		g.mapped(op, body)
 	case op.Reverse:
-		g.backward(g.size(op.Sizes[0]), body)
+		backward(g.Scope, g.Size(op.Sizes[0]), body)
 	default:
-		g.each(g.b.Int(0), g.size(op.Sizes[0]), 1, body)
+		g.For(g.B.Int(0), g.Size(op.Sizes[0]), 1, body)
 	}
 	g.finish(carries, op.Results)
 }
 
+// readRow returns row i of x. If the rows do not follow each other in memory, it says how to prefetch one.
+func readRow(s emit.Scope, x *buffer.View, i *loop.Instr, reverse bool) buffer.Binding {
+	row, ahead := s.Row(x, i), tuning.PrefetchRows
+	if reverse {
+		ahead = -ahead
+	}
+	if !x.Strides[0].Equal(row.Shape.Elements()) {
+		row.Ahead = x.Strides[0].Mul(ir.Int(ahead))
+	}
+	return s.Read(row)
+}
+
+// repeatWhile runs body for as long as a variable is true.
+func repeatWhile(s emit.Scope, more *loop.Instr, body loopBody) {
+	steps := s.B.Var(s.B.Int(0))
+	s.B.Repeat(func(b *loop.Builder) {
+		b.Do(loop.Exit, 0, b.Apply(ir.Not, b.Get(more)))
+		i := b.Get(steps)
+		body(s.In(b), i)
+		b.Set(steps, b.Apply(ir.Add, i, b.Int(1)))
+	})
+}
+
 // backward runs body for i = n-1, ..., 0. Lanes with fewer steps start late, so that all
 // are at the same step, and read their tapes as one vector.
-func (s scope) backward(n *loop.Instr, body func(s scope, i *loop.Instr)) {
-	most := s.widest(n)
-	s.each(s.b.Int(0), most, 1, func(s scope, done *loop.Instr) {
-		i := s.b.Apply(ir.Sub, s.b.Apply(ir.Sub, most, s.b.Int(1)), done)
+func backward(s emit.Scope, n *loop.Instr, body loopBody) {
+	most := s.Most(n)
+	s.For(s.B.Int(0), most, 1, func(s emit.Scope, done *loop.Instr) {
+		i := s.B.Apply(ir.Sub, s.B.Apply(ir.Sub, most, s.B.Int(1)), done)
 		if most == n {
 			body(s, i)
 		} else {
-			s.b.If(s.b.Apply(ir.Lt, i, n), func(b *loop.Builder) { body(s.in(b), i) })
+			s.If(s.B.Apply(ir.Lt, i, n), func(s emit.Scope) { body(s, i) })
 		}
 	})
 }
 
-func (g *region) branch(op *ir.Op, captures []binding) {
+func (g *block) branch(step *kernel.Step, captures []buffer.Binding) {
+	op := step.Op()
 	results := newState(len(op.Results))
 	for i, v := range op.Results {
 		if v.Rank() == 0 {
-			results.vars[i] = g.b.Var(g.b.Const(loop.Scalar(v.DType), 0))
-			continue
+			results.vars[i] = g.B.Var(g.B.Const(loop.Scalar(v.DType), 0))
+		} else {
+			results.views[i] = g.placeResult(step, i)
 		}
-		if old := slices.Index(op.Args, predecessor(v)); old < 0 || !g.inherit(op, old, v) {
-			g.place(v)
-		}
-		results.views[i] = g.bound[v].array
 	}
-	run := func(s scope, r *ir.Region) { results.set(s.b, s.region(r, captures, results.views)) }
-	operand := g.bound[op.Args[0]].scalar
+	run := func(i int) func(emit.Scope) {
+		return func(s emit.Scope) { results.set(s.B, lowerBlock(s, step.Blocks[i], captures, results.views)) }
+	}
+	operand := g.Of(op.Args[0]).Scalar
 	if op.Kind == ir.Switch {
-		g.b.Switch(operand, len(op.Regions), func(b *loop.Builder, i int) {
+		g.B.Switch(operand, len(step.Blocks), func(b *loop.Builder, i int) {
 			// Other branches share the frame, so that a warm call has the memory for any of them.
-			if s := g.in(b); flow.BySizes(op.Args[0]) {
-				s.withInnerFrame("a branch that the sizes choose", func(s scope) { run(s, op.Regions[i]) })
+			if s := g.In(b); flow.BySizes(op.Args[0]) {
+				s.WithInnerFrame("a branch that the sizes choose", run(i))
 			} else {
-				run(s, op.Regions[i])
+				run(i)(s)
 			}
 		})
 	} else {
-		s := g.bind(op.Names[0], g.b.Apply(ir.Max, operand, g.b.Int(0)))
-		s.withInnerFrame("a loop of "+op.Names[0]+" steps", func(s scope) { run(s, op.Regions[0]) })
+		s := g.Bind(op.Names[0], g.B.Apply(ir.Max, operand, g.B.Int(0)))
+		s.WithInnerFrame("a loop of "+op.Names[0]+" steps", run(0))
 	}
 	g.finish(results, op.Results)
 }

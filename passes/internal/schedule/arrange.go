@@ -6,7 +6,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
-	"github.com/aotc/aotc/passes/internal/unroll"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // Arrange chooses how arrays lie in memory. An array that is read many times is first
@@ -48,8 +48,7 @@ func (a arranger) study(r *ir.Region) {
 			}
 		case ir.Concat:
 			v := op.Results[0]
-			long := slices.DeleteFunc(slices.Clone(op.Args), func(x *ir.Value) bool { return axes.Within(x.Shape[op.Axes[0]], unroll.Small) })
-			if len(long) == 1 && len(op.Args) <= 3 && !slices.Contains(r.Results, v) && !slices.ContainsFunc(users[v], func(user *ir.Op) bool { return user.Kind != ir.Elementwise }) {
+			if addsEdges(op) && !slices.Contains(r.Results, v) && !slices.ContainsFunc(users[v], func(user *ir.Op) bool { return user.Kind != ir.Elementwise }) {
 				a.fused[op] = true
 			}
 		default:
@@ -57,11 +56,17 @@ func (a arranger) study(r *ir.Region) {
 	}
 }
 
+// addsEdges reports whether a Concat only puts a few elements at the ends of one long array.
+func addsEdges(op *ir.Op) bool {
+	long := slices.DeleteFunc(slices.Clone(op.Args), func(x *ir.Value) bool { return axes.Within(x.Shape[op.Axes[0]], tuning.SmallAxis) })
+	return len(long) == 1 && len(op.Args) <= tuning.EdgeParts
+}
+
 // outer prepares x, which is made from smaller arrays, for a vector that runs along an axis.
 // A sum over its last axis then needs no adding across lanes.
 func (a arranger) outer(x *ir.Value, axis int) {
 	switch op := x.Op; {
-	case axes.Within(x.Shape[axis], unroll.Small):
+	case axes.Within(x.Shape[axis], tuning.SmallAxis):
 	case op.Kind == ir.Elementwise:
 		for _, v := range op.Args {
 			a.outer(v, axis)

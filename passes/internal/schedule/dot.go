@@ -5,11 +5,8 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
-	"github.com/aotc/aotc/passes/internal/unroll"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// maxSmallDot is the most multiplications in a product that is not worth packing.
-const maxSmallDot = 512
 
 // ShortDots turns products with small static axes into sums of products, which can be
 // unrolled. It goes before Vmap, which would join those axes with the batch's.
@@ -22,7 +19,7 @@ func ShortDots(f *ir.Func) *ir.Func {
 //	dot [m,k] [k,1]  =>  sum (mul [m,k,1] [m,k,1]) over k
 func ThinDots(f *ir.Func) *ir.Func {
 	return spellOut(f, func(_ *ir.Op, m, k, n ir.Size) bool {
-		return m.Is(1) || k.Is(1) || n.Is(1) || small(m) && small(n) || small(k) && (small(m) || small(n)) || m.Mul(k).Mul(n).AtMost(ir.Int(maxSmallDot))
+		return m.Is(1) || k.Is(1) || n.Is(1) || small(m) && small(n) || small(k) && (small(m) || small(n)) || m.Mul(k).Mul(n).AtMost(ir.Int(tuning.SmallDot))
 	})
 }
 
@@ -31,20 +28,23 @@ func ThinDots(f *ir.Func) *ir.Func {
 func WarpDots(f *ir.Func) *ir.Func {
 	mapped := map[*ir.Op]bool{}
 	f.Body.Walk(func(op *ir.Op) {
-		if op.Kind == ir.Scan && op.Carries == 0 {
+		if op.IsMap() {
 			op.Regions[0].Walk(func(op *ir.Op) { mapped[op] = true })
 		}
 	})
 	return spellOut(f, func(op *ir.Op, m, k, n ir.Size) bool {
-		return mapped[op] || axes.Within(k.Mul(n), maxSmallDot) || axes.Within(m.Mul(k), maxSmallDot)
+		return mapped[op] || axes.Within(k.Mul(n), tuning.SmallDot) || axes.Within(m.Mul(k), tuning.SmallDot)
 	})
 }
 
-func small(n ir.Size) bool { return axes.Within(n, unroll.Small) }
+func small(n ir.Size) bool { return axes.Within(n, tuning.SmallAxis) }
 
 func spellOut(f *ir.Func, chosen func(op *ir.Op, m, k, n ir.Size) bool) *ir.Func {
 	var rule ir.Rule
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		if op.Kind == ir.Call && op.Callee.Holds(ir.Dot) {
+			return b.CopyCall(op, "spelled out", args, rule)
+		}
 		if op.Kind != ir.Dot {
 			return b.CopyWith(op, args, rule)
 		}

@@ -7,13 +7,14 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // A group is a set of ops of one region that are independent along one axis, and
 // that can run together at one point of the region.
 type group struct {
-	*flood
-	wave   int
+	*propagation
+	phase  int
 	ops    []*ir.Op
 	member map[*ir.Op]bool
 	// The axis is made of this many neighbouring ones.
@@ -23,16 +24,16 @@ type group struct {
 
 // A search looks for groups among the ops of one region.
 type search struct {
-	region *ir.Region
-	place  map[*ir.Op]int
-	around map[*ir.Value][]*ir.Op // the op that makes each value, and those that use it
-	floods map[axes.Place]*flood
-	cheap  flow.Set
+	region       *ir.Region
+	place        map[*ir.Op]int
+	around       map[*ir.Value][]*ir.Op // the op that makes each value, and those that use it
+	propagations map[axes.Place]*propagation
+	cheap        flow.Set
 	setting
 }
 
 func newSearch(r *ir.Region, where setting) search {
-	s := search{r, map[*ir.Op]int{}, map[*ir.Value][]*ir.Op{}, map[axes.Place]*flood{}, flow.Cheap(r.Ops), where}
+	s := search{r, map[*ir.Op]int{}, map[*ir.Value][]*ir.Op{}, map[axes.Place]*propagation{}, flow.Cheap(r.Ops), where}
 	for i, op := range r.Ops {
 		s.place[op] = i
 		for _, v := range slices.Concat(op.Args, op.Results) {
@@ -42,21 +43,18 @@ func newSearch(r *ir.Region, where setting) search {
 	return s
 }
 
-// lookAhead is the number of groups that are compared with the first that is worth tiling.
-const lookAhead = 24
-
 // find returns a group among ops that is worth tiling, or nil.
 func (s search) find(ops []*ir.Op) (best *group) {
-	type wave struct {
-		*flood
+	type phase struct {
+		*propagation
 		number int
 	}
-	tried, most, left := map[wave]bool{}, 0.0, lookAhead
+	tried, most, left := map[phase]bool{}, 0.0, tuning.LookAhead
 	for _, op := range ops {
 		for _, seed := range seeds(op) {
-			f := s.flood(seed)
-			if w := (wave{f, f.waves[op]}); !tried[w] && f.threads[op].has(seed.Value) {
-				g := s.widest(ops, op, seed)
+			f := s.propagate(seed)
+			if w := (phase{f, f.phases[op]}); !tried[w] && f.cuts[op].has(seed.Value) {
+				g := s.withNextAxes(ops, op, seed)
 				if gain := s.gain(g); gain > most && !g.size.AtMost(s.tileWidth(g)) {
 					best, most = g, gain
 				}
@@ -73,7 +71,9 @@ func (s search) find(ops []*ir.Op) (best *group) {
 }
 
 // waits reports whether an op that is not in g must come after it.
-func (s search) waits(g *group, op *ir.Op) bool { return s.place[op] > g.last || g.waves[op] > g.wave }
+func (s search) waits(g *group, op *ir.Op) bool {
+	return s.place[op] > g.last || g.phases[op] > g.phase
+}
 
 // seeds returns the axes of op that may be worth following, if op starts or ends a kernel.
 func seeds(op *ir.Op) (places []axes.Place) {
@@ -86,7 +86,7 @@ func seeds(op *ir.Op) (places []axes.Place) {
 	default:
 	}
 	for _, v := range values {
-		if v.Shape.Elements().AtMost(ir.Int(tileStep)) {
+		if v.Shape.Elements().AtMost(ir.Int(tuning.TileStep)) {
 			continue
 		}
 		for axis, n := range v.Shape {
@@ -98,8 +98,8 @@ func seeds(op *ir.Op) (places []axes.Place) {
 	return places
 }
 
-// widest returns the group of core along seed, taken together with the axes after it as far as they go the same way.
-func (s search) widest(ops []*ir.Op, core *ir.Op, seed axes.Place) *group {
+// withNextAxes returns the group of core along seed, taken together with the axes after it as far as they go the same way.
+func (s search) withNextAxes(ops []*ir.Op, core *ir.Op, seed axes.Place) *group {
 	g := s.group(ops, core, seed)
 	for seed.Axis++; seed.Axis < seed.Value.Rank() && g.precedes(s.group(ops, core, seed)); seed.Axis++ {
 		g.width, g.size = g.width+1, g.size.Mul(seed.Size())
@@ -107,11 +107,11 @@ func (s search) widest(ops []*ir.Op, core *ir.Op, seed axes.Place) *group {
 	return g
 }
 
-// group returns those of ops, which are in the region's order, that are in core's wave along seed.
+// group returns those of ops, which are in the region's order, that are in core's phase along seed.
 func (s search) group(ops []*ir.Op, core *ir.Op, seed axes.Place) *group {
-	f := s.flood(seed)
-	g := &group{flood: f, wave: f.waves[core], member: map[*ir.Op]bool{}, width: 1, size: seed.Size()}
-	for _, op := range f.tiled[g.wave] {
+	f := s.propagate(seed)
+	g := &group{propagation: f, phase: f.phases[core], member: map[*ir.Op]bool{}, width: 1, size: seed.Size()}
+	for _, op := range f.tiled[g.phase] {
 		if _, found := slices.BinarySearchFunc(ops, op, func(a, b *ir.Op) int { return s.place[a] - s.place[b] }); found {
 			g.ops, g.member[op] = append(g.ops, op), true
 		}
@@ -125,10 +125,10 @@ func (g *group) precedes(next *group) bool {
 }
 
 func (g *group) runsOn(op *ir.Op, next *group) bool {
-	return maps.EqualFunc(g.threads[op], next.threads[op], func(a, b int) bool { return a+g.width == b })
+	return maps.EqualFunc(g.cuts[op], next.cuts[op], func(a, b int) bool { return a+g.width == b })
 }
 
 // remakes reports whether op's result is better computed wherever it is needed than stored.
 func (s search) remakes(op *ir.Op) bool {
-	return op != nil && len(op.Results) == 1 && (op.Kind.IsLayout() || s.cheap[op.Results[0]])
+	return op != nil && len(op.Results) == 1 && (op.Kind.Has(ir.Layout) || s.cheap[op.Results[0]])
 }

@@ -1,9 +1,11 @@
 package schedule
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/machine"
 )
 
 // Tile finds an axis along which a group of ops, loops included, is independent, and
@@ -12,13 +14,15 @@ import (
 // become partial sums, and the tiles go to threads.
 //
 //	tape = scan(h[n]); g = scan(tape[t,n])  =>  g = tile { tape = scan(h[w]); scan(tape[t,w]) }
-func Tile(f *ir.Func) *ir.Func { return setting{}.tile(f) }
-
-// TileForWarps is Tile for a GPU, where a tile is what one warp takes, and so a whole group is one kernel.
-func TileForWarps(f *ir.Func) *ir.Func { return setting{warps: true}.tile(f) }
+//
+// On a machine with warps, a tile is what one of them takes, and so a whole group is one kernel.
+func Tile(m machine.Machine) func(*ir.Func) *ir.Func { return setting{Machine: m}.tile }
 
 // A setting is where a region runs.
-type setting struct{ warps, inLoop bool }
+type setting struct {
+	machine.Machine
+	inLoop bool
+}
 
 func (s setting) tile(f *ir.Func) *ir.Func {
 	return f.Rebuild(func(b *ir.Builder, params []*ir.Value) []*ir.Value { return s.tileRegion(b, f.Body, params) })
@@ -70,17 +74,19 @@ func (t tiler) ops(ops []*ir.Op) {
 
 // op looks for groups inside op, unless its regions already run on threads.
 func (t tiler) op(op *ir.Op, args []*ir.Value) []*ir.Value {
-	if op.Kind == ir.Scan && op.Carries == 0 {
+	if op.IsMap() {
 		return ir.Copy(t.b, op, args)
 	}
-	return t.b.Remake(op, args, func(b *ir.Builder, r *ir.Region, params []*ir.Value) []*ir.Value {
-		return setting{t.warps, t.inLoop || op.Kind.IsLoop()}.tileRegion(b, r, params)
-	})
+	inside := setting{t.Machine, t.inLoop || op.Kind.IsLoop()}
+	if op.Kind == ir.Call {
+		return t.b.Derive(op, fmt.Sprint("tiled ", inside.inLoop), args, inside.tileRegion)
+	}
+	return t.b.Remake(op, args, inside.tileRegion)
 }
 
-// cut returns v's shape with the group's axes, which start at axis, as one of size n.
+// narrowed returns v's shape with the group's axes, which start at axis, as one of size n.
 // The rank is kept, so that the ops' attributes still hold.
-func (g *group) cut(v *ir.Value, axis int, n ir.Size) ir.Shape {
+func (g *group) narrowed(v *ir.Value, axis int, n ir.Size) ir.Shape {
 	return slices.Concat(v.Shape[:axis], slices.Repeat(ir.Shape{ir.Int(1)}, g.width-1), ir.Shape{n}, v.Shape[axis+g.width:])
 }
 
@@ -99,7 +105,7 @@ func combiner(v *ir.Value) (ir.Fn, ir.DType) {
 func (t tiler) emit(g *group, outs []*ir.Value) {
 	b, width := t.b, t.tileWidth(g)
 	b.Pos = g.ops[0].Pos
-	tiled := func(v *ir.Value) bool { return g.threads[v.Op].has(v) }
+	tiled := func(v *ir.Value) bool { return g.cuts[v.Op].has(v) }
 	sums := slices.DeleteFunc(slices.Clone(outs), tiled)
 	joined := slices.DeleteFunc(outs, func(v *ir.Value) bool { return !tiled(v) })
 	runs := t.runs(g.size.CeilDiv(width), sums)
@@ -110,8 +116,8 @@ func (t tiler) emit(g *group, outs []*ir.Value) {
 	attrs := ir.Attrs{Kind: ir.Tile, Sizes: ir.Shape{g.size, width, runs}, Names: []string{b.FreshSize(), b.FreshSize()}, Carries: len(sums)}
 	types := ir.Map(starts, func(v *ir.Value) ir.Type { return v.Stacked(runs) })
 	for _, v := range joined {
-		axis := g.threads[v.Op][v]
-		attrs.Axes, types = append(attrs.Axes, axis+g.width-1), append(types, ir.Type{DType: v.DType, Shape: g.cut(v, axis, g.size)})
+		axis := g.cuts[v.Op][v]
+		attrs.Axes, types = append(attrs.Axes, axis+g.width-1), append(types, ir.Type{DType: v.DType, Shape: g.narrowed(v, axis, g.size)})
 	}
 	results := b.Emit(attrs, starts, types, b.Body(ir.Types(starts), func(b *ir.Builder, sofar []*ir.Value) []*ir.Value {
 		t.b = b
@@ -141,7 +147,7 @@ func (t *tile) body(sums, sofar, joined []*ir.Value) []*ir.Value {
 		if i := slices.Index(sums, op.Results[0]); i >= 0 && op.Kind == ir.Scatter {
 			args[0] = sofar[i]
 		}
-		t.made.Set(op.Results, t.narrow(t.threads[op])(t.b, op, args))
+		t.made.Set(op.Results, t.narrow(t.cuts[op])(t.b, op, args))
 	}
 	for i, v := range sums {
 		if fn, dtype := combiner(v); v.Op.Kind != ir.Scatter {
@@ -154,28 +160,28 @@ func (t *tile) body(sums, sofar, joined []*ir.Value) []*ir.Value {
 // args returns the tiles of op's arguments, and the whole of those that lack the axis.
 func (t *tile) args(op *ir.Op) []*ir.Value {
 	return ir.Map(op.Args, func(v *ir.Value) *ir.Value {
-		axis, cut := t.threads[op][v]
-		own, remade := t.threads[v.Op][v]
+		axis, isCut := t.cuts[op][v]
+		own, remade := t.cuts[v.Op][v]
 		switch {
-		case !cut:
+		case !isCut:
 			return t.env[v]
 		case t.member[v.Op]:
 			return t.made[v]
 		case remade && own == axis && t.width == 1 && t.remakes(v.Op):
 			if t.made[v] == nil {
-				t.made[v] = t.narrow(t.threads[v.Op])(t.b, v.Op, t.args(v.Op))[0]
+				t.made[v] = t.narrow(t.cuts[v.Op])(t.b, v.Op, t.args(v.Op))[0]
 			}
 			return t.made[v]
 		}
-		return t.b.Slice(t.b.Reshape(t.env[v], t.cut(v, axis, t.size)), axis+t.width-1, t.start, t.length)
+		return t.b.Slice(t.b.Reshape(t.env[v], t.narrowed(v, axis, t.size)), axis+t.width-1, t.start, t.length)
 	})
 }
 
-// narrow returns the rule that copies ops with the axis of a thread cut to the tile.
-func (t *tile) narrow(along thread) ir.Rule {
+// narrow returns the rule that copies ops with the axis of a cut cut to the tile.
+func (t *tile) narrow(along cut) ir.Rule {
 	typeOf := func(v *ir.Value) ir.Type {
 		if axis, ok := along[v]; ok {
-			return ir.Type{DType: v.DType, Shape: t.cut(v, axis, t.length)}
+			return ir.Type{DType: v.DType, Shape: t.narrowed(v, axis, t.length)}
 		}
 		return v.Type
 	}

@@ -5,27 +5,10 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// The size of a tile.
-const (
-	tileBytes = 512 << 10 // all that a tile keeps should fit a level 2 cache
-	minTile   = 64        // in elements of an axis that vectors run along
-	maxTile   = 1024      // in elements of a loop's carry, which should fit a level 1 cache
-	tileStep  = 16
-	dotTile   = 96 // rows that make up for packing the other operand
-	// Beyond this, an operand that every tile of a product reads would not stay in the cache.
-	sharedBytes = 1 << 20
-	// The runs of tiles, which go to threads. Each has its own copy of the sums.
-	maxRuns, maxArrayRuns = 256, 16
-
-	// On a GPU a tile is a vector, and its runs are limited only by the memory for their sums.
-	warpTile                  = 32
-	maxWarpRuns, warpSumBytes = 1024, 64 << 20
-)
-
-// longGroup is the number of ops beyond which a group takes several kernels, whatever they are.
-const longGroup = 400
+// This file decides whether a group is worth tiling, and how wide its tiles are.
 
 // stored returns the tiled values that pass through memory from one of g's kernels or steps to another.
 func (s search) stored(g *group) (values []*ir.Value) {
@@ -33,17 +16,17 @@ func (s search) stored(g *group) (values []*ir.Value) {
 	var needs func(v *ir.Value, test func(*ir.Op) bool) bool
 	needs = func(v *ir.Value, test func(*ir.Op) bool) bool {
 		return slices.ContainsFunc(s.around[v], func(user *ir.Op) bool {
-			return user != v.Op && g.member[user] && (test(user) || user.Kind.IsLayout() && needs(user.Results[0], test))
+			return user != v.Op && g.member[user] && (test(user) || user.Kind.Has(ir.Layout) && needs(user.Results[0], test))
 		})
 	}
 	for _, op := range g.ops {
-		apart := whole(op) || op.Kind == ir.Reduce || op.Kind == ir.Concat ||
+		endsNest := whole(op) || op.Kind == ir.Reduce || op.Kind == ir.Concat ||
 			op.Fn.IsElementary() && len(s.around[op.Results[0]]) > 2 && needs(op.Results[0], ir.Is(ir.Reduce))
 		reads := func(user *ir.Op) bool {
-			return apart && !user.Kind.IsLayout() && user.Kind != ir.Concat || whole(user) || user.Kind == ir.Broadcast && !s.remakes(op)
+			return endsNest && !user.Kind.Has(ir.Layout) && user.Kind != ir.Concat || whole(user) || user.Kind == ir.Broadcast && !s.remakes(op)
 		}
 		for i, v := range op.Results {
-			if g.threads[op].has(v) && !op.Kind.IsLayout() && (i < op.Carries || needs(v, reads)) {
+			if g.cuts[op].has(v) && !op.Kind.Has(ir.Layout) && (i < op.Carries || needs(v, reads)) {
 				values = append(values, v)
 			}
 		}
@@ -62,21 +45,21 @@ func (s search) gain(g *group) (gain float64) {
 	}
 	for _, v := range stored {
 		if v.Op.Carries == 0 && slices.ContainsFunc(s.around[v], func(user *ir.Op) bool { return !g.member[user] }) {
-			gain += typical(v.Shape) / 4 // it must still be written out whole
+			gain += typical(v.Shape) * tuning.EscapingShare // it must still be written out whole
 		} else {
 			gain += typical(v.Shape)
 		}
 	}
 	for _, op := range g.ops {
 		switch {
-		case op.Kind == ir.Scatter && !g.threads[op].has(op.Results[0]):
+		case op.Kind == ir.Scatter && !g.cuts[op].has(op.Results[0]):
 			gain += typical(op.Args[1].Shape) // it can now go to threads
-		case len(g.ops) > longGroup:
+		case len(g.ops) > tuning.LongGroup:
 			gain += typical(ir.Shape{g.size})
 		}
 	}
 	for _, v := range g.partials() {
-		gain /= 1 + typical(v.Shape)/max(4*gain, 1)
+		gain /= 1 + typical(v.Shape)/max(tuning.WorkPerSum*gain, 1)
 	}
 	return gain
 }
@@ -88,7 +71,7 @@ func typical(shape ir.Shape) float64 {
 		if v, static := n.Static(); static {
 			elements *= float64(v)
 		} else {
-			elements *= 256
+			elements *= tuning.TypicalSize
 		}
 	}
 	return elements
@@ -97,7 +80,7 @@ func typical(shape ir.Shape) float64 {
 // partials returns the results of g's ops that are combined over the tiles.
 func (g *group) partials() (values []*ir.Value) {
 	for _, op := range g.ops {
-		values = append(values, slices.DeleteFunc(slices.Clone(op.Results), g.threads[op].has)...)
+		values = append(values, slices.DeleteFunc(slices.Clone(op.Results), g.cuts[op].has)...)
 	}
 	return values
 }
@@ -109,87 +92,109 @@ func (s search) reread(g *group) ir.Size {
 	largest, most := ir.Size{}, 0.0
 	for _, op := range g.ops {
 		for _, v := range op.Args {
-			if axis, cut := g.threads[op][v]; cut && !g.member[v.Op] && !s.cheap[v] && typical(v.Shape) > most {
-				largest, most = bytesOf(v.DType, g.cut(v, axis, ir.Int(1))), typical(v.Shape)
+			if axis, isCut := g.cuts[op][v]; isCut && !g.member[v.Op] && !s.cheap[v] && typical(v.Shape) > most {
+				largest, most = bytesOf(v.DType, g.narrowed(v, axis, ir.Int(1))), typical(v.Shape)
 			}
 		}
 	}
 	return largest
 }
 
-// tileWidth returns how much of the axis a tile takes.
-func (s search) tileWidth(g *group) ir.Size {
-	one := ir.Int(1)
-	var bytes, carried, sums, shared ir.Size // the first two are for each unit of the axis
-	stored, least, step := s.stored(g), one, one
-	if largest := slices.MaxFunc(append(stored, g.ops[0].Results[0]), func(v, w *ir.Value) int {
-		return cmp.Compare(typical(v.Shape), typical(w.Shape))
-	}); largest.Rank() <= g.threads[largest.Op][largest]+g.width {
-		least, step = ir.Int(tileStep), ir.Int(tileStep) // vectors will run along the axis
-	}
-	if s.warps && !step.Is(1) {
-		return g.warpWidth(ir.Int(warpTile))
-	} else if s.warps {
-		return g.warpWidth(one)
-	}
+// A footprint is the memory that a group works on.
+type footprint struct {
+	// These are for each unit of the axis: the bytes that pass between its nests, and the elements of its largest carry.
+	bytes, carried ir.Size
+	// These are for a tile of any width: the bytes of its sums, and of the largest operand of a product that it reads whole.
+	sums, shared ir.Size
+	packs        bool // a product packs some operand again in each tile
+}
+
+func (g *group) footprint(stored []*ir.Value) (f footprint) {
 	for _, op := range g.ops {
-		t := g.threads[op]
+		own := g.cuts[op]
 		for i, v := range op.Results {
-			if !t.has(v) {
-				sums = sums.Add(bytesOf(v.DType, v.Shape))
+			if !own.has(v) {
+				f.sums = f.sums.Add(bytesOf(v.DType, v.Shape))
 				continue
 			}
-			unit := g.cut(v, t[v], one)
+			unit := g.narrowed(v, own[v], ir.Int(1))
 			if slices.Contains(stored, v) {
-				bytes = bytes.Add(bytesOf(v.DType, unit))
+				f.bytes = f.bytes.Add(bytesOf(v.DType, unit))
 			}
 			if i < op.Carries {
-				carried = carried.Max(unit.Elements())
+				f.carried = f.carried.Max(unit.Elements())
 			}
 		}
-		op.Contains(func(inner *ir.Op) bool {
+		(&ir.Region{Ops: []*ir.Op{op}}).Walk(func(inner *ir.Op) {
+			if inner.Kind != ir.Dot {
+				return
+			}
 			for _, v := range inner.Args {
-				if inner.Kind == ir.Dot && (!t.has(v) || t[v]+g.width > v.Rank()-2) {
-					least, step = ir.Int(dotTile), ir.Int(dotTile/2)
-				}
-				if inner.Kind == ir.Dot && !t.has(v) && !slices.ContainsFunc(v.Shape.Elements().Names(), ir.IsBound) {
-					shared = shared.Max(bytesOf(v.DType, v.Shape))
+				f.packs = f.packs || !own.has(v) || own[v]+g.width > v.Rank()-2
+				if !own.has(v) && !slices.ContainsFunc(v.Shape.Elements().Names(), ir.IsBound) {
+					f.shared = f.shared.Max(bytesOf(v.DType, v.Shape))
 				}
 			}
-			return false
 		})
 	}
-	bytes = bytes.Add(ir.Int(8 + len(g.ops)/2)) // for what is stored because a kernel has grown too long
-	var width ir.Size
-	if carried.Is(0) {
-		bytes = bytes.Add(s.reread(g))
-		width = ir.Int(tileBytes).Div(bytes)
-	} else {
-		carried = carried.Max(one)
-		width = ir.Int(tileBytes).Div(bytes).Min(ir.Int(maxTile).Div(carried)).Max(ir.Int(minTile).Div(carried))
+	f.bytes = f.bytes.Add(ir.Int(tuning.SpillBytes + len(g.ops)/tuning.OpsPerSpillByte))
+	return f
+}
+
+// vectorsRunAlong reports whether g's axis is the last of its largest array.
+func (g *group) vectorsRunAlong(stored []*ir.Value) bool {
+	largest := slices.MaxFunc(append(slices.Clip(stored), g.ops[0].Results[0]), func(v, w *ir.Value) int {
+		return cmp.Compare(typical(v.Shape), typical(w.Shape))
+	})
+	return largest.Rank() <= g.cuts[largest.Op][largest]+g.width
+}
+
+// tileWidth returns how much of the axis a tile takes.
+func (s search) tileWidth(g *group) ir.Size {
+	stored := s.stored(g)
+	vectors := g.vectorsRunAlong(stored)
+	if s.HasWarps() && vectors {
+		return g.warpWidth(ir.Int(s.Warp))
+	} else if s.HasWarps() {
+		return g.warpWidth(ir.Int(1))
 	}
-	// A tile should do more than add to the sums.
-	width = width.Max(sums.Mul(ir.Int(4)).Div(bytes)).Div(step).Mul(step).Max(least)
-	return width.Max(shared.Div(ir.Int(sharedBytes)).Min(one).Mul(g.size))
+	f := g.footprint(stored)
+	least, step := ir.Int(1), ir.Int(1)
+	switch {
+	case f.packs:
+		least, step = ir.Int(tuning.DotTile), ir.Int(tuning.DotTile/2)
+	case vectors:
+		least, step = ir.Int(tuning.TileStep), ir.Int(tuning.TileStep)
+	}
+	var width ir.Size
+	if f.carried.Is(0) {
+		f.bytes = f.bytes.Add(s.reread(g))
+		width = ir.Int(tuning.TileBytes).Div(f.bytes)
+	} else {
+		carried := f.carried.Max(ir.Int(1))
+		width = ir.Int(tuning.TileBytes).Div(f.bytes).Min(ir.Int(tuning.MaxCarry).Div(carried)).Max(ir.Int(tuning.MinCarry).Div(carried))
+	}
+	width = width.Max(f.sums.Mul(ir.Int(tuning.WorkPerSum)).Div(f.bytes)).Div(step).Mul(step).Max(least)
+	// If what every tile reads would not stay in the cache, there is just one tile.
+	return width.Max(f.shared.IfAtLeast(tuning.SharedBytes, g.size))
 }
 
 // warpWidth returns a tile's width on a GPU, which is a multiple of unit. It is just that unless
 // g scatters into sums, which each tile must clear and add however few of their elements it touches.
 // A tile then takes enough of the axis to touch a fair share of them.
 func (g *group) warpWidth(unit ir.Size) ir.Size {
-	const share = 4 // clearing and adding go a vector at a time, so this many cost about one scattered update
 	width := unit
 	for _, v := range g.partials() {
-		t := g.threads[v.Op]
+		t := g.cuts[v.Op]
 		if !v.Op.Contains(func(op *ir.Op) bool { return op.Kind == ir.Scatter && t.has(op.Args[2]) }) {
 			continue
 		}
 		touched := v.Op.Sizes.Elements() // for each unit of the axis; a Scan is taken to touch one element a step
 		if v.Op.Kind == ir.Scatter {
 			updates := v.Op.Args[1]
-			touched = g.cut(updates, t[updates], ir.Int(1)).Elements()
+			touched = g.narrowed(updates, t[updates], ir.Int(1)).Elements()
 		}
-		width = width.Max(v.Shape.Elements().Div(touched.Mul(ir.Int(share)).Max(ir.Int(1))).Div(unit).Mul(unit))
+		width = width.Max(v.Shape.Elements().Div(touched.Mul(ir.Int(tuning.IndexedCost)).Max(ir.Int(1))).Div(unit).Mul(unit))
 	}
 	return width
 }
@@ -203,12 +208,12 @@ func (s search) runs(tiles ir.Size, sums []*ir.Value) ir.Size {
 		}
 	}
 	switch {
-	case s.warps && bytes.Is(0):
+	case s.HasWarps() && bytes.Is(0):
 		return tiles
-	case s.warps:
-		return tiles.Min(ir.Int(warpSumBytes).Div(bytes).Min(ir.Int(maxWarpRuns)).Max(ir.Int(1)))
+	case s.HasWarps():
+		return tiles.Min(ir.Int(tuning.WarpSumBytes).Div(bytes).Min(ir.Int(tuning.MaxWarpRuns)).Max(ir.Int(1)))
 	case bytes.Is(0):
-		return tiles.Min(ir.Int(maxRuns))
+		return tiles.Min(ir.Int(tuning.MaxRuns))
 	}
-	return tiles.Min(ir.Int(maxArrayRuns))
+	return tiles.Min(ir.Int(tuning.MaxArrayRuns))
 }

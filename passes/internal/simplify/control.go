@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
-	"github.com/aotc/aotc/passes/internal/flow"
 )
 
 // control copies an op. What a loop or branch only passes along is taken from
@@ -18,6 +17,8 @@ func control(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		return loop(b, op, args)
 	case ir.Switch, ir.Sized:
 		return branch(b, op, args)
+	case ir.Call:
+		return call(b, op, args)
 	default:
 		return b.CopyWith(op, args, control)
 	}
@@ -90,63 +91,4 @@ func branch(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		}
 	}
 	return results
-}
-
-// Prune drops the ops, carries and results that neither f's results nor its effects need.
-func Prune(f *ir.Func) *ir.Func {
-	needed := slices.Clone(f.Body.Results)
-	f.Body.Walk(func(op *ir.Op) {
-		switch {
-		case !op.Contains((*ir.Op).Acts):
-		case len(op.Regions) == 0:
-			needed = append(needed, op.Args...)
-		case op.Kind >= ir.CustomJVP:
-			needed = append(needed, op.Args...)
-			for _, r := range op.Regions {
-				needed = append(needed, r.Results...)
-			}
-		default:
-			needed = append(needed, flow.Deciders(op)...)
-		}
-	})
-	return f.Transform(pruner{flow.Dependence(f.Body).Before(needed)}.op)
-}
-
-type pruner struct{ live flow.Set }
-
-func (p pruner) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-	if !p.live.Any(op.Results) && !op.Contains((*ir.Op).Acts) {
-		return make([]*ir.Value, len(op.Results))
-	}
-	operands, captures := op.Split(args)
-	kept := p.live.Indices(op.Results)
-	var made []*ir.Value
-	switch op.Kind {
-	case ir.Scan, ir.While:
-		body, n := op.Regions[0], op.Carries
-		carried := p.live.Indices(body.Params[1 : 1+n])
-		read := p.live.Indices(body.Params[1+n : 1+len(operands)])
-		kept = slices.Concat(carried, slices.DeleteFunc(kept, func(i int) bool { return i < n }))
-		made = b.Loop(op.Attrs, flow.Pick(operands, carried), flow.Pick(operands[n:], read),
-			func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
-				params := slices.Concat(flow.Spread(n, carried, carries), flow.Spread(len(operands)-n, read, rows))
-				return flow.Pick(b.InlineWith(body, slices.Concat([]*ir.Value{step}, params, captures), p.op), kept)
-			})
-	case ir.Tile:
-		body, attrs := op.Regions[0], op.Attrs
-		carried := p.live.Indices(op.Own(body))
-		joined := p.live.Indices(op.Results[op.Carries:])
-		kept = slices.Concat(carried, slices.DeleteFunc(kept, func(i int) bool { return i < op.Carries }))
-		attrs.Carries, attrs.Axes, operands = len(carried), flow.Pick(op.Axes, joined), flow.Pick(operands, carried)
-		made = b.Emit(attrs, operands, ir.Types(flow.Pick(op.Results, kept)), b.Body(ir.Types(operands), func(b *ir.Builder, carries []*ir.Value) []*ir.Value {
-			return flow.Pick(b.InlineWith(body, slices.Concat(flow.Spread(op.Carries, carried, carries), captures), p.op), kept)
-		}))
-	case ir.Switch, ir.Sized:
-		made = b.Emit(op.Attrs, operands, ir.Types(flow.Pick(op.Results, kept)), ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
-			return b.Block(func(b *ir.Builder) []*ir.Value { return flow.Pick(b.InlineWith(r, captures, p.op), kept) })
-		})...)
-	default:
-		return b.CopyWith(op, args, p.op)
-	}
-	return flow.Spread(len(op.Results), kept, made)
 }

@@ -6,10 +6,8 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// maxFolded is the most elements of a constant that is copied to be sliced.
-const maxFolded = 256
 
 // foldLayout simplifies a layout op by looking at the op that feeds it.
 func foldLayout(b *ir.Builder, op *ir.Op) *ir.Value {
@@ -26,7 +24,7 @@ func foldLayout(b *ir.Builder, op *ir.Op) *ir.Value {
 		return b.Transpose(from.Args[0], flow.Pick(from.Axes, op.Axes))
 	case op.Kind == ir.Reshape && from.Kind == ir.Reshape:
 		return b.Reshape(from.Args[0], out.Shape)
-	case op.Kind == ir.Reshape && from.Kind == ir.Const && len(from.Data) <= maxFolded:
+	case op.Kind == ir.Reshape && from.Kind == ir.Const && len(from.Data) <= tuning.MaxFolded:
 		return b.Const(out, from.Data...)
 	}
 	return nil
@@ -71,7 +69,7 @@ func foldSlice(b *ir.Builder, op, from *ir.Op) *ir.Value {
 	switch {
 	case from.Kind == ir.Iota && static && length.Is(1):
 		return b.Const(out, ir.Scalar(first))
-	case from.Kind == ir.Const && static && len(from.Data) <= maxFolded:
+	case from.Kind == ir.Const && static && len(from.Data) <= tuning.MaxFolded:
 		return sliceConst(b, from, out, axis, first)
 	case from.Kind == ir.Slice && from.Axes[0] == axis:
 		return b.Slice(from.Args[0], axis, start.Add(from.Sizes[0]), length)

@@ -7,14 +7,12 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// maxRounds bounds the work. A round that prunes a loop can expose more to the next.
-const maxRounds = 6
 
 // Func returns f simplified.
 func Func(f *ir.Func) *ir.Func {
-	for range maxRounds {
+	for range tuning.SimplifyRounds {
 		before := weight(f)
 		if f = Prune(rewrite(f)); weight(f) == before {
 			break
@@ -58,7 +56,7 @@ func (s *simplifier) emit(b *ir.Builder, op *ir.Op) []*ir.Value {
 			return nil
 		}
 	}
-	if op.Kind < ir.Scan {
+	if op.Kind.Has(ir.OneArray) {
 		if v := fold(b, op); v != nil {
 			return []*ir.Value{v}
 		}
@@ -88,6 +86,7 @@ func same(a, b *ir.Op) bool {
 		slices.Equal(a.Axes, b.Axes) && a.Sizes.Equal(b.Sizes) && slices.Equal(a.Names, b.Names) && slices.Equal(a.Data, b.Data) &&
 		a.Carries == b.Carries && (a.Index == b.Index || a.Kind == ir.Assert) && a.Reverse == b.Reverse && a.Ends == b.Ends &&
 		a.Checkpoint == b.Checkpoint && a.Blocks == b.Blocks && a.Unfilled == b.Unfilled && a.Rules == b.Rules &&
+		(a.Kind != ir.Call || a.Callee.Digest() == b.Callee.Digest()) &&
 		slices.EqualFunc(a.Regions, b.Regions, sameRegion)
 }
 
@@ -100,7 +99,7 @@ func sameRegion(a, b *ir.Region) bool { return len(a.Ops) == len(b.Ops) && a.Str
 //
 // Ops that can fail or take unbounded time stay inside: the loop may run zero times.
 func hoist(b *ir.Builder, op *ir.Op) *ir.Builder {
-	if op.Contains(ir.Is(ir.While, ir.Sized, ir.Assert, ir.Callback, ir.Record, ir.Replay)) {
+	if !hoistable(op) {
 		return b
 	}
 	local := func(v *ir.Value) bool { return v.Owner == b.Region }
@@ -108,6 +107,10 @@ func hoist(b *ir.Builder, op *ir.Op) *ir.Builder {
 		b = b.Parent
 	}
 	return b
+}
+
+func hoistable(op *ir.Op) bool {
+	return !op.Contains(ir.Is(ir.While, ir.Sized, ir.Assert, ir.Callback, ir.Record, ir.Replay))
 }
 
 func branchInLoop(b *ir.Builder) bool {
@@ -118,5 +121,5 @@ func branchInLoop(b *ir.Builder) bool {
 // leave a branch in a loop, so that a tape can hold the element and not its whole array.
 func indexes(op *ir.Op) bool {
 	return len(op.Results) == 1 && op.Results[0].Rank() == 0 &&
-		(op.Kind == ir.Gather || op.Kind <= ir.Elementwise && op.Results[0].DType.IsInt())
+		(op.Kind == ir.Gather || op.Kind.Has(ir.Pointwise) && op.Results[0].DType.IsInt())
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // Sink copies constants, counters and broadcasts into each region that uses them,
@@ -55,7 +56,7 @@ func Sink(f *ir.Func) *ir.Func {
 
 // free reports whether v costs less to compute than to load.
 func free(v *ir.Value) bool {
-	return v.Op != nil && (v.Op.Kind <= ir.DimValue || v.Op.Kind == ir.Broadcast || v.Op.Kind.IsLayout() && free(v.Op.Args[0]) || positional(v, 0))
+	return v.Op != nil && (v.Op.Kind.Has(ir.Source) || v.Op.Kind == ir.Broadcast || v.Op.Kind.Has(ir.Layout) && free(v.Op.Args[0]) || positional(v, 0))
 }
 
 // positional reports whether v is an array that comes in a step or two from its index and from scalars.
@@ -66,7 +67,7 @@ func positional(v *ir.Value, depth int) bool {
 	case op.Kind == ir.Iota, op.Kind == ir.Broadcast && op.Args[0].Rank() == 0:
 		return true
 	default:
-		quick := op.Kind == ir.Pad || op.Kind.IsLayout() || op.Kind == ir.Elementwise && flow.Quick(op.Fn)
-		return quick && depth < 2 && !slices.ContainsFunc(op.Args, func(x *ir.Value) bool { return !positional(x, depth+1) })
+		quick := op.Kind == ir.Pad || op.Kind.Has(ir.Layout) || op.Kind == ir.Elementwise && flow.Quick(op.Fn)
+		return quick && depth < tuning.PositionalDepth && !slices.ContainsFunc(op.Args, func(x *ir.Value) bool { return !positional(x, depth+1) })
 	}
 }

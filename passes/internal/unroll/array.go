@@ -6,6 +6,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // An arrayOp is an op with one result and no regions, whose operands are in pieces.
@@ -34,9 +35,14 @@ func (o arrayOp) piece(at selector) *ir.Value {
 		return o.reduce(at)
 	case ir.Gather:
 		return o.gather(at)
-	default:
+	default: // Slice, Pad and Concat
 		return o.window(at)
 	}
+}
+
+// inPieces reports whether piece has a rule for op. Any other op is given its operands whole.
+func inPieces(op *ir.Op) bool {
+	return op.Kind.Has(ir.Pointwise|ir.Layout) || ir.Is(ir.Reduce, ir.Gather, ir.Pad, ir.Concat)(op)
 }
 
 func (o arrayOp) each(at selector) []*ir.Value {
@@ -114,7 +120,7 @@ func (o arrayOp) reduce(at selector) (total *ir.Value) {
 		from[axis] = at[i]
 	}
 	unrolled := slices.DeleteFunc(slices.Clone(o.Axes), func(axis int) bool {
-		tiny := axes.Within(x.Shape[axis:].Elements(), Small)
+		tiny := axes.Within(x.Shape[axis:].Elements(), tuning.SmallAxis)
 		return !tiny && !slices.Contains(x.axes, axis)
 	})
 	terms := from.selectors(x.Shape, unrolled)

@@ -5,15 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
-)
-
-const (
-	// Small is the longest axis that is always better unrolled than made a vector.
-	Small = 4
-	// maxJoined is the longest axis that is unrolled because it is put together from small parts.
-	maxJoined = 16
-	// maxPieces bounds the pieces of one value, and so the growth of the program.
-	maxPieces = 64
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // A choice says which axes are unrolled. Places that are one axis form a class, and are unrolled together.
@@ -43,7 +35,7 @@ func (c choice) of(v *ir.Value) []int {
 func choose(r *ir.Region) choice {
 	c := choice{map[axes.Place]axes.Place{}, map[axes.Place]bool{}, map[axes.Place]bool{}}
 	ties := axes.Visitor{Cross: func(axes.Place) {}, Fold: func(axes.Place, *ir.Op) {}, Tie: func(p, q axes.Place) {
-		if !axes.Within(p.Size(), maxJoined) {
+		if !axes.Within(p.Size(), tuning.JoinedAxis) {
 			return
 		}
 		if p, q = c.class(p), c.class(q); p != q {
@@ -68,7 +60,7 @@ func choose(r *ir.Region) choice {
 	})
 	r.Walk(func(op *ir.Op) {
 		for _, v := range op.Results {
-			for split := c.of(v); len(split) > 0 && !axes.Within(v.Shape.Pick(split).Elements(), maxPieces); split = c.of(v) {
+			for split := c.of(v); len(split) > 0 && !axes.Within(v.Shape.Pick(split).Elements(), tuning.MaxPieces); split = c.of(v) {
 				c.refused[c.class(axes.Place{Value: v, Axis: split[0]})] = true
 			}
 		}
@@ -89,9 +81,9 @@ func (c choice) refuse(v *ir.Value, axis int) {
 // vote notes the axes that op would like unrolled, and those that it cannot unroll.
 func (c choice) vote(op *ir.Op) {
 	for _, v := range slices.Concat(op.Args, op.Results) {
-		if axes.Within(v.Shape.Elements(), Small) || !flat(op) {
-			for axis := v.Rank() - 1; axis >= 0 && axes.Within(v.Shape[axis], Small); axis-- {
-				c.want(v, axis, Small)
+		if axes.Within(v.Shape.Elements(), tuning.SmallAxis) || !ignoresShape(op) {
+			for axis := v.Rank() - 1; axis >= 0 && axes.Within(v.Shape[axis], tuning.SmallAxis); axis-- {
+				c.want(v, axis, tuning.SmallAxis)
 			}
 		}
 	}
@@ -102,7 +94,7 @@ func (c choice) vote(op *ir.Op) {
 		for _, v := range op.Args {
 			c.want(v, op.Axes[0], readLimit(v, op.Axes[0]))
 		}
-		if axis := op.Axes[0]; slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return axes.Within(v.Shape[axis], Small) }) {
+		if axis := op.Axes[0]; slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return axes.Within(v.Shape[axis], tuning.SmallAxis) }) {
 			c.want(op.Results[0], axis, limit(op.Results[0], axis))
 		}
 	case ir.Gather:
@@ -152,9 +144,9 @@ func indexing(op *ir.Op) (rows *ir.Value, indices []*ir.Value) {
 // Parts that have a last axis of their own are vectors already.
 func limit(v *ir.Value, axis int) int64 {
 	if axis == v.Rank()-1 {
-		return maxJoined
+		return tuning.JoinedAxis
 	}
-	return Small
+	return tuning.SmallAxis
 }
 
 // readLimit is limit for being read in parts, which matters only if v would otherwise be copied first.
@@ -162,7 +154,7 @@ func readLimit(v *ir.Value, axis int) int64 {
 	if v.From(ir.Gather) != nil {
 		return limit(v, axis)
 	}
-	return Small
+	return tuning.SmallAxis
 }
 
 func (c choice) indexed(x *ir.Value, indices []*ir.Value, most func(axis int) int64) {
@@ -182,30 +174,30 @@ func bulky(op *ir.Op) bool {
 	counts := func(i *ir.Value) bool {
 		return i.From(ir.Iota) != nil || i.From(ir.Broadcast) != nil && i.Op.Args[0].From(ir.Iota) != nil
 	}
-	return !axes.Within(rows.Shape.Elements(), maxPieces) && slices.ContainsFunc(indices, func(i *ir.Value) bool { return !constant(i, 0) && !counts(i) })
+	return !axes.Within(rows.Shape.Elements(), tuning.MaxPieces) && slices.ContainsFunc(indices, func(i *ir.Value) bool { return !constant(i, 0) && !counts(i) })
 }
 
-// flat reports whether op can treat its arrays as one long axis, whatever their shape.
-func flat(op *ir.Op) bool {
+// ignoresShape reports whether op can treat its arrays as one long axis, whatever their shape.
+func ignoresShape(op *ir.Op) bool {
 	switch op.Kind {
 	case ir.Broadcast:
 		return op.Args[0].Rank() == 0
 	case ir.Reduce:
 		return op.Results[0].Rank() == 0
 	default:
-		return op.Kind <= ir.Elementwise || op.Kind == ir.Reshape || op.Kind >= ir.Scan
+		return op.Kind.Has(ir.Pointwise) || op.Kind == ir.Reshape || !op.Kind.Has(ir.OneArray)
 	}
 }
 
 // constant reports whether v is made from constants in a few steps.
 func constant(v *ir.Value, depth int) bool {
 	switch op := v.Op; {
-	case op == nil || depth > 4:
+	case op == nil || depth > tuning.SearchDepth:
 		return false
 	case op.Kind == ir.Iota:
-		return axes.Within(v.Shape[0], Small)
+		return axes.Within(v.Shape[0], tuning.SmallAxis)
 	default:
-		return (op.Kind == ir.Const || op.Kind == ir.Elementwise || op.Kind.IsLayout()) &&
+		return (op.Kind == ir.Const || op.Kind == ir.Elementwise || op.Kind.Has(ir.Layout)) &&
 			!slices.ContainsFunc(op.Args, func(x *ir.Value) bool { return !constant(x, depth+1) })
 	}
 }

@@ -61,12 +61,12 @@ func (c choice) op(b *ir.Builder, op *ir.Op, args []pieces) []pieces {
 		})...))
 	case op.Kind == ir.Scatter:
 		return []pieces{scatter(b, op, args, c.of(op.Results[0]))}
-	case op.Kind == ir.Dot, op.Kind >= ir.Scan:
+	case !inPieces(op):
 		return ir.Map(ir.Copy(b, op, wholes(b, args)), intact)
 	}
 	out := op.Results[0]
 	axes := c.of(out)
-	if op.Kind > ir.Broadcast && op.Kind.IsLayout() && len(args[0].axes) == 0 {
+	if op.Kind != ir.Broadcast && op.Kind.Has(ir.Layout) && len(args[0].axes) == 0 {
 		axes = nil // a view of an array in memory costs nothing, and need not be joined again
 	}
 	return []pieces{split(out.Type, axes, arrayOp{b, op, args}.piece)}

@@ -1,0 +1,106 @@
+package calls
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Share makes a callee of each loop, tile or branch that a scheduled program holds more than once, so that it is
+// lowered and compiled once. Nothing is fused across the edge of such an op, so a call in its place loses nothing.
+//
+//	a = scan {...} x; b = scan {...} y  =>  a = call f, x; b = call f, y
+func (p Policy) Share(f *ir.Func) *ir.Func {
+	s := sharer{Policy: p, callees: map[*ir.Op]*ir.Callee{}, count: map[ir.Digest]int{}, first: map[ir.Digest]*ir.Op{}}
+	for _, g := range f.WithCallees() {
+		s.survey(g.Body)
+	}
+	if !s.repeats {
+		return f
+	}
+	s.made, s.wrapped = map[ir.Digest]*ir.Callee{}, map[ir.Digest]*ir.Callee{}
+	return f.Transform(s.op)
+}
+
+type sharer struct {
+	Policy
+	callees map[*ir.Op]*ir.Callee // for each candidate, a callee that is just that op
+	count   map[ir.Digest]int
+	first   map[ir.Digest]*ir.Op // the copy that was looked into
+	repeats bool
+	// These hold what each old callee and each repeated op has become, once the work inside it is shared too.
+	made, wrapped map[ir.Digest]*ir.Callee
+}
+
+// survey counts the candidates. What is inside a repeat is not counted, as only one copy of it will be left.
+func (s *sharer) survey(r *ir.Region) {
+	for _, op := range r.Ops {
+		if !s.isCandidate(op) {
+			continue
+		}
+		if !op.Contains(ir.Is(ir.Callback, ir.Record, ir.Replay)) {
+			c := calleeOf(op)
+			s.callees[op] = c
+			if s.count[c.Digest()]++; s.count[c.Digest()] > 1 {
+				s.repeats = true
+				continue
+			}
+			s.first[c.Digest()] = op
+		}
+		if inLanes(op) {
+			continue
+		}
+		for _, inner := range op.Regions {
+			s.survey(inner)
+		}
+	}
+}
+
+func (p Policy) isCandidate(op *ir.Op) bool {
+	weight := Weight(op)
+	for _, r := range op.Regions {
+		weight += weightOf(r)
+	}
+	return len(op.Regions) > 0 && weight >= p.Shared
+}
+
+// arguments returns op's, each once.
+func arguments(op *ir.Op) (distinct []*ir.Value) {
+	for _, v := range op.Args {
+		if !slices.Contains(distinct, v) {
+			distinct = append(distinct, v)
+		}
+	}
+	return distinct
+}
+
+// wrap returns a function of op's arguments, whose body is what rule makes of op.
+func wrap(b *ir.Builder, op *ir.Op, rule ir.Rule) *ir.Region {
+	env := ir.Env{}
+	env.Set(arguments(op), b.Params(ir.Types(arguments(op))...))
+	b.Pos = op.Pos
+	return b.Return(rule(b, op, env.Get(op.Args))...)
+}
+
+func calleeOf(op *ir.Op) *ir.Callee { return ir.NewCallee(wrap(ir.NewBuilder(), op, ir.Copy)) }
+
+func (s *sharer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	inside := func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value { return b.CopyWith(op, args, s.op) }
+	switch c := s.callees[op]; {
+	case op.Kind == ir.Call:
+		old := op.Callee
+		if s.made[old.Digest()] == nil {
+			s.made[old.Digest()] = ir.NewCallee(old.Transform(s.op).Body, old.Sizes...)
+		}
+		return b.Call(s.made[old.Digest()], op.Sizes, args)
+	case c != nil && s.count[c.Digest()] > 1:
+		if first := s.first[c.Digest()]; s.wrapped[c.Digest()] == nil {
+			s.wrapped[c.Digest()] = ir.NewCallee(wrap(ir.NewBuilder(), first, inside), s.callees[first].Sizes...)
+		}
+		env := ir.Env{}
+		env.Set(op.Args, args)
+		return b.Call(s.wrapped[c.Digest()], c.OwnSizes(), env.Get(arguments(op)))
+	default:
+		return inside(b, op, args)
+	}
+}

@@ -1,0 +1,199 @@
+package nest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/lower/buffer"
+	"github.com/aotc/aotc/passes/internal/lower/emit"
+)
+
+// A span is a loop over part of an axis.
+type span struct {
+	axis
+	from, to *loop.Instr
+}
+
+// work estimates what the nest has to do.
+func (k *Nest) work() *loop.Instr {
+	return k.Estimate(ir.Shape(ir.Map(k.axes, func(a axis) ir.Size { return a.size })).Elements().Mul(ir.Int(k.cost)))
+}
+
+// shares reports whether the outermost loop may be shared among threads.
+func (k *Nest) shares() bool {
+	return len(k.axes) > 0 && k.axes[0].role != orderedAxis && k.MayShare(k.work())
+}
+
+// loops builds k's loops, and returns the reductions that are scalars.
+func (k *Nest) loops() []*loop.Instr {
+	spans := ir.Map(k.axes, func(a axis) span { return span{a, k.B.Int(0), k.Size(a.size)} })
+	switch {
+	case !k.shares():
+		return k.totals(k.outer(k.at(k.Scope), spans))
+	case k.HasWarps() && spans[0].role == keptAxis:
+		k.onWarps(spans)
+		return nil
+	}
+	// If all axes are reduced, each task leaves a partial result.
+	var partials []*buffer.View
+	if spans[0].role == reducedAxis {
+		for _, r := range k.reductions {
+			view, slot := k.Frame.Take(ir.Type{DType: r.wide(), Shape: ir.Shape{ir.Int(1 << k.Grain.TaskBits)}})
+			defer slot.Free()
+			partials = append(partials, view)
+		}
+	}
+	tasks := k.Parallel(spans[0].to, k.work(), k.stride(spans[0]), func(s emit.Scope, t emit.Task) {
+		spans[0].from, spans[0].to = t.From, t.To
+		for i, x := range k.outer(k.at(s), spans) {
+			s.B.Store(s.B.Offset(partials[i].Pointer, t.Number), x, nil)
+		}
+	})
+	return k.totals(k.combine(partials, tasks))
+}
+
+// onWarps builds a nest whose outermost axis is kept, with a warp for each step of all its kept axes.
+func (k *Nest) onWarps(spans []span) {
+	kept := slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return s.role == reducedAxis })
+	k.Warps(ir.Map(kept, func(s span) *loop.Instr { return s.to }), ir.Map(kept, k.stride), func(s emit.Scope, tasks []emit.Task) {
+		for i, t := range tasks {
+			spans[i].from, spans[i].to = t.From, t.To
+		}
+		k.outer(k.at(s), spans)
+	})
+}
+
+// stride returns the elements of a span that one iteration takes.
+func (k *Nest) stride(s span) int {
+	if s.name == k.vector {
+		return k.lanes * max(k.vectors, 1)
+	}
+	return 1
+}
+
+// combine reduces the tasks' partial results. A GPU has enough of them to need a vector.
+func (k *Nest) combine(partials []*buffer.View, tasks *loop.Instr) []*loop.Instr {
+	if len(partials) == 0 {
+		return nil
+	}
+	lanes := max(k.Warp, 1)
+	sums := ir.Map(k.reductions, func(r reduction) *loop.Instr { return r.start(k.B, r.wide(), lanes) })
+	k.For(k.B.Int(0), tasks, lanes, func(s emit.Scope, i *loop.Instr) {
+		b, mask := s.B, s.B.Const(loop.Scalar(ir.Bool), 1)
+		if lanes > 1 {
+			mask, _ = s.FirstLanes(b.Apply(ir.Sub, tasks, i), lanes)
+		}
+		for j, sum := range sums {
+			old := b.Get(sum)
+			b.Set(sum, b.Apply(ir.Select, mask, b.Apply(k.reductions[j].fn, old, b.Load(b.Offset(partials[j].Pointer, i), lanes, mask)), old))
+		}
+	})
+	return ir.Map(ir.Range(0, len(sums)), func(j int) *loop.Instr { return k.B.Fold(k.reductions[j].fn, k.B.Get(sums[j])) })
+}
+
+// totals finishes reductions over all axes, and returns those that are scalars.
+func (k *Nest) totals(wide []*loop.Instr) []*loop.Instr { return k.put(k.at(k.Scope), wide) }
+
+// put stores the reductions that go to memory, and returns the others.
+func (k *Nest) put(p point, wide []*loop.Instr) (scalars []*loop.Instr) {
+	var writes []write
+	for i, x := range wide {
+		r := k.reductions[i]
+		if x = p.B.Convert(x, r.of.dtype); r.to == nil {
+			scalars = append(scalars, x)
+		} else {
+			writes = append(writes, write{r.to, x})
+		}
+	}
+	p.store(writes...)
+	return scalars
+}
+
+// outer builds the loops over spans. If none of them is kept, it returns the reductions.
+func (k *Nest) outer(p point, spans []span) []*loop.Instr {
+	kept := slices.IndexFunc(spans, func(s span) bool { return s.role == reducedAxis })
+	if kept < 0 {
+		kept = len(spans)
+	}
+	if kept == 0 {
+		return k.reduce(p, spans)
+	}
+	k.eachPoint(p, spans[:kept], func(p point) { k.put(p, k.reduce(p, spans[kept:])) })
+	return nil
+}
+
+// eachPoint runs body at each point of the spans.
+func (k *Nest) eachPoint(p point, spans []span, body func(point)) {
+	if len(spans) == 0 {
+		body(p)
+		return
+	}
+	k.walk(p, spans[0], false, func(p point) { k.eachPoint(p, spans[1:], body) })
+}
+
+// walk builds the loop over one span. Along the vector, masked iterations take what is left over.
+func (k *Nest) walk(p point, s span, short bool, body func(point)) {
+	b, lanes := p.B, k.lanes
+	if s.name == k.axes[len(k.axes)-1].name && s.role != orderedAxis {
+		p = k.hoist(p, s.name)
+	}
+	visit := func(from, to *loop.Instr, step int) {
+		p.For(from, to, step, func(in emit.Scope, i *loop.Instr) { body(p.within(in, s.name, i)) }).Short = short
+	}
+	if s.name != k.vector {
+		visit(s.from, s.to, 1)
+		return
+	}
+	p.along, p.lanes = s.name, lanes*k.vectors
+	masked := func(in emit.Scope, i *loop.Instr) {
+		p.lanes = lanes
+		body(p.within(in, s.name, i).only(in.B.Apply(ir.Sub, s.to, i)))
+	}
+	n, static := s.size.Static()
+	even := static && n%int64(max(p.lanes, lanes)) == 0
+	switch {
+	case even:
+		p.lanes = max(p.lanes, lanes)
+		visit(s.from, s.to, p.lanes)
+	case static && n < int64(lanes):
+		masked(p.Scope, b.Int(0))
+	case k.vectors == 0 || static && n < int64(p.lanes):
+		p.For(s.from, s.to, lanes, masked).Short = short
+	default:
+		end := b.Apply(ir.And, s.to, b.Int(int64(-p.lanes))) // spans start at multiples of the step
+		visit(s.from, end, p.lanes)
+		if k.vectors > 1 {
+			p.For(end, s.to, lanes, masked).Short = short
+		} else {
+			b.If(b.Apply(ir.Lt, end, s.to), func(b *loop.Builder) { masked(p.In(b), end) })
+		}
+	}
+}
+
+// hoist computes what does not change along the innermost axis. LLVM cannot, as it must allow for aliasing.
+func (k *Nest) hoist(p point, name string) point {
+	p.known = maps.Clone(p.known)
+	memo, seen := map[*node]bool{}, map[*node]bool{}
+	var visit func(n *node)
+	visit = func(n *node) {
+		switch {
+		case seen[n]:
+		case k.varies(n, name, memo):
+			seen[n] = true
+			for _, arg := range n.args {
+				visit(arg)
+			}
+		default:
+			p.value(n)
+		}
+	}
+	for _, s := range k.stores {
+		visit(s.value)
+	}
+	for _, r := range k.reductions {
+		visit(r.of)
+	}
+	return p
+}

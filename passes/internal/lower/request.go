@@ -1,0 +1,34 @@
+package lower
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/lower/buffer"
+)
+
+// request lowers an op that the runtime serves.
+func (g *block) request(op *ir.Op) {
+	switch op.Kind {
+	case ir.Assert:
+		values := ir.Map(op.Args, func(v *ir.Value) *loop.Instr { return g.Of(v).Scalar })
+		g.B.If(g.B.Apply(ir.Not, values[0]), func(b *loop.Builder) { b.Do(loop.Fail, op.Index, values[1:]...) })
+	case ir.Callback:
+		// The host is given copies of the inputs, so that one that writes to them does no harm.
+		inputs := ir.Map(op.Args, func(v *ir.Value) *loop.Instr { return g.denseCopy(v, op.Pos).Pointer })
+		g.ask(&loop.Instr{Kind: loop.Callback, N: int64(op.Index), Args: inputs}, op.Results)
+	case ir.Replay:
+		replay := &loop.Instr{Kind: loop.Replay, N: int64(op.Index), Type: loop.Scalar(ir.I64), Args: []*loop.Instr{g.Of(op.Args[0]).Scalar}}
+		g.Set(op.Results[0], buffer.Binding{Scalar: replay})
+		g.ask(replay, op.Results[1:])
+	default:
+		panic(ir.NoRule("lowering", op.Kind))
+	}
+}
+
+// ask makes a request whose last operands are the addresses for its results, which the host needs dense.
+func (g *block) ask(request *loop.Instr, results []*ir.Value) {
+	g.leave(results, func(outs []*buffer.View) {
+		request.Args = append(request.Args, ir.Map(outs, func(v *buffer.View) *loop.Instr { return v.Pointer })...)
+		g.B.Add(request)
+	}, g.PlaceInScratch)
+}

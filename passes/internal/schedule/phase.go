@@ -1,0 +1,105 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
+)
+
+// A propagation is one axis, followed from op to op through a region as far as it goes.
+type propagation struct {
+	cuts   map[*ir.Op]cut
+	phases map[*ir.Op]int   // of the ops from the first that it reaches to the last
+	tiled  map[int][]*ir.Op // the ops of each phase that can run on tiles
+	last   int              // the place in the region of the last op that it reaches
+}
+
+// propagate returns the propagation that reaches seed. Each is found once, so that a long program takes no more than its share of time.
+func (s search) propagate(seed axes.Place) *propagation {
+	if f := s.propagations[seed]; f != nil {
+		return f
+	}
+	f := &propagation{cuts: map[*ir.Op]cut{}, phases: map[*ir.Op]int{}, tiled: map[int][]*ir.Op{}}
+	first := len(s.region.Ops)
+	for work := []axes.Place{seed}; len(work) > 0; work = work[1:] {
+		p := work[0]
+		if s.propagations[p] == f {
+			continue
+		}
+		s.propagations[p] = f
+		for _, op := range s.around[p.Value] {
+			if _, tried := f.cuts[op]; tried {
+				continue
+			}
+			f.cuts[op], first, f.last = s.cutThrough(op, p), min(first, s.place[op]), max(f.last, s.place[op])
+			for _, v := range slices.Concat(op.Args, op.Results) {
+				if axis, ok := f.cuts[op][v]; ok {
+					work = append(work, axes.Place{Value: v, Axis: axis})
+				}
+			}
+		}
+	}
+	s.assignPhases(f, s.region.Ops[first:f.last+1])
+	return f
+}
+
+// cutThrough returns op's cut through p, or nil if it has none or is better left whole.
+func (s search) cutThrough(op *ir.Op, p axes.Place) cut {
+	switch {
+	case op.Contains((*ir.Op).Acts):
+		return nil
+	case op.Contains(ir.Is(ir.Replay)):
+		return nil // the log of callbacks is the caller's, and no task or kernel can read it
+	case op.IsCopy():
+		return nil // a dense copy is there to be read by every tile
+	case s.HasWarps() && op.Contains(ir.Is(ir.Dot)):
+		return nil // it needs whole blocks of warps
+	case s.inLoop && op.Contains(ir.Is(ir.Scatter)):
+		return nil // an update must stay in place, or each step would cost a whole array
+	}
+	t := tiesOf(op).through(p)
+	if op.Kind == ir.Dot && !t.has(op.Results[0]) && typical(op.Results[0].Shape) >= min(typical(op.Args[0].Shape), typical(op.Args[1].Shape)) {
+		return nil // adding up the partial products might cost more than the tiles save
+	}
+	return t
+}
+
+// assignPhases has the rule for what may share a tile. An op is in the phase of its latest operand
+// if it needs only the same tile of each operand from that phase: one that is cut along the axis that it cuts.
+// If it needs the whole of one, it must wait until all tiles are done, and so is in the next phase.
+// Ops that can fail or call back keep their order, so none is in an earlier phase than the one before it.
+//
+// Along n, this refuses to tile a softmax as one group, because every tile of y needs all of s:
+//
+//	e = exp x[n]     phase 0
+//	s = sum e        phase 0: a partial sum, which lacks the axis
+//	y = div e, s     phase 1
+func (s search) assignPhases(f *propagation, ops []*ir.Op) {
+	tiled, lastEffect := map[*ir.Op]bool{}, 0
+	for _, op := range ops {
+		own, acts := f.cuts[op], op.Contains((*ir.Op).Acts)
+		phase, lastTiledOperand := 0, -1
+		if acts {
+			phase = lastEffect
+		}
+		for _, v := range op.Args {
+			phase = max(phase, f.phases[v.Op])
+			if !tiled[v.Op] {
+				continue
+			}
+			lastTiledOperand = max(lastTiledOperand, f.phases[v.Op])
+			made, madeInTiles := f.cuts[v.Op][v]
+			if read, readInTiles := own[v]; !madeInTiles || !readInTiles || made != read {
+				phase = max(phase, f.phases[v.Op]+1)
+			}
+		}
+		// What is cheap is computed wherever it is read, unless it continues the work of its own phase.
+		if f.phases[op] = phase; own != nil && (lastTiledOperand == phase || !s.remakes(op)) {
+			tiled[op], f.tiled[phase] = true, append(f.tiled[phase], op)
+		}
+		if acts {
+			lastEffect = phase
+		}
+	}
+}

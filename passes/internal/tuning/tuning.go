@@ -1,0 +1,164 @@
+// Package tuning holds the numbers that trade speed, memory and build time against each other, each with
+// its reason. None of them decides whether a result is right. Those marked "order" set the order
+// of a sum, and so its last bits. A row of make bench that a number bears on is named in brackets.
+//
+// What differs from one machine to another is in package machine.
+package tuning
+
+// Calls, and other work that is compiled once.
+const (
+	// HeavyOp is the weight of an op that becomes a long formula or a loop nest of its own, where an addition
+	// weighs 1. LLVM takes about that much longer over one; docs/limits.md has figures.
+	HeavyOp = 20
+	// InlineBudget is the weight that copying a callee to all its calls may add to a program: seven more dense layers,
+	// or a few tenths of a second. LoopInlineBudget is for a callee that a loop calls, where each call's few nanoseconds add up. It
+	// covers the thirty copies that the gradient of an ODE makes of a right side with five elementary functions.
+	InlineBudget, LoopInlineBudget = 300, 3000
+	// SharedWeight is the least weight of a loop, tile or branch that becomes a callee if it occurs twice:
+	// a loop and two nests. A call costs a few nanoseconds, which less work than that would notice.
+	SharedWeight = 3 * HeavyOp
+	// LongRegion is the number of nests beyond which each is a function, even if it is small. LLVM's
+	// time grows faster than a function's length, and in so long a region many nests are equal. [compile/long]
+	LongRegion = 32
+)
+
+// Searches that are cut short, to keep the build time in proportion to the program. A miss costs only speed.
+const (
+	// SimplifyRounds bounds the rounds of simplification. Each prunes one more level of nested loops.
+	SimplifyRounds = 6
+	// InPlaceRounds bounds the rewriting of updates. Each round takes one row or transpose off a chain of them.
+	InPlaceRounds = 8
+	// IndexDepth is how many ops deep an index is traced, to read through a view. That arithmetic is done again for each read.
+	IndexDepth = 8
+	// SearchDepth is how far back a value is traced, to see that it is a constant, comes from sizes
+	// alone, or can be read by its offset. A choice between two forms of a checkpointed loop is the deepest.
+	SearchDepth = 6
+	// LookAhead is the number of groups that are compared with the first that is worth tiling.
+	LookAhead = 24
+	// LookBack is the number of steps that are searched for a nest to join.
+	LookBack = 16
+)
+
+// Small arrays.
+const (
+	// SmallArray is the most elements of an array that is about as quick to copy as to index: 16 vectors of f64.
+	SmallArray = 128
+	// IndexedCost is how many times as long an indexed access takes as one that follows another.
+	IndexedCost = 4
+	// SmallAxis is the longest axis that is always better unrolled: it would fill at most half a vector of f64. [ba]
+	SmallAxis = 4
+	// JoinedAxis is the longest axis that is unrolled because it is put together from small parts: a 4×4 transform. [ht]
+	JoinedAxis = 16
+	// MaxPieces bounds the pieces into which one value is unrolled, and so the growth of the program.
+	MaxPieces = 64
+	// MaxFolded is the most elements of a constant that is copied to be sliced. Copies of a longer one would swell the code.
+	MaxFolded = 256
+	// MaxRotation is the longest cycle of carries that is unrolled so that each stays where it is. The step
+	// is compiled once for each, and a wave equation has 3.
+	MaxRotation = 3
+	// LaneArray is the most elements that a step of a mapped loop may work on at once, and still be better
+	// in one lane than with vectors of its own. It also bounds the captured values whose cotangents are stacked
+	// for each step, which is what keeps the steps independent going backward. [particle, saddle]
+	LaneArray = 32
+	// SmallSlot is the most bytes of scratch that are not worth a frame of their own: a page.
+	SmallSlot = 4096
+)
+
+// Fusion.
+const (
+	// CheapOps bounds the quick ops behind an array that is computed again at each use. About
+	// that many fit in the time of a load that misses the level 1 cache.
+	CheapOps = 8
+	// PositionalDepth is how many steps from its index an array may be, and still be copied into each loop that uses it.
+	// A mask such as i < n needs 2. Deeper ones are worth computing once, outside the loop.
+	PositionalDepth = 2
+	// ShallowOps bounds the quick ops by which an array is recomputed from a stored one, to spare a store and a load.
+	ShallowOps = 3
+	// InlineOps bounds one fused expression, so that its values fit in the registers.
+	InlineOps = 150
+	// NestOps bounds all the expressions of one nest. LLVM's time grows faster than a loop's length.
+	NestOps = 1200
+	// EdgeParts is the most operands of a Concat that is fused and not copied: an array, and an edge at each
+	// end, as boundary conditions give. Each further operand costs a select for every element. [ode]
+	EdgeParts = 3
+)
+
+// Vectors. Costs are for one element, and an addition costs 1.
+const (
+	// ElementaryCost and DivisionCost are the rough costs of those functions.
+	ElementaryCost, DivisionCost = 20, 8
+	// LightNest is the cost below which a sum waits for its last addition, unless it has several vectors under way.
+	LightNest = 64
+	// HeavyNest is the cost above which masking every iteration costs less than compiling the body twice.
+	HeavyNest = 100
+	// StridedCost is the cost of each lane of an access that is neither consecutive nor constant.
+	StridedCost = 2
+	// ResultShare scales that for the result of a reduction, which is written once for many terms.
+	ResultShare = 0.1
+	// SumBlock is the number of terms that a lane adds up before it passes them on to a second sum, in
+	// f64. It keeps a long sum's error from growing with its length. (order)
+	SumBlock = 32
+	// PrefetchRows is how far ahead a loop asks for rows that do not follow each other in memory.
+	PrefetchRows = 4
+)
+
+// Estimates of work, by which it is shared among threads.
+const (
+	// OpOverhead is the cost of starting an op, or of one on scalars. (order)
+	OpOverhead = 32
+	// TypicalTrips is a guess at the length of a loop that is not known in advance. (order)
+	TypicalTrips = 16
+)
+
+// Matrix products. [dot]
+const (
+	// SmallDot is the most multiplications in a product that is not worth packing: 8×8×8.
+	SmallDot = 512
+	// BlockRows is the height of a block of results. With 4 vectors across, that is 24 of AVX-512's 32 registers.
+	BlockRows = 6
+	// ShortRows is the height of the block that takes the last few rows.
+	ShortRows = 4
+	// MaxPanelVectors is the widest block. A wider one leaves no registers for the operands.
+	MaxPanelVectors = 4
+	// PanelDepth is the number of rows of the right operand that are packed at once: 32 KiB, for the level 1 cache. (order)
+	PanelDepth = 128
+	// BandRows is the number of rows of results that share one packing, and that make one task.
+	BandRows = 768
+	// ProductWarps, WarpRows and WarpVectors shape a GPU's tile of results: 8 warps, each with 8 rows of 4 vectors.
+	// Its sums and totals then take about half of a thread's registers. No card has been measured.
+	ProductWarps, WarpRows, WarpVectors = 8, 8, 4
+	// WarpMatrix is the most elements of a matrix that is left to one warp in a Vmap of loops. A larger one could fill a block.
+	WarpMatrix = 1024
+)
+
+// Tiles. (order)
+const (
+	// TypicalSize stands for a size that is not known, when groups of ops are compared. It need
+	// only rank such an axis above the constant ones that programs have, such as 3 or 64.
+	TypicalSize = 256
+	// TileBytes is what one tile may keep, so that it fits a level 2 cache. [gmm, lstm]
+	TileBytes = 512 << 10
+	// MinCarry and MaxCarry bound the elements of a loop's carry in one tile: enough for
+	// a few vectors, and few enough for a level 1 cache. [five]
+	MinCarry, MaxCarry = 64, 1024
+	// TileStep is what a width is a multiple of, if vectors run along the axis: one vector of f32.
+	TileStep = 16
+	// DotTile is the least rows that make up for packing the other operand of a product in each tile.
+	DotTile = 96
+	// SharedBytes is the size beyond which an operand that every tile reads would not stay in the cache.
+	SharedBytes = 1 << 20
+	// SpillBytes and OpsPerSpillByte allow for the arrays that fusion will store because a nest has grown too long:
+	// one f64 for each unit of the axis, and another for every 16 ops.
+	SpillBytes, OpsPerSpillByte = 8, 2
+	// WorkPerSum is how many times as many bytes a tile should work on as it adds to the partial sums.
+	WorkPerSum = 4
+	// EscapingShare is the part of an array's traffic that tiling saves if the array must be written out anyway.
+	EscapingShare = 0.25
+	// LongGroup is the number of ops beyond which a group takes several nests, whatever they are.
+	LongGroup = 400
+	// MaxRuns and MaxArrayRuns bound the runs of tiles, which go to threads. Each run has its own
+	// copy of the sums, so there are fewer if one of those is an array.
+	MaxRuns, MaxArrayRuns = 256, 16
+	// MaxWarpRuns and WarpSumBytes bound the runs on a GPU, where only the memory for their sums limits them.
+	MaxWarpRuns, WarpSumBytes = 1024, 64 << 20
+)
