@@ -44,7 +44,7 @@ func NewCallee(r *Region, sizes ...string) *Callee {
 // Digest identifies c.
 func (c *Callee) Digest() Digest { return c.digest }
 
-// Holds reports whether c, or a callee of it, has an op of one of these kinds in any region.
+// Holds is [Func.Holds] without the search.
 func (c *Callee) Holds(kinds ...Kind) bool {
 	return slices.ContainsFunc(kinds, func(k Kind) bool { return c.holds[k] })
 }
@@ -117,6 +117,14 @@ func InlineCalls(b *Builder, op *Op, args []*Value) []*Value {
 // Callees returns what f calls at any depth, each once and after those that it calls.
 func (f *Func) Callees() []*Callee { return f.Body.callees(false) }
 
+// Holds reports whether f, or a callee of it, has an op of one of these kinds in any region.
+func (f *Func) Holds(kinds ...Kind) (found bool) {
+	f.Body.Walk(func(op *Op) {
+		found = found || slices.Contains(kinds, op.Kind) || op.Kind == Call && op.Callee.Holds(kinds...)
+	})
+	return found
+}
+
 // WithCallees returns the functions of f's callees, and then f.
 func (f *Func) WithCallees() []*Func {
 	return append(Map(f.Callees(), func(c *Callee) *Func { return c.Func }), f)
@@ -143,26 +151,29 @@ func (r *Region) callees(inRules bool) (list []*Callee) {
 	return list
 }
 
-// Each applies a pass to each of f's callees, once, and then to f.
+// Each applies a pass to each of f's callees, once, and then to f. It returns f itself if the pass returns each function so.
 func (f *Func) Each(pass func(*Func) *Func) *Func {
-	made := map[Digest]*Callee{}
+	changed := map[Digest]*Callee{}
+	isChanged := func(op *Op) bool { return op.Kind == Call && changed[op.Callee.digest] != nil }
 	var redirect Rule
 	redirect = func(b *Builder, op *Op, args []*Value) []*Value {
-		if op.Kind == Call {
-			return b.Call(made[op.Callee.digest], op.Sizes, args)
+		if isChanged(op) {
+			return b.Call(changed[op.Callee.digest], op.Sizes, args)
 		}
 		return b.CopyWith(op, args, redirect)
 	}
-	callees := f.Body.callees(false)
-	for _, c := range callees {
-		g := c.Func
-		if c.Holds(Call) {
-			g = g.Transform(redirect)
+	apply := func(f *Func) *Func {
+		stale := false
+		if f.Body.Walk(func(op *Op) { stale = stale || isChanged(op) }); stale {
+			f = f.Transform(redirect)
 		}
-		made[c.digest] = NewCallee(pass(g).Body, c.Sizes...)
+		return pass(f)
 	}
-	if len(callees) > 0 {
-		f = f.Transform(redirect)
+	for _, c := range f.Callees() {
+		if g := apply(c.Func); g != c.Func {
+			changed[c.digest] = NewCallee(g.Body, c.Sizes...)
+			changed[c.digest].Simple = g.Simple
+		}
 	}
-	return pass(f)
+	return apply(f)
 }

@@ -97,6 +97,7 @@ func (f *Func) Rebuild(build func(b *Builder, params []*Value) []*Value) *Func {
 		b.reserveSize(name)
 	}
 	g := *f
+	g.Simple = false
 	g.Body = b.Return(build(b, b.Params(Types(f.Body.Params)...))...)
 	return &g
 }

@@ -144,4 +144,6 @@ type Func struct {
 	Body     *Region
 	// MaxOps bounds what expanding derivatives may make of it; 0 is no limit. It is not in the text form.
 	MaxOps int
+	// Simple says that simplifying it again would change nothing. A copy does not keep that.
+	Simple bool
 }

@@ -61,12 +61,22 @@ func collect(terms []Term) Size {
 	sum := terms[:0]
 	for _, t := range terms {
 		if n := len(sum) - 1; n >= 0 && compareTerms(sum[n], t) == 0 {
-			sum[n].Coef = exact((*big.Int).Add, sum[n].Coef, t.Coef)
+			sum[n].Coef = addCoefs(sum[n].Coef, t.Coef)
 		} else {
 			sum = append(sum, t)
 		}
 	}
 	return Size{slices.DeleteFunc(sum, func(t Term) bool { return t.Coef == 0 })}
+}
+
+// isSmall reports whether x is so far from overflow that it can be added to or multiplied by another such.
+func isSmall(x int64) bool { return x == int64(int32(x)) }
+
+func addCoefs(x, y int64) int64 {
+	if isSmall(x) && isSmall(y) {
+		return x + y
+	}
+	return exact((*big.Int).Add, x, y)
 }
 
 func exact(f func(z, x, y *big.Int) *big.Int, x, y int64) int64 {
@@ -78,7 +88,15 @@ func exact(f func(z, x, y *big.Int) *big.Int, x, y int64) int64 {
 }
 
 // Add returns s+t.
-func (s Size) Add(t Size) Size { return collect(slices.Concat(s.terms, t.terms)) }
+func (s Size) Add(t Size) Size {
+	switch {
+	case len(s.terms) == 0:
+		return t
+	case len(t.terms) == 0:
+		return s
+	}
+	return collect(slices.Concat(s.terms, t.terms))
+}
 
 // Sub returns s-t.
 func (s Size) Sub(t Size) Size { return s.Add(t.Mul(Int(-1))) }
@@ -88,7 +106,12 @@ const maxProductTerms = 1 << 14
 
 // Mul returns s*t.
 func (s Size) Mul(t Size) Size {
-	if len(s.terms)*len(t.terms) > maxProductTerms {
+	switch {
+	case s.Is(1):
+		return t
+	case t.Is(1):
+		return s
+	case len(s.terms)*len(t.terms) > maxProductTerms:
 		panic(&Error{Message: "a product of sizes has too many terms, once multiplied out", Remedy: "give some of the sums names of their own"})
 	}
 	terms := make([]Term, 0, len(s.terms)*len(t.terms))
@@ -97,7 +120,7 @@ func (s Size) Mul(t Size) Size {
 			atoms := slices.Concat(a.Atoms, b.Atoms)
 			slices.SortFunc(atoms, compareAtoms)
 			coef := a.Coef * b.Coef
-			if a.Coef != int64(int32(a.Coef)) || b.Coef != int64(int32(b.Coef)) {
+			if !isSmall(a.Coef) || !isSmall(b.Coef) {
 				coef = exact((*big.Int).Mul, a.Coef, b.Coef)
 			}
 			terms = append(terms, Term{coef, atoms})
@@ -221,6 +244,9 @@ func (a *Atom) mayBeNegative() bool {
 
 // Equal reports whether s and t are the same polynomial.
 func (s Size) Equal(t Size) bool {
+	if len(s.terms) > 0 && len(s.terms) == len(t.terms) && &s.terms[0] == &t.terms[0] {
+		return true // most are copies of one
+	}
 	return slices.EqualFunc(s.terms, t.terms, func(a, b Term) bool {
 		return a.Coef == b.Coef && compareTerms(a, b) == 0
 	})

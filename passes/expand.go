@@ -39,8 +39,7 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 		}
 		f = strip(limit.grow(f, rule))
 	}
-	limit.checkWeight(f, t.simplify)
-	return f
+	return limit.checkWeight(f, t.simplify)
 }
 
 // findEnsembles notes the Vmaps that a GPU had better not batch. Their elements run loops,
@@ -83,6 +82,10 @@ func expands(op *ir.Op) bool {
 // So a solver's rule, which differentiates its objective twice, costs and demands
 // nothing unless the solver is differentiated.
 func strip(f *ir.Func) *ir.Func {
+	stripped := slices.DeleteFunc(ir.Kinds(), func(k ir.Kind) bool { return k != ir.Replay && !k.Has(ir.ForDerivatives) || expansions[k] != nil })
+	if !f.Holds(stripped...) {
+		return f
+	}
 	var rule, keep ir.Rule
 	keep = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		if op.Kind == ir.Adaptive { // no derivative looks inside it
@@ -108,7 +111,7 @@ func strip(f *ir.Func) *ir.Func {
 		case ir.Replay:
 			return ir.Copy(b, op, args[:1])
 		case ir.Call:
-			if slices.ContainsFunc(ir.Kinds(), func(k ir.Kind) bool { return k.Has(ir.ForDerivatives) && op.Callee.Holds(k) }) {
+			if op.Callee.Holds(stripped...) {
 				return b.CopyCall(op, "stripped", args, rule)
 			}
 			return ir.Copy(b, op, args)

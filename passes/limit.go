@@ -69,10 +69,11 @@ func (l limit) limited(f *ir.Func, weigh func(*ir.Op) int) *ir.Func {
 }
 
 // checkWeight checks a program that is fully expanded. It simplifies it only if it must.
-func (l limit) checkWeight(f *ir.Func, simplify func(*ir.Func) *ir.Func) {
+func (l limit) checkWeight(f *ir.Func, simplify func(*ir.Func) *ir.Func) *ir.Func {
 	if l.exceeds(f, calls.Weight) {
-		l.limited(simplify(f), calls.Weight)
+		return l.limited(simplify(f), calls.Weight)
 	}
+	return f
 }
 
 // grow is f.Transform, and gives up as soon as the result is far too large.

@@ -2,6 +2,7 @@ package aot
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -124,6 +125,9 @@ func (g *Graph) integer(i Operand) Array {
 
 // checkIndex fails the call unless 0 <= i < n throughout.
 func (g *Graph) checkIndex(i Array, n Size, message string) {
+	if c, known := i.v.Uniform(); known && c < math.MaxInt32 && ir.Int(int64(c)+1).AtMost(g.size(n)) {
+		return
+	}
 	low, high, size := i.Min(), i.Max(), g.operand(n, ir.I64)
 	g.check(low.Ge(0).And(high.Lt(size)), message, Where(low.Lt(0), low, high), size)
 }

@@ -56,27 +56,23 @@ func (x Array) Not() Array { return apply(ir.Not, x) }
 func (x Array) Xor(y Operand) Array { return apply(ir.Xor, x, y) }
 
 // Shl returns x << n. As in Go, a count of the width or more gives 0, and a negative one fails the call.
-func (x Array) Shl(n Operand) Array {
-	count, wide := x.shiftCount(n)
-	return Where(wide, 0, apply(ir.Shl, x, count))
-}
+func (x Array) Shl(n Operand) Array { return x.shift(ir.Shl, n) }
 
 // Shr returns x >> n, as Go does: the sign of a signed integer fills the top.
-func (x Array) Shr(n Operand) Array {
-	count, wide := x.shiftCount(n)
-	shifted := apply(ir.Shr, x, count)
-	if x.typ().DType.IsSigned() {
-		return shifted
-	}
-	return Where(wide, 0, shifted)
-}
+func (x Array) Shr(n Operand) Array { return x.shift(ir.Shr, n) }
 
-// shiftCount returns n limited to x's width less one, and where it was more.
-func (x Array) shiftCount(n Operand) (count, wide Array) {
+func (x Array) shift(fn ir.Fn, n Operand) Array {
 	t := x.need(ir.Ints).typ().DType
 	count, last := x.g.unify(n)[0].need(ir.Ints), 8*t.Bytes()-1
-	if c, known := count.v.Uniform(); !known || count.v.DType.Int(c) < 0 {
+	switch c, known := count.v.Uniform(); {
+	case !known || count.v.DType.Int(c) < 0:
 		Assert(count.Ge(0), "a shift count is negative")
+	case c <= ir.Scalar(last):
+		return apply(fn, x, count.As(DType(t)))
 	}
-	return Minimum(count, last).As(DType(t)), count.Gt(last)
+	shifted := apply(fn, x, Minimum(count, last).As(DType(t)))
+	if fn == ir.Shr && t.IsSigned() {
+		return shifted
+	}
+	return Where(count.Gt(last), 0, shifted)
 }

@@ -8,6 +8,7 @@ package random
 
 import (
 	"math"
+	"slices"
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
@@ -18,6 +19,25 @@ func threefry(key, counter aot.Array) (high, low aot.Array) {
 	if key.String() != "u32[2]" {
 		common.Refuse("make one with random.NewKey, and use Vmap over a batch of keys", "random: a key must be u32[2], not %s", key)
 	}
+	if slices.ContainsFunc(counter.Shape(), isLong) { // its rounds are then fused with whatever reads the numbers
+		return rounds(key, counter)
+	}
+	// A sampler splits keys and draws scalars in dozens of places, which can share these hundred ops.
+	pair := aot.Call([2]aot.Array{key, counter}, func(x [2]aot.Array) (words [2]aot.Array) {
+		words[0], words[1] = rounds(x[0], x[1])
+		return words
+	})
+	return pair[0], pair[1]
+}
+
+// isLong reports whether an axis may have more elements than a program has names for.
+func isLong(n aot.Size) bool {
+	const few = 8
+	length, constant := n.(aot.Dim).Static()
+	return !constant || length > few
+}
+
+func rounds(key, counter aot.Array) (high, low aot.Array) {
 	keys := [3]aot.Array{key.At(0), key.At(1), key.At(0).Xor(key.At(1)).Xor(0x1bd11bda)}
 	high, low = words(counter)
 	high, low = high.Add(keys[0]), low.Add(keys[1])

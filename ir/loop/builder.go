@@ -84,6 +84,20 @@ func (b *Builder) Const(t Type, x ir.Scalar) *Instr {
 	return b.share(Instr{Kind: Const, Type: t, Data: []ir.Scalar{x}})
 }
 
+// Literal is Const for a number that comes from the program.
+func (b *Builder) Literal(t Type, x ir.Scalar) *Instr {
+	in := b.Const(t, x)
+	in.Literal = true
+	return in
+}
+
+// Respread returns the Const x with another number of lanes.
+func (b *Builder) Respread(x *Instr, lanes int) *Instr {
+	in := b.Const(Type{DType: x.Type.DType, Lanes: lanes}, x.Data[0])
+	in.Literal = in.Literal || x.Literal
+	return in
+}
+
 // Int returns the i64 scalar n.
 func (b *Builder) Int(n int64) *Instr { return b.Const(Scalar(ir.I64), ir.Scalar(n)) }
 
@@ -100,7 +114,7 @@ func (b *Builder) Splat(x *Instr, lanes int) *Instr {
 	case x.Type.Lanes == lanes:
 		return x
 	case x.Kind == Const:
-		return b.Const(t, x.Data[0])
+		return b.Respread(x, lanes)
 	}
 	return b.share(Instr{Kind: Splat, Type: t, Args: []*Instr{x}})
 }

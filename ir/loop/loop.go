@@ -104,6 +104,8 @@ type Instr struct {
 	Callee *Func
 	// Short says that a For ends soon enough to need no Poll inside it.
 	Short bool
+	// Literal says that a Const is the program's own, which an edit is likely to change, and not part of one of aotc's formulas.
+	Literal bool
 }
 
 // IsConstant reports whether in's value is known before the program runs.

@@ -29,9 +29,8 @@ type function struct {
 	request      *ll.InstAlloca
 	passed       *ll.InstAlloca // the words for a task
 	stages       [numStages]*ll.InstAlloca
-
-	hasVectors bool
-	floats     int // the number of instructions on scalar floats
+	demand       demand
+	literals     literals
 }
 
 // standardFunction starts a function with the signature that package abi gives.
@@ -119,15 +118,10 @@ func (f *function) instrs(instrs []*loop.Instr) {
 		if in.IsConstant() {
 			continue
 		}
-		f.define(in, f.instr(in, ir.Map(in.Args, f.value)))
-		if in.Kind == loop.Apply && in.Type.DType.IsFloat() {
-			f.floats++
-		}
-		f.hasVectors = f.hasVectors || isVector(in) || slices.ContainsFunc(in.Args, isVector)
+		f.define(in, f.instr(in, f.operands(in)))
+		f.demand.add(in)
 	}
 }
-
-func isVector(in *loop.Instr) bool { return in.Type.Lanes > 1 }
 
 func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 	switch in.Kind {
@@ -136,8 +130,7 @@ func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 	case loop.Apply:
 		return f.apply(in, args)
 	case loop.Splat:
-		one := f.at.NewInsertElement(constant.NewUndef(typeOf(in.Type)), args[0], i32(0))
-		return f.shuffle(one, in.Type.Lanes, func(int) ir.Scalar { return 0 })
+		return f.splat(args[0], in.Type.Lanes)
 	case loop.Part:
 		if in.Type.Lanes == 1 {
 			return f.at.NewExtractElement(args[0], i64(in.N))
@@ -201,6 +194,14 @@ func (f *function) cast(x value.Value, t types.Type) value.Value {
 		return x
 	}
 	return f.at.NewBitCast(x, t)
+}
+
+func (f *function) splat(x value.Value, lanes int) value.Value {
+	if lanes == 1 {
+		return x
+	}
+	one := f.at.NewInsertElement(constant.NewUndef(lanesOf(x.Type(), lanes)), x, i32(0))
+	return f.shuffle(one, lanes, func(int) ir.Scalar { return 0 })
 }
 
 func (f *function) shuffle(x value.Value, lanes int, from func(int) ir.Scalar) value.Value {

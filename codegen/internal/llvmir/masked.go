@@ -176,8 +176,7 @@ func (f *function) emulateScatter(in *loop.Instr, a access, x value.Value) {
 
 // unmaskGather points the lanes that a Gather leaves out at a zero, so that it needs no mask and no branch.
 func (f *function) unmaskGather(a access, lanes int) access {
-	zero := f.at.NewInsertElement(constant.NewUndef(a.address.Type()), f.table(a.dtype, []ir.Scalar{0}), i32(0))
-	a.address = f.at.NewSelect(a.mask, a.address, f.shuffle(zero, lanes, func(int) ir.Scalar { return 0 }))
+	a.address = f.at.NewSelect(a.mask, a.address, f.splat(f.table(a.dtype, []ir.Scalar{0}), lanes))
 	a.mask = filled(loop.Type{DType: ir.Bool, Lanes: lanes}, 1)
 	return a
 }

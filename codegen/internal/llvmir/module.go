@@ -23,14 +23,6 @@ const (
 	ARM64 = "arm64"
 )
 
-// A Processor is what code is compiled for.
-type Processor struct {
-	Arch, CPU string
-	// Baseline is the CPU for a function that has nothing to gain from CPU's own instructions. Variants then share its code.
-	Baseline string
-	Masking  Masking
-}
-
 // New returns the module of a program.
 func New(source *loop.Program, target Processor) *Module {
 	p := &program{Processor: target, splitter: outline.Splitter{}, callees: map[*loop.Func]*function{}, data: map[string]*Unit{}}
@@ -58,23 +50,6 @@ type program struct {
 	runner    *function
 	callees   map[*loop.Func]*function
 	data      map[string]*Unit // the long tables, by their bytes
-}
-
-// fewFloats is the number of instructions on floats below which a function only calls others and counts their work.
-// Beyond it, LLVM may want the wider processor's registers, or make vectors of its own.
-const fewFloats = 24
-
-// processor returns the attributes that say what f may use.
-func (f *function) processor() []ll.FuncAttribute {
-	if f.Arch == ARM64 {
-		// Go's signal handler finds the goroutine in x28, and macOS may change x18 at any time.
-		return []ll.FuncAttribute{ll.AttrPair{Key: "target-features", Value: "+neon,+reserve-x28,+reserve-x18"}}
-	}
-	cpu := f.CPU
-	if !f.hasVectors && f.floats < fewFloats {
-		cpu = f.Baseline
-	}
-	return []ll.FuncAttribute{ll.AttrPair{Key: "target-cpu", Value: cpu}, ll.AttrPair{Key: "prefer-vector-width", Value: "512"}}
 }
 
 func element(t ir.DType) types.Type {

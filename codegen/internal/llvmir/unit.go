@@ -47,7 +47,6 @@ type unit struct {
 	intrinsics map[string]*ll.Func
 	tables     map[string]*ll.Global
 	imported   map[*Unit]constant.Constant
-	declared   strings.Builder
 }
 
 func (p *program) newUnit(role string) *unit {
@@ -62,14 +61,9 @@ func (u *unit) callee(f *function) constant.Constant {
 	if u.imported[f.Unit] == nil {
 		symbol := ll.NewFunc(importName(len(u.Imports)), types.Void, ir.Map(f.Params, func(p *ll.Param) *ll.Param { return ll.NewParam("", p.Type()) })...)
 		symbol.Visibility = enum.VisibilityHidden // so that its address is found from the program counter
-		u.addImport(f.Unit, symbol, symbol.LLString())
+		u.Imports, u.imported[f.Unit] = append(u.Imports, f.Unit), symbol
 	}
 	return u.imported[f.Unit]
-}
-
-func (u *unit) addImport(other *Unit, symbol constant.Constant, declaration string) {
-	u.Imports, u.imported[other] = append(u.Imports, other), symbol
-	u.declared.WriteString(declaration + "\n")
 }
 
 // longTable is the number of elements beyond which a table is a unit of its own. Several
@@ -102,16 +96,30 @@ func (u *unit) importTable(t ir.DType, data []ir.Scalar) constant.Constant {
 		table = &Unit{role: "table", Data: bytes}
 		u.data[string(bytes)] = table
 	}
+	return constant.NewBitCast(u.importData(table), types.NewPointer(stored(t)))
+}
+
+// importData returns the symbol of a table, whose length is set when u is printed.
+func (u *unit) importData(table *Unit) constant.Constant {
 	if u.imported[table] == nil {
-		symbol := ll.NewGlobal(importName(len(u.Imports)), types.NewArray(uint64(len(bytes)), types.I8))
+		symbol := ll.NewGlobal(importName(len(u.Imports)), types.NewArray(0, types.I8))
 		symbol.Immutable, symbol.Linkage, symbol.Visibility, symbol.Align = true, enum.LinkageExternal, enum.VisibilityHidden, Alignment
-		u.addImport(table, symbol, symbol.LLString())
+		u.Imports, u.imported[table] = append(u.Imports, table), symbol
 	}
-	return constant.NewBitCast(u.imported[table], types.NewPointer(stored(t)))
+	return u.imported[table]
 }
 
 // print fills in the Unit's text, once nothing more will be added to its function.
 func (u *unit) print(f *ll.Func) {
+	for _, other := range u.Imports {
+		switch symbol := u.imported[other].(type) {
+		case *ll.Global: // LLVM moves a load out of a loop only if it knows that there is something to load
+			symbol.ContentType.(*types.ArrayType).Len = uint64(len(other.Data))
+			u.imports += symbol.LLString() + "\n"
+		case *ll.Func:
+			u.imports += symbol.LLString() + "\n"
+		}
+	}
 	var text strings.Builder
 	for _, table := range u.module.Globals {
 		text.WriteString(table.LLString() + "\n")
@@ -120,7 +128,7 @@ func (u *unit) print(f *ll.Func) {
 		panic(err)
 	}
 	text.WriteString(f.LLString() + "\n")
-	u.definition, u.imports = text.String(), u.declared.String()
+	u.definition = text.String()
 	u.Unit.intrinsics = ir.Map(u.module.Funcs, func(f *ll.Func) string { return f.LLString() + "\n" })
 	for _, block := range f.Blocks {
 		u.Length += len(block.Insts) + 1 // and the branch that ends it

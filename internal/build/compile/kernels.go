@@ -57,10 +57,10 @@ func (ks *kernels) need(arch string, u *codegen.Unit) *kernel {
 }
 
 // Bounds on one run of LLVM, in instructions. Starting opt and llc takes about 60 ms, and an instruction about
-// 50 µs, so the shortest run is three quarters work. The longest takes about a second, which is all that an interruption loses.
+// 50 µs, so the shortest run is three quarters work. The longest takes about two seconds, which is all that an interruption loses.
 const (
 	shortestRun = 4_000
-	longestRun  = 20_000
+	longestRun  = 40_000
 )
 
 // compile runs LLVM on every processor, until the missing kernels are done.

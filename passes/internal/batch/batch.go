@@ -36,7 +36,6 @@ func mapRegion(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir.V
 	if r.Contains(ir.Is(ir.Callback)) {
 		return eachElement(b, n, r, args)
 	}
-	r = inlineInLoops(b, r)
 	m := newMapper(n, r, args)
 	return m.widenAll(b, b.InlineWith(r, args, m.op), r.Results)
 }

@@ -3,8 +3,6 @@
 package calls
 
 import (
-	"slices"
-
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lanes"
 	"github.com/aotc/aotc/passes/internal/simplify"
@@ -13,15 +11,15 @@ import (
 
 // A Policy says how much build time is worth spending to spare calls. Its numbers are weights.
 type Policy struct {
-	// Budget is what copying one callee to all its calls may add, and LoopBudget the same for one that a loop calls.
-	Budget, LoopBudget int
+	// Budget is what copying one callee to all its calls may add, and HotBudget the same where a call would cost more.
+	Budget, HotBudget int
 	// Shared is the least that is made a callee because it is repeated.
 	Shared int
 }
 
 // The policies.
 var (
-	Tuned = Policy{tuning.InlineBudget, tuning.LoopInlineBudget, tuning.SharedWeight}
+	Tuned = Policy{tuning.InlineBudget, tuning.HotInlineBudget, tuning.SharedWeight}
 	// Eager keeps every call that it can and shares all that it can, so that small programs test them.
 	Eager = Policy{-1, -1, 0}
 )
@@ -44,21 +42,25 @@ func weightOf(r *ir.Region) (total int) {
 //
 //	y = call {exp x}, a; z = add y, b  =>  y = exp a; z = add y, b
 func (p Policy) Inline(f *ir.Func) *ir.Func {
-	chosen := p.worthInlining(f)
-	if len(chosen) == 0 {
+	verdicts := p.judge(f)
+	if len(verdicts) == 0 {
 		return f
 	}
-	var rule ir.Rule
-	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		switch {
-		case op.Kind == ir.Call && chosen[op.Callee.Digest()]:
-			return b.InlineWith(b.CalleeBody(op), args, rule)
-		case op.Kind == ir.Call && op.Callee.Holds(ir.Call):
-			return b.CopyCall(op, "inlined", args, rule)
+	var ruleIn func(s setting) ir.Rule
+	ruleIn = func(s setting) ir.Rule {
+		return func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+			switch {
+			case op.Kind != ir.Call:
+				return b.CopyWith(op, args, ruleIn(s.inside(op)))
+			case verdicts[op.Callee.Digest()].inlines(s):
+				return b.InlineWith(b.CalleeBody(op), args, ruleIn(s))
+			case op.Callee.Holds(ir.Call):
+				return b.CopyCall(op, "inlined", args, ruleIn(setting{}))
+			}
+			return ir.Copy(b, op, args)
 		}
-		return b.CopyWith(op, args, rule)
 	}
-	return f.Transform(rule)
+	return f.Transform(ruleIn(setting{}))
 }
 
 // InlineAll replaces every call, for a machine that has none.
@@ -75,61 +77,17 @@ func InlineIntoLanes(f *ir.Func) *ir.Func {
 	if len(f.Callees()) == 0 || !f.Body.Contains(callsInLanes) {
 		return f
 	}
-	return simplify.Func(f.Transform(InlineWithin(callsInLanes)))
+	var rule ir.Rule
+	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		if callsInLanes(op) {
+			return ir.InlineCalls(b, op, args)
+		}
+		return b.CopyWith(op, args, rule)
+	}
+	return simplify.Func(f.Transform(rule))
 }
 
 func inLanes(op *ir.Op) bool {
 	_, fits := lanes.Fit(op)
 	return fits
-}
-
-// InlineWithin returns the rule that replaces every call within the chosen ops.
-func InlineWithin(chosen func(*ir.Op) bool) ir.Rule {
-	var outside ir.Rule
-	outside = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		if chosen(op) {
-			return ir.InlineCalls(b, op, args)
-		}
-		return b.CopyWith(op, args, outside)
-	}
-	return outside
-}
-
-// worthInlining decides for the innermost callees first, so that each is weighed with what has been copied into it.
-func (p Policy) worthInlining(f *ir.Func) map[ir.Digest]bool {
-	sites, inLoop := map[ir.Digest]int{}, map[ir.Digest]bool{}
-	var count func(r *ir.Region, repeated bool)
-	count = func(r *ir.Region, repeated bool) {
-		for _, op := range r.Ops {
-			if op.Kind == ir.Call {
-				d := op.Callee.Digest()
-				sites[d], inLoop[d] = sites[d]+1, inLoop[d] || repeated
-			}
-			for _, inner := range op.Regions {
-				count(inner, repeated || op.Kind.IsLoop())
-			}
-		}
-	}
-	count(f.Body, false)
-	for _, c := range slices.Backward(f.Callees()) { // callers first
-		count(c.Body, inLoop[c.Digest()])
-	}
-	chosen, weights := map[ir.Digest]bool{}, map[ir.Digest]int{}
-	for _, c := range f.Callees() {
-		weight := weightOf(c.Body)
-		c.Body.Walk(func(op *ir.Op) {
-			if op.Kind == ir.Call && chosen[op.Callee.Digest()] {
-				weight += weights[op.Callee.Digest()]
-			}
-		})
-		weights[c.Digest()] = weight
-		budget := p.Budget
-		if inLoop[c.Digest()] {
-			budget = p.LoopBudget
-		}
-		if added := (sites[c.Digest()] - 1) * weight; added <= budget || touchesPart(c) {
-			chosen[c.Digest()] = true
-		}
-	}
-	return chosen
 }

@@ -61,7 +61,7 @@ func (w widener) instr(in *loop.Instr, args []*loop.Instr) *loop.Instr {
 	b := w.b
 	switch in.Kind {
 	case loop.Const:
-		return b.Const(in.Type, in.Data[0])
+		return b.Respread(in, in.Type.Lanes)
 	case loop.Apply:
 		return b.Cast(in.Fn, in.Type.DType, args...)
 	case loop.Most:

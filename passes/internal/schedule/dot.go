@@ -64,5 +64,8 @@ func spellOut(f *ir.Func, chosen func(op *ir.Op, m, k, n ir.Size) bool) *ir.Func
 		sum := b.Reduce(ir.Add, b.Apply(ir.Mul, spread(x, last+1), spread(y, last-1)), []int{slices.Index(long, last)})
 		return []*ir.Value{b.Reshape(sum, op.Results[0].Shape)}
 	}
+	if !f.Holds(ir.Dot, ir.Adaptive) { // whose rules may have one
+		return f
+	}
 	return f.Transform(ir.Deep(rule))
 }

@@ -12,11 +12,10 @@ import (
 
 // Func returns f simplified.
 func Func(f *ir.Func) *ir.Func {
-	for range tuning.SimplifyRounds {
+	for round := 0; !f.Simple && round < tuning.SimplifyRounds; round++ {
 		before := weight(f)
-		if f = Prune(rewrite(f)); weight(f) == before {
-			break
-		}
+		f = Prune(rewrite(f))
+		f.Simple = weight(f) == before
 	}
 	return f
 }

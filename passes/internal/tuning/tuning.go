@@ -11,9 +11,11 @@ const (
 	// weighs 1. LLVM takes about that much longer over one; docs/limits.md has figures.
 	HeavyOp = 20
 	// InlineBudget is the weight that copying a callee to all its calls may add to a program: seven more dense layers,
-	// or a few tenths of a second. LoopInlineBudget is for a callee that a loop calls, where each call's few nanoseconds add up. It
-	// covers the thirty copies that the gradient of an ODE makes of a right side with five elementary functions.
-	InlineBudget, LoopInlineBudget = 300, 3000
+	// or a few tenths of a second. HotInlineBudget is for a callee in a Vmap, and for a small one in a loop. It
+	// covers the thirty copies that the gradient of an ODE makes of its right side.
+	InlineBudget, HotInlineBudget = 300, 3000
+	// SmallCallee is the weight up to which the few nanoseconds of a call would be more than a tenth of its time.
+	SmallCallee = 100
 	// SharedWeight is the least weight of a loop, tile or branch that becomes a callee if it occurs twice:
 	// a loop and two nests. A call costs a few nanoseconds, which less work than that would notice.
 	SharedWeight = 3 * HeavyOp

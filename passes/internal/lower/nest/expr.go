@@ -71,7 +71,7 @@ func (k *Nest) element(v *ir.Value, index []ir.Size, guard *node) *node {
 	var n *node
 	switch c, uniform := v.Uniform(); {
 	case uniform:
-		n = k.scalar(k.B.Const(loop.Scalar(v.DType), c))
+		n = k.scalar(k.B.Literal(loop.Scalar(v.DType), c))
 	case k.defined[v] != nil:
 		n = k.defined[v]
 	case k.block.Fused[v]:
@@ -92,7 +92,7 @@ func (k *Nest) define(op *ir.Op, index []ir.Size, guard *node) *node {
 	switch op.Kind {
 	case ir.Const:
 		if len(op.Data) == 1 {
-			return k.scalar(k.B.Const(loop.Scalar(out.DType), op.Data[0]))
+			return k.scalar(k.B.Literal(loop.Scalar(out.DType), op.Data[0]))
 		}
 		table := k.B.Add(&loop.Instr{Kind: loop.Table, Type: loop.Pointer(out.DType), Data: op.Data})
 		return k.access(buffer.Dense(table, out.Shape), index, guard)

@@ -1,0 +1,56 @@
+package llvmir
+
+import (
+	"slices"
+
+	ll "github.com/llir/llvm/ir"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+)
+
+// A Processor is what code is compiled for.
+type Processor struct {
+	Arch, CPU string
+	// Baseline is the CPU for a function that has nothing to gain from CPU's own instructions. Variants then share its code.
+	Baseline string
+	Masking  Masking
+}
+
+// A demand says what a function could gain from a processor that has more than the baseline.
+type demand struct {
+	// special is set by a vector, and by the instructions on scalar floats that AVX-512 does better.
+	// It chooses between floats without a branch, which makes a merge sort 1.4 times as fast.
+	special bool
+	floats  int // the number of the others
+}
+
+// fewFloats is the number of plain instructions on floats below which a function only calls others and
+// estimates their work. Beyond it, LLVM may want more registers, or make vectors of its own.
+const fewFloats = 24
+
+func (d *demand) add(in *loop.Instr) {
+	isVector := func(in *loop.Instr) bool { return in.Type.Lanes > 1 }
+	switch {
+	case isVector(in) || slices.ContainsFunc(in.Args, isVector):
+		d.special = true
+	case in.Kind != loop.Apply || !in.Type.DType.IsFloat():
+	case in.Fn == ir.Add, in.Fn == ir.Sub, in.Fn == ir.Mul, in.Fn == ir.Div, in.Fn == ir.Abs, in.Fn == ir.Convert && in.Args[0].Type.DType == ir.I64:
+		d.floats++
+	default:
+		d.special = true
+	}
+}
+
+// processor returns the attributes that say what f may use.
+func (f *function) processor() []ll.FuncAttribute {
+	if f.Arch == ARM64 {
+		// Go's signal handler finds the goroutine in x28, and macOS may change x18 at any time.
+		return []ll.FuncAttribute{ll.AttrPair{Key: "target-features", Value: "+neon,+reserve-x28,+reserve-x18"}}
+	}
+	cpu := f.CPU
+	if !f.demand.special && f.demand.floats < fewFloats {
+		cpu = f.Baseline
+	}
+	return []ll.FuncAttribute{ll.AttrPair{Key: "target-cpu", Value: cpu}, ll.AttrPair{Key: "prefer-vector-width", Value: "512"}}
+}
