@@ -34,6 +34,8 @@ FUZZTIME ?= 30s
 # For `make bench`: flags of bin/bench, and more GradBench tools, each a shell command (quoted if it has spaces).
 BENCH_FLAGS ?=
 PEERS ?=
+# The release that its build rows compare with.
+RELEASE := 5a5f958
 
 .PHONY: demo test check check-long check-sim generate bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references clean
 
@@ -75,11 +77,15 @@ generate: ## write the generated packages of the examples and benchmarks
 bin/gradbench bin/bench: generate ## build the GradBench tool, or the benchmarks
 	CGO_ENABLED=0 go -C bench build -o ../$@ ./cmd/$(@F)
 
-bench: bin/bench bin/aotc peers ## compare aotc with its peers, against each target
+bench: bin/bench bin/aotc peers .tools/release/bin/aotc ## compare aotc with its peers, against each target
 	bin/bench $(BENCH_FLAGS) $(PEERS)
 
 bin/aotc:
 	go build -o $@ ./cmd/aotc
+
+.tools/release/bin/aotc:
+	mkdir -p .tools/release && git archive $(RELEASE) | tar -x -C .tools/release
+	go -C .tools/release build -o bin/aotc ./cmd/aotc
 
 peers: $(addprefix bin/c/,gemm muladd read rosenbrock) ## build or install what bin/bench compares with
 	@scripts/need python

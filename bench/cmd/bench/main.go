@@ -46,6 +46,7 @@ func main() {
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	flag.StringVar(&o.Python, "python", ".tools/python/bin/python", "the `path` of a Python that has JAX")
 	flag.StringVar(&o.Compiler, "aotc", "bin/aotc", "the `path` of the compiler to time")
+	flag.StringVar(&o.Release, "release", ".tools/release", "the `folder` of the release whose builds are the peer")
 	flag.Parse()
 	o.Tools = flag.Args()
 	if err := run(o); err != nil {

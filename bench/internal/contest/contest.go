@@ -30,6 +30,8 @@ type Row struct {
 	Name, Size string
 	Unit       Unit
 	Target     Target
+	// Rounds, if set, is the most that are worth running.
+	Rounds int
 	// SetUp is put off so that only one row's inputs are in memory at a time.
 	SetUp func() (Match, error)
 }
@@ -55,6 +57,7 @@ func (row Row) Run(rounds int) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	rounds = min(rounds, cmp.Or(row.Rounds, rounds))
 	all := append([]Peer{{"aotc", match.Ours}}, match.Peers...)
 	values := make([][]float64, len(all))
 	for range rounds {

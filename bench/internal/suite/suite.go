@@ -16,6 +16,8 @@ import (
 // Config says what to compare with. Paths are relative to the repository's root, which must be the working folder.
 type Config struct {
 	Python, Compiler string
+	// Release is a checkout of the release that builds are compared with, which has its own bin/aotc.
+	Release string
 	// Tools are shell commands that speak GradBench's protocol.
 	Tools []string
 	// Alone leaves out every peer but aotc itself.
@@ -27,9 +29,10 @@ type Config struct {
 // Suite holds what the rows share.
 type Suite struct {
 	Config
-	ctx     context.Context
-	scratch string
-	clients map[string]*protocol.Client // by command
+	ctx       context.Context
+	scratch   string
+	clients   map[string]*protocol.Client // by command
+	checkouts map[string]*checkout
 }
 
 // New returns a suite, which must be closed.
@@ -38,12 +41,12 @@ func New(ctx context.Context, config Config) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Suite{config, ctx, scratch, map[string]*protocol.Client{}}, nil
+	return &Suite{config, ctx, scratch, map[string]*protocol.Client{}, map[string]*checkout{}}, nil
 }
 
 // Rows returns every benchmark.
 func (s *Suite) Rows() []contest.Row {
-	return slices.Concat(s.fiveRows(), s.rosenbrockRows(), s.gradbenchRows(), s.dotRows(), s.threadRows(), s.sizeRows(), s.compileRows())
+	return slices.Concat(s.fiveRows(), s.rosenbrockRows(), s.gradbenchRows(), s.dotRows(), s.threadRows(), s.sizeRows(), s.compileRows(), s.rebuildRows())
 }
 
 // Close ends the peers' processes, and removes what the rows wrote.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/kernel"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
@@ -69,7 +70,7 @@ func (o *orderer) join(own stage, ready int) int {
 	for i := len(o.stages) - 1; i >= max(ready, 1, len(o.stages)-tuning.LookBack); i-- {
 		nest := &o.stages[i]
 		late := func(r kernel.Read) bool { return o.at[r.Value] == i && !r.IsReadyInItsNest() }
-		if !nest.accepts(own) || slices.ContainsFunc(own.step.Reads, late) {
+		if !nest.accepts(own) || o.crowds(own.step, i) || slices.ContainsFunc(own.step.Reads, late) {
 			continue
 		}
 		nest.step.Ops, nest.ops = append(nest.step.Ops, own.step.Ops...), nest.ops+own.ops+1
@@ -79,6 +80,15 @@ func (o *orderer) join(own stage, ready int) int {
 		return i
 	}
 	return len(o.stages)
+}
+
+// crowds reports whether a step only copies a row of a large array, and would be one too many in a nest that has nothing to do with it.
+// Such a nest gains nothing by its length, and the shorter ones that take its place are equal, and so are one function.
+func (o *orderer) crowds(s *kernel.Step, nest int) bool {
+	op := s.Op()
+	copiesRow := op.Kind == ir.Gather && op.Args[1].Rank() == 0 && !o.Fused[op.Args[0]] && axes.Large(op.Results[0].Shape)
+	follows := func(r kernel.Read) bool { return o.at[r.Value] == nest }
+	return copiesRow && len(o.stages[nest].step.Ops) >= tuning.RowCopies && !slices.ContainsFunc(s.Reads, follows)
 }
 
 func (s *stage) accepts(other stage) bool {

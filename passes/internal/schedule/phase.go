@@ -53,6 +53,8 @@ func (s search) cutThrough(op *ir.Op, p axes.Place) cut {
 		return nil // the log of callbacks is the caller's, and no task or kernel can read it
 	case op.IsCopy():
 		return nil // a dense copy is there to be read by every tile
+	case op.Kind == ir.Concat && slices.ContainsFunc(op.Args, comesFromCall):
+		return nil // a callee writes straight into its place there, and a tile would have to copy it
 	case s.HasWarps() && op.Contains(ir.Is(ir.Dot)):
 		return nil // it needs whole blocks of warps
 	case s.inLoop && op.Contains(ir.Is(ir.Scatter)):
@@ -63,6 +65,10 @@ func (s search) cutThrough(op *ir.Op, p axes.Place) cut {
 		return nil // adding up the partial products might cost more than the tiles save
 	}
 	return t
+}
+
+func comesFromCall(v *ir.Value) bool {
+	return v.Op != nil && (v.Op.Kind == ir.Call || v.Op.Kind.Has(ir.Layout) && comesFromCall(v.Op.Args[0]))
 }
 
 // assignPhases has the rule for what may share a tile. An op is in the phase of its latest operand

@@ -80,6 +80,9 @@ const (
 	InlineOps = 150
 	// NestOps bounds all the expressions of one nest. LLVM's time grows faster than a loop's length.
 	NestOps = 1200
+	// RowCopies is the most rows that one nest copies out of arrays, as it does each layer's weights out of a stack. A processor
+	// prefetches only so many streams. [compile/calls]
+	RowCopies = 4
 	// EdgeParts is the most operands of a Concat that is fused and not copied: an array, and an edge at each
 	// end, as boundary conditions give. Each further operand costs a select for every element. [ode]
 	EdgeParts = 3

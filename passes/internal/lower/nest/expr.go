@@ -120,17 +120,22 @@ func (k *Nest) define(op *ir.Op, index []ir.Size, guard *node) *node {
 	}
 }
 
+// asIndex returns n as a polynomial, if it is one or is a small constant.
+func (n *node) asIndex() (ir.Size, bool) {
+	if n.kind == scalarNode && n.dtype == ir.I64 && n.value.Kind == loop.Const && n.value.Data[0]+maxIndexCoef < 2*maxIndexCoef {
+		return ir.Int(int64(n.value.Data[0])), true
+	}
+	return n.offset, n.kind == indexNode
+}
+
 // indexArithmetic keeps short sums and products of indices as polynomials, so that
 // reading x[i+1] is seen to be consecutive.
 func indexArithmetic(fn ir.Fn, args []*node) (ir.Size, bool) {
 	combine := map[ir.Fn]func(ir.Size, ir.Size) ir.Size{ir.Add: ir.Size.Add, ir.Sub: ir.Size.Sub, ir.Mul: ir.Size.Mul}[fn]
 	var operands []ir.Size
 	for _, n := range args {
-		switch {
-		case n.kind == indexNode:
-			operands = append(operands, n.offset)
-		case n.kind == scalarNode && n.dtype == ir.I64 && n.value.Kind == loop.Const && n.value.Data[0]+maxIndexCoef < 2*maxIndexCoef:
-			operands = append(operands, ir.Int(int64(n.value.Data[0])))
+		if i, ok := n.asIndex(); ok {
+			operands = append(operands, i)
 		}
 	}
 	large := func(n ir.Size) bool {
@@ -188,8 +193,8 @@ func (k *Nest) indexed(shape ir.Shape, indices []*ir.Value, index []ir.Size, gua
 	for axis, v := range indices {
 		i := k.element(v, index[:rank], guard)
 		inRange = k.below(i, shape[axis], inRange)
-		if i.kind == indexNode {
-			leading = append(leading, i.offset)
+		if polynomial, ok := i.asIndex(); ok {
+			leading = append(leading, polynomial)
 			continue
 		}
 		name := fmt.Sprint(indexPrefix, len(k.data))

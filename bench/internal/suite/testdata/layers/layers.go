@@ -10,7 +10,7 @@ import (
 )
 
 // Gradient differentiates as many dense layers as the variable LAYERS says. The Go
-// loop is unrolled, and each layer has weights of its own.
+// loop is unrolled, and each layer has weights of its own. If CALLS is true, each goes through aot.Call.
 //
 //aotc:export weights:f32[l,d,d] biases:f32[l,d] x:f32[n,d]
 func Gradient(weights, biases, x aot.Array) (byWeights, byBiases aot.Array) {
@@ -27,7 +27,12 @@ func Gradient(weights, biases, x aot.Array) (byWeights, byBiases aot.Array) {
 	for _, grad := range aot.Grad(layers, func(layers []layer) aot.Array {
 		h := x
 		for _, l := range layers {
-			h = h.Dot(l.weights).Add(l.bias).Tanh()
+			dense := func(h aot.Array) aot.Array { return h.Dot(l.weights).Add(l.bias).Tanh() }
+			if os.Getenv("CALLS") == "true" {
+				h = aot.Call(h, dense)
+			} else {
+				h = dense(h)
+			}
 		}
 		return h.Square().Sum()
 	}) {
