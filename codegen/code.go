@@ -31,16 +31,12 @@ type Code struct {
 
 // Assemble returns the code of a module, given the object for each of its functions.
 func Assemble(m *Module, objectOf func(*Unit) *Object) *Code {
-	c, places := &Code{Arch: m.Arch}, map[*Unit]int{}
-	for i, u := range m.Units {
-		object := &Object{Bytes: u.Data}
-		if u.Data == nil {
-			object = objectOf(u)
+	return &Code{Arch: m.Arch, Imports: m.Imports, Objects: ir.Map(m.Units, func(u *Unit) *Object {
+		if u.Data != nil {
+			return &Object{Bytes: u.Data}
 		}
-		places[u] = i
-		c.Objects, c.Imports = append(c.Objects, object), append(c.Imports, ir.Map(u.Imports, func(u *Unit) int { return places[u] }))
-	}
-	return c
+		return objectOf(u)
+	})}
 }
 
 // Stack returns the most stack that the code uses, in bytes. Nothing is recursive, so that is the deepest chain of calls.

@@ -48,12 +48,17 @@ type (
 	Module = llvmir.Module
 	// Unit is a part of one that is compiled by itself.
 	Unit = llvmir.Unit
+	// Memory holds the units of callees that have been printed before.
+	Memory = llvmir.Memory
 )
 
-// IR returns the LLVM IR of p.
-func (v Variant) IR(p *loop.Program) (m *Module, err error) {
+// ModuleOf returns the module of all that an entry imports.
+func ModuleOf(arch string, entry *Unit) *Module { return llvmir.ModuleOf(arch, entry) }
+
+// IR returns the LLVM IR of p. The memory may be nil.
+func (v Variant) IR(p *loop.Program, memory Memory) (m *Module, err error) {
 	err = ir.Guard("print LLVM IR", func() error {
-		m = llvmir.New(p, v.Processor)
+		m = llvmir.New(p, v.Processor, memory)
 		return nil
 	})
 	return m, err

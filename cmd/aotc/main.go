@@ -24,7 +24,7 @@ func main() { os.Exit(run()) }
 func run() int {
 	// The ballast is never touched, so it takes no memory. It makes the collector wait for this much
 	// garbage, where it would otherwise run every 4 MB and take a fifth of the time of a small build.
-	ballast := make([]byte, 32<<20)
+	ballast := make([]byte, 64<<20)
 	defer runtime.KeepAlive(ballast)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

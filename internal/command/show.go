@@ -105,7 +105,7 @@ func (s Show) describeFused(e *export.Export, fused passes.Fused) (string, error
 	if err != nil || s.Stage == "loop" {
 		return printed(program, err)
 	}
-	return printed(shownVariant().IR(program))
+	return printed(shownVariant().IR(program, nil))
 }
 
 func printed(x fmt.Stringer, err error) (string, error) {

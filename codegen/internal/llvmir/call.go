@@ -1,6 +1,8 @@
 package llvmir
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	ll "github.com/llir/llvm/ir"
@@ -15,14 +17,36 @@ import (
 )
 
 // call runs another function on this thread.
-func (f *function) call(callee *function, args ...value.Value) *ll.InstCall {
+func (f *function) call(c callee, args ...value.Value) *ll.InstCall {
 	f.saveFuel()
 	defer f.loadFuel()
-	return f.at.NewCall(f.callee(callee), slices.Insert(args, 0, value.Value(f.thread))...)
+	return f.at.NewCall(f.symbol(c), slices.Insert(args, 0, value.Value(f.thread))...)
 }
 
-// shared builds a function of the loop IR. It takes the thread and then its own parameters, in the platform's C convention.
-func (p *program) shared(source *loop.Func) *function {
+func (f *function) callee() callee {
+	return callee{f.Unit, ir.Map(f.Params, (*ll.Param).Type)}
+}
+
+// calleeFor returns a function of the loop IR. It takes the thread and then its own parameters, in the platform's C convention.
+func (p *program) calleeFor(source *loop.Func) callee {
+	if p.callees[source] == nil && p.memory != nil {
+		if p.callees[source] = p.memory.Recall(p.digestOf(source)); p.callees[source] == nil {
+			p.built = append(p.built, source)
+		}
+	}
+	if p.callees[source] == nil {
+		p.callees[source] = p.build(source)
+	}
+	params := ir.Map(source.Params, func(in *loop.Instr) types.Type { return typeOf(in.Type) })
+	return callee{p.callees[source], slices.Insert(params, 0, types.Type(types.I64Ptr))}
+}
+
+// digestOf covers all that a callee's units depend on.
+func (p *program) digestOf(source *loop.Func) loop.Digest {
+	return sha256.Sum256(fmt.Append(nil, p.Processor, p.digests[source]))
+}
+
+func (p *program) build(source *loop.Func) *Unit {
 	params := ir.Map(source.Params, func(in *loop.Instr) *ll.Param { return ll.NewParam("", typeOf(in.Type)) })
 	f := p.function(source.Name, source.Body.Instrs, params...)
 	for i, in := range source.Params {
@@ -30,13 +54,13 @@ func (p *program) shared(source *loop.Func) *function {
 	}
 	f.block(source.Body)
 	f.finish()
-	return f
+	return f.Unit
 }
 
 // parallel moves a loop's body to a function. Tasks that stay on this thread are called directly.
 func (f *function) parallel(in *loop.Instr, tasks, threads value.Value) {
 	outer := outline.Captured(in)
-	body := f.taskFunction(in, outer)
+	body := f.taskFunction(in, outer).callee()
 	word := 0
 	for _, v := range outer {
 		keep(f.at, f.value(v), f.passed, word)
@@ -46,7 +70,7 @@ func (f *function) parallel(in *loop.Instr, tasks, threads value.Value) {
 	// One task is the case in which the time to start matters.
 	f.either(f.at.NewICmp(enum.IPredEQ, tasks, i64(1)),
 		func() { f.call(body, f.passed, i64(0)) },
-		func() { rarely(f.call(f.taskRunner(), f.callee(body), f.passed, tasks, threads)) })
+		func() { rarely(f.call(f.taskRunner().callee(), f.symbol(body), f.passed, tasks, threads)) })
 }
 
 // taskRunner returns the function that runs any number of tasks: on several threads if it may, and otherwise in turn.

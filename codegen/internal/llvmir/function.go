@@ -165,7 +165,7 @@ func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 	case loop.Repeat, loop.Exit, loop.Switch:
 		f.control(in, args)
 	case loop.Call:
-		f.call(f.callees[in.Callee], args...)
+		f.call(f.calleeFor(in.Callee), args...)
 	default:
 		return f.service(in, args)
 	}

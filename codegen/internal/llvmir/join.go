@@ -71,7 +71,7 @@ func Join(arch string, units []*Unit) string {
 	text.WriteString(header(arch))
 	for part, u := range units {
 		text.WriteString(labels(part, len(units)))
-		text.WriteString(strings.ReplaceAll(u.Text(), anyPart, inPart("", part)))
+		text.WriteString(strings.ReplaceAll(u.definition+u.imports, anyPart, inPart("", part)))
 	}
 	return text.String() + labels(len(units), len(units)) + intrinsicsOf(units)
 }

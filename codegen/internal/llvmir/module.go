@@ -3,14 +3,13 @@ package llvmir
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	ll "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
-	"github.com/llir/llvm/ir/types"
-	"github.com/llir/llvm/ir/value"
+	"github.com/llir/llvm/ir/enum"
 
 	"github.com/aotc/aotc/codegen/internal/outline"
 	"github.com/aotc/aotc/ir"
@@ -23,11 +22,25 @@ const (
 	ARM64 = "arm64"
 )
 
-// New returns the module of a program.
-func New(source *loop.Program, target Processor) *Module {
-	p := &program{Processor: target, splitter: outline.Splitter{}, callees: map[*loop.Func]*function{}, data: map[string]*Unit{}}
-	for _, f := range source.Funcs {
-		p.callees[f] = p.shared(f)
+// Module is the LLVM IR of one program.
+type Module struct {
+	Arch string
+	// Units has each after those that it imports, and so the entry last. No two are equal.
+	Units   []*Unit
+	Imports [][]int // for each unit, the places of its imports
+}
+
+// A Memory spares the work of printing a callee that has been printed before. What it recalls need not have its text.
+type Memory interface {
+	Recall(callee loop.Digest) *Unit
+	Remember(callee loop.Digest, u *Unit)
+}
+
+// New returns the module of a program. The memory may be nil.
+func New(source *loop.Program, target Processor, memory Memory) *Module {
+	p := &program{Processor: target, memory: memory, splitter: outline.Splitter{}, callees: map[*loop.Func]*Unit{}, data: map[string]*Unit{}}
+	if memory != nil {
+		p.digests = source.Digests()
 	}
 	entry := p.standardFunction("entry", source.Body.Instrs)
 	entry.block(source.Body)
@@ -37,9 +50,10 @@ func New(source *loop.Program, target Processor) *Module {
 		f.FuncAttrs = append(f.FuncAttrs, f.processor()...)
 		f.print(f.Func)
 	}
-	m := &Module{Arch: target.Arch}
-	m.add(entry.Unit, map[*Unit]*Unit{}, map[string]*Unit{})
-	return m
+	for _, f := range p.built {
+		memory.Remember(p.digestOf(f), p.callees[f])
+	}
+	return ModuleOf(target.Arch, entry.Unit)
 }
 
 // A program is a Module that is being built.
@@ -48,93 +62,67 @@ type program struct {
 	splitter  outline.Splitter
 	functions []*function
 	runner    *function
-	callees   map[*loop.Func]*function
 	data      map[string]*Unit // the long tables, by their bytes
+	callees   map[*loop.Func]*Unit
+
+	memory  Memory
+	digests map[*loop.Func]loop.Digest
+	built   []*loop.Func // the callees that the memory lacks
 }
 
-func element(t ir.DType) types.Type {
-	return [...]types.Type{types.I1, types.I32, types.I64, types.I32, types.I64, types.Float, types.Double}[t]
-}
-
-// stored returns the type that t has in memory, where a bool is a byte.
-func stored(t ir.DType) types.Type {
-	if t == ir.Bool {
-		return types.I8
+// ModuleOf returns the module of all that an entry imports.
+func ModuleOf(arch string, entry *Unit) *Module {
+	m, places, byContent := &Module{Arch: arch}, map[*Unit]int{}, map[string]int{}
+	var add func(u *Unit) int
+	add = func(u *Unit) int {
+		if place, done := places[u]; done {
+			return place
+		}
+		imports := ir.Map(u.Imports, add)
+		content := string(u.Digest[:]) + fmt.Sprint(imports) + string(u.Data)
+		if _, known := byContent[content]; !known {
+			byContent[content], m.Units, m.Imports = len(m.Units), append(m.Units, u), append(m.Imports, imports)
+		}
+		places[u] = byContent[content]
+		return places[u]
 	}
-	return element(t)
+	add(entry)
+	return m
 }
 
-func lanesOf(t types.Type, lanes int) types.Type {
-	if lanes == 1 {
-		return t
+// Functions returns the units that need compiling.
+func (m *Module) Functions() []*Unit {
+	return slices.DeleteFunc(slices.Clone(m.Units), func(u *Unit) bool { return u.Data != nil })
+}
+
+// String returns the program as one module, for people and their tools. Its units call each other by name.
+// It was made with no Memory.
+func (m *Module) String() string {
+	names := map[*Unit]string{m.Units[len(m.Units)-1]: "aotc_entry"}
+	var text strings.Builder
+	text.WriteString(header(m.Arch))
+	for i, u := range m.Units[:len(m.Units)-1] {
+		names[u] = strings.ReplaceAll(u.role, " ", "_") + strconv.Itoa(i)
 	}
-	return types.NewVector(uint64(lanes), t)
-}
-
-func typeOf(t loop.Type) types.Type {
-	if t.Pointer {
-		return types.NewPointer(stored(t.DType))
+	for i, u := range slices.Backward(m.Units) {
+		if u.Data != nil {
+			table := ll.NewGlobalDef(names[u], constant.NewCharArray(u.Data))
+			table.Immutable, table.Linkage, table.Align = true, enum.LinkagePrivate, Alignment
+			text.WriteString("\n" + table.LLString() + "\n")
+			continue
+		}
+		renames := []string{strconv.Quote(ownName), names[u], ` section ".text` + anyPart + `"`, "", `, section ".rodata` + anyPart + `"`, ""}
+		for j, other := range m.Imports[i] {
+			renames = append(renames, strconv.Quote(importName(j)), names[m.Units[other]])
+		}
+		text.WriteString("\n" + strings.NewReplacer(append(renames, anyPart, "."+strconv.Itoa(i))...).Replace(u.definition))
 	}
-	return lanesOf(element(t.DType), t.Lanes)
+	return text.String() + "\n" + intrinsicsOf(m.Units)
 }
 
-// literal is a constant given by its text. llir's own floats are not exact.
-type literal struct {
-	typ  types.Type
-	text string
-}
-
-func (l literal) IsConstant()      {}
-func (l literal) Type() types.Type { return l.typ }
-func (l literal) Ident() string    { return l.text }
-func (l literal) String() string   { return l.typ.String() + " " + l.text }
-
-func scalarText(t ir.DType, x ir.Scalar) string {
-	switch {
-	case t.IsFloat():
-		return fmt.Sprintf("0x%016X", math.Float64bits(t.Float(x)))
-	case t == ir.U32:
-		t = ir.I32
-	}
-	return strconv.FormatInt(t.Int(x), 10)
-}
-
-// sequence returns the elements of a vector or array constant.
-func sequence(elem types.Type, t ir.DType, data []ir.Scalar) string {
-	return strings.Join(ir.Map(data, func(x ir.Scalar) string { return elem.String() + " " + scalarText(t, x) }), ", ")
-}
-
-func vector(t loop.Type, lane func(i int) ir.Scalar) constant.Constant {
-	if t.Lanes == 1 {
-		return literal{typeOf(t), scalarText(t.DType, lane(0))}
-	}
-	return literal{typeOf(t), "<" + sequence(element(t.DType), t.DType, ir.Map(ir.Range(0, t.Lanes), lane)) + ">"}
-}
-
-func filled(t loop.Type, x ir.Scalar) constant.Constant {
-	return vector(t, func(int) ir.Scalar { return x })
-}
-
-func i64(n int64) constant.Constant { return constant.NewInt(types.I64, n) }
-
-func i32(n int) constant.Constant { return constant.NewInt(types.I32, int64(n)) }
-
-// mangle returns the suffix that names t in an overloaded intrinsic.
-func mangle(t types.Type) string {
-	switch t := t.(type) {
-	case *types.VectorType:
-		return fmt.Sprint("v", t.Len, mangle(t.ElemType))
-	case *types.PointerType:
-		return "p0" + mangle(t.ElemType)
-	}
-	return strings.NewReplacer("float", "f32", "double", "f64").Replace(t.String())
-}
-
-// intrinsic calls an LLVM intrinsic that is overloaded on the given types.
-func (f *function) intrinsic(name string, overloads []types.Type, result types.Type, args ...value.Value) value.Value {
-	name = "llvm." + name + "." + strings.Join(ir.Map(overloads, mangle), ".")
-	if f.intrinsics[name] == nil {
-		f.intrinsics[name] = f.module.NewFunc(name, result, ir.Map(args, func(x value.Value) *ll.Param { return ll.NewParam("", x.Type()) })...)
-	}
-	return f.at.NewCall(f.intrinsics[name], args...)
+// intrinsicsOf declares each intrinsic that some units use.
+func intrinsicsOf(units []*Unit) string {
+	all := slices.Concat(ir.Map(units, func(u *Unit) []string { return u.intrinsics })...)
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), "")
 }

@@ -67,5 +67,5 @@ func (f *function) chunk(instrs []*loop.Instr) {
 	chunk.family = f.family
 	chunk.instrs(instrs)
 	chunk.finish()
-	f.call(chunk, f.sharedWords(), i64(0))
+	f.call(chunk.callee(), f.sharedWords(), i64(0))
 }

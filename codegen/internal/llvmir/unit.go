@@ -1,9 +1,9 @@
 package llvmir
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +13,7 @@ import (
 	"github.com/llir/llvm/ir/types"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
 )
 
 // A Unit is what is compiled and cached by itself: one function, or else one long table of constants. It knows
@@ -20,6 +21,8 @@ import (
 type Unit struct {
 	Imports []*Unit
 	Data    []byte // of a table, which needs no compiling
+	// Digest covers all that a function's machine code depends on, but for the architecture and the version of LLVM.
+	Digest loop.Digest
 	// Length is the number of a function's instructions.
 	Length int
 
@@ -28,9 +31,6 @@ type Unit struct {
 	imports    string   // the declarations of those
 	intrinsics []string // and of these
 }
-
-// Text returns all that a function's machine code depends on, but for the architecture and the version of LLVM.
-func (u *Unit) Text() string { return u.definition + u.imports }
 
 // A unit's symbols end in this, which is replaced when it is joined with others.
 const anyPart = partInfix + "?"
@@ -56,14 +56,20 @@ func (p *program) newUnit(role string) *unit {
 	}
 }
 
-// callee returns the symbol by which u calls a function.
-func (u *unit) callee(f *function) constant.Constant {
-	if u.imported[f.Unit] == nil {
-		symbol := ll.NewFunc(importName(len(u.Imports)), types.Void, ir.Map(f.Params, func(p *ll.Param) *ll.Param { return ll.NewParam("", p.Type()) })...)
+// A callee is a function that can be called, and the types of its parameters.
+type callee struct {
+	unit   *Unit
+	params []types.Type
+}
+
+// symbol returns the symbol by which u calls a function.
+func (u *unit) symbol(c callee) constant.Constant {
+	if u.imported[c.unit] == nil {
+		symbol := ll.NewFunc(importName(len(u.Imports)), types.Void, ir.Map(c.params, func(t types.Type) *ll.Param { return ll.NewParam("", t) })...)
 		symbol.Visibility = enum.VisibilityHidden // so that its address is found from the program counter
-		u.Imports, u.imported[f.Unit] = append(u.Imports, f.Unit), symbol
+		u.Imports, u.imported[c.unit] = append(u.Imports, c.unit), symbol
 	}
-	return u.imported[f.Unit]
+	return u.imported[c.unit]
 }
 
 // longTable is the number of elements beyond which a table is a unit of its own. Several
@@ -129,64 +135,9 @@ func (u *unit) print(f *ll.Func) {
 	}
 	text.WriteString(f.LLString() + "\n")
 	u.definition = text.String()
+	u.Digest = sha256.Sum256([]byte(u.definition + u.imports))
 	u.Unit.intrinsics = ir.Map(u.module.Funcs, func(f *ll.Func) string { return f.LLString() + "\n" })
 	for _, block := range f.Blocks {
 		u.Length += len(block.Insts) + 1 // and the branch that ends it
 	}
-}
-
-// Module is the LLVM IR of one program.
-type Module struct {
-	Arch string
-	// Units has each after those that it imports, and so the entry last. No two are equal.
-	Units []*Unit
-}
-
-// Functions returns the units that need compiling.
-func (m *Module) Functions() []*Unit {
-	return slices.DeleteFunc(slices.Clone(m.Units), func(u *Unit) bool { return u.Data != nil })
-}
-
-// add puts u and what it imports in the module, and returns the unit there that is equal to it.
-func (m *Module) add(u *Unit, done map[*Unit]*Unit, byContent map[string]*Unit) *Unit {
-	if done[u] == nil {
-		u.Imports = ir.Map(u.Imports, func(other *Unit) *Unit { return m.add(other, done, byContent) })
-		content := u.Text() + string(u.Data) + fmt.Sprint(ir.Map(u.Imports, func(other *Unit) int { return slices.Index(m.Units, other) }))
-		if byContent[content] == nil {
-			byContent[content], m.Units = u, append(m.Units, u)
-		}
-		done[u] = byContent[content]
-	}
-	return done[u]
-}
-
-// String returns the program as one module, for people and their tools. Its units call each other by name.
-func (m *Module) String() string {
-	names := map[*Unit]string{m.Units[len(m.Units)-1]: "aotc_entry"}
-	var text strings.Builder
-	text.WriteString(header(m.Arch))
-	for i, u := range m.Units[:len(m.Units)-1] {
-		names[u] = strings.ReplaceAll(u.role, " ", "_") + strconv.Itoa(i)
-	}
-	for i, u := range slices.Backward(m.Units) {
-		if u.Data != nil {
-			table := ll.NewGlobalDef(names[u], constant.NewCharArray(u.Data))
-			table.Immutable, table.Linkage, table.Align = true, enum.LinkagePrivate, Alignment
-			text.WriteString("\n" + table.LLString() + "\n")
-			continue
-		}
-		renames := []string{strconv.Quote(ownName), names[u], ` section ".text` + anyPart + `"`, "", `, section ".rodata` + anyPart + `"`, ""}
-		for j, other := range u.Imports {
-			renames = append(renames, strconv.Quote(importName(j)), names[other])
-		}
-		text.WriteString("\n" + strings.NewReplacer(append(renames, anyPart, "."+strconv.Itoa(i))...).Replace(u.definition))
-	}
-	return text.String() + "\n" + intrinsicsOf(m.Units)
-}
-
-// intrinsicsOf declares each intrinsic that some units use.
-func intrinsicsOf(units []*Unit) string {
-	all := slices.Concat(ir.Map(units, func(u *Unit) []string { return u.intrinsics })...)
-	slices.Sort(all)
-	return strings.Join(slices.Compact(all), "")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
 )
 
 // A kernel is one function of machine code. Its key is the hash of its LLVM IR, so
@@ -34,24 +35,63 @@ type kernels struct {
 	mu      sync.Mutex
 	byKey   map[cache.Key]*kernel
 	missing []*kernel // from the cache
+
+	units      map[cache.Key]*codegen.Unit // of callees
+	newCallees []cache.Key                 // those of them that the cache lacks
+}
+
+func newKernels(c *Compiler) *kernels {
+	return &kernels{Compiler: c, byKey: map[cache.Key]*kernel{}, units: map[cache.Key]*codegen.Unit{}}
+}
+
+func (ks *kernels) keyOf(what string, digest loop.Digest) cache.Key {
+	compiler, _ := buildID() // if it is unknown, nothing is loaded or stored
+	return cache.NewKey(what, string(digest[:]), compiler, ks.LLVM.Version)
+}
+
+// load decodes what the cache holds under a key, and reports whether it could.
+func load[T any](c cache.Cache, key cache.Key, into *T) bool {
+	_, unknown := buildID()
+	entry, miss := c.Kernel(key)
+	return cmp.Or(unknown, miss) == nil && gob.NewDecoder(bytes.NewReader(entry)).Decode(into) == nil
+}
+
+// store puts values[i] in the cache under keys[i].
+func store[T any](c *Compiler, keys []cache.Key, values []T) {
+	if _, unknown := buildID(); unknown != nil || len(keys) == 0 {
+		return
+	}
+	var fault error
+	entries := ir.Map(values, func(value T) []byte {
+		var entry bytes.Buffer
+		fault = cmp.Or(fault, gob.NewEncoder(&entry).Encode(value))
+		return entry.Bytes()
+	})
+	if fault == nil {
+		fault = c.Cache.PutKernels(keys, entries)
+	}
+	if fault != nil {
+		c.Warn(fault)
+	}
+}
+
+// known returns the kernel for a function, if this build has one already or the cache does. The caller holds the lock.
+func (ks *kernels) known(arch string, function loop.Digest) *kernel {
+	key := ks.keyOf(arch, function)
+	if k := (kernel{key: key}); ks.byKey[key] == nil && load(ks.Cache, key, &k.object) {
+		ks.byKey[key] = &k
+	}
+	return ks.byKey[key]
 }
 
 // need returns the kernel for a function. Its object is there at once if the cache has it, and otherwise after compile.
 func (ks *kernels) need(arch string, u *codegen.Unit) *kernel {
-	compiler, unknown := buildID()
-	key := cache.NewKey(u.Text(), compiler, arch, ks.LLVM.Version)
 	ks.mu.Lock()
 	defer ks.mu.Unlock()
-	if k := ks.byKey[key]; k != nil {
-		return k
-	}
-	if ks.byKey == nil {
-		ks.byKey = map[cache.Key]*kernel{}
-	}
-	k := &kernel{key: key, arch: arch, unit: u}
-	ks.byKey[key] = k
-	if entry, miss := ks.Cache.Kernel(key); cmp.Or(unknown, miss) != nil || gob.NewDecoder(bytes.NewReader(entry)).Decode(&k.object) != nil {
-		ks.missing = append(ks.missing, k)
+	k := ks.known(arch, u.Digest)
+	if k == nil {
+		k = &kernel{key: ks.keyOf(arch, u.Digest), arch: arch, unit: u}
+		ks.byKey[k.key], ks.missing = k, append(ks.missing, k)
 	}
 	return k
 }
@@ -77,7 +117,8 @@ func (ks *kernels) compile(ctx context.Context, progress func(done, all int)) {
 		})
 	}
 	_ = group.Wait() // each kernel holds its own error
-	ks.missing = nil
+	store(ks.Compiler, ks.newCallees, ir.Map(ks.newCallees, func(key cache.Key) []listedUnit { return listOf(ks.units[key]) }))
+	ks.missing, ks.newCallees = nil, nil
 }
 
 // runsOf deals kernels into runs of about equal length, each for one architecture.
@@ -103,18 +144,12 @@ func runsOf(all []*kernel, processors int) (runs [][]*kernel) {
 // run compiles some kernels and stores them.
 func (ks *kernels) run(ctx context.Context, run []*kernel) {
 	objects, err := ks.LLVM.Compile(ctx, run[0].arch, ir.Map(run, func(k *kernel) *codegen.Unit { return k.unit }))
-	entries := make([][]byte, len(run))
 	for i, k := range run {
 		if k.err = err; err == nil {
-			var entry bytes.Buffer
-			k.object, k.err = objects[i], gob.NewEncoder(&entry).Encode(objects[i])
-			entries[i] = entry.Bytes()
+			k.object = objects[i]
 		}
 	}
-	if _, unknown := buildID(); cmp.Or(err, unknown) != nil {
-		return
-	}
-	if fault := ks.Cache.PutKernels(ir.Map(run, func(k *kernel) cache.Key { return k.key }), entries); fault != nil {
-		ks.Warn(fault)
+	if err == nil {
+		store(ks.Compiler, ir.Map(run, func(k *kernel) cache.Key { return k.key }), objects)
 	}
 }

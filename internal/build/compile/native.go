@@ -13,14 +13,14 @@ import (
 // each is compiled once, and many in one run of LLVM. Add may be called from several goroutines at once.
 type Batch struct {
 	compiler *Compiler
-	kernels  kernels
+	kernels  *kernels
 
 	mu      sync.Mutex
 	waiting []func() // each finishes a program, once its kernels are done
 }
 
 // Batch returns an empty batch.
-func (c *Compiler) Batch() *Batch { return &Batch{compiler: c, kernels: kernels{Compiler: c}} }
+func (c *Compiler) Batch() *Batch { return &Batch{compiler: c, kernels: newKernels(c)} }
 
 // Compile returns native code for an architecture.
 func (c *Compiler) Compile(ctx context.Context, p *Program, arch string) (result Result[codegen.Artifact], err error) {
@@ -40,7 +40,7 @@ func (b *Batch) Add(p *Program, arch string, done func(Result[codegen.Artifact],
 	var modules []*codegen.Module
 	needs := map[*codegen.Unit]*kernel{}
 	for _, variant := range codegen.Variants(arch) {
-		module, err := p.Module(variant)
+		module, err := p.module(variant, callees{b.kernels, arch})
 		if err != nil {
 			done(slot.Result, err)
 			return
@@ -80,11 +80,15 @@ func (b *Batch) Flush(ctx context.Context, progress func(done, all int)) {
 
 // Module returns the program's LLVM IR.
 func (p *Program) Module(variant codegen.Variant) (*codegen.Module, error) {
+	return p.module(variant, nil)
+}
+
+func (p *Program) module(variant codegen.Variant, memory codegen.Memory) (*codegen.Module, error) {
 	lowered, err := p.lowered[variant.Registers]()
 	if err != nil {
 		return nil, Blame(p.Export, err)
 	}
-	module, err := variant.IR(lowered)
+	module, err := variant.IR(lowered, memory)
 	return module, Blame(p.Export, err)
 }
 

@@ -200,7 +200,7 @@ func (p *Program) Lowered(variant codegen.Variant) *loop.Program {
 // Module returns the program's LLVM IR.
 func (p *Program) Module(variant codegen.Variant) *codegen.Module {
 	p.t.Helper()
-	module, err := variant.IR(p.Lowered(variant))
+	module, err := variant.IR(p.Lowered(variant), nil)
 	p.must(err)
 	return module
 }

@@ -10,7 +10,7 @@ import (
 // differ only where they were updated, so only those elements are chosen.
 //
 //	y = scatter x, v, i; select p, y, x  =>  scatter y, (select p, (gather y, i), (gather x, i)), i
-func chooseUpdates(f *ir.Func) *ir.Func {
+func chooseUpdates(f subject) *ir.Func {
 	// The choice itself hides that a loop's carry lasts, so any in a loop is taken.
 	chosen := map[*ir.Op]bool{}
 	f.Body.Walk(func(loop *ir.Op) {
@@ -22,7 +22,7 @@ func chooseUpdates(f *ir.Func) *ir.Func {
 			})
 		}
 	})
-	return rewrite(f, chosen, func(b *ir.Builder, op *ir.Op, args []*ir.Value, _ bool, rule ir.Rule) []*ir.Value {
+	return rewrite(f.Func, chosen, func(b *ir.Builder, op *ir.Op, args []*ir.Value, _ bool, rule ir.Rule) []*ir.Value {
 		updates := differences(&ir.Op{Attrs: op.Attrs, Args: args})
 		if len(updates) == 0 {
 			return b.CopyWith(op, args, rule)

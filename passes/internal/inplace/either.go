@@ -12,11 +12,11 @@ import (
 //
 //	gather (switch p { x } { y }), i  =>  switch p { gather x, i } { gather y, i }
 //	gather (select p, x, y), i        =>  select p, (gather x, i), (gather y, i)
-func readEither(f *ir.Func) *ir.Func {
+func readEither(f subject) *ir.Func {
 	if !f.Body.Contains(func(op *ir.Op) bool { return slices.ContainsFunc(op.Results, isPicked) }) {
-		return f
+		return f.Func
 	}
-	vs, chosen := VersionsIn(f.Body), map[*ir.Op]bool{}
+	vs, chosen := f.versions(), map[*ir.Op]bool{}
 	f.Body.Walk(func(op *ir.Op) {
 		if op.Kind != ir.Gather || !axes.Fewer(op.Results[0].Shape, op.Args[0].Shape) {
 			return
@@ -26,7 +26,7 @@ func readEither(f *ir.Func) *ir.Func {
 			chosen[op] = true
 		}
 	})
-	return rewrite(f, chosen, func(b *ir.Builder, _ *ir.Op, args []*ir.Value, _ bool, _ ir.Rule) []*ir.Value {
+	return rewrite(f.Func, chosen, func(b *ir.Builder, _ *ir.Op, args []*ir.Value, _ bool, _ ir.Rule) []*ir.Value {
 		choice, indices := args[0].Op, args[1:]
 		if choice.Kind != ir.Switch {
 			p, x, y := choice.Args[0].Op.Args[0], choice.Args[1], choice.Args[2]

@@ -20,28 +20,54 @@
 package inplace
 
 import (
+	"sync"
+
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/flow"
 	"github.com/aotc/aotc/passes/internal/simplify"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // Func returns f, which has been simplified, with its updates made fit to run in place.
 func Func(f *ir.Func) *ir.Func {
+	s := study(f)
 	for range tuning.InPlaceRounds {
-		next := chooseUpdates(readEither(readWhole(updateWhole(indexRows(rotateRoles(f))))))
-		if next == f {
-			f = orderReads(f)
-			next = postponeUpdates(f)
+		next := s.after(rotateRoles, indexRows, updateWhole, readWhole, readEither, chooseUpdates)
+		if next.Func == s.Func {
+			s = s.after(orderReads)
+			next = s.after(postponeUpdates)
 		}
-		if next == f {
+		if next.Func == s.Func {
 			break
 		}
-		f = simplify.Func(next)
+		s = study(simplify.Func(next.Func))
 	}
-	if next := undoUpdates(f); next != f {
+	if next := undoUpdates(s); next != s.Func {
 		return simplify.Func(next)
 	}
-	return f
+	return s.Func
+}
+
+// A subject is a function, and what the rewrites need to know of it. Most change nothing, so that is found once, when it is first asked for.
+type subject struct {
+	*ir.Func
+	versions func() *Versions
+	lasting  func() flow.Set
+}
+
+func study(f *ir.Func) subject {
+	versions := sync.OnceValue(func() *Versions { return VersionsIn(f.Body) })
+	return subject{f, versions, sync.OnceValue(func() flow.Set { return versions().lasting(f.Body) })}
+}
+
+// after applies some rewrites in turn. Each returns the function itself if it changes nothing.
+func (s subject) after(rewrites ...func(subject) *ir.Func) subject {
+	for _, rewrite := range rewrites {
+		if next := rewrite(s); next != s.Func {
+			s = study(next)
+		}
+	}
+	return s
 }
 
 // rewrite returns f with each chosen op replaced, or f itself if none is chosen. Replace is

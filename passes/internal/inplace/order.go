@@ -10,8 +10,8 @@ import (
 // it, in the bodies of loops. Ops that can fail or call back keep their order.
 //
 //	y = scatter x, ...; v = gather x, i  =>  v = gather x, i; y = scatter x, ...
-func orderReads(f *ir.Func) *ir.Func {
-	vs := VersionsIn(f.Body)
+func orderReads(f subject) *ir.Func {
+	vs := f.versions()
 	orders := map[*ir.Region][]*ir.Op{}
 	for r := range vs.owner {
 		if vs.inLoop(r) && slices.ContainsFunc(r.Ops, func(op *ir.Op) bool { return len(overwrites(op)) > 0 }) {
@@ -21,7 +21,7 @@ func orderReads(f *ir.Func) *ir.Func {
 		}
 	}
 	if len(orders) == 0 {
-		return f
+		return f.Func
 	}
 	var region ir.RegionRule
 	region = func(b *ir.Builder, r *ir.Region, params []*ir.Value) []*ir.Value {

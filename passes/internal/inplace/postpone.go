@@ -12,8 +12,8 @@ import (
 //
 //	y = switch p { scatter x, v, i } { x }  =>  v, i = switch p { v, i } { 0, -1 }; y = scatter x, v, i
 //	y = scan(x) { c -> scatter c, v, i }    =>  vs, is = scan { v, i }; y = scatter x, vs, is
-func postponeUpdates(f *ir.Func) *ir.Func {
-	vs := VersionsIn(f.Body)
+func postponeUpdates(f subject) *ir.Func {
+	vs := f.versions()
 	chosen := map[*ir.Op]postponement{}
 	f.Body.Walk(func(op *ir.Op) {
 		if op.Kind != ir.Switch && op.Kind != ir.Scan || !vs.inLoop(vs.parent[op]) {
@@ -25,7 +25,7 @@ func postponeUpdates(f *ir.Func) *ir.Func {
 			}
 		}
 	})
-	return rewrite(f, chosen, func(b *ir.Builder, op *ir.Op, args []*ir.Value, p postponement, rule ir.Rule) []*ir.Value {
+	return rewrite(f.Func, chosen, func(b *ir.Builder, op *ir.Op, args []*ir.Value, p postponement, rule ir.Rule) []*ir.Value {
 		if op.Kind == ir.Switch {
 			return p.afterBranch(b, op, args, rule)
 		}

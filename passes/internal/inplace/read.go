@@ -16,11 +16,11 @@ import (
 //	slice x, 0:2             =>  gather x, iota 2
 //
 // A view that a branch needs whole is taken in that branch, which may seldom run.
-func readWhole(f *ir.Func) *ir.Func {
-	vs := VersionsIn(f.Body)
-	r := reader{vs: vs, lasting: vs.lasting(f.Body), views: flow.Set{}, blocked: map[*ir.Op]bool{}}
+func readWhole(f subject) *ir.Func {
+	vs := f.versions()
+	r := reader{vs: vs, lasting: f.lasting(), views: flow.Set{}, blocked: map[*ir.Op]bool{}}
 	if !f.Body.Contains(func(op *ir.Op) bool { return r.readsView(op) || r.shortSlice(op) || r.capturesView(op) }) {
-		return f
+		return f.Func
 	}
 	return f.Transform(r.op)
 }

@@ -12,21 +12,17 @@ import (
 // do. The arrays stay where they are, and a phase says which plays which part.
 //
 //	scan(a, b) { f(b), a }  =>  scan(a, b, phase) { switch phase { a, f(b), 1 } { f(a), b, 0 } }
-func rotateRoles(f *ir.Func) *ir.Func {
-	var vs *Versions
+func rotateRoles(f subject) *ir.Func {
 	cycles := map[*ir.Op][]int{}
 	f.Body.Walk(func(op *ir.Op) {
 		for i := 0; i < op.Carries && cycles[op] == nil; i++ {
 			cycle := cycleFrom(op, i)
-			if cycle != nil && vs == nil {
-				vs = VersionsIn(f.Body)
-			}
-			if slices.ContainsFunc(cycle, func(i int) bool { return vs.indexes(operandParam(op, i), flow.Set{}) }) {
+			if slices.ContainsFunc(cycle, func(i int) bool { return f.versions().indexes(operandParam(op, i), flow.Set{}) }) {
 				cycles[op] = cycle
 			}
 		}
 	})
-	return rewrite(f, cycles, withPhase)
+	return rewrite(f.Func, cycles, withPhase)
 }
 
 // cycleFrom returns carries of a loop, starting with first, each of which a step makes from

@@ -14,9 +14,9 @@ import (
 //
 //	ys = scan(xs) { row -> scatter row, ... }
 //	=>  ys = scan(xs) { i, all -> scatter all, (scatter (gather all, i), ...), i }
-func indexRows(f *ir.Func) *ir.Func {
-	vs := VersionsIn(f.Body)
-	lasting := vs.lasting(f.Body)
+func indexRows(f subject) *ir.Func {
+	vs := f.versions()
+	lasting := f.lasting()
 	chosen := map[*ir.Op][]int{}
 	f.Body.Walk(func(op *ir.Op) {
 		for i := op.Carries; op.Kind == ir.Scan && i < len(op.Operands()); i++ {
@@ -25,7 +25,7 @@ func indexRows(f *ir.Func) *ir.Func {
 			}
 		}
 	})
-	return rewrite(f, chosen, scanByIndex)
+	return rewrite(f.Func, chosen, scanByIndex)
 }
 
 // partlyUsed reports whether a step may leave most of a row alone: nothing in the step's own

@@ -18,15 +18,15 @@ import (
 //
 // A loop or branch that updates what it captures, only to read the result, borrows the
 // array: it takes it in, and gives it back as it was.
-func undoUpdates(f *ir.Func) *ir.Func {
-	u := undoer{vs: VersionsIn(f.Body), versions: map[*ir.Value]version{}, copied: flow.Set{}, changed: new(false)}
+func undoUpdates(f subject) *ir.Func {
+	u := undoer{vs: f.versions(), versions: map[*ir.Value]version{}, copied: flow.Set{}, changed: new(false)}
 	if !f.Body.Contains(func(op *ir.Op) bool { return repeats(op) && op.Contains(undoable) }) {
-		return f
+		return f.Func
 	}
 	if next := f.Transform(u.op); *u.changed {
 		return next
 	}
-	return f
+	return f.Func
 }
 
 // undoable reports whether op is an update that is cheaper to undo than its array is to copy.

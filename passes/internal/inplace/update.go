@@ -15,9 +15,9 @@ import (
 //	scatter (transpose x), v, j                  =>  transpose (scatter x, v, iota, j)
 //
 // A row's index has been checked, so the row is really there to be updated.
-func updateWhole(f *ir.Func) *ir.Func {
-	vs := VersionsIn(f.Body)
-	lasting := vs.lasting(f.Body)
+func updateWhole(f subject) *ir.Func {
+	vs := f.versions()
+	lasting := f.lasting()
 	u := updater{viewOf: map[*ir.Value]*ir.Op{}, copies: map[*ir.Op]*ir.Op{}, wholes: map[*ir.Value]whole{}, latest: map[inRegion]*ir.Value{}}
 	f.Body.Walk(func(op *ir.Op) {
 		if !isView(op) || !lasting[op.Results[0]] || u.viewOf[op.Args[0]] != nil || !axes.Large(op.Results[0].Shape) {
@@ -36,7 +36,7 @@ func updateWhole(f *ir.Func) *ir.Func {
 		}
 	})
 	if len(u.viewOf) == 0 {
-		return f
+		return f.Func
 	}
 	return f.Transform(u.op)
 }
