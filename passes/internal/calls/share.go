@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // Share makes a callee of each loop, tile or branch that a scheduled program holds more than once, so that it is
@@ -57,11 +58,21 @@ func (s *sharer) survey(r *ir.Region) {
 }
 
 func (p Policy) isCandidate(op *ir.Op) bool {
-	weight := Weight(op)
+	if len(op.Regions) == 0 {
+		return false
+	}
+	weight, least := Weight(op), p.Shared
 	for _, r := range op.Regions {
 		weight += weightOf(r)
 	}
-	return len(op.Regions) > 0 && weight >= p.Shared
+	if !op.Contains(makesArray) {
+		least *= tuning.ScalarShare
+	}
+	return weight >= least
+}
+
+func makesArray(op *ir.Op) bool {
+	return op.Kind.Has(ir.OneArray) && op.Results[0].Rank() > 0
 }
 
 // arguments returns op's, each once.

@@ -19,6 +19,9 @@ const (
 	// SharedWeight is the least weight of a loop, tile or branch that becomes a callee if it occurs twice:
 	// a loop and two nests. A call costs a few nanoseconds, which less work than that would notice.
 	SharedWeight = 3 * HeavyOp
+	// ScalarShare multiplies that for one that works only on scalars. Those are quick to compile, and as
+	// callees they lose what LLVM does with their constants: up to 15% on AVX2. [particle]
+	ScalarShare = 10
 	// LongRegion is the number of nests beyond which each is a function, even if it is small. LLVM's
 	// time grows faster than a function's length, and in so long a region many nests are equal. [compile/long]
 	LongRegion = 32
