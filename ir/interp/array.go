@@ -110,8 +110,10 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	case ir.Scatter:
 		m.scatter(op, out, args[0], args[1], args[2:])
 		work = len(args[1].Data)
-	default:
+	case ir.Broadcast, ir.Transpose, ir.Slice:
 		m.rearrange(op, out, args[0])
+	default:
+		panic(ir.NoRule("case in the interpreter", op.Kind))
 	}
 	m.Work += int64(work)
 	return out

@@ -35,8 +35,10 @@ func (o arrayOp) piece(at selector) *ir.Value {
 		return o.reduce(at)
 	case ir.Gather:
 		return o.gather(at)
-	default: // Slice, Pad and Concat
+	case ir.Slice, ir.Pad, ir.Concat:
 		return o.window(at)
+	default:
+		panic(ir.NoRule("rule for unrolling", o.Kind))
 	}
 }
 
