@@ -32,6 +32,19 @@ func TestASlopeWithACustomVJP(t *testing.T) {
 	}
 }
 
+func TestACustomVJPInACallInASlope(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	f := recoveryWith(30, func(y, p array) array {
+		return aot.Call([2]array{y, p}, func(x [2]array) array {
+			return aot.CustomVJP(x, func(x [2]array) array { return x[0].Mul(x[1].Exp()) },
+				func(x [2]array, z, dz array) [2]array { return [2]array{dz.Mul(x[1].Exp()), dz.Mul(z)} })
+		})
+	})
+	_, second, _ := recovered(30)
+	near(t, 1e-7, run(t, testkit.Trace(t, "p:f64", func(p array) array { return aot.Hessian(p, f) }), 0), second)
+}
+
 func TestASlopeThatSolvesOrDifferentiates(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()

@@ -171,21 +171,25 @@ func (s solve) backward(b *ir.Builder, w []*ir.Value, moving []int) []*ir.Value 
 
 // unchecked copies an op for a derivative's own solve. That checks nothing again, and is kept only as far as it is used.
 func unchecked(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-	return copyUnchecked(b, op, args, unchecked)
+	return copyUnchecked(b, op, args, "unchecked", unchecked)
 }
 
-func copyUnchecked(b *ir.Builder, op *ir.Op, args []*ir.Value, rule ir.Rule) []*ir.Value {
-	if op.Kind == ir.Assert {
+func copyUnchecked(b *ir.Builder, op *ir.Op, args []*ir.Value, ruleName string, rule ir.Rule) []*ir.Value {
+	switch {
+	case op.Kind == ir.Assert:
 		return nil
+	case op.Kind == ir.Call && op.Callee.Holds(ir.Assert, ir.While, ir.CustomVJP):
+		return b.CopyCall(op, ruleName, args, rule)
+	default:
+		return repeat(b, op, args, rule)
 	}
-	return repeat(b, op, args, rule)
 }
 
 // bothWays is unchecked that gives each CustomVJP a forward rule, the transpose of its pullback.
 // Reverse mode twice over is open to a CustomVJP, and here it takes a JVP.
 func bothWays(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	if op.Kind != ir.CustomVJP {
-		return copyUnchecked(b, op, args, bothWays)
+		return copyUnchecked(b, op, args, "both ways", bothWays)
 	}
 	x, captures := op.Split(args)
 	in, out := ir.Types(x), ir.Types(op.Results)
