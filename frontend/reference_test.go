@@ -187,7 +187,7 @@ func TestOpsMatchJAX(t *testing.T) {
 	}
 	lines := slices.Collect(bytes.Lines(data))
 	if len(lines) != len(ops) {
-		t.Fatalf("there are %d references for %d operations", len(lines), len(ops))
+		t.Fatalf("there are %d references for %d operations; add the new one to testdata/reference/ops.py, and run make references", len(lines), len(ops))
 	}
 	for i, line := range lines {
 		var c struct {

@@ -33,7 +33,9 @@ func (e *Error) Error() string {
 }
 
 // NoRule returns what a pass panics with when it has no rule for a kind of op. That is a fault in aotc.
-func NoRule(rule string, k Kind) error { return fmt.Errorf("the op %s has no %s", k, rule) }
+func NoRule(rule string, k Kind) error {
+	return fmt.Errorf("the op %s has no %s; see \"A new kind of op\" in docs/architecture.md", k, rule)
+}
 
 // Catch stores a panicking *Error in err, when it is deferred. Builders and passes
 // report faults by panicking, since they sit under many frames of callbacks.

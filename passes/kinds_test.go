@@ -31,7 +31,8 @@ var samples = map[ir.Kind]func(x array) array{
 }
 
 // Each sample goes through both modes and Vmap, and through every back end with sizes that are
-// unknown, and so tiled, and small constants, and so unrolled. A rule that is missing or wrong shows here.
+// unknown, and so tiled, and small constants, and so unrolled. A rule that is missing, or at odds with
+// the interpreter, shows here. What the op means is left to the reference values in package frontend.
 func TestEachKindOfArrayOpHasEveryRule(t *testing.T) {
 	for _, kind := range ir.Kinds() {
 		if !kind.Has(ir.OneArray) {
@@ -41,10 +42,18 @@ func TestEachKindOfArrayOpHasEveryRule(t *testing.T) {
 			t.Parallel()
 			f := samples[kind]
 			if f == nil || !testkit.Trace(t, "x:f64[n,m]", f).At(passes.Traced).Holds(kind) {
-				t.Fatalf("samples has no function whose trace holds a %s", kind)
+				t.Fatalf(`samples has no function whose trace holds a %s; see "A new kind of op" in docs/architecture.md`, kind)
 			}
+			expectTextReadsBack(t, testkit.Trace(t, "x:f64[n,m]", f).At(passes.Traced))
 			checkRules(t, func(x array) array { return f(x.Tanh()).Exp() })
 		})
+	}
+}
+
+func expectTextReadsBack(t *testing.T, f *ir.Func) {
+	t.Helper()
+	if read, err := ir.Parse(f.String()); err != nil || read.String() != f.String() {
+		t.Fatalf("this text does not read back: %v\n%s", err, f)
 	}
 }
 
@@ -71,9 +80,27 @@ func checkRules(t *testing.T, f func(array) array) {
 			t.Errorf("at %v, forward mode gives %v, reverse mode %v, and a finite difference %v", size, forward, reverse, difference)
 		}
 		expectClose(t, fmt.Sprint("Vmap at ", size), want[3:], want[4:])
-		for _, i := range []int{0, 1, 3} {
-			expectClose(t, fmt.Sprint("native result ", i, " at ", size), got[i:], want[i:])
-			expectClose(t, fmt.Sprint("the PTX's result ", i, " at ", size), onGPU[i:], want[i:])
+		expectBackEndsAgree(t, size, got, onGPU, want)
+	}
+	// A sample may refuse sizes as small as these, and must then do so when it is compiled too.
+	for _, size := range [][2]int{{1, 1}, {0, 3}, {3, 0}} {
+		args := []any{testkit.Random(1, size[0], size[1]), testkit.Random(2, size[0], size[1])}
+		got, err := p.Native(0, args...)
+		onGPU, gpuErr := p.OnGPU(args...)
+		want, wantErr := p.Interpret(passes.Expanded, args...)
+		switch {
+		case (err == nil) != (wantErr == nil) || (gpuErr == nil) != (wantErr == nil):
+			t.Errorf("at %v, the interpreter's error is %v, the native code's %v, and the PTX's %v", size, wantErr, err, gpuErr)
+		case wantErr == nil:
+			expectBackEndsAgree(t, size, got, onGPU, want)
 		}
+	}
+}
+
+// expectBackEndsAgree compares both modes and the Vmap. It leaves out the finite difference, which magnifies rounding.
+func expectBackEndsAgree(t *testing.T, size [2]int, native, onGPU, want []testkit.Value) {
+	for _, i := range []int{0, 1, 3} {
+		expectClose(t, fmt.Sprint("native result ", i, " at ", size), native[i:], want[i:])
+		expectClose(t, fmt.Sprint("the PTX's result ", i, " at ", size), onGPU[i:], want[i:])
 	}
 }

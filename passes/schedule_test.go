@@ -145,7 +145,8 @@ func TestThreadsDoNotChangeResults(t *testing.T) {
 	sums.Run(x)
 }
 
-func TestEveryKindHasItsRules(t *testing.T) {
+// The kinds that compute one array are in kinds_test.go.
+func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 	p := testkit.Trace(t, "x:f64[n,n] i:i64", func(x, i array) (array, array) {
 		f := func(x array) array {
 			y := aot.Concat(0, x.Dot(x).Transpose().Slice(0, 0, 1).Pad(1, 1, 0).Reshape(-1), x.Set(1, i).At(0), x.Graph().Iota(aot.F64, x.Dim(0)))
@@ -171,18 +172,15 @@ func TestEveryKindHasItsRules(t *testing.T) {
 	seen := map[ir.Kind]bool{}
 	for _, stage := range passes.Stages() {
 		for _, p := range []*testkit.Program{p, solve, logging} {
-			f, err := ir.Parse(p.At(stage).String())
-			if err != nil || f.String() != p.At(stage).String() {
-				t.Fatalf("the text of the %s program does not read back: %v", stage, err)
-			}
-			f.Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
+			expectTextReadsBack(t, p.At(stage))
+			p.At(stage).Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
 		}
 	}
 	for _, kind := range ir.Kinds() {
 		switch {
 		case kind == ir.Logged && seen[kind]:
 			t.Errorf("a %s op has outlasted the expansion of its VJP", kind)
-		case kind != ir.Logged && !seen[kind]:
+		case kind != ir.Logged && !kind.Has(ir.OneArray) && !seen[kind]:
 			t.Errorf("the program takes no %s through the passes", kind)
 		}
 	}

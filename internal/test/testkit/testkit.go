@@ -161,11 +161,15 @@ func (p *Program) ShrinkTiles(width int) {
 }
 
 // Interpret runs the program at a stage. There is an argument for each leaf, in a form that [Arrays] takes.
-func (p *Program) Interpret(stage passes.Stage, args ...any) ([]interp.Array, error) {
+func (p *Program) Interpret(stage passes.Stage, args ...any) (results []interp.Array, err error) {
 	p.t.Helper()
-	m := interp.Machine{Host: p.Host}
-	defer func() { p.Work = m.Work }()
-	return runner.Interpret(p.t.Context(), &m, p.Export, p.At(stage), Arrays(p.Export, args))
+	m, f, arrays := interp.Machine{Host: p.Host}, p.At(stage), Arrays(p.Export, args)
+	p.must(ir.Guard("interpreter", func() error { // so that a panic fails one test, and not all
+		results, err = runner.Interpret(p.t.Context(), &m, p.Export, f, arrays)
+		return nil
+	}))
+	p.Work = m.Work
+	return results, err
 }
 
 var llvm = sync.OnceValues(func() (*codegen.LLVM, error) {

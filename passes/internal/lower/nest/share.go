@@ -172,6 +172,9 @@ func (g *generaliser) atom(a *ir.Atom) ir.Size {
 	if a.Fn == ir.Div {
 		return g.polynomial(a.X).Div(g.polynomial(a.Y))
 	}
+	if a.Fn != ir.NoFn { // Min and Max take each name to be a size, and an index or a stride may be negative
+		panic(fmt.Errorf("the index %s has a %s, but may only add, multiply and divide", a.Size(), a.Fn))
+	}
 	if _, known := g.names[a.Name]; !known {
 		index := g.node(g.from.data[a.Name])
 		name := fmt.Sprint(indexPrefix, len(g.to.data))
