@@ -47,10 +47,11 @@ func (seen verifier) block(b *Block) error {
 	for i, v := range b.Results {
 		_, stored := defined[v]
 		home, resident := b.Resident[v]
+		atHome := resident && home == i
 		switch {
 		case !stored || b.Fused[v] || b.LastUse[v] != len(b.Steps):
 			return fmt.Errorf("result %d is not kept until the end of its block", i)
-		case v.Rank() > 0 && !(resident && home == i) && (v.Op == nil || slices.Index(b.Results, v) < i):
+		case v.Rank() > 0 && !atHome && (v.Op == nil || slices.Index(b.Results, v) < i):
 			return fmt.Errorf("result %d has no memory of its own", i)
 		}
 	}

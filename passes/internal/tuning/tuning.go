@@ -11,9 +11,11 @@ const (
 	// weighs 1. LLVM takes about that much longer over one; docs/limits.md has figures.
 	HeavyOp = 20
 	// InlineBudget is the weight that copying a callee to all its calls may add to a program: seven more dense layers,
-	// or a few tenths of a second. HotInlineBudget is for a callee in a Vmap, and for a small one in a loop. It
+	// or a few tenths of a second.
+	InlineBudget = 300
+	// HotInlineBudget is for a callee in a Vmap, and for a small one in a loop. It
 	// covers the thirty copies that the gradient of an ODE makes of its right side.
-	InlineBudget, HotInlineBudget = 300, 3000
+	HotInlineBudget = 3000
 	// SmallCallee is the weight up to which the few nanoseconds of a call would be more than a tenth of its time.
 	SmallCallee = 100
 	// SharedWeight is the least weight of a loop, tile or branch that becomes a callee if it occurs twice:
@@ -94,7 +96,8 @@ const (
 // Vectors. Costs are for one element, and an addition costs 1.
 const (
 	// ElementaryCost and DivisionCost are the rough costs of those functions.
-	ElementaryCost, DivisionCost = 20, 8
+	ElementaryCost = 20
+	DivisionCost   = 8
 	// LightNest is the cost below which a sum waits for its last addition, unless it has several vectors under way.
 	LightNest = 64
 	// HeavyNest is the cost above which masking every iteration costs less than compiling the body twice.
@@ -134,7 +137,9 @@ const (
 	BandRows = 768
 	// ProductWarps, WarpRows and WarpVectors shape a GPU's tile of results: 8 warps, each with 8 rows of 4 vectors.
 	// Its sums and totals then take about half of a thread's registers. No card has been measured.
-	ProductWarps, WarpRows, WarpVectors = 8, 8, 4
+	ProductWarps = 8
+	WarpRows     = 8
+	WarpVectors  = 4
 	// WarpMatrix is the most elements of a matrix that is left to one warp in a Vmap of loops. A larger one could fill a block.
 	WarpMatrix = 1024
 )
@@ -148,7 +153,8 @@ const (
 	TileBytes = 512 << 10
 	// MinCarry and MaxCarry bound the elements of a loop's carry in one tile: enough for
 	// a few vectors, and few enough for a level 1 cache. [five]
-	MinCarry, MaxCarry = 64, 1024
+	MinCarry = 64
+	MaxCarry = 1024
 	// TileStep is what a width is a multiple of, if vectors run along the axis: one vector of f32.
 	TileStep = 16
 	// DotTile is the least rows that make up for packing the other operand of a product in each tile.
@@ -157,7 +163,8 @@ const (
 	SharedBytes = 1 << 20
 	// SpillBytes and OpsPerSpillByte allow for the arrays that fusion will store because a nest has grown too long:
 	// one f64 for each unit of the axis, and another for every 16 ops.
-	SpillBytes, OpsPerSpillByte = 8, 2
+	SpillBytes      = 8
+	OpsPerSpillByte = 2
 	// WorkPerSum is how many times as many bytes a tile should work on as it adds to the partial sums.
 	WorkPerSum = 4
 	// EscapingShare is the part of an array's traffic that tiling saves if the array must be written out anyway.
@@ -166,7 +173,9 @@ const (
 	LongGroup = 400
 	// MaxRuns and MaxArrayRuns bound the runs of tiles, which go to threads. Each run has its own
 	// copy of the sums, so there are fewer if one of those is an array.
-	MaxRuns, MaxArrayRuns = 256, 16
+	MaxRuns      = 256
+	MaxArrayRuns = 16
 	// MaxWarpRuns and WarpSumBytes bound the runs on a GPU, where only the memory for their sums limits them.
-	MaxWarpRuns, WarpSumBytes = 1024, 64 << 20
+	MaxWarpRuns  = 1024
+	WarpSumBytes = 64 << 20
 )
