@@ -62,16 +62,21 @@ func TestALongProgramIsSplitIntoFunctions(t *testing.T) {
 	if !testkit.IsLong() {
 		return // Go is slow to compile a program that is long enough to split
 	}
-	p = program(120) // scalar code is shorter
+	p = program(400) // its loops are shared, so each step adds only some calls
+	if lines, total := functions(t, p); slices.Max(lines) > total/3 {
+		t.Errorf("400 steps take %d lines, of which %d are one function", total, slices.Max(lines))
+	}
 	code, err := compile.Go(p.Fused())
 	if err != nil || !strings.Contains(code.String(), "func() {") {
 		t.Fatalf("the Go was not split, or failed: %v", err)
 	}
 	want, wantErr := p.Interpret(passes.Expanded, args...)
 	got, err := p.On(testkit.Go, args...)
-	if err := errors.Join(wantErr, err); err != nil {
+	native, nativeErr := p.Native(0, args...)
+	if err := errors.Join(wantErr, err, nativeErr); err != nil {
 		t.Fatal(err)
 	}
+	testkit.Expect(t, native, want[0], want[1], want[2])
 	testkit.Expect(t, got, want[0], want[1], want[2])
 }
 
