@@ -190,6 +190,15 @@ var moreLinearPrograms = []linearProgram{
 			return [2]array{c[0].Set(from.At(i).Sin(), i.Add(1)), c[1].Set(from.At(i.Add(1)).Cos(), i)}
 		})[0]
 	})},
+	{"an inner loop that tries an update of what a Vmap passes through", "f64[2,n]", gradOf(func(x array) array {
+		return aot.For(x.Dim(1), [2]array{x, x.Sum()}, func(i array, s [2]array) [2]array {
+			mapped := aot.Vmap(s[0], func(row array) [2]array { return [2]array{row, row.At(i).Sin()} })
+			c := mapped[0]
+			return [2]array{c, aot.For(i.Rem(3), s[1].Add(mapped[1].Sum()), func(j, total array) array {
+				return total.Add(c.Set(c.Reshape(-1).At(i.Add(j).Div(2)), 0, i).At(j.Rem(2), i)).Sin()
+			})}
+		})[1]
+	})},
 	{"hessian times a vector", "f64[n]", func(x array) array {
 		return aot.HVP(x, x.Cos(), func(x array) array { return sweep(insertionSort)(x).Square().Sum() })
 	}},

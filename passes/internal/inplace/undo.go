@@ -109,6 +109,8 @@ func (u undoer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		next := u.update(b, op.Fn, args[0], others[0], others[1:])
 		u.redirect(args[0], next)
 		return []*ir.Value{next}
+	case isPremature(op):
+		return ir.Copy(b, op, u.getAll(b, args))
 	case branches(op):
 		return u.branch(b, op, args)
 	case repeats(op):
@@ -117,6 +119,15 @@ func (u undoer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	return b.Remake(op, u.getAll(b, args), func(b *ir.Builder, r *ir.Region, params []*ir.Value) []*ir.Value {
 		return u.afresh().region(b, r, params, nil)
 	})
+}
+
+// isPremature reports whether op is better left for the next level, because it captures an array from a Vmap or a
+// derivative that is not expanded yet. That may turn out to pass an array through, whose views can then be read through.
+// A borrowing cannot be taken back, and op would by then have the same array as a carry and as a capture.
+func isPremature(op *ir.Op) bool {
+	transforms := ir.Is(ir.Vmap, ir.JVP, ir.VJP)
+	unsettled := func(v *ir.Value) bool { return v.Op != nil && axes.Large(v.Shape) && v.Op.Contains(transforms) }
+	return slices.ContainsFunc(op.Captured(), unsettled) && !op.Contains(transforms)
 }
 
 // afresh returns the undoer for a region that knows of no versions outside it.
