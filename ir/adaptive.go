@@ -84,8 +84,8 @@ func (b *Builder) remakeRules(rules *Rules, typeOf func(*Value) Type, rule Regio
 	b.Rewrite = nil
 	defer func() { b.Rewrite = rewrite }()
 	made := Map(rules.regions(), func(r *Region) *Region {
-		apart := &Builder{Context: b.Context, Region: new(Region)}
-		return apart.Return(rule(apart, r, apart.Params(Map(r.Params, typeOf)...))...)
+		detached := &Builder{Context: b.Context, Region: new(Region)}
+		return detached.Return(rule(detached, r, detached.Params(Map(r.Params, typeOf)...))...)
 	})
 	b.remade[rules] = &Rules{made[0], made[1]}
 	return b.remade[rules]

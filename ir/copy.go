@@ -85,8 +85,8 @@ func (op *Op) Split(args []*Value) (operands, captures []*Value) {
 
 // Rewritten returns a copy of the closed region r with rule applied to its ops. The copy is in no function.
 func (b *Builder) Rewritten(r *Region, rule Rule) *Region {
-	apart := &Builder{Context: b.Context, Region: new(Region)}
-	return apart.Return(apart.InlineWith(r, apart.Params(Types(r.Params)...), rule)...)
+	detached := &Builder{Context: b.Context, Region: new(Region)}
+	return detached.Return(detached.InlineWith(r, detached.Params(Types(r.Params)...), rule)...)
 }
 
 // Rebuild returns a function with f's signature, whose body is made by build.

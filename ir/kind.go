@@ -124,10 +124,10 @@ const (
 	// An op that shares those of an earlier one has only their number, as in rules=0.
 	//	%2, %3 = adaptive %0 %1 | %0 %1 : f32[n] i64 {...} {...} {...}
 	Adaptive
-	// Apart is its region applied to its operands. Its tangent is the same op on their
-	// tangents, so the region sees a value and each of its derivatives apart. It has no reverse mode.
-	//	%2 = apart %0 | %1 : f32 {...}
-	Apart
+	// AsLinear is its region applied to its operands. Its tangent is the same op on their
+	// tangents, so the region sees a value, and each of its derivatives, by itself. It has no reverse mode.
+	//	%2 = aslinear %0 | %1 : f32 {...}
+	AsLinear
 	// Worst is the greatest result of its region on any derivative of its operands that forward
 	// mode takes, and 0 if it takes none. It is how derivatives have a say in an Adaptive's steps.
 	//	%2 = worst %0 | %1 : f32 {...}

@@ -20,10 +20,10 @@ func (b *Builder) Recorded(r *Region, args []*Value) (*Region, []*Value) {
 	args = slices.Concat(args, b.Emit(Attrs{Kind: Record}, nil, []Type{i64Scalar}, run))
 
 	// The replay is a closed region, so it is kept from any rewriting that looks outside it.
-	apart := &Builder{Context: &Context{Pos: b.Pos}, Region: new(Region)}
-	params := apart.Params(Types(args)...)
+	detached := &Builder{Context: &Context{Pos: b.Pos}, Region: new(Region)}
+	params := detached.Params(Types(args)...)
 	last := len(params) - 1
-	return apart.Return(replayed(apart, r, params[:last], params[last])[1:]...), args
+	return detached.Return(replayed(detached, r, params[:last], params[last])[1:]...), args
 }
 
 // replayed copies r with callbacks read from the log at cursor. It returns the

@@ -89,7 +89,7 @@ var kinds = [numKinds]kindRow{
 	CustomVJP:    {name: "customvjp", operands: anyNumber, results: anyNumber, regions: exactly(2), traits: ForDerivatives},
 	Root:         {name: "root", operands: one, results: one, regions: exactly(3), traits: ForDerivatives},
 	Adaptive:     {name: "adaptive", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},
-	Apart:        {name: "apart", operands: anyNumber, results: one, regions: one, traits: ForDerivatives},
+	AsLinear:     {name: "aslinear", operands: anyNumber, results: one, regions: one, traits: ForDerivatives},
 	Worst:        {name: "worst", operands: anyNumber, results: one, regions: one, traits: ForDerivatives},
 	JVP:          {name: "jvp", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},
 	VJP:          {name: "vjp", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},

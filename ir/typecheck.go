@@ -183,7 +183,7 @@ func (op *Op) checkTransform(in, out []Type) bool {
 		return sameTypes(in, out) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)
 	case Adaptive:
 		return op.maps(0, nil, out) && op.Rules.fit(in, out)
-	case Apart, Worst:
+	case AsLinear, Worst:
 		return op.maps(0, in, out)
 	case Vmap:
 		return op.stacks(in) && op.stacks(out) && op.maps(0, Map(in, Type.Row), Map(out, Type.Row))

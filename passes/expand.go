@@ -102,7 +102,7 @@ func strip(f *ir.Func) *ir.Func {
 			return keep(b, op, args)
 		case ir.StopGradient, ir.Root:
 			return args[:1]
-		case ir.CustomJVP, ir.CustomVJP, ir.Apart:
+		case ir.CustomJVP, ir.CustomVJP, ir.AsLinear:
 			return b.InlineWith(op.Regions[0], args, rule)
 		case ir.Adaptive:
 			return b.InlineWith(op.Regions[0], args[len(op.Operands()):], rule)

@@ -32,7 +32,7 @@ func (p problem) adjoint(dy, steps aot.Array, wanted []aot.Array) []aot.Array {
 	// row at a time, a small state has only small arrays, and so can have one lane of a vector.
 	found, _ := aot.Scan(survey{g.Zeros(aot.I64), g.Zeros(aot.I64), g.Zeros(dy.DType())}, dy, func(s survey, row aot.Array) (survey, aot.None) {
 		count := s.count.Add(1)
-		size := adaptive.Apart(func(d ...aot.Array) aot.Array { return aot.Maximum(d[0], greatestFinite(d[1])) }, s.size, row)
+		size := adaptive.AsLinear(func(d ...aot.Array) aot.Array { return aot.Maximum(d[0], greatestFinite(d[1])) }, s.size, row)
 		return survey{count, aot.Where(adaptive.Matters(row).Any(), count, s.last), size}, aot.None{}
 	})
 	like := zerosLike(slices.Concat([]aot.Array{p.start}, p.params))
@@ -118,7 +118,7 @@ func (b backward) try(r regress, back stride, ratesAt func(since, w aot.Array) [
 // excess returns how many times its allowance the worst error in a step back is, derivatives
 // included. The state is near y, and has the given grain.
 func (b backward) excess(w change, additions []addition, y, grain aot.Array) aot.Array {
-	noise := adaptive.Apart(func(d ...aot.Array) aot.Array { return greatestFinite(d[0].Mul(grain)) }, w.before)
+	noise := adaptive.AsLinear(func(d ...aot.Array) aot.Array { return greatestFinite(d[0].Mul(grain)) }, w.before)
 	// An error in the cotangent of x matters as much as the change in x that it would be multiplied by.
 	of := func(c change, x aot.Array) aot.Array {
 		strictest := tolerance{relative: aot.Maximum(b.relative.Min(), common.Epsilon(x)), absolute: b.absolute.Min()}

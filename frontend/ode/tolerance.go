@@ -33,7 +33,7 @@ func unitOf(x []aot.Array) aot.Array {
 	size := x[0].Graph().Zeros(x[0].DType())
 	for _, leaf := range x {
 		scale := scaleOf(leaf)
-		size = size.Add(adaptive.Apart(func(d ...aot.Array) aot.Array { return greatestFinite(d[0].Div(scale)) }, leaf).As(size.DType()))
+		size = size.Add(adaptive.AsLinear(func(d ...aot.Array) aot.Array { return greatestFinite(d[0].Div(scale)) }, leaf).As(size.DType()))
 	}
 	// Only its derivatives count, so a plain solve never reads all of x. Exp makes a second derivative the product of two sizes.
 	return aot.CustomJVP(size, aot.Array.ZerosLike, func(_, _, d aot.Array) aot.Array { return d }).Exp()

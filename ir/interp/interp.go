@@ -119,7 +119,7 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return args[:1], nil
 	case ir.Adaptive:
 		return m.region(ctx, op.Regions[0], captures)
-	case ir.CustomJVP, ir.CustomVJP, ir.Apart:
+	case ir.CustomJVP, ir.CustomVJP, ir.AsLinear:
 		return m.region(ctx, op.Regions[0], args, captures)
 	case ir.Worst:
 		return ir.Map(op.Results, m.zeros), nil

@@ -2,7 +2,7 @@
 //
 // The method is written twice, forward and as its adjoint, and given to [Solve]. Neither is ever
 // transposed. Both may be differentiated forward, any number of times, and see those derivatives
-// through [Worst] and [Apart].
+// through [Worst] and [AsLinear].
 package adaptive
 
 import (
@@ -50,8 +50,8 @@ func region(g *aot.Graph, kind ir.Kind, params []ir.Type, body func([]aot.Array)
 // It is not negative. What it captures stays the same for all of them.
 type Measure func(x ...aot.Array) aot.Array
 
-// Apart returns the measure of x. Each of its derivatives is the measure of that derivative of x.
-func Apart(measure Measure, x ...aot.Array) aot.Array { return measured(ir.Apart, measure, x) }
+// AsLinear returns the measure of x. Each of its derivatives is the measure of that derivative of x.
+func AsLinear(measure Measure, x ...aot.Array) aot.Array { return measured(ir.AsLinear, measure, x) }
 
 // Worst returns the greatest measure of any derivative of x that is being taken.
 // If there is none it is 0, and costs nothing.

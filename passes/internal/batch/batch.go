@@ -44,7 +44,7 @@ func newMapper(n ir.Size, r *ir.Region, args []*ir.Value) mapper {
 	graph, sources := flow.Dependence(r), flow.Pick(r.Params, mapped(r.Params, args))
 	m := mapper{n, graph.After(sources), map[*ir.Op]bool{}}
 	r.Walk(func(op *ir.Op) {
-		if m.apart[op] = m.updatesApart(op); m.apart[op] || m.mayUpdateApart(op) { // each element then gives every result
+		if m.unbatched[op] = m.updatesDiverge(op); m.unbatched[op] || m.mayLeaveUnbatched(op) { // each element then gives every result
 			sources = append(sources, op.Results...)
 			m.varies = graph.After(sources)
 		}
@@ -70,9 +70,9 @@ func oneByOne(b *ir.Builder, n ir.Size, originals, args []*ir.Value, build func(
 }
 
 type mapper struct {
-	n      ir.Size
-	varies flow.Set
-	apart  map[*ir.Op]bool // the loops that are left whole, though the elements take the same steps
+	n         ir.Size
+	varies    flow.Set
+	unbatched map[*ir.Op]bool // the loops that are left whole, though the elements take the same steps
 }
 
 // widen gives v the batch axis if it lacks it.
@@ -98,7 +98,7 @@ func (m mapper) match(b *ir.Builder, values, originals []*ir.Value) []*ir.Value 
 
 func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch {
-	case m.varies.Any(flow.Deciders(op)), m.apart[op], op.Kind == ir.Adaptive && m.varies.Any(op.Args):
+	case m.varies.Any(flow.Deciders(op)), m.unbatched[op], op.Kind == ir.Adaptive && m.varies.Any(op.Args):
 		return oneByOne(b, m.n, op.Args, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return ir.Copy(b, op, args) })
 	case op.Kind == ir.Call:
 		return m.call(b, op, args)
@@ -120,9 +120,9 @@ func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	return []*ir.Value{m.array(b, op, args)}
 }
 
-// updatesApart reports whether op is a loop whose elements update their arrays in branches or inner
+// updatesDiverge reports whether op is a loop whose elements update their arrays in branches or inner
 // loops of their own. Batched, each step would go through the elements in turn. Left whole, they share the threads.
-func (m mapper) updatesApart(op *ir.Op) bool {
+func (m mapper) updatesDiverge(op *ir.Op) bool {
 	diverges := func(inner *ir.Op) bool {
 		return m.varies.Any(flow.Deciders(inner)) && inner.Contains(ir.Is(ir.Scatter))
 	}

@@ -18,8 +18,8 @@ func (m mapper) call(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	return m.match(b, results, op.Results)
 }
 
-// mayUpdateApart reports whether op is a Call whose callee may have a loop that is left whole. Every
+// mayLeaveUnbatched reports whether op is a Call whose callee may have a loop that is left whole. Every
 // result of such a loop is mapped, whatever it depends on.
-func (m mapper) mayUpdateApart(op *ir.Op) bool {
+func (m mapper) mayLeaveUnbatched(op *ir.Op) bool {
 	return op.Kind == ir.Call && m.varies.Any(op.Args) && op.Callee.Holds(ir.Scatter) && op.Callee.Holds(ir.Scan, ir.While)
 }

@@ -33,7 +33,7 @@ func judged(r *ir.Region) (values []*ir.Value) {
 	return values
 }
 
-// onTangents returns the arguments that apply the region of an Apart or a Worst to its operands' tangents.
+// onTangents returns the arguments that apply the region of an AsLinear or a Worst to its operands' tangents.
 func onTangents(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) []*ir.Value {
 	x, captures := op.Split(args)
 	return slices.Concat(orZeros(b, tangents[:len(x)], x), captures)
@@ -100,12 +100,12 @@ func along(b *ir.Builder, f mapping, x []*ir.Value, places []int, v []*ir.Value)
 func emitAdaptive(b *ir.Builder, x []*ir.Value, f mapping, adjoint func(b *ir.Builder, x, dy, wanted []*ir.Value) []*ir.Value) []*ir.Value {
 	value := b.Block(func(b *ir.Builder) []*ir.Value { return f(b, x) })
 	// The rules are no part of the program, so whatever watches it grow does not see them.
-	apart := &ir.Builder{Context: &ir.Context{Pos: b.Pos}}
-	back := apart.Body(ir.AdjointParams(ir.Types(x), ir.Types(value.Results)), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+	detached := &ir.Builder{Context: &ir.Context{Pos: b.Pos}}
+	back := detached.Body(ir.AdjointParams(ir.Types(x), ir.Types(value.Results)), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		x, _, dy, wanted := ir.SplitAdjoint(params, len(x), len(value.Results))
 		return adjoint(b, x, dy, wanted)
 	})
-	return b.Adaptive(x, value, ir.Rules{Forward: apart.Body(ir.Types(x), f), Adjoint: back})
+	return b.Adaptive(x, value, ir.Rules{Forward: detached.Body(ir.Types(x), f), Adjoint: back})
 }
 
 // adaptive solves for the tangents apart from the values, which so stay those of the plain call.

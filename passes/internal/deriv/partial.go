@@ -126,12 +126,12 @@ func (f formula) powPartial(x, y, z *ir.Value, i int) partial {
 	zero, one := f.number(0), f.number(1)
 	atZero := f.Apply(ir.Eq, x, zero)
 	if i == 0 {
-		flat := f.Apply(ir.And, atZero, f.Apply(ir.Eq, y, zero))
-		lowered := f.Apply(ir.Select, flat, zero, f.Apply(ir.Sub, y, one))
+		constant := f.Apply(ir.And, atZero, f.Apply(ir.Eq, y, zero))
+		lowered := f.Apply(ir.Select, constant, zero, f.Apply(ir.Sub, y, one))
 		return f.times(f.Apply(ir.Mul, y, f.Apply(ir.Pow, x, lowered)))
 	}
-	flat := f.Apply(ir.And, atZero, f.Apply(ir.Lt, zero, y))
-	return f.times(f.Apply(ir.Mul, z, f.Apply(ir.Log, f.Apply(ir.Select, flat, one, x))))
+	constant := f.Apply(ir.And, atZero, f.Apply(ir.Lt, zero, y))
+	return f.times(f.Apply(ir.Mul, z, f.Apply(ir.Log, f.Apply(ir.Select, constant, one, x))))
 }
 
 // anglePartial returns the derivative of atan2(y, x). The operands are scaled by a

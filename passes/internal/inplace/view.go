@@ -70,18 +70,18 @@ func locateReshaped(b *ir.Builder, from, to ir.Shape, indices []*ir.Value) []*ir
 	located := slices.Repeat([]*ir.Value{b.Zeros(indices[0].Type)}, len(from))
 	unchecked := ir.Range(0, len(to))
 	for _, run := range axes.Runs(from, to) {
-		flat := b.Zeros(indices[0].Type)
+		offset := b.Zeros(indices[0].Type)
 		for _, axis := range run.To {
-			flat = b.Apply(ir.Add, b.Apply(ir.Mul, flat, b.DimValue(to[axis])), indices[axis])
+			offset = b.Apply(ir.Add, b.Apply(ir.Mul, offset, b.DimValue(to[axis])), indices[axis])
 		}
 		if len(run.To) == 1 && len(run.From) == 1 {
-			flat = indices[run.To[0]]
+			offset = indices[run.To[0]]
 			unchecked = slices.DeleteFunc(unchecked, func(axis int) bool { return axis == run.To[0] })
 		}
 		for i, axis := range slices.Backward(run.From) {
-			if located[axis] = flat; i > 0 {
+			if located[axis] = offset; i > 0 {
 				size := b.DimValue(from[axis].Max(ir.Int(1))) // an empty array has no element to find
-				located[axis], flat = b.Apply(ir.Rem, flat, size), b.Apply(ir.Div, flat, size)
+				located[axis], offset = b.Apply(ir.Rem, offset, size), b.Apply(ir.Div, offset, size)
 			}
 		}
 	}

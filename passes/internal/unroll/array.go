@@ -101,13 +101,13 @@ func (o arrayOp) reshape(at selector) *ir.Value {
 		if free > 0 && free < len(run.To) || free == 0 && len(x.Shape.Pick(run.From).Elements().Names()) > 0 {
 			return o.within(at, run.To...)
 		}
-		flat := 0
+		offset := 0
 		for _, axis := range run.To {
-			flat = flat*length(to[axis]) + at[axis]
+			offset = offset*length(to[axis]) + at[axis]
 		}
 		for _, axis := range slices.Backward(run.From) {
 			if from[axis] = all; free == 0 {
-				from[axis], flat = flat%length(x.Shape[axis]), flat/length(x.Shape[axis])
+				from[axis], offset = offset%length(x.Shape[axis]), offset/length(x.Shape[axis])
 			}
 		}
 	}

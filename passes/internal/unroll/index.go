@@ -37,13 +37,13 @@ func scatter(b *ir.Builder, op *ir.Op, args []pieces, axes []int) pieces {
 	updates, indices := args[1], args[2:]
 	rank := indices[0].Rank()
 	// Where the last write wins, the order must stay row-major, so only leading axes can be taken apart.
-	var apart []int
+	var unrolled []int
 	for axis := range rank {
-		if slices.Contains(updates.axes, axis) && (op.Fn != ir.NoFn || len(apart) == axis) {
-			apart = append(apart, axis)
+		if slices.Contains(updates.axes, axis) && (op.Fn != ir.NoFn || len(unrolled) == axis) {
+			unrolled = append(unrolled, axis)
 		}
 	}
-	turns := everything(rank).selectors(indices[0].Shape, apart)
+	turns := everything(rank).selectors(indices[0].Shape, unrolled)
 	unknown := func(axis int) bool {
 		return axis < len(indices) && slices.ContainsFunc(turns, func(turn selector) bool {
 			_, ok := known(indices[axis].at(b, turn), args[0].Shape[axis])
@@ -51,7 +51,7 @@ func scatter(b *ir.Builder, op *ir.Op, args []pieces, axes []int) pieces {
 		})
 	}
 	axes = slices.DeleteFunc(axes, unknown)
-	if len(apart) < rank && len(axes) >= len(indices) && axes[len(indices)-1] == len(indices)-1 {
+	if len(unrolled) < rank && len(axes) >= len(indices) && axes[len(indices)-1] == len(indices)-1 {
 		axes = axes[1:] // a Scatter needs an index for its updates to run along
 	}
 	x := args[0].along(b, axes)
