@@ -21,18 +21,18 @@ func Switch[Y any](i Array, cases ...func() Y) Y {
 
 func choose[Y any](i Array, cases ...func() Y) Y {
 	g := i.g
-	var y tree[Y]
+	var y tree
 	regions := make([]*ir.Region, len(cases))
 	for n, branch := range cases {
 		regions[n] = g.body(nil, func([]Array) []Array {
 			if n > 0 {
-				return y.matching(branch(), "the results of the branches")
+				return y.matching(flatten(branch()), "the results of the branches")
 			}
 			y = flatten(branch())
 			return y.leaves
 		})
 	}
-	return y.with(g.wrapAll(g.builder().Branch(ir.Attrs{Kind: ir.Switch}, []*ir.Value{i.v}, regions...)))
+	return unflatten[Y](y, g.wrapAll(g.builder().Branch(ir.Attrs{Kind: ir.Switch}, []*ir.Value{i.v}, regions...)))
 }
 
 // Assert fails the call, with the message, unless every element of ok is true.

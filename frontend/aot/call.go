@@ -15,12 +15,12 @@ func Call[X, Y any](x X, f func(X) Y) Y {
 		return f(x)
 	}
 	g := graphIn(in.leaves)
-	var out tree[Y]
+	var out tree
 	body := g.function(in.types(), func(params []Array) []Array {
-		out = flatten(f(in.with(params)))
+		out = flatten(f(unflatten[X](in, params)))
 		return out.leaves
 	})
-	return out.with(body.shared(in.leaves))
+	return unflatten[Y](out, body.shared(in.leaves))
 }
 
 // shared is call that refers to f's body and does not copy it.

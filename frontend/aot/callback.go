@@ -32,7 +32,7 @@ func Callback[X, Y any](name string, in X, like Y) Y {
 		fail("give the two callbacks different names", "%s takes %v and gives %v here, but has another signature on line %d",
 			name, x.leaves, y.leaves, first.Pos.Line)
 	}
-	return y.with(g.wrapAll(b.Emit(ir.Attrs{Kind: ir.Callback, Index: number}, g.useAll(x.leaves), y.types())))
+	return unflatten[Y](y, g.wrapAll(b.Emit(ir.Attrs{Kind: ir.Callback, Index: number}, g.useAll(x.leaves), y.types())))
 }
 
 func sameTree(a, b export.Tree) bool {

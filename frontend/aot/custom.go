@@ -10,9 +10,9 @@ import (
 // x, y = f(x) and a tangent dx, and returns the tangent of y. It must be linear in dx,
 // and then serves reverse mode too. Nothing that f captures may be differentiated.
 func CustomJVP[X, Y any](x X, f func(X) Y, rule func(x X, y Y, dx X) Y) Y {
-	return custom(ir.CustomJVP, x, f, func(in tree[X], out tree[Y]) ([]ir.Type, func(X, Y, []Array) []Array) {
+	return custom(ir.CustomJVP, x, f, func(in, out tree) ([]ir.Type, func(X, Y, []Array) []Array) {
 		return in.types(), func(x X, y Y, dx []Array) []Array {
-			return out.matching(rule(x, y, in.with(dx)), "the result and the rule's tangent")
+			return out.matching(flatten(rule(x, y, unflatten[X](in, dx))), "the result and the rule's tangent")
 		}
 	})
 }
@@ -22,28 +22,28 @@ func CustomJVP[X, Y any](x X, f func(X) Y, rule func(x X, y Y, dx X) Y) Y {
 // linear, and may use a Callback. The result has no JVP: [Jacobian], [Hessian] and [HVP]
 // take reverse mode through it. Nothing that f captures may be differentiated.
 func CustomVJP[X, Y any](x X, f func(X) Y, pullback func(x X, y Y, dy Y) X) Y {
-	return custom(ir.CustomVJP, x, f, func(in tree[X], out tree[Y]) ([]ir.Type, func(X, Y, []Array) []Array) {
+	return custom(ir.CustomVJP, x, f, func(in, out tree) ([]ir.Type, func(X, Y, []Array) []Array) {
 		return out.types(), func(x X, y Y, dy []Array) []Array {
-			return in.matching(pullback(x, y, out.with(dy)), "x and the pullback's cotangent")
+			return in.matching(flatten(pullback(x, y, unflatten[Y](out, dy))), "x and the pullback's cotangent")
 		}
 	})
 }
 
 // custom emits an op with a rule. Once f is traced, makeRule gives the types of the
 // rule's last parameters, and its body.
-func custom[X, Y any](kind ir.Kind, x X, f func(X) Y, makeRule func(tree[X], tree[Y]) ([]ir.Type, func(X, Y, []Array) []Array)) Y {
+func custom[X, Y any](kind ir.Kind, x X, f func(X) Y, makeRule func(in, out tree) ([]ir.Type, func(X, Y, []Array) []Array)) Y {
 	in := flatten(x)
 	g, n := graphIn(in.leaves), len(in.leaves)
-	var out tree[Y]
+	var out tree
 	value := g.body(in.types(), func(params []Array) []Array {
-		out = flatten(f(in.with(params)))
+		out = flatten(f(unflatten[X](in, params)))
 		return out.leaves
 	})
 	last, rule := makeRule(in, out)
 	slope := g.body(slices.Concat(in.types(), out.types(), last), func(params []Array) []Array {
-		return rule(in.with(params), out.with(params[n:]), params[n+len(out.leaves):])
+		return rule(unflatten[X](in, params), unflatten[Y](out, params[n:]), params[n+len(out.leaves):])
 	})
-	return out.with(g.wrapAll(g.builder().Emit(ir.Attrs{Kind: kind}, g.useAll(in.leaves), out.types(), value, slope)))
+	return unflatten[Y](out, g.wrapAll(g.builder().Emit(ir.Attrs{Kind: kind}, g.useAll(in.leaves), out.types(), value, slope)))
 }
 
 // CustomRoot returns x, which the caller has found to be a zero of residual, by any
@@ -55,10 +55,10 @@ func custom[X, Y any](kind ir.Kind, x X, f func(X) Y, makeRule func(tree[X], tre
 // either, and may use a Callback. If J is symmetric, solveTransposed may be nil.
 func CustomRoot(x Array, residual func(x Array) Array, solve, solveTransposed func(x, b Array) Array) Array {
 	g, t, like := x.need(ir.Floats).g, x.typ(), flatten(x)
-	equation := g.body([]ir.Type{t}, func(x []Array) []Array { return like.matching(residual(x[0]), "x and its residual") })
+	equation := g.body([]ir.Type{t}, func(x []Array) []Array { return like.matching(flatten(residual(x[0])), "x and its residual") })
 	solver := func(solve func(x, b Array) Array) function {
 		return g.function([]ir.Type{t, t}, func(args []Array) []Array {
-			return like.matching(solve(args[0], args[1]), "x and the solver's result")
+			return like.matching(flatten(solve(args[0], args[1])), "x and the solver's result")
 		})
 	}
 	forward := solver(solve)
@@ -80,6 +80,6 @@ func LinearSolve(matvec func(x Array) Array, b Array, solve, solveTransposed fun
 	if solveTransposed != nil {
 		transposed = func(_, b Array) Array { return solveTransposed(b) }
 	}
-	x := flatten(b).matching(solve(b), "b and the solver's result")[0]
+	x := flatten(b).matching(flatten(solve(b)), "b and the solver's result")[0]
 	return CustomRoot(x, func(x Array) Array { return matvec(x).Sub(b) }, func(_, b Array) Array { return solve(b) }, transposed)
 }

@@ -7,10 +7,10 @@ import (
 )
 
 // traceAt traces f, to be differentiated at x.
-func traceAt[X, Y any](x tree[X], f func(X) Y) (function, tree[Y]) {
-	var y tree[Y]
+func traceAt[X, Y any](x tree, f func(X) Y) (function, tree) {
+	var y tree
 	traced := graphIn(x.leaves).function(x.types(), func(params []Array) []Array {
-		y = flatten(f(x.with(params)))
+		y = flatten(f(unflatten[X](x, params)))
 		return y.leaves
 	})
 	return traced.at(x.leaves), y
@@ -45,18 +45,18 @@ func ValueAndGradAux[X, A any](x X, f func(X) (Array, A)) (Array, A, X) {
 		return result{value.need(ir.Floats), aux}
 	})
 	y, grad := traced.vjp(in.leaves, []Array{traced.g.Ones(DType(traced.results()[0].DType))})
-	r := out.with(y)
-	return r.value, r.aux, in.with(grad)
+	r := unflatten[result](out, y)
+	return r.value, r.aux, unflatten[X](in, grad)
 }
 
 // JVP returns f(x) and its derivative in the direction dx, which has the types and
 // shapes of x. This is forward mode.
 func JVP[X, Y any](x, dx X, f func(X) Y) (y, dy Y) {
 	in := flatten(x)
-	tangents := in.matching(dx, "x and its tangent")
+	tangents := in.matching(flatten(dx), "x and its tangent")
 	traced, out := traceAt(in, f)
 	values, slopes := traced.jvp(in.leaves, tangents)
-	return out.with(values), out.with(slopes)
+	return unflatten[Y](out, values), unflatten[Y](out, slopes)
 }
 
 // VJP returns f(x), and a function that multiplies a tree like it by f's Jacobian at x.
@@ -64,19 +64,19 @@ func JVP[X, Y any](x, dx X, f func(X) Y) (y, dy Y) {
 func VJP[X, Y any](x X, f func(X) Y) (y Y, pullback func(Y) X) {
 	in := flatten(x)
 	traced, out := traceAt(in, f)
-	return out.with(traced.call(in.leaves)), func(dy Y) X {
-		_, dx := traced.vjp(in.leaves, out.matching(dy, "the result and its cotangent"))
-		return in.with(dx)
+	return unflatten[Y](out, traced.call(in.leaves)), func(dy Y) X {
+		_, dx := traced.vjp(in.leaves, out.matching(flatten(dy), "the result and its cotangent"))
+		return unflatten[X](in, dx)
 	}
 }
 
 // HVP returns the product of f's Hessian at x with v, without forming the Hessian.
 func HVP[X any](x, v X, f func(X) Array) X {
 	in := flatten(x)
-	direction := in.matching(v, "x and v")
+	direction := in.matching(flatten(v), "x and v")
 	gradient, _ := traceAt(in, func(x X) X { return Grad(x, f) })
 	_, product := gradient.symmetricProduct(in.leaves, direction)
-	return in.with(product)
+	return unflatten[X](in, product)
 }
 
 // overBasis stacks f of each unit array of type t.

@@ -7,7 +7,7 @@ import (
 )
 
 // rows returns the common length of the first axes of a tree's leaves.
-func (t tree[X]) rows() ir.Size {
+func (t tree) rows() ir.Size {
 	if len(t.leaves) == 0 {
 		fail("to run a number of steps, use For or map over g.Iota", "there is no array to run over")
 	}
@@ -35,17 +35,17 @@ const carryBeforeAndAfter = "the carry that goes into a step and the one that co
 // its types and shapes. A step with nothing to carry or to stack gives [None].
 func Scan[C, X, Y any](init C, xs X, f func(C, X) (C, Y), opts ...LoopOption) (C, Y) {
 	c, x := flatten(init), flatten(xs)
-	var y tree[Y]
+	var y tree
 	o := merge(opts)
 	if o.maxSteps != nil {
 		fail("slice its input instead", "takes one step for each row, so it cannot have MaxSteps")
 	}
 	out := graphIn(x.leaves).loop(o.attrs(ir.Scan, x.rows()), c.leaves, x.leaves, func(_ Array, carries, rows []Array) []Array {
-		next, row := f(c.with(carries), x.with(rows))
+		next, row := f(unflatten[C](c, carries), unflatten[X](x, rows))
 		y = flatten(row)
-		return slices.Concat(c.matching(next, carryBeforeAndAfter), y.leaves)
+		return slices.Concat(c.matching(flatten(next), carryBeforeAndAfter), y.leaves)
 	})
-	return c.with(out), y.with(out[len(c.leaves):])
+	return unflatten[C](c, out), unflatten[Y](y, out[len(c.leaves):])
 }
 
 // For runs f for i = 0, 1, ..., n-1, passing a carry from step to step. The count n is
@@ -60,11 +60,11 @@ func For[C any](n Operand, init C, f func(i Array, c C) C, opts ...LoopOption) C
 			if skipped != nil {
 				i = i.Add(*skipped)
 			}
-			return c.matching(f(i, c.with(carries)), carryBeforeAndAfter)
+			return c.matching(flatten(f(i, unflatten[C](c, carries))), carryBeforeAndAfter)
 		})
 	}
 	if isSize(n) && o.maxSteps == nil {
-		return c.with(run(g.size(n).Max(ir.Size{})))
+		return unflatten[C](c, run(g.size(n).Max(ir.Size{})))
 	}
 	count := g.steps(n)
 	if o.maxSteps != nil {
@@ -74,7 +74,7 @@ func For[C any](n Operand, init C, f func(i Array, c C) C, opts ...LoopOption) C
 			skipped = new(all.Sub(count))
 		}
 	}
-	return c.with(g.wrapAll(g.builder().Sized(g.use(count), func(b *ir.Builder, steps ir.Size) []*ir.Value {
+	return unflatten[C](c, g.wrapAll(g.builder().Sized(g.use(count), func(b *ir.Builder, steps ir.Size) []*ir.Value {
 		return g.within(b, func() []Array { return run(steps) })
 	})))
 }
@@ -85,7 +85,7 @@ func While[C any](init C, cond func(C) Array, f func(C) C, opts ...LoopOption) C
 	c := flatten(init)
 	g := graphIn(c.leaves)
 	test := g.function(c.types(), func(carries []Array) []Array {
-		return []Array{cond(c.with(carries)).needScalar(ir.Bools, "the condition")}
+		return []Array{cond(unflatten[C](c, carries)).needScalar(ir.Bools, "the condition")}
 	})
 	o := merge(opts)
 	if o.reversed {
@@ -100,9 +100,9 @@ func While[C any](init C, cond func(C) Array, f func(C) C, opts ...LoopOption) C
 		return slices.Concat([]Array{more}, carries)
 	}
 	out := g.loop(o.attrs(ir.While), tested(c.leaves, g.Zeros(I64)), nil, func(i Array, carries, _ []Array) []Array {
-		return tested(c.matching(f(c.with(carries[1:])), carryBeforeAndAfter), i.Add(1))
+		return tested(c.matching(flatten(f(unflatten[C](c, carries[1:]))), carryBeforeAndAfter), i.Add(1))
 	})
-	return c.with(out[1:])
+	return unflatten[C](c, out[1:])
 }
 
 // Vmap applies f to each row of xs, and stacks the results. Whatever f captures is
@@ -110,15 +110,15 @@ func While[C any](init C, cond func(C) Array, f func(C) C, opts ...LoopOption) C
 func Vmap[X, Y any](xs X, f func(X) Y) Y {
 	x := flatten(xs)
 	n, g := x.rows(), graphIn(x.leaves)
-	var y tree[Y]
+	var y tree
 	each := g.function(ir.Map(x.types(), ir.Type.Row), func(rows []Array) []Array {
-		y = flatten(f(x.with(rows)))
+		y = flatten(f(unflatten[X](x, rows)))
 		return y.leaves
 	})
 	if each.region.Contains(ir.Is(ir.Callback)) { // they must run in order
 		attrs := ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{n}}
-		return y.with(g.loop(attrs, nil, x.leaves, func(_ Array, _, rows []Array) []Array { return each.call(rows) }))
+		return unflatten[Y](y, g.loop(attrs, nil, x.leaves, func(_ Array, _, rows []Array) []Array { return each.call(rows) }))
 	}
 	stacked := ir.Map(each.region.Results, func(v *ir.Value) ir.Type { return v.Stacked(n) })
-	return y.with(each.transform(ir.Attrs{Kind: ir.Vmap, Sizes: ir.Shape{n}}, x.leaves, stacked))
+	return unflatten[Y](y, each.transform(ir.Attrs{Kind: ir.Vmap, Sizes: ir.Shape{n}}, x.leaves, stacked))
 }

@@ -10,31 +10,41 @@ import (
 
 var arrayType = reflect.TypeFor[Array]()
 
-// A tree is a Go value taken apart into its leaves.
-type tree[X any] struct {
-	like   X
+// A tree is a Go value taken apart into its leaves. It is not generic, because Go would compile its methods
+// again for each type in the user's package, after each edit. They were half of that package's code.
+type tree struct {
+	like   reflect.Value
 	leaves []Array
 	paths  []string // of the leaves, from the root
 }
 
-func flatten[X any](x X) tree[X] {
-	t := tree[X]{like: x}
-	// Slices are copied as they are visited, so later changes to x's do not reach t.
-	eachLeaf(reflect.ValueOf(&t.like).Elem(), "", func(leaf *Array, path string) {
+func flatten[X any](x X) tree { return newTree(reflect.ValueOf(&x).Elem()) }
+
+// unflatten returns a value of t's structure that has the given leaves. t must have come from an X.
+func unflatten[X any](t tree, leaves []Array) (x X) {
+	t.fill(reflect.ValueOf(&x).Elem(), leaves)
+	return x
+}
+
+// newTree takes over v, which is addressable.
+func newTree(v reflect.Value) tree {
+	t := tree{like: v}
+	// Slices are copied as they are visited, so later changes to the user's do not reach t.
+	eachLeaf(v, "", func(leaf *Array, path string) {
 		if leaf.g == nil {
-			fail(unsetRemedy, "%s is not set", leafName[X](path))
+			fail(unsetRemedy, "%s is not set", t.leafName(path))
 		}
 		t.leaves, t.paths = append(t.leaves, *leaf), append(t.paths, path)
 	})
 	return t
 }
 
-// leafName names the leaf at a path in an X, for a message.
-func leafName[X any](path string) string {
+// leafName names the leaf at a path, for a message.
+func (t tree) leafName(path string) string {
 	if path == "" {
 		return "an Array"
 	}
-	return reflect.TypeFor[X]().String() + path
+	return t.like.Type().String() + path
 }
 
 // eachLeaf visits the leaves of v, which is addressable, and gives v slices of its own.
@@ -64,30 +74,28 @@ func failNotATree(path string, t reflect.Type) {
 		"%s has type %s, which cannot be part of a tree", path, t)
 }
 
-// with returns a value of t's structure that has the given leaves.
-func (t tree[X]) with(leaves []Array) X {
-	x, i := t.like, 0
-	eachLeaf(reflect.ValueOf(&x).Elem(), "", func(leaf *Array, _ string) { *leaf, i = leaves[i], i+1 })
-	return x
+// fill gives v t's structure, and the given leaves.
+func (t tree) fill(v reflect.Value, leaves []Array) {
+	v.Set(t.like)
+	eachLeaf(v, "", func(leaf *Array, _ string) { *leaf, leaves = leaves[0], leaves[1:] })
 }
 
 // types may be asked of a tree from a body that has ended.
-func (t tree[X]) types() []ir.Type {
+func (t tree) types() []ir.Type {
 	return ir.Map(t.leaves, func(x Array) ir.Type { return x.v.Type })
 }
 
-// alike returns the leaves of x, which must have t's structure.
-func (t tree[X]) alike(x X, what string) []Array {
-	other := flatten(x)
+// alike returns the leaves of other, which must have t's structure.
+func (t tree) alike(other tree, what string) []Array {
 	if !slices.Equal(t.paths, other.paths) {
 		fail("give their slices the same lengths", "%s have different structures, with the leaves %v and %v", what, t.paths, other.paths)
 	}
 	return other.leaves
 }
 
-// matching returns the leaves of x, which must have t's structure and types.
-func (t tree[X]) matching(x X, what string) []Array {
-	leaves := t.alike(x, what)
+// matching returns the leaves of other, which must have t's structure and types.
+func (t tree) matching(other tree, what string) []Array {
+	leaves := t.alike(other, what)
 	for i, want := range t.types() {
 		if leaf := leaves[i]; !want.Equal(leaf.typ()) {
 			where := ""
@@ -112,8 +120,8 @@ func MapTree[X any](f func(leaves ...Array) Array, xs ...X) X {
 		fail("give at least one", "there are no trees")
 	}
 	t := flatten(xs[0])
-	all := ir.Map(xs, func(x X) []Array { return t.alike(x, "the trees") })
-	return t.with(ir.Map(ir.Range(0, len(t.leaves)), func(i int) Array {
+	all := ir.Map(xs, func(x X) []Array { return t.alike(flatten(x), "the trees") })
+	return unflatten[X](t, ir.Map(ir.Range(0, len(t.leaves)), func(i int) Array {
 		return f(ir.Map(all, func(leaves []Array) Array { return leaves[i] })...)
 	}))
 }
@@ -130,7 +138,7 @@ func Ravel[X any](x X) (flat Array, unravel func(Array) X) {
 			fail("give it a vector like the one that Ravel returned", "needs a vector of shape %s, not %s", length, flat)
 		}
 		var start ir.Size
-		return t.with(ir.Map(types, func(leaf ir.Type) Array {
+		return unflatten[X](t, ir.Map(types, func(leaf ir.Type) Array {
 			from := start
 			start = start.Add(leaf.Shape.Elements())
 			return flat.unary(func(b *ir.Builder, v *ir.Value) *ir.Value {
