@@ -19,6 +19,8 @@ type Graph struct {
 	sizes  map[string]ir.Size  // by the text that a Dim holds
 	limits export.Limits
 	used   usage
+	// oneLine is set while a library's own code runs, all of which is at one line of the user's.
+	oneLine bool
 	// Equal calls share a callee, and equal checks a number, so that the bodies that hold them are equal.
 	callees  map[ir.Digest]*ir.Callee
 	failures map[export.Failure]int
@@ -32,13 +34,21 @@ func (g *Graph) builder() *ir.Builder {
 	case g.b == nil:
 		fail(staleRemedy, "this value belongs to the trace of %s, which has ended", g.export.Name)
 	}
-	if withinAdaptive(g.b) { // no user's code runs there, and the stack is deep
+	if g.oneLine || withinAdaptive(g.b) { // no user's code runs there, and the stack is deep
 		return g.b
 	}
 	if pos := caller().pos; pos.File != "" {
 		g.b.Pos = pos
 	}
 	return g.b
+}
+
+// atOneLine runs library code that calls none of the user's. Finding the user's line for each op would be half of its time.
+func (g *Graph) atOneLine(run func()) {
+	g.builder()
+	defer func(outer bool) { g.oneLine = outer }(g.oneLine)
+	g.oneLine = true
+	run()
 }
 
 func (g *Graph) wrap(v *ir.Value) Array { return Array{g: g, v: v} }

@@ -14,9 +14,10 @@ func init() {
 			f := g.function(params, body)
 			return f.region, f.captures
 		},
-		Release: (*Graph).release,
-		Values:  (*Graph).useAll,
-		Arrays:  (*Graph).wrapAll,
-		Dim:     (*Graph).dim,
+		AtOneLine: (*Graph).atOneLine,
+		Release:   (*Graph).release,
+		Values:    (*Graph).useAll,
+		Arrays:    (*Graph).wrapAll,
+		Dim:       (*Graph).dim,
 	}
 }

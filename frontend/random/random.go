@@ -12,6 +12,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/frontend/internal/hook"
 )
 
 // threefry enciphers each counter, an integer, and returns the two words of each result.
@@ -20,11 +21,11 @@ func threefry(key, counter aot.Array) (high, low aot.Array) {
 		common.Refuse("make one with random.NewKey, and use Vmap over a batch of keys", "random: a key must be u32[2], not %s", key)
 	}
 	if slices.ContainsFunc(counter.Shape(), isLong) { // its rounds are then fused with whatever reads the numbers
-		return rounds(key, counter)
+		return encipher(key, counter)
 	}
 	// A sampler splits keys and draws scalars in dozens of places, which can share these hundred ops.
 	pair := aot.Call([2]aot.Array{key, counter}, func(x [2]aot.Array) (words [2]aot.Array) {
-		words[0], words[1] = rounds(x[0], x[1])
+		words[0], words[1] = encipher(x[0], x[1])
 		return words
 	})
 	return pair[0], pair[1]
@@ -35,6 +36,14 @@ func isLong(n aot.Size) bool {
 	const few = 8
 	length, constant := n.(aot.Dim).Static()
 	return !constant || length > few
+}
+
+var tracer = hook.Aot.(hook.Tracer[*aot.Graph, aot.Array, aot.Dim])
+
+// encipher is rounds, whose ops are most of the trace of a sampler.
+func encipher(key, counter aot.Array) (high, low aot.Array) {
+	tracer.AtOneLine(key.Graph(), func() { high, low = rounds(key, counter) })
+	return high, low
 }
 
 func rounds(key, counter aot.Array) (high, low aot.Array) {

@@ -2,12 +2,15 @@ package random_test
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/random"
 	"github.com/aotc/aotc/internal/test/testkit"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes"
 )
 
 type array = aot.Array
@@ -66,5 +69,25 @@ func TestDistributions(t *testing.T) {
 	slices.Sort(order)
 	if len(slices.Compact(order)) != n || order[0] != 0 || order[n-1] != n-1 || math.Abs(float64(rises)-n/2) > 2*math.Sqrt(n) {
 		t.Errorf("the permutation runs from %v to %v, with %d rises", order[0], order[n-1], rises)
+	}
+}
+
+// The generator looks for the user's line once for all its ops.
+func TestEachOpHasTheLineThatMadeIt(t *testing.T) {
+	t.Parallel()
+	var before int
+	p := testkit.Trace(t, "key:u32[2] counters:u64[n]", func(key, counters array) array {
+		_, _, before, _ = runtime.Caller(0)
+		keys := random.Fold(key, counters)
+		return keys.As(aot.F64).Sqrt()
+	})
+	for _, op := range p.At(passes.Traced).Body.Ops {
+		want := before + 1
+		if op.Results != nil && op.Results[0].DType == ir.F64 {
+			want = before + 2
+		}
+		if op.Pos.Line != want {
+			t.Errorf("a %s is at line %d, not %d", op.Kind, op.Pos.Line, want)
+		}
 	}
 }

@@ -11,6 +11,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	Within func(g Graph, b *ir.Builder, body func() []Array) []*ir.Value
 	// Function traces a closed region that is not itself part of the program, and returns what it captures.
 	Function func(g Graph, params []ir.Type, body func(params []Array) []Array) (*ir.Region, []Array)
+	// AtOneLine traces many ops more quickly. None of the user's code may run meanwhile.
+	AtOneLine func(g Graph, run func())
 	// Release stops counting a region against the trace's limits.
 	Release func(g Graph, r *ir.Region)
 
