@@ -2,7 +2,6 @@ package ir
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -175,11 +174,13 @@ func (p *parser) op(r *Region) *Op {
 		}
 	}
 	words := strings.Fields(text)
-	kind := slices.IndexFunc(Kinds(), func(k Kind) bool { return len(words) > 0 && k.String() == words[0] })
-	if kind < 0 {
+	if len(words) == 0 {
 		p.fail("expected the kind of an op")
 	}
-	op.Kind = Kind(kind)
+	var known bool
+	if op.Kind, known = kindsByName[words[0]]; !known {
+		p.fail("expected the kind of an op")
+	}
 	for i, word := range words[1:] {
 		switch word[0] {
 		case '%':
@@ -193,16 +194,26 @@ func (p *parser) op(r *Region) *Op {
 	return op
 }
 
+var kindsByName, fnsByName = byName(Kinds()), byName(Fns())
+
+func byName[T fmt.Stringer](all []T) map[string]T {
+	names := map[string]T{}
+	for _, x := range all {
+		names[x.String()] = x
+	}
+	return names
+}
+
 func parsedList[T any](p *parser, text string, parse func(string) (T, error)) []T {
 	return Map(strings.Split(strings.Trim(text, "[]"), ","), func(item string) T { return parsed(p, item, parse) })
 }
 
 func (p *parser) attribute(op *Op, word string) {
 	key, value, _ := strings.Cut(word, "=")
-	fn := slices.IndexFunc(Fns(), func(f Fn) bool { return f.String() == value })
+	fn, isFn := fnsByName[value]
 	switch {
-	case key == "fn" && fn >= 0:
-		op.Fn = Fns()[fn]
+	case key == "fn" && isFn:
+		op.Fn = fn
 	case key == "axes":
 		op.Axes = parsedList(p, value, strconv.Atoi)
 	case key == "sizes":

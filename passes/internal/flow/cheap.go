@@ -28,7 +28,9 @@ func Cheap(ops []*ir.Op) Set {
 				cost = tuning.CheapOps + 1
 			}
 		}
-		cheap[op.Results[0]], costs[op.Results[0]] = cost <= tuning.CheapOps, cost
+		if cost <= tuning.CheapOps {
+			cheap[op.Results[0]], costs[op.Results[0]] = true, cost
+		}
 	}
 	return cheap
 }

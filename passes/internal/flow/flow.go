@@ -36,8 +36,21 @@ func Spread[T any](n int, places []int, xs []T) []T {
 
 // Graph has an edge from each value to those computed directly from it.
 type Graph struct {
-	users, sources map[*ir.Value][]*ir.Value
-	smooth         bool
+	from, to []*ir.Value // the ends of each edge
+	smooth   bool
+	// Most graphs are searched in one direction, so each of these is made when it is first needed.
+	users, sources neighbours
+}
+
+// neighbours holds, for each value, those that are one edge away in some direction.
+type neighbours map[*ir.Value][]*ir.Value
+
+func neighboursOf(from, to []*ir.Value) neighbours {
+	all := make(neighbours, len(from)/2) // most ops have two operands
+	for i, v := range from {
+		all[v] = append(all[v], to[i])
+	}
+	return all
 }
 
 // Dependence returns the graph of r and the regions in it.
@@ -47,16 +60,26 @@ func Dependence(r *ir.Region) *Graph { return build(r, false) }
 func Derivatives(r *ir.Region) *Graph { return build(r, true) }
 
 func build(r *ir.Region, smooth bool) *Graph {
-	g := &Graph{map[*ir.Value][]*ir.Value{}, map[*ir.Value][]*ir.Value{}, smooth}
+	g := &Graph{smooth: smooth}
 	r.Walk(g.add)
 	return g
 }
 
 // After returns the seeds and all that depends on them.
-func (g *Graph) After(seeds []*ir.Value) Set { return reach(g.users, seeds) }
+func (g *Graph) After(seeds []*ir.Value) Set {
+	if g.users == nil {
+		g.users = neighboursOf(g.from, g.to)
+	}
+	return reach(g.users, seeds)
+}
 
 // Before returns the seeds and all that they depend on.
-func (g *Graph) Before(seeds []*ir.Value) Set { return reach(g.sources, seeds) }
+func (g *Graph) Before(seeds []*ir.Value) Set {
+	if g.sources == nil {
+		g.sources = neighboursOf(g.to, g.from)
+	}
+	return reach(g.sources, seeds)
+}
 
 // Between returns the values on some path from a source to a sink.
 func (g *Graph) Between(sources, sinks []*ir.Value) Set {
@@ -69,7 +92,7 @@ func (g *Graph) Between(sources, sinks []*ir.Value) Set {
 	return between
 }
 
-func reach(edges map[*ir.Value][]*ir.Value, seeds []*ir.Value) Set {
+func reach(edges neighbours, seeds []*ir.Value) Set {
 	seen := Set{}
 	for work := slices.Clone(seeds); len(work) > 0; {
 		v := work[len(work)-1]
@@ -84,8 +107,7 @@ func reach(edges map[*ir.Value][]*ir.Value, seeds []*ir.Value) Set {
 
 func (g *Graph) link(from, to *ir.Value) {
 	if !g.smooth || from.DType.IsFloat() && to.DType.IsFloat() {
-		g.users[from] = append(g.users[from], to)
-		g.sources[to] = append(g.sources[to], from)
+		g.from, g.to = append(g.from, from), append(g.to, to)
 	}
 }
 

@@ -31,7 +31,9 @@ func rewrite(f *ir.Func) *ir.Func {
 
 // Rebuild is [ir.Func.Rebuild] with a builder that folds, shares and hoists each op as it is emitted.
 func Rebuild(f *ir.Func, build func(b *ir.Builder, params []*ir.Value) []*ir.Value) *ir.Func {
-	s := simplifier{seen: map[key][]*ir.Op{}}
+	ops := 0
+	f.Body.Walk(func(*ir.Op) { ops++ })
+	s := simplifier{seen: make(map[key][]*ir.Op, ops)}
 	return f.Rebuild(func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		b.Rewrite = s.emit
 		return build(b, params)
