@@ -30,9 +30,9 @@ var samples = map[ir.Kind]func(x array) array{
 	ir.Scatter:     func(x array) array { return x.Set(x.Sum(0), 1) },
 }
 
-// Each sample goes through both modes and Vmap, and through every back end with sizes that are
-// unknown, and so tiled, and small constants, and so unrolled. A rule that is missing, or at odds with
-// the interpreter, shows here. What the op means is left to the reference values in package frontend.
+// Each sample goes through both modes and Vmap, as native code, as PTX and, in the long test, as plain Go. Its sizes
+// are unknown, and so tiled, or small constants, and so unrolled, or 0. A rule that is missing, or at odds with the
+// interpreter, shows here. What the op means is left to the reference values in package frontend.
 func TestEachKindOfArrayOpHasEveryRule(t *testing.T) {
 	for _, kind := range ir.Kinds() {
 		if !kind.Has(ir.OneArray) {
@@ -45,7 +45,12 @@ func TestEachKindOfArrayOpHasEveryRule(t *testing.T) {
 				t.Fatalf(`samples has no function whose trace holds a %s; see "A new kind of op" in docs/architecture.md`, kind)
 			}
 			expectTextReadsBack(t, testkit.Trace(t, "x:f64[n,m]", f).At(passes.Traced))
-			checkRules(t, func(x array) array { return f(x.Tanh()).Exp() })
+			if _, err := testkit.Trace(t, "x:f64[n,m]", f).Interpret(passes.Expanded, testkit.Random(1, 2, 3)); err != nil {
+				t.Fatal(err)
+			}
+			amongOthers := func(x array) array { return f(x.Tanh()).Exp() }
+			checkRules(t, amongOthers)
+			checkConstantZero(t, amongOthers)
 		})
 	}
 }
@@ -59,8 +64,12 @@ func expectTextReadsBack(t *testing.T, f *ir.Func) {
 
 func checkRules(t *testing.T, f func(array) array) {
 	const h = 1e-6
-	loss := func(x array) array { return f(x).Sum() }
-	p := testkit.Trace(t, "x:f64[n,m] v:f64[n,m]", func(x, v array) (forward, reverse, difference, mapped, apart array) {
+	// Every other element is discarded, so a reverse rule that pays no heed to its cotangent's mask is wrong.
+	loss := func(x array) array {
+		y := f(x).Reshape(-1)
+		return aot.Where(x.Graph().Iota(aot.I64, y.Dim(0)).Rem(2).Eq(0), y, 0).Sum()
+	}
+	p := testkit.Trace(t, "x:f64[n,m] v:f64[n,m]", func(x, v array) (forward, reverse, difference, mapped, stacked array) {
 		_, forward = aot.JVP(x, v, loss)
 		difference = loss(x.Add(v.Mul(h))).Sub(loss(x.Sub(v.Mul(h)))).Div(2 * h)
 		return forward, aot.Grad(x, loss).Mul(v).Sum(), difference, aot.Vmap(aot.Stack(0, x, v), f), aot.Stack(0, f(x), f(v))
@@ -81,6 +90,13 @@ func checkRules(t *testing.T, f func(array) array) {
 		}
 		expectClose(t, fmt.Sprint("Vmap at ", size), want[3:], want[4:])
 		expectBackEndsAgree(t, size, got, onGPU, want)
+		if testkit.IsLong() {
+			inGo, err := p.On(testkit.Go, args...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			expectAgrees(t, fmt.Sprint("plain Go at ", size), inGo, want)
+		}
 	}
 	// A sample may refuse sizes as small as these, and must then do so when it is compiled too.
 	for _, size := range [][2]int{{1, 1}, {0, 3}, {3, 0}} {
@@ -97,10 +113,35 @@ func checkRules(t *testing.T, f func(array) array) {
 	}
 }
 
-// expectBackEndsAgree compares both modes and the Vmap. It leaves out the finite difference, which magnifies rounding.
+// checkConstantZero relies on the PTX executor, which reports any read outside an array.
+func checkConstantZero(t *testing.T, f func(array) array) {
+	both := func(x array) (value, gradient array) {
+		return aot.ValueAndGrad(x, func(x array) array { return f(x).Sum(-1).Sum() })
+	}
+	for signature, x := range map[string]testkit.Value{"x:f64[n,0]": testkit.Random(1, 3, 0), "x:f64[0,m]": testkit.Random(1, 0, 3)} {
+		if _, refused := errors.AsType[*ir.Error](testkit.BuildError(signature, both)); refused {
+			continue
+		}
+		p := testkit.Trace(t, signature, both)
+		got, err := p.OnGPU(x)
+		want, wantErr := p.Interpret(passes.Expanded, x)
+		if (err == nil) != (wantErr == nil) {
+			t.Errorf("for %s, the interpreter's error is %v, and the PTX's %v", signature, wantErr, err)
+		} else if err == nil {
+			expectClose(t, "the value for "+signature, got, want)
+			expectClose(t, "the gradient for "+signature, got[1:], want[1:])
+		}
+	}
+}
+
 func expectBackEndsAgree(t *testing.T, size [2]int, native, onGPU, want []testkit.Value) {
+	expectAgrees(t, fmt.Sprint("native code at ", size), native, want)
+	expectAgrees(t, fmt.Sprint("PTX at ", size), onGPU, want)
+}
+
+// expectAgrees compares both modes and the Vmap. It leaves out the finite difference, which magnifies rounding.
+func expectAgrees(t *testing.T, what string, got, want []testkit.Value) {
 	for _, i := range []int{0, 1, 3} {
-		expectClose(t, fmt.Sprint("native result ", i, " at ", size), native[i:], want[i:])
-		expectClose(t, fmt.Sprint("the PTX's result ", i, " at ", size), onGPU[i:], want[i:])
+		expectClose(t, fmt.Sprint(what, ", result ", i), got[i:], want[i:])
 	}
 }

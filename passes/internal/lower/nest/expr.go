@@ -89,6 +89,10 @@ func (k *Nest) element(v *ir.Value, index []ir.Size, guard *node) *node {
 // define returns the expression for the result of op, which is fusible, from its operands.
 func (k *Nest) define(op *ir.Op, index []ir.Size, guard *node) *node {
 	out := op.Results[0]
+	if slices.ContainsFunc(out.Shape, func(n ir.Size) bool { return n.Is(0) }) {
+		// An index that divides by 0 is a constant, so a load at it would leave the loop that has no steps.
+		return k.scalar(k.B.Const(loop.Scalar(out.DType), 0))
+	}
 	switch op.Kind {
 	case ir.Const:
 		if len(op.Data) == 1 {
