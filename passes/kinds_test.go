@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
@@ -51,6 +52,8 @@ func TestEachKindOfArrayOpHasEveryRule(t *testing.T) {
 			amongOthers := func(x array) array { return f(x.Tanh()).Exp() }
 			checkRules(t, amongOthers)
 			checkConstantZero(t, amongOthers)
+			checkDiscardedNaN(t, f)
+			checkStrides(t, f)
 		})
 	}
 }
@@ -132,6 +135,35 @@ func checkConstantZero(t *testing.T, f func(array) array) {
 			expectClose(t, "the gradient for "+signature, got[1:], want[1:])
 		}
 	}
+}
+
+// checkDiscardedNaN finds a reverse rule that does not say which elements of its operands are reached.
+func checkDiscardedNaN(t *testing.T, f func(array) array) {
+	p := testkit.Trace(t, "x:f64[n,m]", gradOf(func(x array) array {
+		y := f(x.Sqrt())
+		return aot.Where(y.IsNaN(), 0, y).Sum()
+	}))
+	got, err := p.Interpret(passes.Expanded, [][]float64{{-1, 2, 3}, {4, 5, 6}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if gradient := testkit.Floats(got[0]); slices.ContainsFunc(gradient, math.IsNaN) {
+		t.Errorf("each NaN is discarded, and yet the gradient is %v; the reverse rule must give its result a mask", gradient)
+	}
+}
+
+// checkStrides gives the op a transposed operand, and a part of a wider array for its result.
+func checkStrides(t *testing.T, f func(array) array) {
+	p := testkit.Trace(t, "x:f64[n,m] v:f64[n,m]", func(x, v array) array { return aot.Concat(-1, f(x.Transpose()), f(v.Transpose())) })
+	args := []any{testkit.Random(1, 11, 10), testkit.Random(2, 11, 10)}
+	got, err := p.Native(0, args...)
+	onGPU, gpuErr := p.OnGPU(args...)
+	want, wantErr := p.Interpret(passes.Expanded, args...)
+	if err := errors.Join(err, gpuErr, wantErr); err != nil {
+		t.Fatal(err)
+	}
+	expectClose(t, "native code, with strides", got, want)
+	expectClose(t, "PTX, with strides", onGPU, want)
 }
 
 func expectBackEndsAgree(t *testing.T, size [2]int, native, onGPU, want []testkit.Value) {

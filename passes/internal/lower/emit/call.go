@@ -40,8 +40,11 @@ type function struct {
 // MayCall reports whether code here can call a function.
 func (s Scope) MayCall() bool { return s.Calls && !s.InLane }
 
-// NewCall starts a call. The name says what sort of function it is.
+// NewCall starts a call, where [Scope.MayCall]. The name says what sort of function it is.
 func (s Scope) NewCall(name string) *Call {
+	if !s.MayCall() {
+		panic(fmt.Sprintf("a GPU or a lane cannot call the function %q; ask MayCall first, and otherwise emit its loops in place", name))
+	}
 	c := &Call{caller: s, name: name}
 	c.Note(name)
 	return c

@@ -1,8 +1,8 @@
 // Package library has the kernels that are written by hand, because no fusion of single elements would be
-// as fast. Each is a function, built once for each element type and pattern of strides, which all its uses call.
+// as fast. An op comes here if it computes one array and is not fusible. Its meaning and its derivatives are those of the op.
 //
-// An op comes here if it computes one array and is not fusible. Its meaning and its derivatives are
-// those of the op. Its kernel has a portable body, and may have another for a machine with warps.
+// Plain loops serve every machine. A long kernel had better be an [emit.Call], which is built once for each element
+// type and pattern of strides. A machine with warps makes no calls, so such a kernel has a second body for those.
 package library
 
 import (
@@ -14,7 +14,7 @@ import (
 // A body emits op, whose operands and result are in memory at any strides.
 type body func(s emit.Scope, op *ir.Op, operands []*buffer.View, result *buffer.View)
 
-var kernels = map[ir.Kind]struct{ portable, onWarps body }{
+var kernels = map[ir.Kind]struct{ usual, onWarps body }{
 	ir.Dot: {multiply, multiplyOnWarps},
 }
 
@@ -26,7 +26,7 @@ func Emit(s emit.Scope, op *ir.Op, operands []*buffer.View, result *buffer.View)
 	case s.HasWarps() && k.onWarps != nil:
 		k.onWarps(s, op, operands, result)
 	default:
-		k.portable(s, op, operands, result)
+		k.usual(s, op, operands, result)
 	}
 }
 
