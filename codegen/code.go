@@ -9,7 +9,7 @@ import (
 // An Object is the machine code of one unit, with its constants. It can run at any address once its imports have been linked.
 type Object struct {
 	Bytes      []byte // a function starts at the first
-	Frame      int    // the stack that it uses itself, in bytes; 0 for a table
+	Frame      int    // the stack that it and its arguments use, in bytes; 0 for a table
 	References []Reference
 }
 

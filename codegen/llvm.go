@@ -132,7 +132,16 @@ func versionOf(ctx context.Context, llc string) (string, error) {
 // Compile turns functions for one architecture into machine code. They share one run of LLVM,
 // which is slow to start. Each gets the code that it would get alone.
 func (l *LLVM) Compile(ctx context.Context, arch string, units []*Unit) ([]*Object, error) {
-	return l.compile(ctx, llvmir.Join(arch, units), len(units))
+	objects, err := l.compile(ctx, llvmir.Join(arch, units), len(units))
+	if err != nil {
+		return nil, err
+	}
+	// On amd64 a caller pushes the arguments that do not fit in registers, and LLVM counts those in neither frame.
+	const argumentBytes = 8
+	for i, o := range objects {
+		o.Frame += argumentBytes * units[i].Params
+	}
+	return objects, nil
 }
 
 // CompileModule is Compile for all of one module.

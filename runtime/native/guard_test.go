@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"sync"
+	"testing"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -12,7 +13,7 @@ import (
 	"github.com/aotc/aotc/runtime/internal/engine"
 )
 
-// guard gives p's arguments, results and scratch memory pages on both sides that
+// guard gives p's arguments, results, stacks and scratch memory pages on both sides that
 // fault. Each block touches the page after it, or else the page before. Scratch starts as NaNs.
 func guard(t testkit.T, p *testkit.Program, atEnd bool) {
 	var mutex sync.Mutex
@@ -42,5 +43,16 @@ func guard(t testkit.T, p *testkit.Program, atEnd bool) {
 			block[i] = math.MaxUint64
 		}
 		return block
+	}
+}
+
+// Each of this program's nests writes over a hundred results, so its function has more arguments than fit in
+// registers. LLVM pushes the rest, and counts those in no frame. An overflow would fault, and end the process.
+func TestTheStackHasRoomForArguments(t *testing.T) {
+	e, args := testkit.EveryFunction()
+	p := testkit.Of(t, e)
+	guard(t, p, false)
+	if _, err := p.Native(0, args...); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -25,6 +25,8 @@ type Unit struct {
 	Digest loop.Digest
 	// Length is the number of a function's instructions.
 	Length int
+	// Params is the number of a function's parameters. Each is a scalar or a pointer.
+	Params int
 
 	role       string   // for people: entry, task, chunk, table, or what a callee does
 	definition string   // of the function and its short tables
@@ -134,7 +136,7 @@ func (u *unit) print(f *ll.Func) {
 		panic(err)
 	}
 	text.WriteString(f.LLString() + "\n")
-	u.definition = text.String()
+	u.definition, u.Params = text.String(), len(f.Params)
 	u.Digest = sha256.Sum256([]byte(u.definition + u.imports))
 	u.Unit.intrinsics = ir.Map(u.module.Funcs, func(f *ll.Func) string { return f.LLString() + "\n" })
 	for _, block := range f.Blocks {

@@ -30,7 +30,7 @@ type function struct {
 // switchFrames is the stack that the switch itself uses, with room to spare.
 const switchFrames = 256
 
-func newThread(stack int) *thread { return &thread{stack: make([]uint64, (stack+switchFrames)/8)} }
+func newThread(stack int) *thread { return &thread{stack: NewBlock(int64(stack+switchFrames) / 8)} }
 
 // run runs f until it ends, or until serve gives an error for one of its requests.
 func (t *thread) run(f function, words uintptr, task int64, serve func(request []uint64) error) error {
