@@ -67,10 +67,10 @@ func expectTextReadsBack(t *testing.T, f *ir.Func) {
 
 func checkRules(t *testing.T, f func(array) array) {
 	const h = 1e-6
-	// Every other element is discarded, so a reverse rule that pays no heed to its cotangent's mask is wrong.
+	// One use of f keeps every element. The other discards half, so a reverse rule that pays no heed to its cotangent's mask is wrong.
 	loss := func(x array) array {
-		y := f(x).Reshape(-1)
-		return aot.Where(x.Graph().Iota(aot.I64, y.Dim(0)).Rem(2).Eq(0), y, 0).Sum()
+		y := f(x.Cos()).Reshape(-1)
+		return f(x).Sum().Add(aot.Where(x.Graph().Iota(aot.I64, y.Dim(0)).Rem(2).Eq(0), y, 0).Sum())
 	}
 	p := testkit.Trace(t, "x:f64[n,m] v:f64[n,m]", func(x, v array) (forward, reverse, difference, mapped, stacked array) {
 		_, forward = aot.JVP(x, v, loss)
