@@ -96,11 +96,13 @@ func (c *boundsChecker) op(op *Op) {
 		c.window(op, op.Results[0], op.Args[0])
 	case Pad:
 		c.window(op, op.Args[0], op.Results[0])
+	case Window:
+		c.windows(op)
 	case Scan, Vmap:
 		c.need(op, op.Sizes[0])
 	case Tile:
 		inside = c.tile(op)
-	case Call:
+	case Call, Builtin:
 		c.call(op)
 	default: // the type rules derive the result's sizes from the operands'
 	}
@@ -119,6 +121,19 @@ func (c *boundsChecker) window(op *Op, part, whole *Value) {
 	c.need(op, start)
 	c.need(op, length)
 	c.need(op, whole.Shape[op.Axes[0]].Sub(start).Sub(length))
+}
+
+// windows checks that the last element of a Window lies within its operand, unless there is none.
+func (c *boundsChecker) windows(op *Op) {
+	axis, shape := op.Axes[0], op.Results[0].Shape
+	count, length := shape[axis], shape[axis+1]
+	for _, n := range []Size{count, length, op.Sizes[0], op.Sizes[1]} {
+		c.need(op, n)
+	}
+	last := count.Sub(Int(1)).Mul(op.Sizes[0]).Add(length.Sub(Int(1)).Mul(op.Sizes[1]))
+	if spare := op.Args[0].Shape[axis].Sub(last).Sub(Int(1)); !c.facts.prove(spare) {
+		c.need(op, spare.Mul(count.Min(length).Min(Int(1))))
+	}
 }
 
 // tile returns what holds in each tile.

@@ -130,18 +130,18 @@ func (f *Func) WithCallees() []*Func {
 	return append(Map(f.Callees(), func(c *Callee) *Func { return c.Func }), f)
 }
 
-// callees returns the distinct callees under r, each after those that it calls.
-func (r *Region) callees(inRules bool) (list []*Callee) {
+// callees returns the distinct callees under r, each after those that it calls. All adds those in rules, and the definitions of routines.
+func (r *Region) callees(all bool) (list []*Callee) {
 	seen, seenRules := map[Digest]bool{}, map[*Rules]bool{}
 	var visit func(op *Op)
 	visit = func(op *Op) {
-		if inRules && op.Rules != nil && !seenRules[op.Rules] {
+		if all && op.Rules != nil && !seenRules[op.Rules] {
 			seenRules[op.Rules] = true
 			for _, rule := range op.Rules.regions() {
 				rule.Walk(visit)
 			}
 		}
-		if c := op.Callee; c != nil && !seen[c.digest] {
+		if c := op.Callee; c != nil && (all || op.Kind == Call) && !seen[c.digest] {
 			seen[c.digest] = true
 			c.Body.Walk(visit)
 			list = append(list, c)

@@ -98,6 +98,12 @@ func (b *Builder) Slice(x *Value, axis int, start, length Size) *Value {
 	return b.window(Slice, x, axis, start, length)
 }
 
+// Window returns count windows of an axis. Each has length elements, a dilation apart, and starts a stride after the last.
+func (b *Builder) Window(x *Value, axis int, count, length, stride, dilation Size) *Value {
+	shape := slices.Concat(x.Shape[:axis], Shape{count, length}, x.Shape[axis+1:])
+	return b.emit1(Attrs{Kind: Window, Axes: []int{axis}, Sizes: Shape{stride, dilation}}, Type{x.DType, shape}, x)
+}
+
 // Pad lengthens an axis with zeros. The elements of x begin at start.
 func (b *Builder) Pad(x *Value, axis int, start, length Size) *Value {
 	return b.window(Pad, x, axis, start, length)

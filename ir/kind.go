@@ -30,6 +30,10 @@ const (
 	// Slice keeps a run of axis Axes[0] that starts at Sizes[0].
 	//	%1 = slice axes=[0] sizes=[1] %0 : f32[n-1]
 	Slice
+	// Window makes two axes of axis Axes[0]: one for the place of a window, and one within it.
+	// Element (i, j) of those is the operand's i*Sizes[0] + j*Sizes[1].
+	//	%1 = window axes=[0] sizes=[1,1] %0 : f32[n-2,3]
+	Window
 	// Pad places its operand among zeros, at Sizes[0] along axis Axes[0].
 	//	%1 = pad axes=[0] sizes=[1] %0 : f32[n+1]
 	Pad
@@ -63,6 +67,7 @@ const (
 	//	%2, %3 = while carries=2 %0 %1 : bool f32 {...}
 	While
 	// Switch runs the region numbered by its i64 operand, or the last if there is none such.
+	// With Shortcut, it has two, and the first is only a quicker way to what the second would give.
 	//	%2 = switch %0 | %1 : f32 {...} {...}
 	Switch
 	// Sized runs its region with the size Names[0] bound to its i64 operand, or to
@@ -80,6 +85,10 @@ const (
 	// The text gives each callee once, ahead of the function.
 	//	%2 = call sizes=[n] callee=0 %0 %1 : f32[n]
 	Call
+	// Builtin applies a [Routine] to each index of its operands' leading axes. Its Callee and Sizes are those
+	// of a Call that would do the same for one.
+	//	%1 = builtin routine=cholesky sizes=[n] callee=0 %0 : f64[b,n,n]
+	Builtin
 
 	// Assert stops the call with failure number Index unless its first operand is
 	// true. The others are i64 values for the message.

@@ -22,7 +22,10 @@ type Attrs struct {
 	// Unfilled says that this Scatter's result is read only where it is written, so the rest may hold anything.
 	Unfilled bool
 	Rules    *Rules  // of an Adaptive
-	Callee   *Callee // of a Call
+	Callee   *Callee // of a Call or a Builtin
+	Routine  Routine
+	// Shortcut says that this Switch may always run its second region. Under Vmap, all elements do if any must.
+	Shortcut bool
 }
 
 // Op is one operation.

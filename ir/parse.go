@@ -194,7 +194,7 @@ func (p *parser) op(r *Region) *Op {
 	return op
 }
 
-var kindsByName, fnsByName = byName(Kinds()), byName(Fns())
+var kindsByName, fnsByName, routinesByName = byName(Kinds()), byName(Fns()), byName(Routines())
 
 func byName[T fmt.Stringer](all []T) map[string]T {
 	names := map[string]T{}
@@ -214,6 +214,8 @@ func (p *parser) attribute(op *Op, word string) {
 	switch {
 	case key == "fn" && isFn:
 		op.Fn = fn
+	case key == "routine" && op.Kind == Builtin:
+		op.Routine = routinesByName[value]
 	case key == "axes":
 		op.Axes = parsedList(p, value, strconv.Atoi)
 	case key == "sizes":
@@ -232,7 +234,7 @@ func (p *parser) attribute(op *Op, word string) {
 			p.fail("there are no rules numbered %d", i)
 		}
 		op.Rules = p.rules[i]
-	case key == "callee" && op.Kind == Call:
+	case key == "callee" && (op.Kind == Call || op.Kind == Builtin):
 		i := parsed(p, value, strconv.Atoi)
 		if i < 0 || i >= len(p.callees) {
 			p.fail("there is no callee numbered %d", i)
@@ -246,6 +248,8 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Blocks = true
 	case word == "unfilled":
 		op.Unfilled = true
+	case word == "shortcut":
+		op.Shortcut = true
 	case word == "ends":
 		op.Ends = true
 	default:

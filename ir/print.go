@@ -54,6 +54,7 @@ func (a Attrs) String() string {
 		}
 	}
 	add(a.Fn != NoFn, "fn="+a.Fn.String())
+	add(a.Routine != NoRoutine, "routine="+a.Routine.String())
 	add(len(a.Axes) > 0, "axes="+list(Map(a.Axes, strconv.Itoa)))
 	add(len(a.Sizes) > 0, "sizes="+a.Sizes.String())
 	add(len(a.Names) > 0, "names="+list(a.Names))
@@ -64,6 +65,7 @@ func (a Attrs) String() string {
 	add(a.Checkpoint, "checkpoint")
 	add(a.Blocks, "blocks")
 	add(a.Unfilled, "unfilled")
+	add(a.Shortcut, "shortcut")
 	return strings.Join(words, " ")
 }
 

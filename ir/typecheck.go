@@ -87,7 +87,7 @@ func (op *Op) checkArray(args []*Value, out Type) bool {
 	case Scatter:
 		return checkIndices(args[0], args[2:]) && out.Equal(args[0].Type) && args[1].Equal(gatherType(args[0], args[2:])) &&
 			(op.Fn == NoFn || (op.Fn == Add || op.Fn == Or) && op.Fn.Domain().Has(out.DType))
-	case Broadcast, Transpose, Reshape, Reduce, Slice, Pad:
+	case Broadcast, Transpose, Reshape, Reduce, Slice, Window, Pad:
 		return args[0].DType == out.DType && op.checkShape(args[0].Shape, out)
 	default:
 		panic(NoRule("type rule", op.Kind))
@@ -114,6 +114,9 @@ func (op *Op) checkShape(in Shape, out Type) bool {
 	case Reduce:
 		return slices.Contains([]Fn{Add, Max, Min, And, Or}, op.Fn) && op.Fn.Domain().Has(out.DType) &&
 			ascending(op.Axes, len(in)) && out.Shape.Equal(in.Pick(OtherAxes(len(in), op.Axes)))
+	case Window:
+		axis := op.Axes[0]
+		return out.Rank() == len(in)+1 && isAxis(axis, len(in)) && out.Shape.Equal(slices.Concat(in[:axis], out.Shape[axis:axis+2], in[axis+1:]))
 	default: // Slice and Pad; bounds.go checks where they start
 		axis := op.Axes[0]
 		return len(in) == out.Rank() && isAxis(axis, len(in)) && out.Shape.Equal(in.With(axis, out.Shape[axis]))
@@ -155,6 +158,8 @@ func (op *Op) checkControl(in, out []Type) bool {
 		return op.checkTile(in, out)
 	case Call:
 		return op.Callee != nil && op.Callee.fits(op.Sizes, in, out)
+	case Builtin:
+		return op.checkBuiltin(in, out)
 	case Assert:
 		return in[0].Equal(boolScalar) && sameTypes(in[1:], slices.Repeat([]Type{i64Scalar}, len(in)-1))
 	case Callback:

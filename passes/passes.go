@@ -69,12 +69,15 @@ func each(run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
 func (t Target) pipeline() []pass {
 	m := t.machine
 	return []pass{
+		{"define routines", Expanded, onlyIf(!m.Calls, schedule.UndifferentiatedBuiltins)},
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
+		{"define the rest", Expanded, onlyIf(!m.Calls, t.defineRoutines)},
 		{"simplify", Simplified, t.simplify},
 		{"update in place", Simplified, each(inplace.Func)},
 		{"thin dots", Scheduled, schedule.ThinDots},
 		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
+		{"define routines in lanes", Scheduled, each(schedule.BuiltinsInLanes)},
 		{"inline into lanes", Scheduled, each(calls.InlineIntoLanes)},
 		{"unroll", Scheduled, each(unroll.Func)},
 		{"arrange", Scheduled, each(schedule.Arrange)},
@@ -92,6 +95,13 @@ func onlyIf(wanted bool, run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
 		return run
 	}
 	return func(f *ir.Func) *ir.Func { return f }
+}
+
+func (t Target) defineRoutines(f *ir.Func) *ir.Func {
+	if !f.Holds(ir.Builtin) {
+		return f
+	}
+	return t.expand(schedule.AllBuiltins(f))
 }
 
 // simplify also inlines the calls that are not worth keeping, which it judges once their callees are simple.

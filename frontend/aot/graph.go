@@ -24,6 +24,8 @@ type Graph struct {
 	// Equal calls share a callee, and equal checks a number, so that the bodies that hold them are equal.
 	callees  map[ir.Digest]*ir.Callee
 	failures map[export.Failure]int
+
+	definitions map[definitionKey]*ir.Callee
 }
 
 // builder returns the builder for the body being traced, set to the user's line.

@@ -14,6 +14,10 @@ func init() {
 			f := g.function(params, body)
 			return f.region, f.captures
 		},
+		Builtin:   (*Graph).builtin,
+		Shortcut:  (*Graph).shortcut,
+		Size:      Dim.size,
+		Require:   (*Graph).require,
 		AtOneLine: (*Graph).atOneLine,
 		Release:   (*Graph).release,
 		Values:    (*Graph).useAll,

@@ -6,24 +6,31 @@ import "github.com/aotc/aotc/ir"
 func before(x, y Array) Array { return x.Lt(y).Or(y.IsNaN().And(x.IsNaN().Not())) }
 
 // Sort sorts along an axis, in ascending order with NaNs last.
-func (x Array) Sort(axis int) Array { return x.along(axis, x.ArgSort(axis)) }
+func (x Array) Sort(axis int) Array {
+	switch t := x.DType(); {
+	case t == I64 || t == U64:
+		return x.along(axis, x.ArgSort(axis))
+	case !x.typ().DType.IsFloat():
+		return x.As(F64).Sort(axis).As(t)
+	}
+	sorted := func(x []Array) []Array { return []Array{x[0].along(0, x[0].ArgSort(0))} }
+	return CustomJVP(x,
+		func(x Array) Array {
+			return x.g.builtin(ir.Sort, "n", sorted, x.moveAxis(axis, -1))[0].moveAxis(-1, axis)
+		},
+		func(x, _, dx Array) Array { return dx.along(axis, x.ArgSort(axis)) })
+}
 
 // ArgSort returns the I64 indices that sort x along an axis. Equal elements keep their order.
 func (x Array) ArgSort(axis int) Array {
-	var sorter func(Array) Array
-	sorter = func(keys Array) Array {
-		if keys.Rank() > 1 {
-			return Vmap(keys, sorter)
-		}
-		return mergeSort(keys)
-	}
 	if x.DType() == Bool {
 		x = x.As(I32)
 	}
-	return sorter(StopGradient(x).moveAxis(axis, -1)).moveAxis(-1, axis)
+	order := func(keys []Array) []Array { return []Array{mergeSort(keys[0])} }
+	return x.g.builtin(ir.ArgSort, "n", order, x.moveAxis(axis, -1))[0].moveAxis(-1, axis)
 }
 
-// mergeSort merges sorted runs of doubling width. A pass takes one step for each
+// mergeSort defines ArgSort. It merges sorted runs of doubling width. A pass takes one step for each
 // element that it writes, so its loop is the same for every row under Vmap.
 func mergeSort(keys Array) (order Array) {
 	type pass struct{ width, keys, order Array }

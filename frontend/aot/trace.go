@@ -39,6 +39,7 @@ var (
 func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Value) (e *export.Export, err *ir.Error) {
 	e = &export.Export{Package: pkg, Name: d.Name, Pos: d.Pos}
 	g := &Graph{b: ir.NewBuilder(), pkg: pkg, export: e, ended: map[*ir.Region]call{}, sizes: map[string]ir.Size{}, limits: limits}
+	g.definitions = map[definitionKey]*ir.Callee{}
 	g.callees, g.failures = map[ir.Digest]*ir.Callee{}, map[export.Failure]int{}
 	g.b.Pos, g.b.Rewrite = d.Pos, g.admit
 	defer func() {

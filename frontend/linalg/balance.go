@@ -18,23 +18,19 @@ func extreme(top aot.Array) aot.Array {
 	return top.Gt(far).Or(top.Lt(1 / far).And(top.Gt(0))).Any()
 }
 
-// balanced returns a's balance, and a divided by it. Neither has a derivative.
-func balanced(a aot.Array) (balance, aot.Array) {
-	type result struct {
-		balance
-		matrix aot.Array
-	}
+// withBalance returns a's balance, and what factor gives for a divided by it. Neither has a derivative.
+func withBalance(a aot.Array, factor func(scaled aot.Array) []aot.Array) (balance, []aot.Array) {
 	a = aot.StopGradient(a)
 	needed := extreme(a.Abs().Max(0)).Or(extreme(a.Abs().Max(1)))
-	r := aot.Cond(needed, func() result {
+	all := common.Tracer.Shortcut(a.Graph(), needed, func() []aot.Array {
 		rows, columns := equilibrate(exponent(a))
-		s := balance{rows, columns, needed}
-		return result{s, ldexp(a, s.elements().Neg())}
-	}, func() result {
+		s := balance{aot.Where(needed, rows, 0), aot.Where(needed, columns, 0), needed}
+		return append([]aot.Array{s.rows, s.columns}, factor(ldexp(a, s.elements().Neg()))...)
+	}, func() []aot.Array {
 		none := a.Diagonal().ZerosLike()
-		return result{balance{none, none, needed}, a}
+		return append([]aot.Array{none, none}, factor(a)...)
 	})
-	return r.balance, r.matrix
+	return balance{all[0], all[1], needed}, all[2:]
 }
 
 // equilibrate returns exponents for the rows and columns, given those of the elements.
@@ -70,16 +66,15 @@ func (s balance) linearSolve(a, b aot.Array, divide, divideTransposed func(aot.A
 
 // solve solves a system of the matrix, given a function that solves one of the balanced matrix.
 func (s balance) solve(b aot.Array, inner func(b aot.Array) aot.Array) aot.Array {
-	type side struct{ b, shift aot.Array }
-	top := b.Abs().Max(0)
+	g, top := b.Graph(), b.Abs().Max(0)
 	needed := s.needed.Or(extreme(top))
-	scaled := aot.Cond(needed, func() side {
+	return common.Tracer.Shortcut(g, needed, func() []aot.Array {
 		// Each column is centred in the range, but its largest element keeps room to grow by the condition number.
 		e := exponent(b).Sub(perRow(s.rows, b))
 		high, low := e.Max(0), aot.Where(b.Eq(0), math.Inf(1), e).Min(0)
 		shift := finiteOrZero(aot.Maximum(high.Add(low).Div(2).Round(), high.Sub(common.ByPrecision(b, 104, 970))))
-		return side{ldexp(b, perRow(s.rows, b).Add(shift).Neg()), shift}
-	}, func() side { return side{b, top.ZerosLike()} })
-	x := inner(scaled.b)
-	return aot.Cond(needed, func() aot.Array { return ldexp(x, scaled.shift.Sub(perRow(s.columns, b))) }, func() aot.Array { return x })
+		shift = aot.Where(needed, shift, 0)
+		x := inner(ldexp(b, perRow(s.rows, b).Add(shift).Neg()))
+		return []aot.Array{ldexp(x, shift.Sub(perRow(s.columns, b)))}
+	}, func() []aot.Array { return []aot.Array{inner(b)} })[0]
 }

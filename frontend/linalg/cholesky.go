@@ -1,24 +1,63 @@
 package linalg
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/ir"
+)
 
 // Cholesky returns the lower triangular l for which l lᵀ is the symmetric part of a.
 func Cholesky(a aot.Array) aot.Array {
 	needSquare("Cholesky", a)
-	scale := headroom(a.Diagonal()).Sqrt()
-	a = a.Mul(aot.Outer(scale, scale))
-	return aot.CustomJVP(a.Add(a.Transpose()).Mul(0.5), func(a aot.Array) aot.Array {
-		// This builds lᵀ, a row at a time.
-		return aot.For(a.Dim(0), a.ZerosLike(), func(j, upper aot.Array) aot.Array {
-			row := a.At(j).Sub(column(upper, j).Dot(upper))
-			return upper.Set(aot.Where(indices(a, 0).Ge(j), row.Div(row.At(j).Sqrt()), 0), j)
-		}).Transpose()
-	}, func(_, l, da aot.Array) aot.Array {
-		// dl is l times the lower triangle of l⁻¹ da l⁻ᵀ, with its diagonal halved.
-		// Two of the three l's are divided by their size, which cancels, to keep that product in range.
-		roots := aot.StopGradient(l.Diagonal().Sqrt())
-		unit := l.Div(roots.Max().Mul(roots.Min()))
-		inner := SolveLower(unit, SolveLower(l, da).Transpose())
-		return unit.Dot(inner.Tril(-1).Add(inner.Diagonal().Mul(0.5).Diag()))
-	}).Div(scale.Unsqueeze(1))
+	factor := func(a aot.Array) aot.Array { return common.Builtin(ir.Cholesky, "nn", defineCholesky, a)[0] }
+	return aot.CustomJVP(a, factor, func(_, l, da aot.Array) aot.Array {
+		// The tangent solves dl lᵀ + l dlᵀ = da. As a solution it has derivatives of every order.
+		change := func(dl aot.Array) aot.Array {
+			half := dl.Tril(0).Dot(l.Transpose())
+			return half.Add(half.Transpose()).Tril(0)
+		}
+		return aot.LinearSolve(change, da.Mul(0.5).Add(da.Transpose().Mul(0.5)).Tril(0),
+			func(da aot.Array) aot.Array {
+				return common.Builtin(ir.CholeskyTangent, "nn nn", defineTangent, l, da)[0]
+			},
+			func(dl aot.Array) aot.Array {
+				return common.Builtin(ir.CholeskyCotangent, "nn nn", defineCotangent, l, dl)[0]
+			})
+	})
+}
+
+// defineCholesky builds lᵀ, a row at a time.
+func defineCholesky(params []aot.Array) []aot.Array {
+	scale := headroom(params[0].Diagonal()).Sqrt()
+	a := params[0].Mul(aot.Outer(scale, scale))
+	a = a.Add(a.Transpose()).Mul(0.5)
+	upper := aot.For(a.Dim(0), a.ZerosLike(), func(j, upper aot.Array) aot.Array {
+		row := a.At(j).Sub(column(upper, j).Dot(upper))
+		return upper.Set(aot.Where(indices(a, 0).Ge(j), row.Div(row.At(j).Sqrt()), 0), j)
+	})
+	return []aot.Array{upper.Transpose().Div(scale.Unsqueeze(1))}
+}
+
+// defineTangent is l times the half of l⁻¹ da l⁻ᵀ.
+func defineTangent(params []aot.Array) []aot.Array {
+	l, unit, da := params[0], unitFactor(params[0]), params[1].Tril(0)
+	inner := substituteLower(unit, substituteLower(l, da.Add(da.Tril(-1).Transpose())).Transpose())
+	return []aot.Array{unit.Dot(half(inner)).Tril(0)}
+}
+
+// defineCotangent is the transpose of defineTangent.
+func defineCotangent(params []aot.Array) []aot.Array {
+	l, unit := params[0], unitFactor(params[0])
+	inner := half(unit.Transpose().Dot(params[1].Tril(0)))
+	whole := substituteUpper(l.Transpose(), substituteUpper(unit.Transpose(), inner).Transpose())
+	return []aot.Array{whole.Tril(0).Add(whole.Transpose().Tril(-1))}
+}
+
+// half returns the lower triangle of a, with its diagonal halved.
+func half(a aot.Array) aot.Array { return a.Tril(-1).Add(a.Diagonal().Mul(0.5).Diag()) }
+
+// unitFactor divides l by its size. That cancels between two of the three l's in a derivative, and keeps their product in range.
+func unitFactor(l aot.Array) aot.Array {
+	roots := l.Diagonal().Sqrt()
+	return l.Div(roots.Max().Mul(roots.Min()))
 }

@@ -15,8 +15,7 @@ func (f lu) det() wide {
 // They are 0 and -Inf for a singular matrix.
 func LogDet(a aot.Array) (sign, logarithm aot.Array) {
 	needSquare("LogDet", a)
-	s, scaled := balanced(a)
-	f := factorise(scaled)
+	s, f := factoriseBalanced(a)
 	pivots := f.packed.Diagonal()
 	return pivots.Sign().Prod().Mul(f.sign), aot.CustomJVP(a,
 		func(aot.Array) aot.Array { return pivots.Abs().Log().Sum().Add(s.total().Mul(math.Ln2)) },
@@ -30,9 +29,9 @@ func LogDet(a aot.Array) (sign, logarithm aot.Array) {
 // where they are NaN.
 func Det(a aot.Array) aot.Array {
 	needSquare("Det", a)
-	s, scaled := balanced(a)
+	s, f := factoriseBalanced(a)
 	return aot.CustomJVP(a, func(aot.Array) aot.Array {
-		det := factorise(scaled).det()
+		det := f.det()
 		return ldexp(det.mantissa, det.exponent.Add(s.total()))
 	}, func(a, _, da aot.Array) aot.Array { return cofactors(s, a).Mul(da).Sum() })
 }

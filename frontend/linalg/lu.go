@@ -1,6 +1,10 @@
 package linalg
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/ir"
+)
 
 // An lu is a matrix's rows, in the given order, as a product of triangles.
 type lu struct {
@@ -10,7 +14,18 @@ type lu struct {
 }
 
 // factorise eliminates with partial pivoting. The factors have no derivative.
-func factorise(a aot.Array) lu { return aot.Call(aot.StopGradient(a), eliminate) }
+func factorise(a aot.Array) lu {
+	f := common.Builtin(ir.LU, "nn", func(params []aot.Array) []aot.Array { return eliminate(params[0]).arrays() }, a)
+	return lu{f[0], f[1], f[2]}
+}
+
+func (f lu) arrays() []aot.Array { return []aot.Array{f.packed, f.order, f.sign} }
+
+// factoriseBalanced returns a's balance, and the factors of a divided by that. An ordinary matrix is not copied.
+func factoriseBalanced(a aot.Array) (balance, lu) {
+	s, f := withBalance(a, func(scaled aot.Array) []aot.Array { return factorise(scaled).arrays() })
+	return s, lu{f[0], f[1], f[2]}
+}
 
 func eliminate(a aot.Array) lu {
 	i := indices(a, 0)
@@ -23,16 +38,13 @@ func eliminate(a aot.Array) lu {
 	})
 }
 
-func (f lu) lower() aot.Array { return f.packed.Tril(-1).Add(identity(f.packed)) }
-func (f lu) upper() aot.Array { return f.packed.Triu(0) }
-
 // divide applies the matrix's inverse to b. It is not to be differentiated.
 func (f lu) divide(b aot.Array) aot.Array {
-	return substitute(f.upper(), substitute(f.lower(), b.At(f.order), true), false)
+	return substituteUpper(f.packed, substitute(ir.SolveUnitLower, f.packed, b.At(f.order)))
 }
 
 func (f lu) divideTransposed(b aot.Array) aot.Array {
-	return b.ZerosLike().Set(substitute(f.lower().Transpose(), substitute(f.upper().Transpose(), b, true), false), f.order)
+	return b.ZerosLike().Set(substitute(ir.SolveUnitUpper, f.packed.Transpose(), substituteLower(f.packed.Transpose(), b)), f.order)
 }
 
 // solve solves a x = b, where f is a's factors.
@@ -47,10 +59,9 @@ func (f lu) solveBalanced(s balance, a, b aot.Array) aot.Array {
 
 // Solve solves a x = b by LU factorisation with partial pivoting.
 func Solve(a, b aot.Array) aot.Array {
-	needSquare("Solve", a)
-	needRightSide("Solve", a, b)
-	s, scaled := balanced(a)
-	return factorise(scaled).solveBalanced(s, a, b)
+	needSystem("Solve", a, b)
+	s, f := factoriseBalanced(a)
+	return f.solveBalanced(s, a, b)
 }
 
 // Inverse returns the inverse of a. To apply it to a few vectors, Solve is faster and more accurate.

@@ -3,6 +3,7 @@ package linalg
 import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/ir"
 )
 
 // QR factorises an m by n matrix, where m >= n, by Householder reflections. The n
@@ -34,12 +35,34 @@ func needTall(name string, a aot.Array) {
 	if spare, known := a.Dim(0).Sub(a.Dim(1)).Static(); known && spare < 0 {
 		common.Refuse("factorise its transpose", "%s: needs at least as many rows as columns, not %s", name, a)
 	}
+	common.Tracer.Require(a.Graph(), common.Tracer.Size(a.Dim(1)), common.Tracer.Size(a.Dim(0)), "factorising "+a.String())
 }
 
-// householder works on the transpose, so that the long axis is contiguous.
+// householder returns a's factors, with no derivative.
 func householder(a aot.Array) [2]aot.Array {
+	return [2]aot.Array(common.Builtin(ir.QR, "mn", defineQR, a))
+}
+
+func defineQR(params []aot.Array) []aot.Array {
+	a := params[0]
+	units, r := reflections(a)
+	q, _ := aot.Scan(indices(a, 1).Unsqueeze(1).Eq(indices(a, 0)).As(a.DType()), units,
+		func(q, unit aot.Array) (aot.Array, aot.None) { return reflect(q, unit), aot.None{} }, aot.Reversed())
+	return []aot.Array{q.Transpose(), r}
+}
+
+func defineTriangularise(params []aot.Array) []aot.Array {
+	units, r := reflections(params[0])
+	sides, _ := aot.Scan(params[1].Transpose(), units, func(sides, unit aot.Array) (aot.Array, aot.None) { return reflect(sides, unit), aot.None{} })
+	return []aot.Array{r, sides.Slice(1, 0, r.Dim(0)).Transpose()}
+}
+
+func reflect(rows, unit aot.Array) aot.Array { return rows.Sub(aot.Outer(rows.Dot(unit).Mul(2), unit)) }
+
+// reflections returns the unit vectors of those that make a triangular, and that triangle. It works on the transpose,
+// so that the long axis is contiguous.
+func reflections(a aot.Array) (_, r aot.Array) {
 	n, i := a.Dim(1), indices(a, 0)
-	reflect := func(rows, unit aot.Array) aot.Array { return rows.Sub(aot.Outer(rows.Dot(unit).Mul(2), unit)) }
 	columns, units := aot.Scan(a.Transpose(), indices(a, 1), func(columns, j aot.Array) (aot.Array, aot.Array) {
 		// What is left of a column may be far smaller than the whole was.
 		rest := aot.Where(i.Ge(j), columns.At(j), 0)
@@ -51,9 +74,7 @@ func householder(a aot.Array) [2]aot.Array {
 		unit := aot.Where(below.Eq(0), 0, aot.Where(i.Eq(j), lead, tail).Div(aot.Stack(0, lead, below).Norm()))
 		return reflect(columns, unit), unit
 	})
-	q, _ := aot.Scan(indices(a, 1).Unsqueeze(1).Eq(i).As(a.DType()), units,
-		func(q, unit aot.Array) (aot.Array, aot.None) { return reflect(q, unit), aot.None{} }, aot.Reversed())
-	return [2]aot.Array{q.Transpose(), columns.Slice(1, 0, n).Transpose().Triu(0)}
+	return units, columns.Slice(1, 0, n).Transpose().Triu(0)
 }
 
 // LeastSquares returns the x that minimises the norm of a x - b. The columns of a must be
@@ -65,16 +86,32 @@ func LeastSquares(a, b aot.Array) aot.Array {
 		return solveByQR(a, b)
 	}
 	scale, bScale := headroom(a.Abs().Max(0)), headroom(b.Abs().Max(0))
-	q, r := scaledQR(a.Mul(scale))
-	return SolveUpper(r, q.Transpose().Dot(b.Mul(bScale))).Mul(perRow(scale, b).Div(bScale))
+	return fit(a.Mul(scale), b.Mul(bScale)).Mul(perRow(scale, b).Div(bScale))
+}
+
+// fit is LeastSquares for columns that have headroom. Only its derivative forms q.
+func fit(a, b aot.Array) aot.Array {
+	return aot.CustomJVP([2]aot.Array{a, asColumns(b)}, func(ab [2]aot.Array) aot.Array {
+		reduced := common.Builtin(ir.Triangularise, "mn mk", defineTriangularise, ab[0], ab[1])
+		return substituteUpper(reduced[0], reduced[1])
+	}, func(ab [2]aot.Array, x aot.Array, change [2]aot.Array) aot.Array {
+		a, b, da, db := ab[0], ab[1], change[0], change[1]
+		q, r := scaledQR(a)
+		// The residual is projected from b, since b - a x would have the errors of x in it.
+		residual := b.Sub(q.Dot(q.Transpose().Dot(b)))
+		moved := SolveLower(r.Transpose(), da.Transpose())
+		return SolveUpper(r, q.Transpose().Dot(db.Sub(da.Dot(x))).Add(moved.Dot(residual)))
+	}).Reshape(append([]aot.Size{a.Dim(1)}, b.Shape()[1:]...)...)
 }
 
 // solveByQR solves a square system. That leaves no residual to weigh, so the rows may be scaled too.
 func solveByQR(a, b aot.Array) aot.Array {
-	s, scaled := balanced(a)
-	qr := householder(scaled)
+	s, qr := withBalance(a, func(scaled aot.Array) []aot.Array {
+		qr := householder(scaled)
+		return qr[:]
+	})
 	q, r := qr[0], qr[1]
 	return s.linearSolve(a, b,
-		func(b aot.Array) aot.Array { return substitute(r, q.Transpose().Dot(b), false) },
-		func(b aot.Array) aot.Array { return q.Dot(substitute(r.Transpose(), b, true)) })
+		func(b aot.Array) aot.Array { return substituteUpper(r, q.Transpose().Dot(b)) },
+		func(b aot.Array) aot.Array { return q.Dot(substituteLower(r.Transpose(), b)) })
 }

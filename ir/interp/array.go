@@ -110,7 +110,7 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	case ir.Scatter:
 		m.scatter(op, out, args[0], args[1], args[2:])
 		work = len(args[1].Data)
-	case ir.Broadcast, ir.Transpose, ir.Slice:
+	case ir.Broadcast, ir.Transpose, ir.Slice, ir.Window:
 		m.rearrange(op, out, args[0])
 	default:
 		panic(ir.NoRule("case in the interpreter", op.Kind))
@@ -129,7 +129,7 @@ func (m *Machine) elementwise(op *ir.Op, out Array, args []Array) {
 	}
 }
 
-// rearrange evaluates a Broadcast, Transpose or Slice.
+// rearrange evaluates a Broadcast, Transpose, Slice or Window.
 func (m *Machine) rearrange(op *ir.Op, out, x Array) {
 	starts := ir.Map(op.Sizes, m.size)
 	for i, index := range out.indices() {
@@ -138,6 +138,10 @@ func (m *Machine) rearrange(op *ir.Op, out, x Array) {
 			out.Data[i] = x.Data[x.offset(func(axis int) int { return index[op.Axes[axis]] })]
 		case ir.Transpose:
 			out.Data[i] = x.Data[x.offset(func(axis int) int { return index[slices.Index(op.Axes, axis)] })]
+		case ir.Window:
+			axis := op.Axes[0]
+			source := slices.Concat(index[:axis], []int{index[axis]*starts[0] + index[axis+1]*starts[1]}, index[axis+2:])
+			out.Data[i] = x.Data[x.shifted(source, axis, 0)]
 		default:
 			out.Data[i] = x.Data[x.shifted(index, op.Axes[0], starts[0])]
 		}

@@ -99,6 +99,8 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return m.tile(ctx, op, args, captures)
 	case ir.Call:
 		return m.call(ctx, op, args)
+	case ir.Builtin:
+		return m.builtin(ctx, op, args, ir.Map(op.Results, m.zeros), len(op.Batch()))
 	case ir.Assert:
 		if args[0].Data[0] == 0 {
 			return nil, &Failure{op.Index, ir.Map(args[1:], func(a Array) int64 { return int64(a.Data[0]) })}
@@ -135,6 +137,24 @@ func (m *Machine) call(ctx context.Context, op *ir.Op, args []Array) ([]Array, e
 	defer func() { m.sizes = outer }()
 	m.sizes = op.Callee.Binding(op.Sizes.Subst(outer))
 	return m.region(ctx, op.Callee.Body, args)
+}
+
+// builtin fills results with what the definition gives for each index of so many leading axes.
+func (m *Machine) builtin(ctx context.Context, op *ir.Op, args, results []Array, batchAxes int) ([]Array, error) {
+	if batchAxes == 0 {
+		item, err := m.call(ctx, op, args)
+		for i, a := range item {
+			copy(results[i].Data, a.Data)
+		}
+		return results, err
+	}
+	for i := range args[0].Shape[0] {
+		row := func(a Array) Array { return a.row(i) }
+		if _, err := m.builtin(ctx, op, ir.Map(args, row), ir.Map(results, row), batchAxes-1); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
 }
 
 func (m *Machine) callback(op *ir.Op, args []Array) ([]Array, error) {

@@ -193,6 +193,14 @@ func (b *Builder) Fold(fn ir.Fn, x *Instr) *Instr {
 	return x
 }
 
+// Shuffle returns the given lanes of x followed by y.
+func (b *Builder) Shuffle(x, y *Instr, lanes []int) *Instr {
+	if slices.Equal(lanes, ir.Range(0, x.Type.Lanes)) {
+		return x
+	}
+	return b.Add(&Instr{Kind: Shuffle, Type: x.Type, Args: []*Instr{x, y}, Data: ir.Map(lanes, func(i int) ir.Scalar { return ir.Scalar(i) })})
+}
+
 // Offset moves a pointer on by n elements.
 func (b *Builder) Offset(pointer, n *Instr) *Instr {
 	if n.Is(0) {

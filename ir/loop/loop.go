@@ -40,17 +40,18 @@ type Kind uint8
 // The kinds, with their operands. A mask is optional; memory is not touched for
 // lanes where it is false, and they load as 0. Each has a row in traits.go.
 const (
-	Const  Kind = iota // Data[0] in every lane
-	Table              // a pointer to the constants in Data
-	Param              // word N of the call's arguments
-	Arg                // a parameter of a function, which stands in no block
-	Apply              // Fn of the operands, lane by lane; an elementary function only if it is among the Routines
-	Splat              // x: the scalar in every lane
-	Count              // 0, 1, 2, ... across the lanes
-	Part               // x: as many lanes as the result has, from lane N on
-	Any                // x: whether the bool is true in some lane
-	Most               // x: in code for one lane, the greatest x of all the lanes; no back end sees it
-	Offset             // pointer, n: the pointer moved on by n of its elements, as a pointer of the result's type
+	Const   Kind = iota // Data[0] in every lane
+	Table               // a pointer to the constants in Data
+	Param               // word N of the call's arguments
+	Arg                 // a parameter of a function, which stands in no block
+	Apply               // Fn of the operands, lane by lane; an elementary function only if it is among the Routines
+	Splat               // x: the scalar in every lane
+	Count               // 0, 1, 2, ... across the lanes
+	Part                // x: as many lanes as the result has, from lane N on
+	Shuffle             // x, y: lane i is lane Data[i] of x followed by y
+	Any                 // x: whether the bool is true in some lane
+	Most                // x: in code for one lane, the greatest x of all the lanes; no back end sees it
+	Offset              // pointer, n: the pointer moved on by n of its elements, as a pointer of the result's type
 
 	Load     // pointer, [mask]: consecutive elements
 	Store    // pointer, x, [mask]

@@ -139,6 +139,9 @@ func (in *Instr) wellTyped() bool {
 		return args[0] == Scalar(t.DType) && !t.Pointer
 	case Part:
 		return args[0].DType == t.DType && 0 <= in.N && int(in.N)+t.Lanes <= args[0].Lanes
+	case Shuffle:
+		outside := func(lane ir.Scalar) bool { return lane >= ir.Scalar(2*t.Lanes) }
+		return args[0] == t && args[1] == t && t.Lanes > 1 && len(in.Data) == t.Lanes && !slices.ContainsFunc(in.Data, outside)
 	case Any:
 		return args[0].DType == ir.Bool && t == flag
 	case Offset:

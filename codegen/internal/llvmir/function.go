@@ -136,6 +136,8 @@ func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 			return f.at.NewExtractElement(args[0], i64(in.N))
 		}
 		return f.shuffle(args[0], in.Type.Lanes, func(i int) ir.Scalar { return ir.Scalar(in.N) + ir.Scalar(i) })
+	case loop.Shuffle:
+		return f.at.NewShuffleVector(args[0], args[1], vector(loop.Type{DType: ir.I32, Lanes: in.Type.Lanes}, func(i int) ir.Scalar { return in.Data[i] }))
 	case loop.Any:
 		return f.anyLane(args[0], in.Args[0].Type.Lanes)
 	case loop.Offset:

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/hook"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -52,4 +53,17 @@ func Setting(g *aot.Graph, t aot.DType, value, otherwise aot.Operand) aot.Array 
 		return v.As(t)
 	}
 	return g.Full(t, value)
+}
+
+// Tracer reaches into the trace, for what package aot does not offer to programs.
+var Tracer = hook.Aot.(hook.Tracer[*aot.Graph, aot.Array, aot.Dim])
+
+// Builtin applies a routine; see [hook.Tracer].
+func Builtin(routine ir.Routine, signature string, define func(params []aot.Array) []aot.Array, args ...aot.Array) []aot.Array {
+	return Tracer.Builtin(args[0].Graph(), routine, signature, define, args...)
+}
+
+// Extreme returns the lesser or the greater of two sizes, as pick does.
+func Extreme(g *aot.Graph, pick func(x, y ir.Size) ir.Size, m, n aot.Dim) aot.Dim {
+	return Tracer.Dim(g, pick(Tracer.Size(m), Tracer.Size(n)))
 }

@@ -11,6 +11,13 @@ type Tracer[Graph, Array, Dim any] struct {
 	Within func(g Graph, b *ir.Builder, body func() []Array) []*ir.Value
 	// Function traces a closed region that is not itself part of the program, and returns what it captures.
 	Function func(g Graph, params []ir.Type, body func(params []Array) []Array) (*ir.Region, []Array)
+	// Builtin applies a routine. Its signature has a word for each operand and a letter for each of that's last
+	// axes. Define computes it for one item of a batch. It is traced once for each routine and type, and captures nothing.
+	Builtin func(g Graph, routine ir.Routine, signature string, define func(params []Array) []Array, args ...Array) []Array
+	// Shortcut is a Cond whose careful branch is right for every element of a Vmap, and is taken by all if one needs it.
+	Shortcut func(g Graph, needed Array, careful, quick func() []Array) []Array
+	// Require makes each call check that small <= large, for the sake of what the text says.
+	Require func(g Graph, small, large ir.Size, what string)
 	// AtOneLine traces many ops more quickly. None of the user's code may run meanwhile.
 	AtOneLine func(g Graph, run func())
 	// Release stops counting a region against the trace's limits.
@@ -18,6 +25,7 @@ type Tracer[Graph, Array, Dim any] struct {
 
 	Values func(g Graph, xs []Array) []*ir.Value
 	Arrays func(g Graph, values []*ir.Value) []Array
+	Size   func(d Dim) ir.Size
 	Dim    func(g Graph, n ir.Size) Dim
 }
 

@@ -41,8 +41,12 @@ func (v Visitor) Visit(op *ir.Op) {
 			v.pair(op.Args[:op.Carries], op.Results)
 		}
 	case ir.Iota:
-	case ir.Elementwise, ir.Broadcast, ir.Transpose, ir.Reshape, ir.Slice, ir.Pad, ir.Concat:
+	case ir.Elementwise, ir.Broadcast, ir.Transpose, ir.Reshape, ir.Slice, ir.Window, ir.Pad, ir.Concat:
 		v.array(op)
+	case ir.Builtin:
+		for _, x := range slices.Concat(op.Args, op.Results) {
+			v.match(x, op.Results[0], func(axis int) int { return unless(axis >= len(op.Batch()), axis) })
+		}
 	case ir.Reduce:
 		v.folded(op, op.Args[0], Targets(op))
 	case ir.Dot:
@@ -135,6 +139,8 @@ func Targets(op *ir.Op) []int {
 	case ir.Reduce:
 		kept := ir.OtherAxes(len(from), op.Axes)
 		return ir.Map(targets, func(axis int) int { return slices.Index(kept, axis) })
+	case ir.Window:
+		return slices.Concat(targets[:op.Axes[0]], []int{-1}, ir.Range(op.Axes[0]+2, len(to)))
 	case ir.Reshape:
 		targets = slices.Repeat([]int{-1}, len(from))
 		for _, run := range Runs(from, to) {

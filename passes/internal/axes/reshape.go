@@ -35,3 +35,26 @@ func Within(n ir.Size, most int64) bool {
 	v, static := n.Static()
 	return static && 1 <= v && v <= most
 }
+
+// Unmerged looks for a Reshape that makes the rows and the columns of the matrices in v from several axes each, and may be followed
+// by a Transpose. It returns the Reshape's operand, and which of its axes make up each of v's, or else nil.
+func Unmerged(v *ir.Value) (source *ir.Value, groups [][]int) {
+	order := ir.Range(0, v.Rank())
+	if op := v.From(ir.Transpose); op != nil {
+		v, order = op.Args[0], op.Axes
+	}
+	if v.From(ir.Reshape) == nil {
+		return nil, nil
+	}
+	source, groups = v.Op.Args[0], make([][]int, v.Rank())
+	for _, run := range Runs(source.Shape, v.Shape) {
+		if len(run.To) != 1 {
+			return nil, nil
+		}
+		at := slices.Index(order, run.To[0])
+		if groups[at] = run.From; at < v.Rank()-2 && len(run.From) > 1 {
+			return nil, nil
+		}
+	}
+	return source, groups
+}

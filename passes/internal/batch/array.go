@@ -57,3 +57,16 @@ func (m mapper) dot(b *ir.Builder, x, y *ir.Value, out ir.Shape) *ir.Value {
 	}
 	return split(b.Dot(x, merge(y, last)), last)
 }
+
+// builtin gives a Builtin one more leading axis. Systems that share their matrix become more columns of one.
+func (m mapper) builtin(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	if !op.Routine.SolvesColumns() || m.varies[op.Args[0]] {
+		return b.Builtin(op.Attrs, m.widenAll(b, args, op.Args)...)
+	}
+	shape, attrs := op.Args[1].Shape, op.Attrs
+	last := len(shape) - 1
+	columns := m.n.Mul(shape[last])
+	attrs.Sizes = op.Sizes.With(len(op.Sizes)-1, columns)
+	x := b.Builtin(attrs, args[0], b.Reshape(b.MoveAxis(args[1], 0, last), shape.With(last, columns)))[0]
+	return []*ir.Value{b.MoveAxis(b.Reshape(x, slices.Insert(slices.Clone(shape), last, m.n)), last, 0)}
+}

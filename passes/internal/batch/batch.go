@@ -98,6 +98,9 @@ func (m mapper) match(b *ir.Builder, values, originals []*ir.Value) []*ir.Value 
 
 func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch {
+	case op.Shortcut && m.varies[op.Args[0]]:
+		args[0] = b.Reduce(ir.Max, m.widen(b, args[0], op.Args[0]), []int{0})
+		return m.branch(b, op, args)
 	case m.varies.Any(flow.Deciders(op)), m.unbatched[op], op.Kind == ir.Adaptive && m.varies.Any(op.Args):
 		return oneByOne(b, m.n, op.Args, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return ir.Copy(b, op, args) })
 	case op.Kind == ir.Call:
@@ -109,15 +112,22 @@ func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	case op.Kind == ir.Scan:
 		return m.loop(b, op, args)
 	case op.Kind == ir.Switch, op.Kind == ir.Sized:
-		return b.Branch(op.Attrs, args[:1], ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
-			return b.Block(func(b *ir.Builder) []*ir.Value { return m.match(b, b.InlineWith(r, args[1:], m.op), op.Results) })
-		})...)
+		return m.branch(b, op, args)
 	case !m.varies.Any(op.Args):
 		return b.CopyWith(op, args, m.op)
+	case op.Kind == ir.Builtin:
+		return m.builtin(b, op, args)
 	case len(op.Regions) > 0:
 		return m.custom(b, op, args)
 	}
 	return []*ir.Value{m.array(b, op, args)}
+}
+
+// branch batches the regions of a Switch or a Sized that all elements take alike.
+func (m mapper) branch(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	return b.Branch(op.Attrs, args[:1], ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
+		return b.Block(func(b *ir.Builder) []*ir.Value { return m.match(b, b.InlineWith(r, args[1:], m.op), op.Results) })
+	})...)
 }
 
 // updatesDiverge reports whether op is a loop whose elements update their arrays in branches or inner

@@ -80,6 +80,9 @@ func (f forward) op(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy
 		return y, []*ir.Value{newRoot(op, y[0], args).forward(b, tangents[1:])}
 	case ir.Adaptive:
 		return f.adaptive(b, op, args, tangents)
+	case ir.Builtin:
+		needLinear(op)
+		return ir.Copy(b, op, args), ir.Copy(b, op, orZeros(b, tangents, args))
 	case ir.AsLinear:
 		return ir.Copy(b, op, args), ir.Copy(b, op, onTangents(b, op, args, tangents))
 	case ir.Callback, ir.Replay, ir.CustomVJP:

@@ -220,6 +220,8 @@ func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
 		}
 	case ir.Adaptive:
 		s.adaptive(op, args, cts)
+	case ir.Builtin:
+		s.fourier(op, cts)
 	case ir.Callback, ir.Replay:
 		panic(noRule(op))
 	default:

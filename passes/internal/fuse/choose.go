@@ -14,9 +14,11 @@ import (
 
 // A demand is how the ops after a value use it.
 type demand struct {
-	times  int  // how often each element would be computed if the value were fused; 2 stands for more than once
-	view   bool // some op wants it in memory, at any strides
-	stored bool // it must have memory of its own
+	times int  // how often each element would be computed if the value were fused; 2 stands for more than once
+	view  bool // some op wants it in memory, at any strides
+	// strided says that one such op needs a stride for each axis. A Dot's left operand can do without.
+	strided bool
+	stored  bool // it must have memory of its own
 	// whole says that some op may read most of it. Otherwise each reads a tile or a few elements.
 	whole bool
 }
@@ -136,15 +138,17 @@ func (d *demand) note(op *ir.Op, i int, own demand, cheap bool) {
 	case i < op.Carries: // each run of tiles starts from it
 		d.times += 2
 	case step == kernel.Library, step == kernel.Control, step == kernel.Call:
-		d.view = true
-	case op.Kind == ir.Broadcast, op.Kind == ir.Gather && i == 0 && op.Args[1].Rank() > 0:
+		d.view, d.strided = true, d.strided || op.Kind != ir.Dot || i > 0
+	case op.Kind == ir.Broadcast, op.Kind == ir.Window, op.Kind == ir.Gather && i == 0 && op.Args[1].Rank() > 0:
 		d.times += 2
+	case op.Kind == ir.Reshape && own.times == 0 && !own.strided && v.Op != nil && v.Op.Kind.Has(ir.Layout) && onlyMerges(op):
+		d.strided = true // a Dot can read it by its own axes
 	case op.Kind == ir.Reshape && mergesAxes(op) && !readableByOffset(v, 0):
 		d.stored = true // finding each element would take a division
 	default:
 		d.times = min(d.times+own.times, 2)
 	}
-	d.view = d.view || own.view
+	d.view, d.strided = d.view || own.view, d.strided || own.strided
 }
 
 // takesPart reports whether op reads only a tile, or a few elements, of its first operand.
@@ -157,6 +161,11 @@ func takesPart(op *ir.Op) bool {
 
 func mergesAxes(reshape *ir.Op) bool {
 	return slices.ContainsFunc(axes.Runs(reshape.Args[0].Shape, reshape.Results[0].Shape), func(r axes.Run) bool { return len(r.From) > 1 })
+}
+
+func onlyMerges(reshape *ir.Op) bool {
+	source, _ := axes.Unmerged(reshape.Results[0])
+	return source != nil
 }
 
 // readableByOffset reports whether an element of v can be found from its row-major offset alone, as far as a short search shows.

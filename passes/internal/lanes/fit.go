@@ -36,6 +36,8 @@ func needsVectors(v *ir.Value) bool {
 
 func opNeedsVectors(op *ir.Op) bool {
 	switch {
+	case op.Kind == ir.Builtin: // its definition will take its place
+		return op.Routine == ir.Fourier || slices.ContainsFunc(op.Args, needsVectors)
 	case op.Kind == ir.Tile, kernel.KindOf(op) == kernel.Library:
 		return true
 	case op.Kind.Has(ir.Source | ir.Layout), op.Kind == ir.Call: // what a callee does is looked at by itself

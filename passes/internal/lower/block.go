@@ -9,7 +9,6 @@ import (
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
 	"github.com/aotc/aotc/passes/internal/lower/emit"
-	"github.com/aotc/aotc/passes/internal/lower/library"
 	"github.com/aotc/aotc/passes/internal/lower/nest"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
@@ -133,14 +132,4 @@ func (g *block) scatter(s *kernel.Step) {
 	k := g.newNest(op.Args[1].Shape)
 	k.Scatter(op, g.Of(op.Results[0]).Array)
 	k.Emit(op.Pos, "scatter")
-}
-
-func (g *block) library(op *ir.Op) {
-	operands := ir.Map(op.Args, func(v *ir.Value) *buffer.View {
-		if v.Rank() == 0 {
-			return g.denseCopy(v, op.Pos)
-		}
-		return g.lookUp(v).Array
-	})
-	g.leave(op.Results, func(outs []*buffer.View) { library.Emit(g.Scope, op, operands, outs[0]) }, g.place)
 }

@@ -31,7 +31,7 @@ func (g *block) memoryOf(part kernel.Part) *buffer.View {
 }
 
 // placePart returns the memory of v if it can be put where its Concat needs it.
-func (g *block) placePart(v *ir.Value) *buffer.View {
+func (g *block) placePart(v *ir.Value, suits func(*buffer.View) bool) *buffer.View {
 	part, ok := g.Parts[v]
 	if !ok {
 		return nil
@@ -41,6 +41,9 @@ func (g *block) placePart(v *ir.Value) *buffer.View {
 		if to = operandView(op, to); to == nil {
 			return nil
 		}
+	}
+	if !suits(to) {
+		return nil
 	}
 	g.Set(v, buffer.Binding{Array: to})
 	g.placed[v] = true

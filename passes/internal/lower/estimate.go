@@ -32,6 +32,12 @@ func work(op *ir.Op) ir.Size {
 		return total.Subst(map[string]ir.Size{op.Names[1]: op.Sizes[0]})
 	case ir.Dot:
 		return total.Add(op.Results[0].Shape.Elements().Mul(op.Args[0].Shape[op.Args[0].Rank()-1]))
+	case ir.Builtin:
+		operand := op.Args[0].Shape
+		if len(operand)-len(op.Batch()) == 1 {
+			return total.Add(operand.Elements().Mul(ir.Int(tuning.PassesCost)))
+		}
+		return total.Add(operand.Elements().Mul(operand[len(operand)-1].Add(ir.Int(tuning.MoveCost))))
 	case ir.Reduce:
 		return total.Add(op.Args[0].Shape.Elements())
 	case ir.Scatter:

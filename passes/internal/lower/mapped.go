@@ -10,7 +10,7 @@ import (
 // mapped runs the steps of a Scan that do not depend on each other: on threads, and each in a lane of its own if it is small.
 func (g *block) mapped(op *ir.Op, step loopBody) {
 	width := 1
-	if bytes, fits := lanes.Fit(op); fits && !op.Contains(ir.Is(ir.Call)) {
+	if bytes, fits := lanes.Fit(op); fits && !op.Contains(ir.Is(ir.Call, ir.Builtin)) {
 		width = g.Lanes(bytes)
 	}
 	report := loop.Kernel{Pos: op.Pos, What: "a step in each lane", Shape: op.Sizes, Lanes: width, Parallel: !g.Confined()}

@@ -12,10 +12,15 @@ import (
 
 // place finds memory for v.
 func (g *block) place(v *ir.Value) *buffer.View {
-	if view := g.placePart(v); view != nil {
+	return g.placeIf(v, func(*buffer.View) bool { return true })
+}
+
+// placeIf is place for a kernel that cannot write to every view. It can write to a dense one.
+func (g *block) placeIf(v *ir.Value, suits func(*buffer.View) bool) *buffer.View {
+	if view := g.placePart(v, suits); view != nil {
 		return view
 	}
-	return g.Place(v)
+	return g.Place(v, suits)
 }
 
 // placeResult finds memory for a result of a step: that of the argument which it overwrites, if there is one.

@@ -66,3 +66,18 @@ func (m Machine) HasVectors() bool { return m.Lanes(1) > 1 }
 
 // Lanes returns the number in a vector of elements of the given size.
 func (m Machine) Lanes(bytes int) int { return max(m.Warp, m.VectorBytes/bytes, 1) }
+
+// RegisterLanes is Lanes for work whose results do not depend on the width, and which moves elements between lanes.
+// That is slow across registers, so a machine with few whole vectors gets half of one.
+func (m Machine) RegisterLanes(bytes int) int {
+	if m.IsWide() {
+		return m.Lanes(bytes)
+	}
+	return max(m.Lanes(bytes)/2, 1)
+}
+
+// IsWide reports whether each of the machine's registers holds a whole vector.
+func (m Machine) IsWide() bool { return m.Registers >= wideRegisters }
+
+// wideRegisters is the number that AVX-512 has.
+const wideRegisters = 32

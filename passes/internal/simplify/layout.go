@@ -30,6 +30,16 @@ func foldLayout(b *ir.Builder, op *ir.Op) *ir.Value {
 	return nil
 }
 
+// foldWindow drops a Window whose windows lie end to end and cover the axis, or are each one element of it.
+func foldWindow(b *ir.Builder, op *ir.Op) *ir.Value {
+	x, axis, shape := op.Args[0], op.Axes[0], op.Results[0].Shape
+	count, length := shape[axis], shape[axis+1]
+	if op.Sizes[0].Equal(length) && (op.Sizes[1].Is(1) || length.Is(1)) && count.Mul(length).Equal(x.Shape[axis]) {
+		return b.Reshape(x, shape)
+	}
+	return nil
+}
+
 // foldAfterBroadcast moves a layout op in front of the Broadcast that feeds it.
 func foldAfterBroadcast(b *ir.Builder, op, from *ir.Op) *ir.Value {
 	x, shape := from.Args[0], op.Results[0].Shape

@@ -117,6 +117,8 @@ const (
 const (
 	// OpOverhead is the cost of starting an op, or of one on scalars. (order)
 	OpOverhead = 32
+	// PassesCost is the cost for each element of sorting or transforming a vector, which takes ten or twenty passes.
+	PassesCost = 64
 	// TypicalTrips is a guess at the length of a loop that is not known in advance. (order)
 	TypicalTrips = 16
 )
@@ -127,14 +129,45 @@ const (
 	SmallDot = 512
 	// BlockRows is the height of a block of results. With 4 vectors across, that is 24 of AVX-512's 32 registers.
 	BlockRows = 6
+	// TallRows is the height of a block that is at most TallBlockVectors wide. Two units that each take 4 cycles need 8 sums under way.
+	TallRows         = 8
+	TallBlockVectors = 2
 	// ShortRows is the height of the block that takes the last few rows.
 	ShortRows = 4
 	// MaxPanelVectors is the widest block. A wider one leaves no registers for the operands.
 	MaxPanelVectors = 4
-	// PanelDepth is the number of rows of the right operand that are packed at once: 32 KiB, for the level 1 cache. (order)
+	// PanelDepth is the number of terms that a block adds up at once. Its panel is then 32 KiB, for the level 1 cache. (order)
 	PanelDepth = 128
-	// BandRows is the number of rows of results that share one packing, and that make one task.
-	BandRows = 768
+	// ChunkRows is the number of rows that go past a panel while it is there. It is a multiple of each height of block.
+	ChunkRows = 48
+	// PackDepth is the number of rows of the right operand that are packed at once. The results go through memory once for each so many.
+	PackDepth = 256
+	// WidePackBytes and NarrowPackBytes are what is packed at once: half of the level 2 cache that goes with AVX-512, and with AVX2.
+	WidePackBytes   = 512 << 10
+	NarrowPackBytes = 256 << 10
+	// StackBytes is the most scratch that a kernel takes on the stack. Getting other memory would show in the time of so little work.
+	StackBytes = 32 << 10
+	// FarBytes is the distance between the columns of a transposed left operand at which they would crowd into a few sets of the cache.
+	// It is then packed, if it will be multiplied by at least LeastPackedColumns.
+	FarBytes           = 1024
+	LeastPackedColumns = 65
+	// TinySide is the most rows and terms of a product, one vector wide, that is computed with no blocks at all.
+	TinySide = 8
+	// BandRows and LeastBandRows bound the rows of results that share one packing, which costs about as much as 12 of them.
+	BandRows      = 1056
+	LeastBandRows = 96
+	// LeastPieces is how many pieces a large product should have for threads, and LeastPiecePanels how narrow that may make them.
+	LeastPieces      = 4
+	LeastPiecePanels = 2
+	// MultiplyCost is that of one term of a product, where an addition in a nest costs 1.
+	MultiplyCost = 0.5
+	// A product with at most FewResults is shared among threads along its sum, in runs of at least RunDepth terms. (order)
+	FewResults = 1 << 14
+	RunDepth   = 1024
+	// TransposeBlock is the number of rows that a transposing copy writes side by side. Their pages fit the first level of the TLB.
+	TransposeBlock = 32
+	// MoveCost is that of copying an element that is not in the cache.
+	MoveCost = 8
 	// ProductWarps, WarpRows and WarpVectors shape a GPU's tile of results: 8 warps, each with 8 rows of 4 vectors.
 	// Its sums and totals then take about half of a thread's registers. No card has been measured.
 	ProductWarps = 8
@@ -142,6 +175,43 @@ const (
 	WarpVectors  = 4
 	// WarpMatrix is the most elements of a matrix that is left to one warp in a Vmap of loops. A larger one could fill a block.
 	WarpMatrix = 1024
+)
+
+// Factorisations. (order) [linalg]
+const (
+	// LaneSide is the largest matrix of a batch that is put in a lane. A vector's worth of them then fills the level 1 cache.
+	LaneSide = 32
+	// PlainSide is the largest single matrix that is quicker with no blocks, if it has at most PlainColumns on its right side.
+	PlainSide    = 4
+	PlainColumns = 8
+	// LeafColumns is the number that a factorisation does with no matrix product. It is two vectors of f64, the least that is worth one.
+	LeafColumns = 16
+	// LeafRows is the same for a triangular solve, which keeps a vector of each in the registers.
+	LeafRows = 8
+	// SolveStrip is the most columns of a right side that are solved for together, as one task.
+	SolveStrip = 256
+	// ReflectionBlock is the most reflections that are applied at once. With fewer, the products wait for memory.
+	ReflectionBlock = 64
+	// FewReflectedRows is the most that are reflected one by one. A block takes about as long to prepare as to apply to so many.
+	FewReflectedRows = 32
+	// LoggedSweeps of rotations are applied together, to RotationWindow pairs of rows at a time. The rows that those span
+	// take 24 KiB, for the level 1 cache.
+	LoggedSweeps   = 64
+	RotationWindow = 32
+	// IterationCost is how many times the work of a factorisation the eigenvectors take.
+	IterationCost = 8
+)
+
+// Fourier transforms and sorts. [fft, sort]
+const (
+	// LargestRadix is the largest prime factor that is taken out by a pass. A larger one costs more than a convolution does. (order)
+	LargestRadix = 61
+	// LaneSignal is the longest signal of a batch that is put in a lane. A longer one fills the lanes by itself. (order)
+	LaneSignal = 256
+	// StripsInTask is the least number of strips of a long signal that one thread takes, as each prefetches the next.
+	StripsInTask = 8
+	// SortBytes is how much is sorted before going on to the next part. Twice that fits a level 2 cache.
+	SortBytes = 128 << 10
 )
 
 // Tiles. (order)

@@ -31,6 +31,8 @@ func (o arrayOp) piece(at selector) *ir.Value {
 		return b.Transpose(o.args[0].at(b, from), from.renumber(o.Axes))
 	case ir.Reshape:
 		return o.reshape(at)
+	case ir.Window:
+		return intact(ir.Copy(b, o.Op, wholes(b, o.args))[0]).at(b, at)
 	case ir.Reduce:
 		return o.reduce(at)
 	case ir.Gather:

@@ -48,7 +48,7 @@ func choose(r *ir.Region) choice {
 			for axis := range op.Args[0].Shape {
 				ties.Tie(axes.Place{Value: op.Args[0], Axis: axis}, axes.Place{Value: op.Results[0], Axis: axis})
 			}
-		case op.Kind != ir.Dot && (op.Kind != ir.Gather || !bulky(op)):
+		case op.Kind != ir.Dot && op.Kind != ir.Builtin && (op.Kind != ir.Gather || !bulky(op)):
 			ties.Visit(op)
 		}
 	})
@@ -96,6 +96,10 @@ func (c choice) vote(op *ir.Op) {
 		}
 		if axis := op.Axes[0]; slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return axes.Within(v.Shape[axis], tuning.SmallAxis) }) {
 			c.want(op.Results[0], axis, limit(op.Results[0], axis))
+		}
+	case ir.Window:
+		for axis := range op.Results[0].Shape { // its pieces would have to be copied to be joined again
+			c.refuse(op.Results[0], axis)
 		}
 	case ir.Gather:
 		c.indexed(op.Args[0], op.Args[1:], func(axis int) int64 { return readLimit(op.Args[0], axis) })

@@ -70,9 +70,9 @@ func (s *Storage) put(v *ir.Value, in *View) *View {
 	return in
 }
 
-// Place finds memory for v: where it is wanted in the end if that is free, and otherwise scratch.
-func (s *Storage) Place(v *ir.Value) *View {
-	if want := s.wanted[v]; want != nil && s.holds[want] == nil {
+// Place finds memory for v: where it is wanted in the end if that is free and suits it, and otherwise scratch.
+func (s *Storage) Place(v *ir.Value, suits func(*View) bool) *View {
+	if want := s.wanted[v]; want != nil && s.holds[want] == nil && suits(want) {
 		return s.put(v, want)
 	}
 	return s.PlaceInScratch(v)

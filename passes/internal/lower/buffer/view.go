@@ -39,3 +39,22 @@ func (v *View) Offset(index []ir.Size) (offset ir.Size) {
 
 // DType returns the type of the elements.
 func (v *View) DType() ir.DType { return v.Pointer.Type.DType }
+
+// IsDenseFrom reports whether the elements lie in row-major order along the axes from the given one on.
+func (v *View) IsDenseFrom(axis int) bool {
+	return v.Strides[axis:].Equal(Dense(nil, v.Shape[axis:]).Strides)
+}
+
+// Joined returns the sizes and strides of some axes, with neighbours made one where a stride allows. There is at least one.
+func (v *View) Joined(axes []int) (sizes, strides ir.Shape) {
+	sizes, strides = ir.Shape{ir.Int(1)}, ir.Shape{ir.Int(1)}
+	for _, axis := range axes {
+		last, n, stride := len(sizes)-1, v.Shape[axis], v.Strides[axis]
+		if sizes[last].Is(1) || strides[last].Equal(stride.Mul(n)) {
+			sizes[last], strides[last] = sizes[last].Mul(n), stride
+		} else {
+			sizes, strides = append(sizes, n), append(strides, stride)
+		}
+	}
+	return sizes, strides
+}

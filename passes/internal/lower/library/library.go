@@ -1,36 +1,63 @@
 // Package library has the kernels that are written by hand, because no fusion of single elements would be
-// as fast. An op comes here if it computes one array and is not fusible. Its meaning and its derivatives are those of the op.
-//
-// Plain loops serve every machine. A long kernel had better be an [emit.Call], which is built once for each element
-// type and pattern of strides. A machine with warps makes no calls, so such a kernel has a second body for those.
+// as fast: that of Dot, and one for each [ir.Routine]. Those for a CPU are written with package code, in packages of their own.
 package library
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
+	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/emit"
+	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/lower/library/fourier"
+	"github.com/aotc/aotc/passes/internal/lower/library/product"
+	"github.com/aotc/aotc/passes/internal/lower/library/sorting"
 )
 
-// A body emits op, whose operands and result are in memory at any strides.
-type body func(s emit.Scope, op *ir.Op, operands []*buffer.View, result *buffer.View)
-
-var kernels = map[ir.Kind]struct{ usual, onWarps body }{
-	ir.Dot: {multiply, multiplyOnWarps},
-}
-
-// Emit emits the kernel for op. An operand that has no axes is given as a view of one element.
-func Emit(s emit.Scope, op *ir.Op, operands []*buffer.View, result *buffer.View) {
-	switch k, found := kernels[op.Kind]; {
-	case !found:
-		panic(ir.NoRule("kernel in package library, and is not fusible", op.Kind))
-	case s.HasWarps() && k.onWarps != nil:
-		k.onWarps(s, op, operands, result)
-	default:
-		k.usual(s, op, operands, result)
+// Dot emits a matrix product, whose operands are in memory at any strides. After the batch's axes, the left one has
+// so many that make up its rows, and the rest make up its columns. On a machine with warps it is a plain matrix.
+func Dot(s emit.Scope, op *ir.Op, left, right, out *buffer.View, rowAxes int) {
+	shape := slices.Concat(out.Shape, right.Shape[len(right.Shape)-2:len(right.Shape)-1])
+	report(s, op, "dot", shape, s.HasWarps() || s.MayShare(s.Estimate(shape.Elements())))
+	if s.HasWarps() {
+		multiplyOnWarps(s, left, right, out)
+	} else {
+		product.Dot(&code.Writer{Scope: s}, left, right, out, rowAxes)
 	}
 }
 
-// passStrides passes an array to a function, which will know only which of its strides are 1.
-func passStrides(c *emit.Call, v *buffer.View) *buffer.View {
-	return &buffer.View{Pointer: c.Variable(v.Pointer), Shape: make(ir.Shape, len(v.Shape)), Strides: ir.Map(v.Strides, c.Stride)}
+func report(s emit.Scope, op *ir.Op, what string, shape ir.Shape, parallel bool) {
+	s.Report.Kernels = append(s.Report.Kernels, loop.Kernel{Pos: op.Pos, What: what, Shape: shape, Lanes: s.Lanes(op.Args[0].DType.Bytes()), Parallel: parallel})
+}
+
+var routines = map[ir.Routine]func(code.Batch){
+	ir.Cholesky:          dense.Cholesky,
+	ir.CholeskyTangent:   dense.CholeskyTangent,
+	ir.CholeskyCotangent: dense.CholeskyCotangent,
+	ir.LU:                dense.LU,
+	ir.SolveLower:        dense.Triangle{Lower: true}.Solve,
+	ir.SolveUpper:        dense.Triangle{}.Solve,
+	ir.SolveUnitLower:    dense.Triangle{Lower: true, Unit: true}.Solve,
+	ir.SolveUnitUpper:    dense.Triangle{Unit: true}.Solve,
+	ir.QR:                dense.QR,
+	ir.Triangularise:     dense.Triangularise,
+	ir.Eigh:              dense.Eigh,
+	ir.SVD:               dense.SVD,
+	ir.Fourier:           fourier.Transform,
+	ir.Sort:              sorting.Sort,
+	ir.ArgSort:           sorting.ArgSort,
+}
+
+// Builtin emits the kernel for a Builtin. Its operands are in memory at any strides, and each item of its results is dense.
+func Builtin(s emit.Scope, op *ir.Op, operands, results []*buffer.View) {
+	kernel, found := routines[op.Routine]
+	if !found {
+		panic(fmt.Errorf("the routine %s has no kernel in package library", op.Routine))
+	}
+	report(s, op, op.Routine.String(), op.Args[0].Shape, !s.Confined())
+	batch := code.Batch{Writer: &code.Writer{Scope: s}, Shape: op.Batch(), Arrays: slices.Concat(operands, results)}
+	batch.Call(op.Routine.String(), kernel)
 }

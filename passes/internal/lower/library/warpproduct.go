@@ -18,18 +18,34 @@ const (
 	tileRows    = tileWarps * warpRows
 )
 
-func multiplyOnWarps(s emit.Scope, op *ir.Op, operands []*buffer.View, out *buffer.View) {
-	d, b := newProduct(operands, out), s.B
-	d.lanes = s.Warp
+// A warpProduct is out[m,n] = x[m,k] y[k,n], after any leading axes.
+type warpProduct struct {
+	x, y, out *buffer.View
+	batch     ir.Shape
+	m, k, n   ir.Size
+	dtype     ir.DType
+	lanes     int
+}
+
+// at returns the product of the matrices at some leading indices.
+func (d warpProduct) at(s emit.Scope, indices []*loop.Instr) warpProduct {
+	for _, i := range indices {
+		d.x, d.y, d.out = s.Row(d.x, i), s.Row(d.y, i), s.Row(d.out, i)
+	}
+	return d
+}
+
+func multiplyOnWarps(s emit.Scope, x, y, out *buffer.View) {
+	b, rank := s.B, len(out.Shape)
+	d := warpProduct{x, y, out, out.Shape[:rank-2], out.Shape[rank-2], x.Shape[rank-1], out.Shape[rank-1], out.DType(), s.Warp}
 	columns := tileVectors * d.lanes
 	counts := append(ir.Map(d.batch, s.Size), emit.CeilDiv(b, s.Size(d.m), b.Int(tileRows)), emit.CeilDiv(b, s.Size(d.n), b.Int(int64(columns))))
-	s.Report.Kernels = append(s.Report.Kernels, loop.Kernel{Pos: op.Pos, What: "dot", Shape: d.shape(), Lanes: d.lanes, Parallel: true})
 	b.Parallel(emit.Product(b, counts), nil, func(b *loop.Builder, number *loop.Instr) {
 		s, at := s.Confine(b), emit.Digits(b, number, counts)
 		shared := func(n int) *loop.Instr {
 			return b.Add(&loop.Instr{Kind: loop.Shared, Type: loop.Pointer(d.dtype), N: int64(n)})
 		}
-		t := sharedTile{product: d.at(s, at[:len(d.batch)])}
+		t := sharedTile{warpProduct: d.at(s, at[:len(d.batch)])}
 		t.warp, t.left = b.Add(&loop.Instr{Kind: loop.Warp, Type: loop.Scalar(ir.I64)}), times(b, at[len(d.batch)+1], columns)
 		own := times(b, t.warp, warpRows)
 		t.top = b.Apply(ir.Add, times(b, at[len(d.batch)], tileRows), own)
@@ -40,7 +56,7 @@ func multiplyOnWarps(s emit.Scope, op *ir.Op, operands []*buffer.View, out *buff
 
 // A sharedTile is one warp's part in a tile of a product.
 type sharedTile struct {
-	product
+	warpProduct
 	warp, top, left *loop.Instr
 	xs, ys          *loop.Instr // in shared memory: this warp's rows of the left operand, and all of the right
 }

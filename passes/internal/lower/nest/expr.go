@@ -117,7 +117,7 @@ func (k *Nest) define(op *ir.Op, index []ir.Size, guard *node) *node {
 	case ir.Gather:
 		index, inRange := k.indexed(op.Args[0].Shape, op.Args[1:], index, guard)
 		return k.orZero(op.Args[0], index, inRange)
-	case ir.Broadcast, ir.Transpose, ir.Slice, ir.Reshape:
+	case ir.Broadcast, ir.Transpose, ir.Slice, ir.Window, ir.Reshape:
 		return k.element(op.Args[0], sourceIndex(op, index), guard)
 	default:
 		panic(ir.NoRule("rule for one element", op.Kind))
@@ -217,6 +217,9 @@ func sourceIndex(op *ir.Op, index ir.Shape) []ir.Size {
 		return ir.Map(ir.Range(0, len(index)), func(axis int) ir.Size { return index[slices.Index(op.Axes, axis)] })
 	case ir.Slice:
 		return index.With(op.Axes[0], index[op.Axes[0]].Add(op.Sizes[0]))
+	case ir.Window:
+		axis := op.Axes[0]
+		return slices.Concat(index[:axis], ir.Shape{index[axis].Mul(op.Sizes[0]).Add(index[axis+1].Mul(op.Sizes[1]))}, index[axis+2:])
 	default: // Reshape
 		from, to := op.Args[0].Shape, op.Results[0].Shape
 		source := make([]ir.Size, len(from))

@@ -1,0 +1,72 @@
+package code
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+// Copy copies a matrix to another that it does not overlap. It is quick if each has a stride of 1.
+func Copy(to, from Matrix, rows, columns Num) {
+	if to.Down.Is(1) && !to.Across.Is(1) {
+		to, from, rows, columns = to.T(), from.T(), columns, rows
+	}
+	w, transposes := to.Start.w, to.Across.Is(1) && from.Down.Is(1) && !from.Across.Is(1)
+	to = to.Loose()
+	if !transposes {
+		from = from.Loose()
+	}
+	w.Serial("copy of a matrix", &to, &from, &rows, &columns).Body(func() {
+		switch {
+		case to.Across.Is(1) && from.Across.Is(1):
+			w.For(w.Int(0), rows, func(i Num) {
+				w.Vectors(columns, w.Lanes(to.DType().Bytes()), func(j Num, only Mask) { only.Store(to.Address(i, j), only.Load(from.Address(i, j))) })
+			})
+		case transposes && w.HasVectors():
+			transpose(to, from, rows, columns)
+		default:
+			copyEach(to, from, rows, columns)
+		}
+	})
+}
+
+// SharedCopy is Copy on several threads.
+func SharedCopy(to, from Matrix, rows, columns Num) {
+	w := to.Start.w
+	w.Tasks(rows, Work(rows, columns).Times(tuning.MoveCost), tuning.TransposeBlock, func(first, end Num) {
+		Copy(to.Below(first), from.Below(first), end.Sub(first), columns)
+	})
+}
+
+func copyEach(to, from Matrix, rows, columns Num) {
+	w := to.Start.w
+	w.For(w.Int(0), rows, func(i Num) { w.For(w.Int(0), columns, func(j Num) { to.Set(i, j, from.At(i, j)) }) })
+}
+
+// transpose turns squares round in the registers, and then copies what is left at two edges.
+func transpose(to, from Matrix, rows, columns Num) {
+	const widest = 8 // a larger square would need more registers than there are, for its addresses
+	w, side := to.Start.w, min(widest, to.Start.w.RegisterLanes(to.DType().Bytes()))
+	height, width := rows.RoundDown(side), columns.RoundDown(side)
+	w.Blocks(height, tuning.TransposeBlock, func(top, count Num) {
+		w.Steps(w.Int(0), width, side, func(j Num) {
+			w.Steps(top, top.Add(count), side, func(i Num) { transposeSquare(to.From(i, j), from.From(i, j), side) }).Short()
+		})
+	})
+	w.If(height.Lt(rows), func() { copyEach(to.Below(height), from.Below(height), rows.Sub(height), width) })
+	w.If(width.Lt(columns), func() { copyEach(to.T().Below(width), from.T().Below(width), columns.Sub(width), rows) })
+}
+
+func transposeSquare(to, from Matrix, side int) {
+	w := to.Start.w
+	vectors := ir.Map(ir.Range(0, side), func(j int) Num { return from.T().Row(w.Int(j)).Load(side) })
+	for width := 1; width < side; width *= 2 {
+		for i := range vectors {
+			if i&width == 0 {
+				vectors[i], vectors[i+width] = Exchange(vectors[i], vectors[i+width], width)
+			}
+		}
+	}
+	for i, x := range vectors {
+		to.Row(w.Int(i)).Store(x)
+	}
+}

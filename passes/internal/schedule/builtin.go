@@ -1,0 +1,74 @@
+package schedule
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/inplace"
+	"github.com/aotc/aotc/passes/internal/lanes"
+	"github.com/aotc/aotc/passes/internal/simplify"
+)
+
+// UndifferentiatedBuiltins puts its definition in place of each Builtin that has no derivative. It is for a machine
+// that has no kernels for them, and goes before Vmap, which then sees their loops.
+func UndifferentiatedBuiltins(f *ir.Func) *ir.Func {
+	return define(f, func(op *ir.Op) bool { return op.Routine != ir.Fourier })
+}
+
+// AllBuiltins does so for the rest, once derivatives have been expanded. It may leave Vmap ops.
+func AllBuiltins(f *ir.Func) *ir.Func { return define(f, func(*ir.Op) bool { return true }) }
+
+func define(f *ir.Func, chosen func(*ir.Op) bool) *ir.Func {
+	if !f.Holds(ir.Builtin, ir.Adaptive) { // whose rules may have one
+		return f
+	}
+	return f.Transform(ir.Deep(definer{chosen, mapRows}.op))
+}
+
+// BuiltinsInLanes does so in each map whose steps will run in the lanes of a vector, where no kernel can be called.
+func BuiltinsInLanes(f *ir.Func) *ir.Func {
+	chosen := func(op *ir.Op) bool {
+		_, fits := lanes.Fit(op)
+		return fits && op.Contains(ir.Is(ir.Builtin))
+	}
+	if !f.Holds(ir.Builtin) || !f.Body.Contains(chosen) {
+		return f
+	}
+	var rule ir.Rule
+	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		if chosen(op) {
+			return definer{func(*ir.Op) bool { return true }, scanRows}.op(b, op, args)
+		}
+		return b.CopyWith(op, args, rule)
+	}
+	return ThinDots(inplace.Func(simplify.Func(f.Transform(rule))))
+}
+
+// A rowsRule builds what stands for one row of each of some arrays.
+type rowsRule func(b *ir.Builder, rows []*ir.Value) []*ir.Value
+
+// A definer replaces the chosen Builtins. It goes along each axis of a batch with each.
+type definer struct {
+	chosen func(*ir.Op) bool
+	each   func(b *ir.Builder, args []*ir.Value, body rowsRule) []*ir.Value
+}
+
+func (d definer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	switch {
+	case op.Kind == ir.Call && op.Callee.Holds(ir.Builtin):
+		return b.CopyCall(op, "with routines defined", args, d.op)
+	case op.Kind != ir.Builtin || !d.chosen(op):
+		return b.CopyWith(op, args, d.op)
+	case args[0].Rank() == op.Callee.Body.Params[0].Rank():
+		return b.InlineWith(b.CalleeBody(op), args, d.op)
+	}
+	return d.each(b, args, func(b *ir.Builder, rows []*ir.Value) []*ir.Value { return d.op(b, op, rows) })
+}
+
+func mapRows(b *ir.Builder, args []*ir.Value, body rowsRule) []*ir.Value {
+	n, region := args[0].Shape[0], b.Body(ir.Map(ir.Types(args), ir.Type.Row), body)
+	stacked := ir.Map(region.Results, func(v *ir.Value) ir.Type { return v.Stacked(n) })
+	return b.Emit(ir.Attrs{Kind: ir.Vmap, Sizes: ir.Shape{n}}, args, stacked, region)
+}
+
+func scanRows(b *ir.Builder, args []*ir.Value, body rowsRule) []*ir.Value {
+	return b.Scan(args[0].Shape[0], nil, args, func(b *ir.Builder, _ *ir.Value, _, rows []*ir.Value) []*ir.Value { return body(b, rows) })
+}
