@@ -61,12 +61,28 @@ const (
 	Sinh
 	Cosh
 	Tanh
+	Asinh
+	Acosh
+	Atanh
+	Cbrt
 	Sech2 // the derivative of Tanh, which 1-tanh² loses in the tails
 	Sigmoid
 	Softplus
 	Erf
+	Erfc
+	ErfSlope // the derivative of Erf, which exp(-x*x) loses in the tails by rounding the square
+	ErfCurve // the derivative of ErfSlope, which keeps its digits where that is subnormal
+	ErfInv
+	ErfInvSlope // the derivative of ErfInv, which exp(y*y) loses in the tails by magnifying y's error
+	NormalCDF
+	NormalPDF   // the derivative of NormalCDF
+	NormalCurve // the derivative of NormalPDF, which keeps its digits where that is subnormal
+	LogNormalCDF
+	LogNormalSlope // the derivative of LogNormalCDF, whose formula is 0/0 in the left tail
+	LogNormalCurve // the derivative of LogNormalSlope, whose formula cancels there
 	Lgamma
-	Polygamma // n, x: derivative n+1 of Lgamma; n is a constant
+	Digamma
+	Polygamma // n, x: derivative n of Digamma; n is a constant, and at least 1
 
 	numFns
 )
@@ -124,26 +140,44 @@ var fns = [numFns]struct {
 	Floor: {"floor", 1, Floats, nil},
 	Round: {"round", 1, Floats, nil},
 
-	Exp:       {"exp", 1, Floats, unary(special.Exp)},
-	Expm1:     {"expm1", 1, Floats, unary(math.Expm1)},
-	Log:       {"log", 1, Floats, unary(special.Log)},
-	Log1p:     {"log1p", 1, Floats, unary(math.Log1p)},
-	Pow:       {"pow", 2, Floats, special.Pow},
-	Mod:       {"mod", 2, Floats, math.Mod},
-	Sin:       {"sin", 1, Floats, unary(special.Sin)},
-	Cos:       {"cos", 1, Floats, unary(special.Cos)},
-	Tan:       {"tan", 1, Floats, unary(special.Tan)},
-	Asin:      {"asin", 1, Floats, unary(special.Asin)},
-	Acos:      {"acos", 1, Floats, unary(special.Acos)},
-	Atan2:     {"atan2", 2, Floats, math.Atan2},
-	Sinh:      {"sinh", 1, Floats, unary(special.Sinh)},
-	Cosh:      {"cosh", 1, Floats, unary(special.Cosh)},
-	Tanh:      {"tanh", 1, Floats, unary(math.Tanh)},
-	Sech2:     {"sech2", 1, Floats, unary(special.Sech2)},
-	Sigmoid:   {"sigmoid", 1, Floats, unary(special.Sigmoid)},
-	Softplus:  {"softplus", 1, Floats, unary(special.Softplus)},
-	Erf:       {"erf", 1, Floats, unary(math.Erf)},
+	Exp:      {"exp", 1, Floats, unary(special.Exp)},
+	Expm1:    {"expm1", 1, Floats, unary(math.Expm1)},
+	Log:      {"log", 1, Floats, unary(special.Log)},
+	Log1p:    {"log1p", 1, Floats, unary(math.Log1p)},
+	Pow:      {"pow", 2, Floats, special.Pow},
+	Mod:      {"mod", 2, Floats, math.Mod},
+	Sin:      {"sin", 1, Floats, unary(special.Sin)},
+	Cos:      {"cos", 1, Floats, unary(special.Cos)},
+	Tan:      {"tan", 1, Floats, unary(special.Tan)},
+	Asin:     {"asin", 1, Floats, unary(special.Asin)},
+	Acos:     {"acos", 1, Floats, unary(special.Acos)},
+	Atan2:    {"atan2", 2, Floats, math.Atan2},
+	Sinh:     {"sinh", 1, Floats, unary(special.Sinh)},
+	Cosh:     {"cosh", 1, Floats, unary(special.Cosh)},
+	Tanh:     {"tanh", 1, Floats, unary(math.Tanh)},
+	Asinh:    {"asinh", 1, Floats, unary(math.Asinh)},
+	Acosh:    {"acosh", 1, Floats, unary(math.Acosh)},
+	Atanh:    {"atanh", 1, Floats, unary(math.Atanh)},
+	Cbrt:     {"cbrt", 1, Floats, unary(math.Cbrt)},
+	Sech2:    {"sech2", 1, Floats, unary(special.Sech2)},
+	Sigmoid:  {"sigmoid", 1, Floats, unary(special.Sigmoid)},
+	Softplus: {"softplus", 1, Floats, unary(special.Softplus)},
+
+	Erf:            {"erf", 1, Floats, unary(math.Erf)},
+	Erfc:           {"erfc", 1, Floats, unary(math.Erfc)},
+	ErfSlope:       {"erfslope", 1, Floats, unary(special.ErfSlope)},
+	ErfCurve:       {"erfcurve", 1, Floats, unary(special.ErfCurve)},
+	ErfInv:         {"erfinv", 1, Floats, unary(special.ErfInv)},
+	ErfInvSlope:    {"erfinvslope", 1, Floats, unary(special.ErfInvSlope)},
+	NormalCDF:      {"normalcdf", 1, Floats, unary(special.NormalCDF)},
+	NormalPDF:      {"normalpdf", 1, Floats, unary(special.NormalPDF)},
+	NormalCurve:    {"normalcurve", 1, Floats, unary(special.NormalCurve)},
+	LogNormalCDF:   {"lognormalcdf", 1, Floats, unary(special.LogNormalCDF)},
+	LogNormalSlope: {"lognormalslope", 1, Floats, unary(special.LogNormalSlope)},
+	LogNormalCurve: {"lognormalcurve", 1, Floats, unary(special.LogNormalCurve)},
+
 	Lgamma:    {"lgamma", 1, Floats, unary(special.Lgamma)},
+	Digamma:   {"digamma", 1, Floats, unary(special.Digamma)},
 	Polygamma: {"polygamma", 2, Floats, special.Polygamma},
 }
 

@@ -5,6 +5,9 @@ import "github.com/aotc/aotc/ir"
 // Sqrt returns the square root of x.
 func (x Array) Sqrt() Array { return apply(ir.Sqrt, x) }
 
+// Cbrt returns the cube root of x, which may be negative.
+func (x Array) Cbrt() Array { return apply(ir.Cbrt, x) }
+
 // Exp returns e to the power x.
 func (x Array) Exp() Array { return apply(ir.Exp, x) }
 
@@ -47,6 +50,15 @@ func (x Array) Cosh() Array { return apply(ir.Cosh, x) }
 // Tanh returns the hyperbolic tangent of x.
 func (x Array) Tanh() Array { return apply(ir.Tanh, x) }
 
+// Asinh returns the inverse hyperbolic sine of x.
+func (x Array) Asinh() Array { return apply(ir.Asinh, x) }
+
+// Acosh returns the inverse hyperbolic cosine of x, or NaN below 1.
+func (x Array) Acosh() Array { return apply(ir.Acosh, x) }
+
+// Atanh returns the inverse hyperbolic tangent of x: infinite at ±1, and NaN beyond.
+func (x Array) Atanh() Array { return apply(ir.Atanh, x) }
+
 // Sigmoid returns 1/(1+exp(-x)).
 func (x Array) Sigmoid() Array { return apply(ir.Sigmoid, x) }
 
@@ -65,8 +77,23 @@ func LogAddExp(x, y Operand) Array {
 // Erf returns the error function of x.
 func (x Array) Erf() Array { return apply(ir.Erf, x) }
 
+// Erfc returns 1-erf(x), accurately for large x.
+func (x Array) Erfc() Array { return apply(ir.Erfc, x) }
+
+// ErfInv returns the inverse of the error function: infinite at ±1, and NaN beyond.
+func (x Array) ErfInv() Array { return apply(ir.ErfInv, x) }
+
+// NormalCDF returns the probability that a standard normal variable is below x.
+func (x Array) NormalCDF() Array { return apply(ir.NormalCDF, x) }
+
+// LogNormalCDF returns the logarithm of NormalCDF, accurately even where that rounds to 0 or 1.
+func (x Array) LogNormalCDF() Array { return apply(ir.LogNormalCDF, x) }
+
 // Lgamma returns the logarithm of the magnitude of the gamma function.
 func (x Array) Lgamma() Array { return apply(ir.Lgamma, x) }
+
+// Digamma returns the derivative of Lgamma. It is -Inf at 0, +Inf at -0, and NaN at the negative integers.
+func (x Array) Digamma() Array { return apply(ir.Digamma, x) }
 
 // Pow returns x to the power y. For integers, a negative y fails the call.
 func (x Array) Pow(y Operand) Array { return Pow(x, y) }

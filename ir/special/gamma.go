@@ -50,6 +50,44 @@ func horner(p []float64, x float64) float64 {
 	return p[0] + x*horner(p[1:], x)
 }
 
+// DigammaZero and DigammaZeroRest add up to the one positive zero of Digamma.
+const (
+	DigammaZero     = 0x1.762d86356be3fp0
+	DigammaZeroRest = 9.549995429965697e-17
+)
+
+// Digamma returns the derivative of Lgamma. At either zero it is the limit from that side.
+func Digamma(x float64) float64 {
+	switch {
+	case math.Abs(x) < 0x1p-70:
+		return -1 / x
+	case 0.5 < x && x < 4:
+		return digammaFromZero(x)
+	}
+	return Polygamma(0, x)
+}
+
+// digammaFromZero keeps its accuracy near the zero z. It is ψ(x) - ψ(z) by the recurrence and the
+// asymptotic series, with x - z taken out of each difference as a factor.
+func digammaFromZero(x float64) float64 {
+	const steps = 15 // from there on, the series is right to rounding
+	d := x - DigammaZero - DigammaZeroRest
+	u, v := 1/(x+steps), 1/(DigammaZero+steps)
+	// quotient is (v^n - u^n)/d, for n = 1, 2, ...
+	quotient, power := u*v, v
+	sum := quotient / 2
+	for n := 2; n <= 2*len(Bernoulli); n++ {
+		quotient, power = u*(quotient+power*v), power*v
+		if n%2 == 0 {
+			sum += Bernoulli[n/2-1] / float64(n) * quotient
+		}
+	}
+	for k := steps - 1.0; k >= 0; k-- {
+		sum += 1 / ((x + k) * (DigammaZero + k))
+	}
+	return math.Log1p(d*v) + d*sum
+}
+
 // Polygamma returns derivative order+1 of Lgamma.
 func Polygamma(order, x float64) float64 {
 	n, sign := int(order), math.Pow(-1, order)

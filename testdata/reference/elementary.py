@@ -62,10 +62,50 @@ def limited(f: Callable[[mp.mpf], mp.mpf]) -> Callable[[mp.mpf], mp.mpf]:
     return lambda x: f(max(min(x, mp.mpf(2000)), mp.mpf(-2000)))
 
 
+def by_type(single: Sampler, double: Sampler) -> Sampler:
+    return lambda is_single: (single if is_single else double)(is_single)
+
+
+def below_one(single: bool) -> float:
+    """Comes as close to 1 as the type can, but is not rounded to it."""
+    return 1 - 2.0 ** rng.uniform(-24 if single else -53, 0)
+
+
+def beside_poles(single: bool) -> float:
+    """Is negative, and clear of digamma's zeros, which are never this close to a whole number."""
+    return -rng.randint(1, 200) + signed(lambda single: 2.0 ** rng.uniform(-14, -4))(single)
+
+
+def cbrt(x: mp.mpf) -> mp.mpf:
+    return mp.sign(x) * mp.cbrt(abs(x))
+
+
+def erfinv_slope(x: mp.mpf) -> mp.mpf:
+    return mp.sqrt(mp.pi) / 2 * mp.exp(mp.erfinv(x) ** 2)
+
+
+def normal_excess(x: mp.mpf) -> mp.mpf:
+    """x + pdf(x)/cdf(x). Far to the left, where that would cancel, its series is right to 35 digits."""
+    return -(1 - 2 / x**2 + 10 / x**4) / x if x < -1e7 else x + mp.npdf(min(x, 2000)) / mp.ncdf(min(x, 2000))
+
+
+def log_cdf_slope(x: mp.mpf) -> mp.mpf:
+    return normal_excess(x) - x if x < 0 else limited(lambda x: mp.npdf(x) / mp.ncdf(x))(x)
+
+
+def log_cdf(x: mp.mpf) -> mp.mpf:
+    return -x * x / 2 - mp.log(mp.sqrt(2 * mp.pi) * log_cdf_slope(x)) if x < 0 else mp.log1p(-limited(mp.ncdf)(-x))
+
+
 GROWTH = [exponent, between(-3, 3), signed(small), signed(any_size)]
 ANGLES = [between(-10, 10), signed(any_size), signed(right_angles), between(-1e5, 1e5)]
 UNIT = [between(-1, 1), signed(tiny), signed(lambda single: 1 - small(single))]
 POSITIVE = [any_size, between(0, 12), near(1), near(2)]
+OPEN_UNIT = [between(-1, 1), signed(tiny), signed(below_one)]
+ERF_TAILS = [by_type(between(-10.3, 10.3), between(-27.4, 27.4)), between(-3, 3), between(-1, 1), signed(any_size)]
+NORMAL_TAILS = [by_type(between(-14.7, 14.7), between(-38.8, 38.8)), between(-5, 5), between(-1, 1), signed(any_size)]
+ANY = [signed(any_size), between(-4, 4), signed(small), signed(lambda single: 1 / small(single))]
+ABOVE_ONE = [lambda single: 2 + any_size(single), between(1.001, 4), lambda single: 3 - 2 * below_one(single)]
 
 UNARY: dict[str, tuple[Callable[[mp.mpf], mp.mpf], list[Sampler]]] = {
     "Exp": (limited(mp.exp), GROWTH),
@@ -87,6 +127,31 @@ UNARY: dict[str, tuple[Callable[[mp.mpf], mp.mpf], list[Sampler]]] = {
     "Lgamma": (mp.loggamma, POSITIVE),
     "Lgamma'": (mp.digamma, [any_size, between(2, 30), between(0, 1)]),
     "Lgamma''": (lambda x: mp.psi(1, x), [between(0, 30), small, between(-8, 0)]),
+}
+
+
+# Each of these has its first two derivatives measured too.
+type Formula = Callable[[mp.mpf], mp.mpf]
+WITH_DERIVATIVES: dict[str, tuple[Formula, Formula, Formula, list[Sampler]]] = {
+    "Erfc": (
+        limited(mp.erfc),
+        limited(lambda x: -2 / mp.sqrt(mp.pi) * mp.exp(-x * x)),
+        limited(lambda x: 4 * x / mp.sqrt(mp.pi) * mp.exp(-x * x)),
+        ERF_TAILS,
+    ),
+    "ErfInv": (mp.erfinv, erfinv_slope, lambda x: 2 * mp.erfinv(x) * erfinv_slope(x) ** 2, OPEN_UNIT),
+    "NormalCDF": (limited(mp.ncdf), limited(mp.npdf), limited(lambda x: -x * mp.npdf(x)), NORMAL_TAILS),
+    "LogNormalCDF": (log_cdf, log_cdf_slope, lambda x: -log_cdf_slope(x) * normal_excess(x), NORMAL_TAILS),
+    "Digamma": (
+        mp.digamma,
+        lambda x: mp.psi(1, x),
+        lambda x: mp.psi(2, x),
+        [any_size, between(0, 12), near(1.4616321449683623), beside_poles, lambda single: -small(single) / 4],
+    ),
+    "Asinh": (mp.asinh, lambda x: (x * x + 1) ** -0.5, lambda x: -x * (x * x + 1) ** -1.5, ANY),
+    "Acosh": (mp.acosh, lambda x: (x * x - 1) ** -0.5, lambda x: -x * (x * x - 1) ** -1.5, ABOVE_ONE),
+    "Atanh": (mp.atanh, lambda x: 1 / (1 - x * x), lambda x: 2 * x / (1 - x * x) ** 2, OPEN_UNIT),
+    "Cbrt": (cbrt, lambda x: 1 / (3 * cbrt(x) ** 2), lambda x: -2 / (9 * cbrt(x) ** 5), ANY),
 }
 
 
@@ -130,3 +195,8 @@ if __name__ == "__main__":
         for name, (binary, pair) in BINARY.items():
             for _ in range(count):
                 print(line(name, single, binary, pair(single)))
+    for single in True, False:
+        for name, (value, slope, curvature, samplers) in WITH_DERIVATIVES.items():
+            for order, formula in enumerate([value, slope, curvature]):
+                for i in range(count):
+                    print(line(name + "'" * order, single, formula, (samplers[i % len(samplers)](single),)))

@@ -1,11 +1,6 @@
 package deriv
 
-import (
-	"fmt"
-	"math"
-
-	"github.com/aotc/aotc/ir"
-)
+import "github.com/aotc/aotc/ir"
 
 // A partial is the derivative of an elementwise op by one operand.
 type partial struct {
@@ -111,13 +106,24 @@ func (f formula) unaryPartial(fn ir.Fn, x, y *ir.Value) partial {
 		return f.times(scaled(0.25, f.Apply(ir.Sech2, scaled(0.5, x))))
 	case ir.Softplus:
 		return f.times(of(ir.Sigmoid))
-	case ir.Erf:
-		return f.times(scaled(2/math.SqrtPi, f.Apply(ir.Exp, f.Apply(ir.Mul, scaled(-1, x), x))))
-	case ir.Lgamma:
-		return f.times(f.Apply(ir.Polygamma, f.number(0), x))
+	case ir.Asinh:
+		return f.over(f.hyperbolicLeg(x, 1))
+	case ir.Acosh:
+		return f.over(f.within(f.hyperbolicLeg(x, -1), y))
+	case ir.Atanh:
+		return f.over(f.within(f.Apply(ir.FMA, scaled(-1, x), x, one), y))
+	case ir.Cbrt:
+		// Dividing twice keeps the next derivative from being 0 times infinity at the ends.
+		return f.times(f.Apply(ir.Div, f.Apply(ir.Div, f.number(1.0/3), y), y))
 	default:
-		panic(&ir.Error{Pos: f.Pos, Message: fmt.Sprintf("%s has no derivative", fn)})
+		return f.times(f.specialSlope(fn, x, y))
 	}
+}
+
+// hyperbolicLeg returns √(x²+c) for c = ±1. Where that rounds to |x|, it is so written, as the square might overflow.
+func (f formula) hyperbolicLeg(x *ir.Value, c float64) *ir.Value {
+	size := f.Apply(ir.Abs, x)
+	return f.Apply(ir.Select, f.Apply(ir.Lt, f.number(0x1p28), size), size, f.Apply(ir.Sqrt, f.Apply(ir.FMA, x, x, f.number(c))))
 }
 
 // powPartial returns the derivative of z = x^y. At x = 0 the formulas hold 0 times

@@ -12,6 +12,7 @@ import mpmath as mp
 mp.mp.prec = 1400
 TWO_OVER_PI = int(mp.floor(2 / mp.pi * mp.mpf(2) ** 1216))
 mp.mp.prec = 200
+DIGAMMA_ZERO = mp.findroot(mp.digamma, 1.46)
 
 
 class Fit(NamedTuple):
@@ -23,6 +24,8 @@ class Fit(NamedTuple):
     # The bound on the polynomial's error is 2**-(precision + extra_bits).
     extra_bits: int
     precisions: tuple[int, ...] = (24, 53)
+    # A first guess needs only half the precision, which a step of Newton's method then doubles.
+    guess: bool = False
 
 
 def odd(f: Callable[[mp.mpf], mp.mpf]) -> Callable[[mp.mpf], mp.mpf]:
@@ -40,6 +43,34 @@ def erfc_scaled(t: mp.mpf) -> mp.mpf:
     return mp.erfc(x) * mp.exp(x * x)
 
 
+def half_line(t: mp.mpf, middle: float) -> mp.mpf:
+    """The x from 0 to infinity for which t = (x - middle)/(x + middle)."""
+    return middle * (1 + t) / max(1 - t, mp.mpf(1e-30))
+
+
+def normal_excess(t: mp.mpf) -> mp.mpf:
+    a = half_line(t, 4)
+    # Beyond 1e12 the difference would cancel, and is 1/a to 24 digits.
+    return (a + 1.25) * (mp.npdf(a) / mp.ncdf(-a) - a if a < 1e12 else 1 / a)
+
+
+def erfinv_ratio(w: mp.mpf) -> mp.mpf:
+    """erfinv(x)/x, where w = -log(1 - x**2)."""
+    x = mp.sqrt(-mp.expm1(-max(w, mp.mpf(1e-40))))
+    return mp.erfinv(x) / x
+
+
+def erfinv_tail(t: mp.mpf) -> mp.mpf:
+    s = 1 / (t + 0.25)
+    return mp.erfinv(mp.sqrt(-mp.expm1(-s * s))) / s
+
+
+def digamma_rest(t: mp.mpf) -> mp.mpf:
+    x = max(half_line(t, 2), mp.mpf(1e-30))
+    d = x - DIGAMMA_ZERO
+    return (mp.digamma(x) - mp.log1p(d / 4)) * x / d
+
+
 FITS = [
     Fit("expTail", "exp(r) = 1 + r + r^2 P(r)", lambda r: (mp.expm1(r) - r) / r**2, -0.3467, 0.3467, 1),
     Fit("logTail", "atanh(s) = s + s^3 P(s^2)", odd(mp.atanh), 0, 0.0295, -1),
@@ -51,14 +82,20 @@ FITS = [
     Fit("erfHead", "erf(x) = x + x P(x^2), for |x| < 1", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, 0, 1, 2),
     Fit("erfcScaled", "erfc(x) = exp(-x^2) P((x-2)/(x+2) - 1/16), for 1 <= x <= 6", erfc_scaled, -0.396, 0.4375, 1),
     Fit("lgammaNearTwo", "lgamma(2+z) = z P(z), for |z| <= 1/2", lambda z: mp.loggamma(2 + z) / z, -0.5, 0.5, 3, (53,)),
+    Fit("digammaRest", "digamma(x) = log(1 + d/4) + d/x P((x-2)/(x+2)), where x > 0 is d past the zero", digamma_rest, -1, 1, 2, (53,)),
+    Fit("normalExcess", "pdf(a)/cdf(-a) = a + P((a-4)/(a+4))/(a + 5/4), for the normal distribution and a >= 0", normal_excess, -1, 1, 1),
+    Fit("erfInvHead", "erfinv(x) = x P(w - 2), for w = -log(1 - x^2) <= 5", lambda t: erfinv_ratio(t + 2), -2, 3, 2),
+    Fit("erfInvTail", "erfinv(x) = s P(1/s - 1/4), for s^2 = -log(1 - x^2) from 5 to 36.1", erfinv_tail, -0.0836, 0.1973, 2),
+    Fit("cbrtGuess", "cbrt(1+f) = P(f) roughly, for 1+f from √½ to √2", lambda f: mp.cbrt(1 + f), -0.293, 0.4143, 5, guess=True),
 ]
 
 
 def coefficients(fit: Fit, precision: int) -> list[float]:
     """The lowest power comes first."""
+    bits = (precision // 2 if fit.guess else precision) + fit.extra_bits
     for terms in range(2, 40):
         poly, error = mp.chebyfit(limit(fit.function), [fit.low, fit.high], terms, error=True, asc=True)
-        if error < mp.mpf(2) ** -(precision + fit.extra_bits):
+        if error < mp.mpf(2) ** -bits:
             return [float(c) for c in poly]
     raise ValueError(f"{fit.name} does not converge")
 

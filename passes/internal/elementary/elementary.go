@@ -1,7 +1,7 @@
 // Package elementary writes exp, log and their kin as loop IR, so that every target
 // computes them with the same operations, a vector at a time. No lane branches by
-// itself: both sides of a choice are computed, except for the reduction of huge
-// angles and long remainders, which a whole vector skips or repeats together.
+// itself: both sides of a choice are computed, except for rare and costly cases,
+// such as huge angles and long remainders, which a whole vector skips or repeats together.
 package elementary
 
 import (
@@ -13,7 +13,11 @@ var (
 	unary = map[ir.Fn]func(num) num{
 		ir.Exp: exp, ir.Expm1: expm1, ir.Log: log, ir.Log1p: log1p,
 		ir.Sinh: sinh, ir.Cosh: cosh, ir.Tanh: tanh, ir.Sech2: sech2, ir.Sigmoid: sigmoid, ir.Softplus: softplus,
-		ir.Sin: sin, ir.Cos: cos, ir.Tan: tan, ir.Asin: asin, ir.Acos: acos, ir.Erf: erf, ir.Lgamma: lgamma,
+		ir.Sin: sin, ir.Cos: cos, ir.Tan: tan, ir.Asin: asin, ir.Acos: acos,
+		ir.Asinh: asinh, ir.Acosh: acosh, ir.Atanh: atanh, ir.Cbrt: cbrt, ir.Lgamma: lgamma, ir.Digamma: digamma,
+		ir.Erf: erf, ir.Erfc: erfc, ir.ErfSlope: erfSlope, ir.ErfCurve: erfCurve, ir.ErfInv: erfInv, ir.ErfInvSlope: erfInvSlope,
+		ir.NormalCDF: normalCDF, ir.NormalPDF: normalPDF, ir.NormalCurve: normalCurve,
+		ir.LogNormalCDF: logNormalCDF, ir.LogNormalSlope: logNormalSlope, ir.LogNormalCurve: logNormalCurve,
 	}
 	binary = map[ir.Fn]func(num, num) num{ir.Pow: pow, ir.Atan2: atan2, ir.Mod: mod, ir.Polygamma: polygamma}
 )

@@ -68,10 +68,3 @@ func sigmoid(x num) num {
 }
 
 func softplus(x num) num { return x.atLeast(0).add(log1p(decay(x.times(0.5)))) }
-
-func erf(x num) num {
-	a := x.abs().atMost(6)
-	z := a.mul(a)
-	far := exp(z.neg()).neg().fma(erfcScaled.at(a.plus(-2).div(a.plus(2)).plus(-1.0/16)), x.c(1))
-	return a.below(1).choose(a.fma(erfHead.at(z), a), far).signed(x)
-}

@@ -40,7 +40,28 @@ func positiveLgamma(x num) num {
 	return small.choose(near, x.plus(-0.5).fma(l.plus(-1), w.fma(series.at(w.mul(w)), x.c((math.Log(2*math.Pi)-1)/2))))
 }
 
-// polygamma returns derivative n+1 of lgamma. The order n is a constant.
+func digamma(x num) num {
+	t := x.dtype()
+	x = x.as(ir.F64)
+	negative := x.below(-0x1p-70) // any nearer to 0, the result is -1/x on both sides
+	y := positiveDigamma(negative.choose(x.neg().plus(1), x))
+	return y.except(negative, x, func(x num) num {
+		// ψ(x) = ψ(1-x) - π cot πx
+		fraction := x.sub(x.round())
+		reflected := x.c(-math.Pi).div(tanAt(reduceHalfTurns(fraction))).add(y)
+		return fraction.is(0).choose(x.c(math.NaN()), reflected)
+	}).as(t)
+}
+
+// positiveDigamma is the sum of two terms that both have the sign of d, the distance from the zero,
+// so that nothing cancels there. One grows as the function does, and the other has its pole.
+func positiveDigamma(x num) num {
+	d := x.plus(-special.DigammaZero).plus(-special.DigammaZeroRest)
+	const far = 0x1p60 // beyond which d/x is 1, and the product with d must not overflow
+	return log1p(d.times(0.25)).add(d.atMost(far).mul(digammaRest.at(x.onHalfLine(2))).div(x.atMost(far)))
+}
+
+// polygamma returns derivative n of digamma. The order n is a constant, and at least 1.
 func polygamma(order, x num) num {
 	t := x.dtype()
 	n := int(t.Float(order.v.Data[0]))
@@ -71,9 +92,6 @@ func positivePolygamma(n int, x num) num {
 	sum := power(w, n+1).mul(w.fma(series.at(w.mul(w)), x.c(0.5)))
 	for k := steps - 1; k >= 0; k-- {
 		sum = sum.add(power(x.plus(float64(k)).inverse(), n+1))
-	}
-	if n == 0 {
-		return log(far).sub(sum)
 	}
 	return sum.add(power(w, n).times(1 / float64(n))).times(math.Pow(-1, float64(n+1)) * math.Gamma(float64(n+1)))
 }

@@ -53,6 +53,16 @@ func (x num) left(n float64) num     { return x.op(ir.Shl, x.c(n)) }
 func (x num) right(n float64) num    { return x.op(ir.Shr, x.c(n)) }
 func (x num) as(t ir.DType) num      { return num{x.b, x.b.Convert(x.v, t)} }
 func (x num) anyLane() *loop.Instr   { return x.b.Fold(ir.Or, x.v) }
+func (x num) sqrt() num              { return x.op(ir.Sqrt) }
+
+// except returns x, with rare(v) in the lanes where p holds. A vector that has no such lane skips that work.
+func (x num) except(p, v num, rare func(v num) num) num {
+	result := x.b.Var(x.v)
+	x.b.If(p.anyLane(), func(b *loop.Builder) {
+		b.Set(result, b.Apply(ir.Select, p.v, rare(num{b, v.v}).v, x.v))
+	})
+	return num{x.b, x.b.Get(result)}
+}
 
 // atLeast and atMost keep a NaN.
 func (x num) atLeast(c float64) num { return x.c(c).op(ir.Max, x) }
@@ -103,6 +113,9 @@ func (p polynomial) at(x num) num {
 	}
 	return sum
 }
+
+// onHalfLine maps an x from 0 to infinity to (x-middle)/(x+middle), from -1 to 1, where one polynomial can serve it all.
+func (x num) onHalfLine(middle float64) num { return x.c(-2 * middle).div(x.plus(middle)).plus(1) }
 
 // A pair is the unevaluated sum of a number and a correction to it.
 type pair struct{ hi, lo num }
