@@ -47,7 +47,7 @@ const (
 	//	%2 = gather %0 %1 : f32[k,d]
 	Gather
 	// Scatter takes an array, updates, and indices as Gather does. In order, each
-	// update replaces its element, or is combined with it by Fn (Add or Or). An
+	// update replaces its element, or is combined with it by Fn (Add, Or, Max or Min). An
 	// index out of range is passed over.
 	//	%3 = scatter fn=add %0 %1 %2 : f32[n,d]
 	Scatter

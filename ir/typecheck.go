@@ -86,7 +86,7 @@ func (op *Op) checkArray(args []*Value, out Type) bool {
 		return checkIndices(args[0], args[1:]) && out.Equal(gatherType(args[0], args[1:]))
 	case Scatter:
 		return checkIndices(args[0], args[2:]) && out.Equal(args[0].Type) && args[1].Equal(gatherType(args[0], args[2:])) &&
-			(op.Fn == NoFn || (op.Fn == Add || op.Fn == Or) && op.Fn.Domain().Has(out.DType))
+			(op.Fn == NoFn || slices.Contains([]Fn{Add, Or, Max, Min}, op.Fn) && op.Fn.Domain().Has(out.DType))
 	case Broadcast, Transpose, Reshape, Reduce, Slice, Pad:
 		return args[0].DType == out.DType && op.checkShape(args[0].Shape, out)
 	default:

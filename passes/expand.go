@@ -31,6 +31,7 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 			return expansion(b, op, args)
 		}
 	}
+	f = deriv.SpellOutExtremes(f)
 	limit := limitOf(f)
 	for f = strip(f); unexpanded(f.Body); {
 		if f = limit.limited(t.simplify(f), one).Each(inplace.Func); t.machine.HasWarps() {

@@ -136,7 +136,7 @@ func asWritten(t *testing.T, p *testkit.Program, args []any) []testkit.Value {
 		}
 		return b.CopyWith(op, args, innermost)
 	}
-	f := p.At(passes.Traced)
+	f := deriv.SpellOutExtremes(p.At(passes.Traced))
 	for f.Body.Contains(transforms) {
 		f = f.Transform(innermost)
 	}

@@ -31,6 +31,11 @@ func conditionalSet(i, c array) array {
 	return aot.Cond(c.At(i).Gt(0.5), func() array { return c.Set(0, i) }, func() array { return c })
 }
 
+// raiseWindow names each of two elements twice.
+func raiseWindow(i, c array) array {
+	return c.MaxAt(c.At(count(c, 4).Add(i)).Sin(), count(c, 4).Div(2).Add(i).Add(1))
+}
+
 func histogram(x array) array {
 	return aot.For(x.Dim(0), x, func(i, c array) array { return c.AddAt(1, x.At(i).Abs().As(aot.I64)) })
 }
@@ -87,6 +92,7 @@ var commonLinearPrograms = []linearProgram{
 	{"grad of row then column", "f64[b,n]", gradOf(rowThenColumn)},
 	{"row then column in a loop", "f64[b,n]", sweep(func(i, c array) array { return c.Set(c.At(i.Rem(2)).At(i).Sin(), i.Rem(2), i) })},
 	{"checkpoint", "f64[n]", gradOf(sweep(shiftedSine, aot.Checkpoint()))},
+	{"grad of maxima at repeated indices", "f64[n]", gradOf(sweep(raiseWindow))},
 	{"grad of an insertion sort", "f64[n]", gradOf(sweep(insertionSort))},
 }
 
@@ -199,6 +205,10 @@ var moreLinearPrograms = []linearProgram{
 			})}
 		})[1]
 	})},
+	{"maxima in a vmap", "f64[b,n]", vmapOf(sweep(raiseWindow))},
+	{"grad of minima in a vmap", "f32[b,n]", gradOf(vmapOf(sweep(func(i, c array) array { return raiseWindow(i, c.MinAt(c.At(i).Sin(), i.Add(1))) })))},
+	{"second derivative of maxima", "f64[n]", gradOf(gradOf(sweep(raiseWindow)))},
+	{"grad of running extremes", "f64[n]", gradOf(func(x array) array { return x.CumMax(0).Mul(x.CumLogSumExp(0)) })},
 	{"hessian times a vector", "f64[n]", func(x array) array {
 		return aot.HVP(x, x.Cos(), func(x array) array { return sweep(insertionSort)(x).Square().Sum() })
 	}},

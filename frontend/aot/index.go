@@ -87,6 +87,23 @@ func (x Array) AddAt(v Operand, index ...Operand) Array {
 	return x.need(ir.Numbers).scatter(ir.Add, v, index)
 }
 
+// MaxAt returns x with each element that At would give raised to the largest of the values in v that
+// are indexed to it, or NaN if any of them is. Ties, the old element among them, share the derivative evenly.
+func (x Array) MaxAt(v Operand, index ...Operand) Array {
+	if len(index) == 0 {
+		return Maximum(x, x.Set(v))
+	}
+	return x.need(ir.Numbers).scatter(ir.Max, v, index)
+}
+
+// MinAt is the counterpart of MaxAt.
+func (x Array) MinAt(v Operand, index ...Operand) Array {
+	if len(index) == 0 {
+		return Minimum(x, x.Set(v))
+	}
+	return x.need(ir.Numbers).scatter(ir.Min, v, index)
+}
+
 func (x Array) scatter(fn ir.Fn, v Operand, index []Operand) Array {
 	g, indices := x.Graph(), x.indices(index)
 	updates := g.operand(v, x.typ().DType).stretch(slices.Concat(indices[0].Shape, x.typ().Shape[len(index):]))

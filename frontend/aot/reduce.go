@@ -112,23 +112,3 @@ func (x Array) Softmax(axis int) Array {
 	e := x.Sub(StopGradient(x.need(ir.Floats)).Max(axis).repeatedAs(x, axes)).Exp()
 	return e.Div(e.Sum(axis).repeatedAs(x, axes))
 }
-
-// CumSum returns the running sums along an axis. Those of F32 are kept in F64 on the way.
-func (x Array) CumSum(axis int) Array {
-	if x.need(ir.Numbers).DType() == F32 {
-		return x.As(F64).CumSum(axis).As(F32)
-	}
-	return x.running(axis, 0, Array.Add)
-}
-
-// CumProd returns the running products along an axis.
-func (x Array) CumProd(axis int) Array { return x.need(ir.Numbers).running(axis, 1, Array.Mul) }
-
-func (x Array) running(axis, start int, combine func(Array, Operand) Array) Array {
-	rows := x.moveAxis(axis, 0)
-	_, all := Scan(x.g.Full(x.DType(), start, rows.Shape()[1:]...), rows, func(sofar, row Array) (Array, Array) {
-		next := combine(sofar, row)
-		return next, next
-	})
-	return all.moveAxis(0, axis)
-}

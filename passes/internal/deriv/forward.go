@@ -121,6 +121,7 @@ func tangentOf(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, tangents
 	case !op.Kind.Has(ir.Linear):
 		panic(ir.NoRule("forward derivative", op.Kind))
 	}
+	needLinear(op)
 	linear := slices.Clone(tangents)
 	for i, x := range args {
 		if !x.DType.IsFloat() {

@@ -116,6 +116,7 @@ func maskOrNone(b *ir.Builder, c cotangent, shape ir.Shape) *ir.Value {
 
 // scatter gives the updates their elements of c. Nothing reaches the elements that they replace.
 func (s *sweep) scatter(op *ir.Op, args []*ir.Value, c cotangent) {
+	needLinear(op)
 	b, updates, indices := s.b, args[1], args[2:]
 	picked := c.moved(func(v *ir.Value) *ir.Value { return b.Gather(v, indices...) })
 	if op.Fn == ir.NoFn {
@@ -157,9 +158,16 @@ func countsAlong(i *ir.Value) []int {
 
 // lastWrites is true for the updates that no later one overwrites.
 func lastWrites(b *ir.Builder, x, updates *ir.Value, indices []*ir.Value) *ir.Value {
+	order, last := lastWriters(b, x, indices)
+	return b.Broadcast(b.Apply(ir.Eq, last, order), updates.Shape, ir.Range(0, order.Rank()))
+}
+
+// lastWriters numbers the indices in order, and gives each the number of the last that names the same element of x.
+// It takes time for the indices only, as it fills no other element of a large table.
+func lastWriters(b *ir.Builder, x *ir.Value, indices []*ir.Value) (order, last *ir.Value) {
 	shape := indices[0].Shape
-	order := b.Reshape(b.Iota(shape.Elements()), shape)
+	order = b.Reshape(b.Iota(shape.Elements()), shape)
 	none := b.Zeros(ir.Type{DType: ir.I64, Shape: x.Shape[:len(indices)]})
-	writers := b.Emit(ir.Attrs{Kind: ir.Scatter, Unfilled: true}, slices.Concat([]*ir.Value{none, order}, indices), []ir.Type{none.Type})[0]
-	return b.Broadcast(b.Apply(ir.Eq, b.Gather(writers, indices...), order), updates.Shape, ir.Range(0, len(shape)))
+	writers := b.Emit(ir.Attrs{Kind: ir.Scatter, Unfilled: axes.Large(none.Shape)}, slices.Concat([]*ir.Value{none, order}, indices), []ir.Type{none.Type})[0]
+	return order, b.Gather(writers, indices...)
 }
