@@ -173,6 +173,7 @@ references: ## make the tests' reference values again
 	@scripts/need python
 	$(PYTHON)/python testdata/reference/ops.py > testdata/reference/ops.jsonl
 	$(PYTHON)/python testdata/reference/elementary.py 100 > testdata/reference/elementary.txt
+	$(PYTHON)/python testdata/reference/expm.py > testdata/reference/expm.jsonl
 	$(PYTHON)/python testdata/reference/numpy_files.py testdata/numpy
 
 clean:
