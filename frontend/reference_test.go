@@ -57,6 +57,8 @@ var ops = map[string]op{
 	"Sin": ofA(array.Sin), "Cos": ofA(array.Cos), "Tan": ofA(array.Tan), "Asin": ofV(array.Asin), "Acos": ofV(array.Acos), "Atan": ofA(array.Atan),
 	"Sinh": ofA(array.Sinh), "Cosh": ofA(array.Cosh), "Tanh": ofA(array.Tanh),
 	"Sigmoid": ofA(array.Sigmoid), "Softplus": ofA(array.Softplus), "Erf": ofA(array.Erf),
+	"Erfc": ofA(array.Erfc), "ErfInv": ofV(array.ErfInv), "NormalCDF": ofA(array.NormalCDF), "LogNormalCDF": ofA(array.LogNormalCDF),
+	"Asinh": ofA(array.Asinh), "Atanh": ofV(array.Atanh), "Cbrt": ofA(array.Cbrt),
 	"Scan": recurrence(), "Scan/reversed": recurrence(aot.Reversed(), aot.Checkpoint()),
 	"SolveLower": linalg.SolveLower, "Solve": linalg.Solve, "Inverse": ofA(linalg.Inverse), "Det": ofA(linalg.Det),
 
@@ -76,6 +78,8 @@ var ops = map[string]op{
 	"IsInf":        timesA(func(a, _ array) array { return aot.Div(1, a.Round()).IsInf() }),
 	"As":           timesA(func(a, _ array) array { return a.Mul(3).As(aot.I32) }),
 	"Lgamma":       func(a, v array) array { return v.Mul(9).Add(a).Lgamma() },
+	"Digamma":      func(a, v array) array { return v.Mul(3).Add(a).Digamma() },
+	"Acosh":        func(_, v array) array { return v.Add(1).Acosh() },
 	"Sum":          func(a, v array) array { return a.Mul(v).Sum(0) },
 	"Mean":         func(a, v array) array { return a.Mul(v).Mean(-1) },
 	"Variance":     func(a, _ array) array { return a.Variance(1) },
@@ -89,6 +93,9 @@ var ops = map[string]op{
 	"Norm":         func(a, v array) array { return a.Norm(1).Mul(v.Norm()) },
 	"CumSum":       func(a, v array) array { return a.Mul(v).CumSum(1) },
 	"CumProd":      func(a, _ array) array { return a.CumProd(0) },
+	"CumMax":       func(a, v array) array { return a.Mul(v).CumMax(1) },
+	"CumMin":       func(a, v array) array { return a.Mul(v).CumMin(0) },
+	"CumLogSumExp": func(a, v array) array { return a.Mul(v).CumLogSumExp(-1) },
 	"ArgMax":       timesV(func(a, _ array) array { return a.ArgMax(1) }),
 	"ArgMin":       timesV(func(a, _ array) array { return a.ArgMin(0) }),
 	"Sort":         func(a, v array) array { return a.Mul(v).Sort(0) },
@@ -108,6 +115,8 @@ var ops = map[string]op{
 	"At":           func(a, v array) array { return a.At(picks(v)).Mul(a.At(picks(v), 1)) },
 	"Set":          func(a, v array) array { return a.Set(v, 1).Mul(a) },
 	"AddAt":        func(a, v array) array { return a.AddAt(a.Mul(v), picks(v)).Mul(a) },
+	"MaxAt":        func(a, v array) array { return a.MaxAt(a.Mul(v), picks(v)).Mul(a) },
+	"MinAt":        func(a, v array) array { return a.MinAt(v.Mul(v).Sub(1), picks(v), 1).Mul(a) },
 	"TakeAlong":    func(a, v array) array { return a.TakeAlong(1, picks(v).Unsqueeze(1)).Mul(v) },
 	"OneHot":       func(a, v array) array { return picks(v).OneHot(aot.F64, v.Dim(0)).Mul(a) },
 	"Tril":         func(a, v array) array { return a.Mul(v).Tril(-1) },
@@ -141,6 +150,11 @@ var ops = map[string]op{
 	"Jacobian": func(a, v array) array {
 		return aot.Jacobian(v, func(v array) array { return tall(a, v).Dot(v).Tanh() })
 	},
+	"TopK": func(a, v array) array {
+		values, index := a.Mul(v).TopK(1, 2)
+		return values.Mul(index.Add(1).As(aot.F64))
+	},
+	"Expm":     func(a, v array) array { return linalg.Expm(a.Mul(v)) },
 	"Cholesky": func(a, _ array) array { return linalg.Cholesky(positive(a)) },
 	"LogDet": func(a, _ array) array {
 		sign, logarithm := linalg.LogDet(a)

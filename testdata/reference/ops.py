@@ -46,6 +46,11 @@ def scan(a: Array, v: Array, reverse: bool) -> Array:
     return stacked + last
 
 
+def top_two(a: Array, v: Array) -> Array:
+    values, index = lax.top_k(a * v, 2)
+    return values * (index + 1)
+
+
 def rk4(a: Array, v: Array) -> Array:
     ys, h = [v], 0.25
     for t in (0, 0.25, 0.5, 0.75):
@@ -112,6 +117,15 @@ OPS: dict[str, Op] = {
     "Softplus": of_a(jax.nn.softplus),
     "Erf": of_a(jsp.special.erf),
     "Lgamma": lambda a, v: jsp.special.gammaln(v * 9 + a),
+    "Erfc": of_a(jsp.special.erfc),
+    "ErfInv": of_v(jsp.special.erfinv),
+    "NormalCDF": of_a(jsp.special.ndtr),
+    "LogNormalCDF": of_a(jsp.special.log_ndtr),
+    "Digamma": lambda a, v: jsp.special.digamma(v * 3 + a),
+    "Asinh": of_a(jnp.arcsinh),
+    "Acosh": lambda a, v: jnp.arccosh(v + 1),
+    "Atanh": of_v(jnp.arctanh),
+    "Cbrt": of_a(jnp.cbrt),
     "Sum": lambda a, v: (a * v).sum(0),
     "Mean": lambda a, v: (a * v).mean(-1),
     "Variance": lambda a, v: a.var(1),
@@ -125,6 +139,10 @@ OPS: dict[str, Op] = {
     "Norm": lambda a, v: jnp.linalg.norm(a, axis=1) * jnp.linalg.norm(v),
     "CumSum": lambda a, v: (a * v).cumsum(1),
     "CumProd": lambda a, v: a.cumprod(0),
+    "CumMax": lambda a, v: lax.cummax(a * v, 1),
+    "CumMin": lambda a, v: lax.cummin(a * v, 0),
+    "CumLogSumExp": lambda a, v: lax.cumlogsumexp(a * v, 1),
+    "TopK": top_two,
     "ArgMax": lambda a, v: v * a.argmax(1),
     "ArgMin": lambda a, v: v * a.argmin(0),
     "Sort": lambda a, v: jnp.sort(a * v, 0),
@@ -144,6 +162,8 @@ OPS: dict[str, Op] = {
     "At": lambda a, v: a[PICKS] * a[PICKS, 1],
     "Set": lambda a, v: a.at[1].set(v) * a,
     "AddAt": lambda a, v: a.at[PICKS].add(a * v) * a,
+    "MaxAt": lambda a, v: a.at[PICKS].max(a * v) * a,
+    "MinAt": lambda a, v: a.at[PICKS, 1].min(v * v - 1) * a,
     "TakeAlong": lambda a, v: jnp.take_along_axis(a, PICKS[:, None], 1) * v,
     "OneHot": lambda a, v: jax.nn.one_hot(PICKS, 3) * a,
     "Tril": lambda a, v: jnp.tril(a * v, -1),
@@ -177,6 +197,7 @@ OPS: dict[str, Op] = {
     "QR": lambda a, v: jnp.concatenate(jnp.linalg.qr(tall(a, v))),
     "LeastSquares": lambda a, v: jnp.linalg.lstsq(tall(a, v), jnp.append(v, 1))[0],
     "ConjugateGradients": lambda a, v: jnp.linalg.solve(positive(a), v),
+    "Expm": lambda a, v: jsp.linalg.expm(a * v),
     "RK4": rk4,
 }
 
