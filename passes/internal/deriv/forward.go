@@ -81,7 +81,7 @@ func (f forward) op(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy
 	case ir.Adaptive:
 		return f.adaptive(b, op, args, tangents)
 	case ir.Builtin:
-		needLinear(op)
+		needFourier(op)
 		return ir.Copy(b, op, args), ir.Copy(b, op, orZeros(b, tangents, args))
 	case ir.AsLinear:
 		return ir.Copy(b, op, args), ir.Copy(b, op, onTangents(b, op, args, tangents))
@@ -124,7 +124,7 @@ func tangentOf(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, tangents
 	case !op.Kind.Has(ir.Linear):
 		panic(ir.NoRule("forward derivative", op.Kind))
 	}
-	needLinear(op)
+	needFourier(op)
 	linear := slices.Clone(tangents)
 	for i, x := range args {
 		if !x.DType.IsFloat() {

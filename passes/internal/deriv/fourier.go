@@ -6,8 +6,8 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// needLinear refuses a Builtin other than the Fourier transform. The front end keeps derivatives away from the others.
-func needLinear(op *ir.Op) {
+// needFourier refuses a Builtin other than the Fourier transform. The front end keeps derivatives away from the others.
+func needFourier(op *ir.Op) {
 	if op.Routine != ir.Fourier {
 		panic(fmt.Errorf("the routine %s has no derivative of its own", op.Routine))
 	}
@@ -16,7 +16,7 @@ func needLinear(op *ir.Op) {
 // fourier transposes a Fourier transform. Its matrix is symmetric, so the transpose of the real map is the
 // conjugate transform, which is the same one with the real and imaginary parts exchanged before and after.
 func (s *sweep) fourier(op *ir.Op, cts []cotangent) {
-	needLinear(op)
+	needFourier(op)
 	b, t := s.b, op.Results[0].Type
 	back := b.Builtin(op.Attrs, cts[1].realValue(b, t), cts[0].realValue(b, t))
 	var reached *ir.Value // each result depends on all of its row
