@@ -124,7 +124,7 @@ func tangentOf(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, tangents
 	case !op.Kind.Has(ir.Linear):
 		panic(ir.NoRule("forward derivative", op.Kind))
 	}
-	needFourier(op)
+	needLinear(op)
 	linear := slices.Clone(tangents)
 	for i, x := range args {
 		if !x.DType.IsFloat() {

@@ -164,7 +164,14 @@ func (x Num) Shl(by Num) Num { return x.apply(ir.Shl, by.As(x.DType())) }
 func (x Num) Shr(by Num) Num { return x.apply(ir.Shr, by.As(x.DType())) }
 
 // Choose returns then where x is true, and otherwise where it is not.
-func (x Num) Choose(then, otherwise Num) Num { return x.apply(ir.Select, then, otherwise) }
+func (x Num) Choose(then, otherwise Num) Num {
+	if !then.in.Type.Pointer {
+		return x.apply(ir.Select, then, otherwise)
+	}
+	chosen := x.w.Var(otherwise)
+	x.w.If(x, func() { chosen.Set(then) })
+	return chosen.Get()
+}
 
 // As converts x.
 func (x Num) As(t ir.DType) Num { return x.w.Wrap(x.w.B.Convert(x.in, t)) }
