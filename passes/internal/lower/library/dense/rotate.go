@@ -119,12 +119,14 @@ func (b band) diagonalise(top code.Num, bases []basis, sweep func(number, low, h
 	going := func() code.Num { return high.Get().AtLeast(1).And(left.Get().AtLeast(1)) }
 	w.While(going, func() {
 		// An element is negligible beside its neighbours, which keeps small values accurate. If that stalls, beside the whole matrix will do.
-		floor := stalls.Get().AtLeast(patience).Choose(top.Square(), top.Like(0))
+		// It may then be a few roundings too, since no shift can tell apart values that are so close.
+		stalled := stalls.Get().AtLeast(patience)
+		floor, tolerance := stalled.Choose(top.Square(), top.Like(0)), stalled.Choose(epsilon.Max(top.Like(unresolved)), epsilon)
 		low := w.Var(high.Get())
 		w.While(func() code.Num {
 			i := low.Get().Plus(-1).Max(w.Int(0))
 			neighbours := b.diagonal.At(i).Mul(b.diagonal.At(i.Plus(1))).Abs()
-			return low.Get().AtLeast(1).And(b.next.At(i).Square().Gt(neighbours.Max(floor).Mul(epsilon.Square())))
+			return low.Get().AtLeast(1).And(b.next.At(i).Square().Gt(neighbours.Max(floor).Mul(tolerance.Square())))
 		}, func() { low.Add(w.Int(-1)) })
 		w.If(low.Get().AtLeast(1), func() { b.next.Set(low.Get().Plus(-1), top.Like(0)) })
 		w.IfElse(low.Get().Eq(high.Get()), func() {
@@ -155,6 +157,9 @@ const (
 	spareSweeps        = 500
 	patience           = 8
 )
+
+// unresolved is the relative gap between two values that the rounding errors of a sweep, which is in f64, can hide.
+const unresolved = 0x1p-50
 
 // normalise divides some padded rows by the power of two that brings their largest element near 1. It returns
 // that power and the new largest, in f64. The largest is not finite if some element is not.
