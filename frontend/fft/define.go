@@ -20,6 +20,8 @@ func define(params []aot.Array) []aot.Array {
 	signal := Complex{params[0].As(aot.F64), params[1].As(aot.F64)}.mul(chirp(i.Slice(0, 0, n)))
 	away := aot.Minimum(i, length.Sub(i))
 	filter := chirp(away).conjugate()
+	// The inverse transform's division comes first, so that nothing on the way is much larger than the result.
+	filter = Complex{filter.Re.Div(length.As(aot.F64)), filter.Im.Div(length.As(aot.F64))}
 	both := powerOfTwo(aot.MapTree(func(part ...aot.Array) aot.Array {
 		return aot.Stack(0, part[0].Pad(0, 0, n.Mul(3)), aot.Where(away.Lt(n), part[1], 0))
 	}, signal, filter), length)
@@ -27,7 +29,7 @@ func define(params []aot.Array) []aot.Array {
 	row := func(x Complex, i int) Complex { return Complex{x.Re.Slice(0, i, i+1), x.Im.Slice(0, i, i+1)} }
 	back := powerOfTwo(row(both, 0).mul(row(both, 1)).conjugate(), length).conjugate()
 	y := Complex{back.Re.At(0).Slice(0, 0, n), back.Im.At(0).Slice(0, 0, n)}.mul(chirp(i.Slice(0, 0, n)))
-	return []aot.Array{y.Re.Div(length.As(aot.F64)).As(t), y.Im.Div(length.As(aot.F64)).As(t)}
+	return []aot.Array{y.Re.As(t), y.Im.As(t)}
 }
 
 // powerOfTwo transforms the first length elements of each row, by Stockham's passes of radix 2.

@@ -34,8 +34,9 @@ func Inverse(x Complex) Complex {
 func Real(x aot.Array) Complex {
 	whole := Complex{x, x.ZerosLike()}
 	whole.need("Real")
-	terms := x.Dim(-1).Div(2).Add(1)
-	return aot.MapTree(func(part ...aot.Array) aot.Array { return resized(part[0], terms) }, Forward(whole))
+	y, k := Forward(whole), x.Graph().Iota(aot.I64, x.Dim(-1).Div(2).Add(1))
+	// Rounding would give these an imaginary part of either sign, and so a phase of π or -π.
+	return Complex{resized(y.Re, k.Dim(0)), aot.Where(ownConjugate(k, x.Dim(-1)), 0, resized(y.Im, k.Dim(0)))}
 }
 
 // InverseReal undoes Real for a length of n. It uses n/2+1 terms of x, and takes any that are missing as 0.
@@ -45,10 +46,13 @@ func InverseReal(x Complex, n aot.Size) aot.Array {
 	k := x.Re.Graph().Iota(aot.I64, n)
 	length := k.Dim(0)
 	// A term and its conjugate add up to twice its real part, so the later half is left out and the earlier doubled.
-	alone, early := k.Eq(0).Or(k.Mul(2).Eq(length)), k.Mul(2).Lt(length)
+	alone, early := ownConjugate(k, length), k.Mul(2).Lt(length)
 	re, im := resized(x.Re, length), resized(x.Im, length)
 	return Inverse(Complex{aot.Where(alone, re, aot.Where(early, re.Mul(2), 0)), aot.Where(early.And(alone.Not()), im.Mul(2), 0)}).Re
 }
+
+// ownConjugate reports whether term k of the transform of n real numbers is real too.
+func ownConjugate(k aot.Array, n aot.Dim) aot.Array { return k.Eq(0).Or(k.Mul(2).Eq(n)) }
 
 // resized cuts the last axis short, or lengthens it with zeros.
 func resized(x aot.Array, n aot.Dim) aot.Array { return x.Pad(-1, 0, n).Slice(-1, 0, n) }
