@@ -120,12 +120,13 @@ const (
 	//	%1 = customjvp %0 : f32 {...} {...}
 	CustomJVP
 	// CustomVJP is a CustomJVP whose second region maps (x, y, dy) to dx. It has no forward derivative.
+	// Under Vmap, its Axes are the leading ones of x and y, along which it is independent.
 	//	%1 = customvjp %0 : f32 {...} {...}
 	CustomVJP
 	// Root is its operand x, which is a zero of its first region. Its derivative is
 	// the one that keeps it a zero as the captures change. With J the first region's
 	// Jacobian, the second maps (x, b) to the solution v of Jv = b, and the third does
-	// the same for J transposed.
+	// the same for J transposed. Each index of its Axes has equations and unknowns of its own.
 	//	%2 = root %0 | %1 : f32[n] {...} {...} {...}
 	Root
 	// Adaptive is its region, a function of its operands that chooses its own steps, as its derivatives

@@ -185,7 +185,7 @@ func (op *Op) checkTransform(in, out []Type) bool {
 		return op.maps(0, in, out) && op.maps(1, slices.Concat(in, out, out), in)
 	case Root:
 		both := slices.Concat(in, in)
-		return sameTypes(in, out) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)
+		return sameTypes(in, out) && ascending(op.Axes, in[0].Rank()) && op.maps(0, in, in) && op.maps(1, both, in) && op.maps(2, both, in)
 	case Adaptive:
 		return op.maps(0, nil, out) && op.Rules.fit(in, out)
 	case AsLinear, Worst:

@@ -54,6 +54,11 @@ func custom[X, Y any](kind ir.Kind, x X, f func(X) Y, makeRule func(in, out tree
 // J v = b, and solveTransposed the same for J transposed. They are not differentiated
 // either, and may use a Callback. If J is symmetric, solveTransposed may be nil.
 func CustomRoot(x Array, residual func(x Array) Array, solve, solveTransposed func(x, b Array) Array) Array {
+	return customRoot(nil, x, residual, solve, solveTransposed)
+}
+
+// customRoot is CustomRoot for a separate system at each index of some axes. One that is discarded then has no derivative.
+func customRoot(separate []int, x Array, residual func(x Array) Array, solve, solveTransposed func(x, b Array) Array) Array {
 	g, t, like := x.need(ir.Floats).g, x.typ(), flatten(x)
 	equation := g.body([]ir.Type{t}, func(x []Array) []Array { return like.matching(flatten(residual(x[0])), "x and its residual") })
 	solver := func(solve func(x, b Array) Array) function {
@@ -67,7 +72,7 @@ func CustomRoot(x Array, residual func(x Array) Array, solve, solveTransposed fu
 		backward = solver(solveTransposed)
 	}
 	regions := []*ir.Region{equation, g.body(forward.params(), forward.call), g.body(backward.params(), backward.call)}
-	return g.wrap(g.builder().Emit(ir.Attrs{Kind: ir.Root}, []*ir.Value{x.v}, []ir.Type{t}, regions...)[0])
+	return g.wrap(g.builder().Emit(ir.Attrs{Kind: ir.Root, Axes: separate}, []*ir.Value{x.v}, []ir.Type{t}, regions...)[0])
 }
 
 // LinearSolve returns the x for which matvec(x) = b, where matvec is linear. It is
@@ -76,10 +81,14 @@ func CustomRoot(x Array, residual func(x Array) Array, solve, solveTransposed fu
 // captures, call solve or solveTransposed again with other right-hand sides. If the
 // matrix is symmetric, solveTransposed may be nil.
 func LinearSolve(matvec func(x Array) Array, b Array, solve, solveTransposed func(b Array) Array) Array {
+	return linearSolve(nil, matvec, b, solve, solveTransposed)
+}
+
+func linearSolve(separate []int, matvec func(x Array) Array, b Array, solve, solveTransposed func(b Array) Array) Array {
 	var transposed func(_, b Array) Array
 	if solveTransposed != nil {
 		transposed = func(_, b Array) Array { return solveTransposed(b) }
 	}
 	x := flatten(b).matching(flatten(solve(b)), "b and the solver's result")[0]
-	return CustomRoot(x, func(x Array) Array { return matvec(x).Sub(b) }, func(_, b Array) Array { return solve(b) }, transposed)
+	return customRoot(separate, x, func(x Array) Array { return matvec(x).Sub(b) }, func(_, b Array) Array { return solve(b) }, transposed)
 }

@@ -14,14 +14,15 @@ func init() {
 			f := g.function(params, body)
 			return f.region, f.captures
 		},
-		Builtin:   (*Graph).builtin,
-		Shortcut:  (*Graph).shortcut,
-		Size:      Dim.size,
-		Require:   (*Graph).require,
-		AtOneLine: (*Graph).atOneLine,
-		Release:   (*Graph).release,
-		Values:    (*Graph).useAll,
-		Arrays:    (*Graph).wrapAll,
-		Dim:       (*Graph).dim,
+		Builtin:     (*Graph).builtin,
+		Shortcut:    (*Graph).shortcut,
+		LinearSolve: linearSolve,
+		Size:        Dim.size,
+		Require:     (*Graph).require,
+		AtOneLine:   (*Graph).atOneLine,
+		Release:     (*Graph).release,
+		Values:      (*Graph).useAll,
+		Arrays:      (*Graph).wrapAll,
+		Dim:         (*Graph).dim,
 	}
 }

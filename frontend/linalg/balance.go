@@ -59,7 +59,7 @@ func (s balance) transposed() balance { return balance{s.columns, s.rows, s.need
 
 // linearSolve solves a x = b, given functions that apply the inverse of the balanced matrix and of its transpose.
 func (s balance) linearSolve(a, b aot.Array, divide, divideTransposed func(aot.Array) aot.Array) aot.Array {
-	return aot.LinearSolve(a.Dot, b,
+	return solveColumns(a, b,
 		func(b aot.Array) aot.Array { return s.solve(b, divide) },
 		func(b aot.Array) aot.Array { return s.transposed().solve(b, divideTransposed) })
 }

@@ -13,6 +13,7 @@ package linalg
 import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/ir"
 )
 
 func needMatrix(name string, a aot.Array) {
@@ -35,6 +36,11 @@ func needRightSide(name string, a, b aot.Array) {
 	if b.Rank() < 1 || b.Rank() > 2 || b.Dim(0) != a.Dim(0) || b.DType() != a.DType() {
 		common.Refuse(sameNameRemedy, "%s: %s is not a vector or matrix with the type and the rows of %s", name, b, a)
 	}
+}
+
+// solveColumns is aot.LinearSolve for a x = b. Each column is a system of its own, so a NaN in one that is discarded does no harm.
+func solveColumns(a, b aot.Array, solve, solveTransposed func(b aot.Array) aot.Array) aot.Array {
+	return common.Tracer.LinearSolve(ir.Range(1, b.Rank()), a.Dot, b, solve, solveTransposed)
 }
 
 // indices returns 0, 1, ... along an axis of a.

@@ -49,7 +49,7 @@ func (f lu) divideTransposed(b aot.Array) aot.Array {
 
 // solve solves a x = b, where f is a's factors.
 func (f lu) solve(a, b aot.Array) aot.Array {
-	return aot.LinearSolve(a.Dot, b, f.divide, f.divideTransposed)
+	return solveColumns(a, b, f.divide, f.divideTransposed)
 }
 
 // solveBalanced solves a x = b, where f is the factors of a divided by s.

@@ -9,7 +9,7 @@ import (
 // SolveLower solves l x = b. It reads only the lower triangle of l.
 func SolveLower(l, b aot.Array) aot.Array {
 	needSystem("SolveLower", l, b)
-	return aot.LinearSolve(l.Tril(0).Dot, b,
+	return solveColumns(l.Tril(0), b,
 		func(b aot.Array) aot.Array { return substituteLower(l, b) },
 		func(b aot.Array) aot.Array { return substituteUpper(l.Transpose(), b) })
 }
@@ -17,7 +17,7 @@ func SolveLower(l, b aot.Array) aot.Array {
 // SolveUpper solves u x = b. It reads only the upper triangle of u.
 func SolveUpper(u, b aot.Array) aot.Array {
 	needSystem("SolveUpper", u, b)
-	return aot.LinearSolve(u.Triu(0).Dot, b,
+	return solveColumns(u.Triu(0), b,
 		func(b aot.Array) aot.Array { return substituteUpper(u, b) },
 		func(b aot.Array) aot.Array { return substituteLower(u.Transpose(), b) })
 }

@@ -16,6 +16,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	Builtin func(g Graph, routine ir.Routine, signature string, define func(params []Array) []Array, args ...Array) []Array
 	// Shortcut is a Cond whose careful branch is right for every element of a Vmap, and is taken by all if one needs it.
 	Shortcut func(g Graph, needed Array, careful, quick func() []Array) []Array
+	// LinearSolve is aot's, for a separate system at each index of some axes of b.
+	LinearSolve func(separate []int, matvec func(Array) Array, b Array, solve, solveTransposed func(Array) Array) Array
 	// Require makes each call check that small <= large, for the sake of what the text says.
 	Require func(g Graph, small, large ir.Size, what string)
 	// AtOneLine traces many ops more quickly. None of the user's code may run meanwhile.

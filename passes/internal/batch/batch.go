@@ -192,5 +192,9 @@ func (m mapper) custom(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 			return mapRegion(b, m.n, r, slices.Concat(params, captures))
 		})
 	})
-	return b.Emit(op.Attrs, m.widenAll(b, operands, op.Args), ir.Map(op.Results, stacked), regions...)
+	attrs := op.Attrs
+	if op.Kind != ir.CustomJVP { // whose rule is transposed op by op, which keeps the elements apart
+		attrs.Axes = slices.Insert(ir.Map(op.Axes, func(axis int) int { return axis + 1 }), 0, 0)
+	}
+	return b.Emit(attrs, m.widenAll(b, operands, op.Args), ir.Map(op.Results, stacked), regions...)
 }

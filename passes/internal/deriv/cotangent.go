@@ -128,11 +128,14 @@ func (c cotangent) realValue(b *ir.Builder, t ir.Type) *ir.Value {
 }
 
 // reached returns a scalar that is true if anything has flowed into c.
-func (c cotangent) reached(b *ir.Builder) *ir.Value {
-	if !c.hasMask() {
-		return c.realMask(b, nil)
+func (c cotangent) reached(b *ir.Builder) *ir.Value { return c.reachedAlong(b, nil, nil) }
+
+// reachedAlong is reached for each index of some axes of c, which has the given shape.
+func (c cotangent) reachedAlong(b *ir.Builder, shape ir.Shape, axes []int) *ir.Value {
+	if c.hasMask() {
+		c.mask = b.Reduce(ir.Or, c.mask, ir.OtherAxes(c.mask.Rank(), axes))
 	}
-	return combined(b, ir.Or, b.Reduce(ir.Or, c.mask, ir.Range(0, c.mask.Rank())), c.all)
+	return c.realMask(b, shape.Pick(axes))
 }
 
 // pack flattens cotangents for the values like, so that they can cross the edge of

@@ -244,17 +244,17 @@ func (s *sweep) custom(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	}
 }
 
-// customReverse applies a CustomVJP's rule. What it gives is discarded if all that it was given is.
+// customReverse applies a CustomVJP's rule. What it gives for an element of a batch is discarded if all that it was given for it is.
 func (s *sweep) customReverse(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	checkCaptures(op, s.active)
 	b := s.b
 	x, captures := op.Split(args)
 	y := s.primal.Get(op.Results)
-	dy, reached := make([]*ir.Value, len(y)), b.Zeros(ir.Type{DType: ir.Bool})
+	dy, reached := make([]*ir.Value, len(y)), b.Zeros(ir.Type{DType: ir.Bool, Shape: y[0].Shape.Pick(op.Axes)})
 	for i, c := range cts {
-		dy[i], reached = c.realValue(b, y[i].Type), b.Apply(ir.Or, reached, c.reached(b))
+		dy[i], reached = c.realValue(b, y[i].Type), b.Apply(ir.Or, reached, c.reachedAlong(b, y[i].Shape, op.Axes))
 	}
 	for i, dx := range b.Inline(op.Regions[1], x, y, dy, captures) {
-		s.add(op.Args[i], cotangent{value: dx, mask: b.Broadcast(reached, dx.Shape, nil), dirty: true})
+		s.add(op.Args[i], cotangent{value: dx, mask: b.Broadcast(reached, dx.Shape, op.Axes), dirty: true})
 	}
 }

@@ -41,7 +41,7 @@ func (r root) forward(b *ir.Builder, dw []*ir.Value) *ir.Value {
 func (r root) backward(b *ir.Builder, active flow.Set, c cotangent) []cotangent {
 	seed := cotangent{value: b.Apply(ir.Neg, r.solve(b, c.clean(b), true))}
 	if c.partly() {
-		seed.mask = b.Broadcast(c.reached(b), r.x.Shape, nil)
+		seed.mask = b.Broadcast(c.reachedAlong(b, r.x.Shape, r.op.Axes), r.x.Shape, r.op.Axes)
 		seed.dirty = true
 	}
 	g := r.op.Regions[0]
