@@ -1,0 +1,82 @@
+// Cnn trains a convolutional network to tell rings, squares, triangles and crosses apart in noisy
+// pictures, which it draws itself. It tests the network on new pictures, and plots some with its answers.
+//
+//	make example NAME=cnn
+//
+// It shows nn.Conv and nn.MaxPool under a gradient. The sizes of the pictures, the batch and the layers
+// are bound by each call, so a net that has learnt from small pictures also reads larger ones.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/aotc/aotc/examples/cnn/model/modelgen"
+)
+
+// A plan is the sizes of a training run. One build serves them all.
+type plan struct{ pictures, side, steps, batch, channels int }
+
+func main() {
+	log.SetFlags(0)
+	file := flag.String("plot", "../bin/cnn.png", "the PNG `file` to draw, if any")
+	flag.Parse()
+	if err := run(context.Background(), os.Stdout, plan{pictures: 8000, side: 20, steps: 1000, batch: 32, channels: 16}, *file); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, w io.Writer, p plan, file string) error {
+	bar := progressbar.NewOptions(p.steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
+		progressbar.OptionShowIts(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	var losses []float32
+	net, err := train(ctx, sketch(1, p.pictures, p.side), p, func(loss float32) {
+		_ = bar.Add(1) // training goes on without a terminal
+		if losses = append(losses, loss); len(losses)%100 == 0 {
+			_ = bar.Clear()
+			fmt.Fprintf(w, "step %4d: loss %.4f\n", len(losses), loss)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var unseen album
+	var answers []int64
+	for _, side := range []int{p.side * 3 / 2, p.side} {
+		unseen = sketch(2, p.pictures/4, side)
+		if answers, err = modelgen.Classify(net, unseen.images); err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "right on %.1f%% of %d new pictures, %d pixels wide\n", 100*unseen.accuracy(answers), len(answers), side)
+	}
+	if file == "" {
+		return nil
+	}
+	fmt.Fprintln(w, "drawing", file)
+	return draw(file, losses, unseen, answers)
+}
+
+// train fits a new net to some pictures, and reports after each step.
+func train(ctx context.Context, a album, p plan, report func(loss float32)) (modelgen.Net, error) {
+	state, err := modelgen.Init(1, p.channels, 2*p.channels, len(shapes))
+	if err != nil {
+		return state.Net, err
+	}
+	var call modelgen.TrainCall
+	for step := range p.steps {
+		rate := 0.02 * (1 - float32(step)/float32(p.steps))
+		if err := call.Run(ctx, state, a.images, a.classes, rate, p.batch); err != nil {
+			return state.Net, err
+		}
+		state = call.Next
+		report(call.Loss)
+	}
+	return state.Net, nil
+}
