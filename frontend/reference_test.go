@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/fft"
 	"github.com/aotc/aotc/frontend/linalg"
+	"github.com/aotc/aotc/frontend/nn"
 	"github.com/aotc/aotc/frontend/ode"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
@@ -38,6 +40,26 @@ func picks(v array) array { return v.Graph().Iota(aot.I64, v.Dim(0)).Add(1).Rem(
 func positive(a array) array { return a.Dot(a.Transpose()).Add(a.Graph().Eye(aot.F64, a.Dim(0))) }
 
 func tall(a, v array) array { return aot.Concat(0, a, v.Unsqueeze(0)) }
+
+func svd(a array) array {
+	u, s, vt := linalg.SVD(a)
+	return aot.Concat(0, u, s.Unsqueeze(0), vt.Transpose())
+}
+
+func signal(a, v array) fft.Complex { return fft.Complex{Re: a, Im: a.Mul(v)} }
+
+func parts(z fft.Complex) array { return aot.Stack(0, z.Re, z.Im) }
+
+// image returns a batch of one picture with two channels.
+func image(a, v array) array { return aot.Stack(-1, tall(a, v), tall(a.Mul(a), v).Mul(v)).Unsqueeze(0) }
+
+// convolved takes a kernel of 2 by 2 pixels from the first elements of the image.
+func convolved(in, out int, w nn.Window) op {
+	return func(a, v array) array {
+		size := 4 * in * out
+		return nn.Conv(image(a, v), image(a, v).Reshape(-1).Pad(0, 0, size).Slice(0, 0, size).Reshape(2, 2, in, out), w)
+	}
+}
 
 func recurrence(opts ...aot.LoopOption) op {
 	return func(a, v array) array {
@@ -171,6 +193,24 @@ var ops = map[string]op{
 	"ConjugateGradients": func(a, v array) array { return linalg.ConjugateGradients(positive(a).Dot, v, linalg.CGSettings{}) },
 	"RK4": func(a, v array) array {
 		return ode.RK4(func(t, y array) array { return a.Dot(y).Mul(t) }, v, v.Graph().Const([]float64{0, 0.5, 1}), 2)
+	},
+	"Eigh": func(a, v array) array {
+		values, vectors := linalg.Eigh(a.Mul(v))
+		return tall(vectors, values)
+	},
+	"SVD":             func(a, v array) array { return svd(tall(a, v)) },
+	"SVD/wide":        func(a, v array) array { return svd(tall(a, v).Transpose()) },
+	"fft.Forward":     func(a, v array) array { return parts(fft.Forward(signal(a, v))) },
+	"fft.Inverse":     func(a, v array) array { return parts(fft.Inverse(signal(a, v))) },
+	"fft.Real":        func(a, v array) array { return parts(fft.Real(tall(a.Mul(v), v).Transpose())) },
+	"fft.InverseReal": func(a, v array) array { return fft.InverseReal(signal(a, v), 4) },
+	"nn.Conv":         convolved(2, 3, nn.Window{Stride: []int{2, 1}, Dilation: []int{1, 2}, Same: true}),
+	"nn.Conv/groups":  convolved(1, 6, nn.Window{Groups: 2}),
+	"nn.MaxPool": func(a, v array) array {
+		return nn.MaxPool(image(a, v), []int{2, 2}, nn.Window{Stride: []int{1, 2}, Same: true})
+	},
+	"nn.MeanPool": func(a, v array) array {
+		return nn.MeanPool(image(a, v), []int{3, 2}, nn.Window{Stride: []int{2, 1}, Same: true})
 	},
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/nn"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
@@ -23,12 +24,15 @@ var samples = map[ir.Kind]func(x array) array{
 	ir.Transpose:   func(x array) array { return x.Transpose() },
 	ir.Reshape:     func(x array) array { return x.Reshape(-1) },
 	ir.Slice:       func(x array) array { return x.Slice(1, 1, x.Dim(1)) },
-	ir.Pad:         func(x array) array { return x.Pad(1, 1, 2) },
-	ir.Concat:      func(x array) array { return aot.Concat(1, x, x.Cos()) },
-	ir.Reduce:      func(x array) array { return x.Max(0).Mul(x.Sum(0)) },
-	ir.Dot:         func(x array) array { return x.Transpose().Dot(x) },
-	ir.Gather:      func(x array) array { return x.At(x.Graph().Const([]int64{1, 0, 1})) },
-	ir.Scatter:     func(x array) array { return x.Set(x.Sum(0), 1) },
+	ir.Window: func(x array) array {
+		return nn.MeanPool(x.Unsqueeze(0), []int{3}, nn.Window{Stride: []int{2}, Dilation: []int{2}, Same: true}).Squeeze(0)
+	},
+	ir.Pad:     func(x array) array { return x.Pad(1, 1, 2) },
+	ir.Concat:  func(x array) array { return aot.Concat(1, x, x.Cos()) },
+	ir.Reduce:  func(x array) array { return x.Max(0).Mul(x.Sum(0)) },
+	ir.Dot:     func(x array) array { return x.Transpose().Dot(x) },
+	ir.Gather:  func(x array) array { return x.At(x.Graph().Const([]int64{1, 0, 1})) },
+	ir.Scatter: func(x array) array { return x.Set(x.Sum(0), 1) },
 }
 
 // Each sample goes through both modes and Vmap, as native code, as PTX and, in the long test, as plain Go. Its sizes

@@ -63,6 +63,43 @@ def rk4(a: Array, v: Array) -> Array:
     return jnp.stack(ys[::2])
 
 
+def orientation(rows: Array) -> Array:
+    """Returns the sign of the first large element of each row, which aotc makes positive."""
+    large = jnp.abs(rows) >= 0.9 * jnp.abs(rows).max(1, keepdims=True)
+    return jnp.sign(rows[jnp.arange(len(rows)), large.argmax(1)])
+
+
+def eigh(a: Array, v: Array) -> Array:
+    values, vectors = jnp.linalg.eigh(a * v)
+    return tall(vectors * orientation(vectors.T), values)
+
+
+def svd(a: Array) -> Array:
+    u, s, vt = jnp.linalg.svd(a, full_matrices=False)
+    return jnp.concatenate([u * orientation(vt), s[None], vt.T * orientation(vt)])
+
+
+def parts(z: Array) -> Array:
+    return jnp.stack([z.real, z.imag])
+
+
+def image(a: Array, v: Array) -> Array:
+    """Returns a batch of one picture, of 4 by 3 pixels and two channels."""
+    return jnp.stack([tall(a, v), tall(a * a, v) * v], -1)[None]
+
+
+def conv(x: Array, kernel: Array, stride: tuple[int, int], padding: str, dilation: tuple[int, int], groups: int) -> Array:
+    layout = ("NHWC", "HWIO", "NHWC")
+    return lax.conv_general_dilated(x, kernel, stride, padding, None, dilation, layout, feature_group_count=groups)
+
+
+def mean_pool(x: Array) -> Array:
+    def sums(x: Array) -> Array:
+        return lax.reduce_window(x, 0.0, lax.add, (1, 3, 2, 1), (1, 2, 1, 1), "SAME")
+
+    return sums(x) / sums(jnp.ones_like(x))
+
+
 OPS: dict[str, Op] = {
     "Add": jnp.add,
     "Sub": jnp.subtract,
@@ -199,6 +236,17 @@ OPS: dict[str, Op] = {
     "ConjugateGradients": lambda a, v: jnp.linalg.solve(positive(a), v),
     "Expm": lambda a, v: jsp.linalg.expm(a * v),
     "RK4": rk4,
+    "Eigh": eigh,
+    "SVD": lambda a, v: svd(tall(a, v)),
+    "SVD/wide": lambda a, v: svd(tall(a, v).T),
+    "fft.Forward": lambda a, v: parts(jnp.fft.fft(a + 1j * a * v)),
+    "fft.Inverse": lambda a, v: parts(jnp.fft.ifft(a + 1j * a * v)),
+    "fft.Real": lambda a, v: parts(jnp.fft.rfft(tall(a * v, v).T)),
+    "fft.InverseReal": lambda a, v: jnp.fft.irfft(a + 1j * a * v, 4),
+    "nn.Conv": lambda a, v: conv(image(a, v), image(a, v).reshape(2, 2, 2, 3), (2, 1), "SAME", (1, 2), 1),
+    "nn.Conv/groups": lambda a, v: conv(image(a, v), image(a, v).reshape(2, 2, 1, 6), (1, 1), "VALID", (1, 1), 2),
+    "nn.MaxPool": lambda a, v: lax.reduce_window(image(a, v), -jnp.inf, lax.max, (1, 2, 2, 1), (1, 1, 2, 1), "SAME"),
+    "nn.MeanPool": lambda a, v: mean_pool(image(a, v)),
 }
 
 
