@@ -78,6 +78,7 @@ var kinds = [numKinds]kindRow{
 	Sized:   {name: "sized", operands: one, results: anyNumber, regions: one, names: one},
 	Tile:    {name: "tile", operands: anyNumber, results: anyNumber, regions: one, axes: anyNumber, sizes: exactly(3), names: exactly(2)},
 	Call:    {name: "call", operands: anyNumber, results: anyNumber, sizes: anyNumber},
+	AddDot:  {name: "adddot", operands: exactly(3), results: one},
 	Builtin: {name: "builtin", operands: atLeast(1), results: atLeast(1), sizes: anyNumber},
 
 	Assert:   {name: "assert", operands: atLeast(1), traits: Acts},

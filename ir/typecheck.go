@@ -158,6 +158,8 @@ func (op *Op) checkControl(in, out []Type) bool {
 		return op.checkTile(in, out)
 	case Call:
 		return op.Callee != nil && op.Callee.fits(op.Sizes, in, out)
+	case AddDot:
+		return in[0].Equal(out[0]) && checkDot(in[1], in[2], out[0])
 	case Builtin:
 		return op.checkBuiltin(in, out)
 	case Assert:

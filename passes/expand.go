@@ -8,6 +8,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/batch"
 	"github.com/aotc/aotc/passes/internal/deriv"
 	"github.com/aotc/aotc/passes/internal/inplace"
+	"github.com/aotc/aotc/passes/internal/schedule"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
@@ -34,7 +35,7 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 	f = deriv.SpellOutExtremes(f)
 	limit := limitOf(f)
 	for f = strip(f); unexpanded(f.Body); {
-		if f = limit.limited(t.simplify(f), one).Each(inplace.Func); t.machine.HasWarps() {
+		if f = limit.limited(t.simplify(f), one).Each(schedule.PartsOfDots).Each(inplace.Func); t.machine.HasWarps() {
 			whole = map[*ir.Op]bool{}
 			findEnsembles(f.Body, false, whole)
 		}

@@ -75,6 +75,7 @@ func (t Target) pipeline() []pass {
 		{"define the rest", Expanded, onlyIf(!m.Calls, t.defineRoutines)},
 		{"simplify", Simplified, t.simplify},
 		{"update in place", Simplified, each(inplace.Func)},
+		{"parts of dots", Scheduled, each(schedule.PartsOfDots)},
 		{"thin dots", Scheduled, schedule.ThinDots},
 		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
 		{"define routines in lanes", Scheduled, each(schedule.BuiltinsInLanes)},
@@ -85,6 +86,7 @@ func (t Target) pipeline() []pass {
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"tile", Scheduled, schedule.Tile(m)},
 		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(ir.Scan))},
+		{"around dots", Scheduled, onlyIf(!m.HasWarps(), each(schedule.AroundDots))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"share", Scheduled, onlyIf(m.Calls, t.calls.Share)},
 	}

@@ -99,9 +99,15 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	case ir.Reduce:
 		m.reduce(op, out, args[0])
 		work += len(args[0].Data)
-	case ir.Dot:
-		m.dot(op, out, args[0], args[1])
-		work *= args[0].Shape[len(out.Shape)-1]
+	case ir.Dot, ir.AddDot:
+		x, y := args[len(args)-2], args[len(args)-1]
+		m.dot(op, out, x, y)
+		work *= x.Shape[len(out.Shape)-1]
+		for _, addend := range args[:len(args)-2] {
+			for i, a := range addend.Data {
+				out.Data[i] = m.eval(op, ir.Add, out.DType, out.DType, a, out.Data[i])
+			}
+		}
 	case ir.Gather:
 		width := elements(args[0].Shape[len(args)-1:])
 		for i := range args[1].Data {

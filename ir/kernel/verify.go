@@ -69,7 +69,7 @@ func KindOf(op *ir.Op) Kind {
 		return Concat
 	case op.Kind == ir.Scatter:
 		return Scatter
-	case op.Kind.Has(ir.OneArray), op.Kind == ir.Builtin:
+	case op.Kind.Has(ir.OneArray), op.Kind == ir.AddDot, op.Kind == ir.Builtin:
 		return Library
 	case op.Kind == ir.Call:
 		return Call

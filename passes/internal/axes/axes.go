@@ -25,6 +25,9 @@ type Visitor struct {
 	Fold func(p Place, by *ir.Op)
 	// Cross says that the op depends on a place in some other way.
 	Cross func(p Place)
+	// Merges asks that a Reshape tie the first of some axes that it merges to the merged one, and likewise for a
+	// split. A part of the shorter then stands for a part of the longer that is so many times as long.
+	Merges bool
 }
 
 // Visit describes op. It relates op's values to the parameters and results of its
@@ -116,6 +119,14 @@ func (v Visitor) indexed(x, rows *ir.Value, indices []*ir.Value) {
 
 func (v Visitor) array(op *ir.Op) {
 	out, targets := op.Results[0], Targets(op)
+	if op.Kind == ir.Reshape && v.Merges {
+		from := op.Args[0].Shape
+		for _, run := range Runs(from, out.Shape) {
+			if len(run.From) > 0 && len(run.To) > 0 && (Divides(from[run.From[0]], out.Shape[run.To[0]]) || Divides(out.Shape[run.To[0]], from[run.From[0]])) {
+				targets[run.From[0]] = run.To[0]
+			}
+		}
+	}
 	for _, x := range op.Args {
 		v.match(x, out, func(axis int) int { return targets[axis] })
 	}

@@ -39,3 +39,6 @@ func factors(shape ir.Shape) (constant float64, names []string) {
 	}
 	return constant, names
 }
+
+// Divides reports whether n is a multiple of unit, whatever the names stand for.
+func Divides(unit, n ir.Size) bool { return n.Div(unit).Mul(unit).Equal(n) }

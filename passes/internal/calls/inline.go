@@ -26,7 +26,7 @@ var (
 
 // Weight estimates the time that op itself takes to compile, where an addition takes 1.
 func Weight(op *ir.Op) int {
-	if op.Kind == ir.Elementwise && op.Fn.IsElementary() || op.Kind == ir.Reduce || op.Kind == ir.Dot || op.Kind == ir.Builtin || op.Kind.IsLoop() {
+	if op.Kind == ir.Elementwise && op.Fn.IsElementary() || ir.Is(ir.Reduce, ir.Dot, ir.AddDot, ir.Builtin)(op) || op.Kind.IsLoop() {
 		return tuning.HeavyOp
 	}
 	return 1

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // Reverse mode through a loop. The forward run stacks each carry and each value
@@ -16,9 +18,9 @@ import (
 
 // worthSaving returns the values of a loop's body that are better stacked than
 // recomputed: products, which are costly, and gathers and sums of the loop's state, which may
-// spare the tape the whole of that. Extremes are left out, as their derivative
-// compares them with an operand that must be computed in just the same way.
-func worthSaving(op *ir.Op) []*ir.Value {
+// spare the tape the whole of that. An extreme is left out if it has a derivative,
+// as that compares it with an operand that must be computed in just the same way.
+func (s *sweep) worthSaving(op *ir.Op) []*ir.Value {
 	if op.Blocks {
 		return nil
 	}
@@ -26,12 +28,17 @@ func worthSaving(op *ir.Op) []*ir.Value {
 	varying := flow.Dependence(body).After(body.Params[1 : 1+op.Carries])
 	var saved []*ir.Value
 	for _, inner := range body.Ops {
-		reads := inner.Kind == ir.Gather || inner.Kind == ir.Reduce && inner.Fn == ir.Add
-		if reads && varying[inner.Args[0]] || inner.Kind == ir.Dot && varying.Any(inner.Args) {
+		reads := inner.Kind == ir.Gather || inner.Kind == ir.Reduce && (inner.Fn == ir.Add || inner.Results[0].DType.IsFloat() && !s.active[inner.Results[0]])
+		if reads && varying[inner.Args[0]] || inner.Kind == ir.Dot && (varying.Any(inner.Args) || op.Carries > 0 && hasLongSums(inner)) {
 			saved = append(saved, inner.Results[0])
 		}
 	}
 	return saved
+}
+
+// hasLongSums reports whether each element of a Dot takes so many terms that it is quicker to load than to compute again.
+func hasLongSums(dot *ir.Op) bool {
+	return !axes.Within(dot.Args[0].Shape[dot.Args[0].Rank()-1], tuning.JoinedAxis)
 }
 
 // taped runs a loop as the Scan that attrs describes, and returns its results and its tape.
@@ -40,7 +47,7 @@ func (s *sweep) taped(op *ir.Op, attrs ir.Attrs, args []*ir.Value) (results, tap
 	operands, captures := op.Split(args)
 	out := s.b.Loop(attrs, operands[:n], operands[n:], func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
 		env := b.Replace(body, slices.Concat([]*ir.Value{step}, carries, rows, captures), s.copy)
-		return slices.Concat(env.Get(body.Results), carries, env.Get(worthSaving(op)))
+		return slices.Concat(env.Get(body.Results), carries, env.Get(s.worthSaving(op)))
 	})
 	return out[:len(op.Results)], out[len(op.Results):]
 }

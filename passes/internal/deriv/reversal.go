@@ -130,7 +130,7 @@ func (r *reversal) emit() reversed {
 			seeds[stacked[i]] = c
 		}
 		saved := ir.Env{}
-		saved.Set(worthSaving(op), tape[n:])
+		saved.Set(r.worthSaving(op), tape[n:])
 
 		inner := r.rerun(b)
 		inner.inLoop = true

@@ -55,7 +55,7 @@ func chooseFused(b *kernel.Block, ops []*ir.Op) []*ir.Op {
 			viewable := op.Kind == ir.Const || op.Kind.Has(ir.Layout)
 			// A row or a short slice that is read late would keep its array from being updated in place.
 			early := (op.Kind == ir.Gather || op.Kind == ir.Slice && isShort(op)) && updated[behindViews(op.Args[0], updated)]
-			if !d.stored && !early && (viewable || !d.view && (d.times <= 1 || cheap[v] || shallow[v])) {
+			if !d.stored && !early && (viewable || !d.view && (d.times <= 1 || cheap[v] || shallow[v] || op.Kind == ir.Pad)) {
 				b.Fused[v], own = true, *d
 			}
 		}
@@ -135,10 +135,12 @@ func (d *demand) note(op *ir.Op, i int, own demand, cheap bool) {
 	case i < len(kernel.Updated(op)):
 		d.times++
 		d.stored = d.stored || v.From(ir.Elementwise) != nil
+	case op.Kind == ir.Scatter && i == 1 && v.Rank() == op.Args[2].Rank() && v.Rank() > 0 && isCostly(v, 0):
+		d.stored = true // the updates are made one at a time, and so would this be
 	case i < op.Carries: // each run of tiles starts from it
 		d.times += 2
 	case step == kernel.Library, step == kernel.Control, step == kernel.Call:
-		d.view, d.strided = true, d.strided || op.Kind != ir.Dot || i > 0
+		d.view, d.strided = true, d.strided || !ir.Is(ir.Dot, ir.AddDot)(op) || i != len(op.Args)-2
 	case op.Kind == ir.Broadcast, op.Kind == ir.Window, op.Kind == ir.Gather && i == 0 && op.Args[1].Rank() > 0:
 		d.times += 2
 	case op.Kind == ir.Reshape && own.times == 0 && !own.strided && v.Op != nil && v.Op.Kind.Has(ir.Layout) && onlyMerges(op):
@@ -149,6 +151,12 @@ func (d *demand) note(op *ir.Op, i int, own demand, cheap bool) {
 		d.times = min(d.times+own.times, 2)
 	}
 	d.view, d.strided = d.view || own.view, d.strided || own.strided
+}
+
+// isCostly reports whether v comes in a few elementwise steps from a division or an elementary function.
+func isCostly(v *ir.Value, depth int) bool {
+	op := v.From(ir.Elementwise)
+	return op != nil && depth < tuning.ShallowOps && (!flow.Quick(op.Fn) || slices.ContainsFunc(op.Args, func(x *ir.Value) bool { return isCostly(x, depth+1) }))
 }
 
 // takesPart reports whether op reads only a tile, or a few elements, of its first operand.

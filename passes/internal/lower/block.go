@@ -63,7 +63,7 @@ func (g *block) step(s *kernel.Step) {
 	case kernel.Scatter:
 		g.scatter(s)
 	case kernel.Library:
-		g.library(op)
+		g.library(s)
 	case kernel.Request:
 		g.request(op)
 	case kernel.Call:

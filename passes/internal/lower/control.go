@@ -84,10 +84,12 @@ func (g *block) loop(step *kernel.Step, captures []buffer.Binding) {
 		}
 	}
 	ys := ir.Map(op.Results[n:], g.place)
+	twins := g.twins(step, carries.views)
 	body := func(s emit.Scope, i *loop.Instr) {
+		current, next := twins.turn(s.B, carries.views)
 		rows := ir.Map(xs, func(x buffer.Binding) buffer.Binding { return readRow(s, x.Array, i, op.Reverse) })
-		outs := slices.Concat(carries.views, ir.Map(ys, func(y *buffer.View) *buffer.View { return s.Row(y, i) }))
-		scalars := lowerBlock(s, step.Blocks[0], slices.Concat([]buffer.Binding{{Scalar: i}}, carries.get(s.B), rows, captures), outs)
+		outs := slices.Concat(next, ir.Map(ys, func(y *buffer.View) *buffer.View { return s.Row(y, i) }))
+		scalars := lowerBlock(s, step.Blocks[0], slices.Concat([]buffer.Binding{{Scalar: i}}, state{carries.vars, current}.get(s.B), rows, captures), outs)
 		carries.set(s.B, scalars)
 		storeScalars(s, scalars[n:], outs[n:])
 	}
@@ -101,6 +103,7 @@ func (g *block) loop(step *kernel.Step, captures []buffer.Binding) {
 	default:
 		g.For(g.B.Int(0), g.Size(op.Sizes[0]), 1, body)
 	}
+	twins.settle(g.Scope, carries.views)
 	g.finish(carries, op.Results)
 }
 

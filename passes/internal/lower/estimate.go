@@ -30,8 +30,9 @@ func work(op *ir.Op) ir.Size {
 		return total.Mul(ir.Int(tuning.TypicalTrips))
 	case ir.Tile:
 		return total.Subst(map[string]ir.Size{op.Names[1]: op.Sizes[0]})
-	case ir.Dot:
-		return total.Add(op.Results[0].Shape.Elements().Mul(op.Args[0].Shape[op.Args[0].Rank()-1]))
+	case ir.Dot, ir.AddDot:
+		right := op.Args[len(op.Args)-1]
+		return total.Add(op.Results[0].Shape.Elements().Mul(right.Shape[right.Rank()-2]))
 	case ir.Builtin:
 		operand := op.Args[0].Shape
 		if len(operand)-len(op.Batch()) == 1 {

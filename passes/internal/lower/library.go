@@ -2,16 +2,18 @@ package lower
 
 import (
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/kernel"
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
 	"github.com/aotc/aotc/passes/internal/lower/library"
 )
 
 // library lowers an op that has a kernel written for it.
-func (g *block) library(op *ir.Op) {
+func (g *block) library(s *kernel.Step) {
+	op := s.Op()
 	view := func(v *ir.Value) *buffer.View { return g.lookUp(v).Array }
-	if op.Kind == ir.Dot {
-		g.dot(op, view)
+	if op.Kind != ir.Builtin {
+		g.dot(s, view)
 		return
 	}
 	operands := ir.Map(op.Args, view)
@@ -25,15 +27,24 @@ func (g *block) library(op *ir.Op) {
 		func(v *ir.Value) *buffer.View { return g.placeIf(v, denseItems) })
 }
 
-func (g *block) dot(op *ir.Op, view func(*ir.Value) *buffer.View) {
-	left, rowAxes := g.unmerged(op.Args[0])
+// dot lowers a Dot or an AddDot.
+func (g *block) dot(s *kernel.Step, view func(*ir.Value) *buffer.View) {
+	op := s.Op()
+	x, y, result := op.Args[len(op.Args)-2], op.Args[len(op.Args)-1], op.Results[0]
+	left, rowAxes := g.unmerged(x)
 	if left == nil {
-		left, rowAxes = view(op.Args[0]), 1
+		left, rowAxes = view(x), 1
 	}
-	right, last := view(op.Args[1]), op.Results[0].Rank()-1
-	out := g.placeIf(op.Results[0], func(v *buffer.View) bool {
+	right, last := view(y), result.Rank()-1
+	suits := func(v *buffer.View) bool {
 		return g.HasWarps() || v.Strides[last].Is(1) || v.Strides[last-1].Is(1) && len(left.Shape) == len(v.Shape)
-	})
+	}
+	var out *buffer.View
+	if _, inPlace := s.InPlace[0]; inPlace && suits(g.Of(op.Args[0]).Array) {
+		out = g.Inherit(result, op.Args[0])
+	} else if out = g.placeIf(result, suits); op.Kind == ir.AddDot {
+		g.copy(op.Pos, move{out, op.Args[0]})
+	}
 	library.Dot(g.Scope, op, left, right, out, rowAxes)
 }
 

@@ -28,7 +28,7 @@ func (g *block) tile(step *kernel.Step, captures []buffer.Binding) {
 	t.length, t.width, t.runs = g.Size(op.Sizes[0]), g.Size(op.Sizes[1]), g.Size(op.Sizes[2])
 	t.tiles = emit.CeilDiv(g.B, t.length, t.width)
 	g.Share(t.runs, g.Estimate(work(op)), 1, func(s emit.Scope, task emit.Task) {
-		if op.Contains(ir.Is(ir.Dot)) && !g.InTask() && !g.HasWarps() {
+		if op.Contains(ir.Is(ir.Dot, ir.AddDot, ir.Builtin)) && !g.InTask() && !g.HasWarps() {
 			// Large products are left in one tile, and share out their own work.
 			s = s.SoleTaskIf(s.B.Apply(ir.Eq, t.runs, s.B.Int(1)))
 		}

@@ -13,17 +13,18 @@ import (
 // copied, if that puts the elements that a vector needs side by side. An array that only
 // gains an edge is not copied at all.
 func Arrange(f *ir.Func) *ir.Func {
-	a := arranger{last: map[*ir.Op]int{}, fused: map[*ir.Op]bool{}}
+	a := arranger{last: map[*ir.Op]int{}, fused: map[*ir.Op]bool{}, turned: flow.Set{}}
 	a.study(f.Body)
-	if len(a.last)+len(a.fused) == 0 {
+	if len(a.last)+len(a.fused)+len(a.turned) == 0 {
 		return f
 	}
 	return f.Transform(a.op)
 }
 
 type arranger struct {
-	last  map[*ir.Op]int // the axis of each op's first operand that should be its last in memory
-	fused map[*ir.Op]bool
+	last   map[*ir.Op]int // the axis of each op's first operand that should be its last in memory
+	fused  map[*ir.Op]bool
+	turned flow.Set // the transposes that are made once, ahead of a loop whose products would each have made them
 }
 
 func (a arranger) study(r *ir.Region) {
@@ -45,6 +46,15 @@ func (a arranger) study(r *ir.Region) {
 		case ir.Reduce:
 			if x := op.Args[0]; cheap[x] && op.Results[0].Rank() > 0 && slices.Contains(op.Axes, x.Rank()-1) {
 				a.outer(x, slices.Max(ir.OtherAxes(x.Rank(), op.Axes)))
+			}
+		case ir.Scan, ir.While:
+			body := op.Regions[0]
+			for i, param := range body.Params[len(op.Own(body)):] {
+				v := op.Captured()[i]
+				packs := func(inner *ir.Op) bool { return inner.Kind == ir.Dot && inner.Args[1] == param }
+				if v.From(ir.Transpose) != nil && v.Op.Axes[v.Rank()-1] != v.Rank()-1 && slices.ContainsFunc(body.Ops, packs) {
+					a.turned[v] = true
+				}
 			}
 		case ir.Concat:
 			v := op.Results[0]
@@ -82,6 +92,9 @@ func (a arranger) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	if axis, ok := a.last[op]; ok {
 		last := args[0].Rank() - 1
 		args[0] = b.MoveAxis(b.Dense(b.MoveAxis(args[0], axis, last)), last, axis)
+	}
+	if a.turned.Any(op.Results) {
+		return []*ir.Value{b.Dense(ir.Copy(b, op, args)[0])}
 	}
 	if !a.fused[op] {
 		return b.CopyWith(op, args, a.op)

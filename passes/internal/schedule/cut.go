@@ -20,12 +20,14 @@ type ties struct {
 	folds map[axes.Place][]*ir.Op
 }
 
-func tiesOf(op *ir.Op) *ties {
+// tiesOf finds op's ties. Merges is that of an [axes.Visitor].
+func tiesOf(op *ir.Op, merges bool) *ties {
 	t := &ties{op, map[axes.Place][]axes.Place{}, map[axes.Place]bool{}, map[axes.Place][]*ir.Op{}}
 	visitor := axes.Visitor{
-		Tie:   func(p, q axes.Place) { t.with[p], t.with[q] = append(t.with[p], q), append(t.with[q], p) },
-		Cross: func(p axes.Place) { t.whole[p] = true },
-		Fold:  func(p axes.Place, by *ir.Op) { t.folds[p] = append(t.folds[p], by) },
+		Tie:    func(p, q axes.Place) { t.with[p], t.with[q] = append(t.with[p], q), append(t.with[q], p) },
+		Cross:  func(p axes.Place) { t.whole[p] = true },
+		Fold:   func(p axes.Place, by *ir.Op) { t.folds[p] = append(t.folds[p], by) },
+		Merges: merges,
 	}
 	visitor.Visit(op)
 	for _, r := range op.Regions {

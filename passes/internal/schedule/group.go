@@ -19,7 +19,9 @@ type group struct {
 	member map[*ir.Op]bool
 	// The axis is made of this many neighbouring ones.
 	width int
-	size  ir.Size
+	// Some values of a long group have an axis that is a multiple of its size.
+	size ir.Size
+	long bool
 }
 
 // A search looks for groups among the ops of one region.
@@ -29,11 +31,12 @@ type search struct {
 	around       map[*ir.Value][]*ir.Op // the op that makes each value, and those that use it
 	propagations map[axes.Place]*propagation
 	cheap        flow.Set
+	long         bool // it is the search of [search.findLong]
 	setting
 }
 
 func newSearch(r *ir.Region, where setting) search {
-	s := search{r, map[*ir.Op]int{}, map[*ir.Value][]*ir.Op{}, map[axes.Place]*propagation{}, flow.Cheap(r.Ops), where}
+	s := search{r, map[*ir.Op]int{}, map[*ir.Value][]*ir.Op{}, map[axes.Place]*propagation{}, flow.Cheap(r.Ops), false, where}
 	for i, op := range r.Ops {
 		s.place[op] = i
 		for _, v := range slices.Concat(op.Args, op.Results) {
@@ -51,11 +54,11 @@ func (s search) find(ops []*ir.Op) (best *group) {
 	}
 	tried, most, left := map[phase]bool{}, 0.0, tuning.LookAhead
 	for _, op := range ops {
-		for _, seed := range seeds(op) {
+		for _, seed := range s.seeds(op) {
 			f := s.propagate(seed)
 			if w := (phase{f, f.phases[op]}); !tried[w] && f.cuts[op].has(seed.Value) {
 				g := s.withNextAxes(ops, op, seed)
-				if gain := s.gain(g); gain > most && !g.size.AtMost(s.tileWidth(g)) {
+				if gain := s.gain(g); gain > most && (!s.long || g.isOnlyLong()) && !g.size.AtMost(s.tileWidth(g)) {
 					best, most = g, gain
 				}
 				if tried[w] = true; best != nil {
@@ -76,10 +79,13 @@ func (s search) waits(g *group, op *ir.Op) bool {
 }
 
 // seeds returns the axes of op that may be worth following, if op starts or ends a kernel.
-func seeds(op *ir.Op) (places []axes.Place) {
+func (s search) seeds(op *ir.Op) (places []axes.Place) {
+	if s.long && op.Kind == ir.Dot {
+		places = append(places, axes.Place{Value: op.Args[0], Axis: op.Args[0].Rank() - 1})
+	}
 	var values []*ir.Value
 	switch op.Kind {
-	case ir.Scan, ir.Dot, ir.Reduce, ir.Concat:
+	case ir.Scan, ir.Dot, ir.Builtin, ir.Reduce, ir.Concat:
 		values = op.Results
 	case ir.Scatter:
 		values = op.Args[2:3]
@@ -101,7 +107,7 @@ func seeds(op *ir.Op) (places []axes.Place) {
 // withNextAxes returns the group of core along seed, taken together with the axes after it as far as they go the same way.
 func (s search) withNextAxes(ops []*ir.Op, core *ir.Op, seed axes.Place) *group {
 	g := s.group(ops, core, seed)
-	for seed.Axis++; seed.Axis < seed.Value.Rank() && g.precedes(s.group(ops, core, seed)); seed.Axis++ {
+	for seed.Axis++; seed.Axis < seed.Value.Rank() && g.precedes(s.group(ops, core, seed)) && s.joinsFreely(g); seed.Axis++ {
 		g.width, g.size = g.width+1, g.size.Mul(seed.Size())
 	}
 	return g
@@ -110,13 +116,30 @@ func (s search) withNextAxes(ops []*ir.Op, core *ir.Op, seed axes.Place) *group 
 // group returns those of ops, which are in the region's order, that are in core's phase along seed.
 func (s search) group(ops []*ir.Op, core *ir.Op, seed axes.Place) *group {
 	f := s.propagate(seed)
-	g := &group{propagation: f, phase: f.phases[core], member: map[*ir.Op]bool{}, width: 1, size: seed.Size()}
+	g := &group{propagation: f, phase: f.phases[core], member: map[*ir.Op]bool{}, width: 1, size: seed.Size(), long: s.long}
 	for _, op := range f.tiled[g.phase] {
 		if _, found := slices.BinarySearchFunc(ops, op, func(a, b *ir.Op) int { return s.place[a] - s.place[b] }); found {
 			g.ops, g.member[op] = append(g.ops, op), true
 		}
 	}
+	if s.long {
+		g.coarsen()
+	}
 	return g
+}
+
+// joinsFreely reports whether g's axis can be joined with the next, without storing an array that is otherwise computed where it is read.
+func (s search) joinsFreely(g *group) bool {
+	for _, op := range g.ops {
+		for _, v := range op.Args {
+			if axis, isCut := g.cuts[op][v]; isCut && !g.member[v.Op] && s.cheap[v] {
+				if v.From(ir.Broadcast) == nil || slices.Contains(v.Op.Axes, axis) != slices.Contains(v.Op.Axes, axis+g.width) {
+					return false
+				}
+			}
+		}
+	}
+	return !g.merges()
 }
 
 // precedes reports whether next has the same ops as g, and its axis comes just after g's in every value.

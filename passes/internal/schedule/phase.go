@@ -23,6 +23,10 @@ func (s search) propagate(seed axes.Place) *propagation {
 	f := &propagation{cuts: map[*ir.Op]cut{}, phases: map[*ir.Op]int{}, tiled: map[int][]*ir.Op{}}
 	first := len(s.region.Ops)
 	for work := []axes.Place{seed}; len(work) > 0; work = work[1:] {
+		// Large arrays go first. A vector may be spread along both axes of a matrix, which would then be cut both ways.
+		if i := slices.IndexFunc(work, func(p axes.Place) bool { return p.Value.Rank() > 1 }); i > 0 {
+			work[0], work[i] = work[i], work[0]
+		}
 		p := work[0]
 		if s.propagations[p] == f {
 			continue
@@ -60,9 +64,9 @@ func (s search) cutThrough(op *ir.Op, p axes.Place) cut {
 	case s.inLoop && op.Contains(ir.Is(ir.Scatter)):
 		return nil // an update must stay in place, or each step would cost a whole array
 	}
-	t := tiesOf(op).through(p)
-	if op.Kind == ir.Dot && !t.has(op.Results[0]) && typical(op.Results[0].Shape) >= min(typical(op.Args[0].Shape), typical(op.Args[1].Shape)) {
-		return nil // adding up the partial products might cost more than the tiles save
+	t := tiesOf(op, s.long).through(p)
+	if op.Kind == ir.Dot && !s.long && !t.has(op.Results[0]) && mayOutweigh(op) {
+		return nil
 	}
 	return t
 }

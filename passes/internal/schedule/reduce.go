@@ -28,8 +28,9 @@ func ReduceEarly(into ir.Kind) func(*ir.Func) *ir.Func {
 // A mover holds the reduction that is to be moved for each value.
 type mover map[*ir.Value]*ir.Op
 
-func movable(f *ir.Func, into ir.Kind) mover {
-	uses, m := map[*ir.Value]int{}, mover{}
+// usesIn counts the uses of each value.
+func usesIn(f *ir.Func) map[*ir.Value]int {
+	uses := map[*ir.Value]int{}
 	count := func(values []*ir.Value) {
 		for _, v := range values {
 			uses[v]++
@@ -42,6 +43,11 @@ func movable(f *ir.Func, into ir.Kind) mover {
 			count(r.Results)
 		}
 	})
+	return uses
+}
+
+func movable(f *ir.Func, into ir.Kind) mover {
+	uses, m := usesIn(f), mover{}
 	f.Body.Walk(func(op *ir.Op) {
 		if op.Kind != ir.Reduce || uses[op.Args[0]] > 1 || op.Args[0].From(into) == nil {
 			return

@@ -22,6 +22,7 @@ func Tile(m machine.Machine) func(*ir.Func) *ir.Func { return setting{Machine: m
 type setting struct {
 	machine.Machine
 	inLoop bool
+	chosen bool // it is one of two forms already, or is within one
 }
 
 func (s setting) tile(f *ir.Func) *ir.Func {
@@ -35,9 +36,17 @@ type tiler struct {
 	env ir.Env
 }
 
-func (s setting) tileRegion(b *ir.Builder, r *ir.Region, args []*ir.Value) []*ir.Value {
+func (s setting) newTiler(b *ir.Builder, r *ir.Region, args []*ir.Value) tiler {
 	t := tiler{newSearch(r, s), b, ir.Env{}}
 	t.env.Set(r.Params, args)
+	return t
+}
+
+func (s setting) tileRegion(b *ir.Builder, r *ir.Region, args []*ir.Value) []*ir.Value {
+	if long, g := s.findLong(r); g != nil {
+		return s.chooseLong(b, long, g, args)
+	}
+	t := s.newTiler(b, r, args)
 	t.ops(r.Ops)
 	return t.env.Get(r.Results)
 }
@@ -51,6 +60,11 @@ func (t tiler) ops(ops []*ir.Op) {
 		}
 		return
 	}
+	t.tileGroup(g, ops)
+}
+
+// tileGroup copies some ops, with those of g in a Tile.
+func (t tiler) tileGroup(g *group, ops []*ir.Op) {
 	// What is cheap is not passed out of the tiles, but computed again.
 	var outs []*ir.Value
 	again := map[*ir.Op]bool{}
@@ -77,7 +91,7 @@ func (t tiler) op(op *ir.Op, args []*ir.Value) []*ir.Value {
 	if op.IsMap() {
 		return ir.Copy(t.b, op, args)
 	}
-	inside := setting{t.Machine, t.inLoop || op.Kind.IsLoop()}
+	inside := setting{t.Machine, t.inLoop || op.Kind.IsLoop(), t.chosen || op.Kind == ir.Call}
 	if op.Kind == ir.Call {
 		return t.b.Derive(op, fmt.Sprint("tiled ", inside.inLoop), args, inside.tileRegion)
 	}
@@ -87,7 +101,15 @@ func (t tiler) op(op *ir.Op, args []*ir.Value) []*ir.Value {
 // narrowed returns v's shape with the group's axes, which start at axis, as one of size n.
 // The rank is kept, so that the ops' attributes still hold.
 func (g *group) narrowed(v *ir.Value, axis int, n ir.Size) ir.Shape {
-	return slices.Concat(v.Shape[:axis], slices.Repeat(ir.Shape{ir.Int(1)}, g.width-1), ir.Shape{n}, v.Shape[axis+g.width:])
+	return slices.Concat(v.Shape[:axis], slices.Repeat(ir.Shape{ir.Int(1)}, g.width-1), ir.Shape{n.Mul(g.scale(v, axis))}, v.Shape[axis+g.width:])
+}
+
+// inUnits is narrowed with an axis of just n, and then another for each unit of it if v's is longer.
+func (g *group) inUnits(v *ir.Value, axis int, n ir.Size) ir.Shape {
+	if scale := g.scale(v, axis); !scale.Is(1) {
+		return slices.Concat(v.Shape[:axis], ir.Shape{n, scale}, v.Shape[axis+1:])
+	}
+	return g.narrowed(v, axis, n)
 }
 
 // combiner returns the function that combines the tiles' parts of v, and the type in which it does so.
@@ -117,7 +139,7 @@ func (t tiler) emit(g *group, outs []*ir.Value) {
 	types := ir.Map(starts, func(v *ir.Value) ir.Type { return v.Stacked(runs) })
 	for _, v := range joined {
 		axis := g.cuts[v.Op][v]
-		attrs.Axes, types = append(attrs.Axes, axis+g.width-1), append(types, ir.Type{DType: v.DType, Shape: g.narrowed(v, axis, g.size)})
+		attrs.Axes, types = append(attrs.Axes, axis+g.width-1), append(types, ir.Type{DType: v.DType, Shape: g.inUnits(v, axis, g.size)})
 	}
 	results := b.Emit(attrs, starts, types, b.Body(ir.Types(starts), func(b *ir.Builder, sofar []*ir.Value) []*ir.Value {
 		t.b = b
@@ -154,7 +176,9 @@ func (t *tile) body(sums, sofar, joined []*ir.Value) []*ir.Value {
 			t.made[v] = t.b.Apply(fn, sofar[i], t.b.Convert(t.made[v], dtype))
 		}
 	}
-	return t.made.Get(slices.Concat(sums, joined))
+	return append(t.made.Get(sums), ir.Map(joined, func(v *ir.Value) *ir.Value {
+		return t.b.Reshape(t.made[v], t.inUnits(v, t.cuts[v.Op][v], t.length))
+	})...)
 }
 
 // args returns the tiles of op's arguments, and the whole of those that lack the axis.
@@ -167,14 +191,20 @@ func (t *tile) args(op *ir.Op) []*ir.Value {
 			return t.env[v]
 		case t.member[v.Op]:
 			return t.made[v]
-		case remade && own == axis && t.width == 1 && t.remakes(v.Op):
+		case remade && own == axis && t.width == 1 && t.remakes(v.Op) && t.fits(v.Op):
 			if t.made[v] == nil {
 				t.made[v] = t.narrow(t.cuts[v.Op])(t.b, v.Op, t.args(v.Op))[0]
 			}
 			return t.made[v]
 		}
-		return t.b.Slice(t.b.Reshape(t.env[v], t.narrowed(v, axis, t.size)), axis+t.width-1, t.start, t.length)
+		return t.part(t.env[v], v, axis)
 	})
+}
+
+// part returns the tile of whole, which stands for v.
+func (t *tile) part(whole, v *ir.Value, axis int) *ir.Value {
+	units := t.b.Slice(t.b.Reshape(whole, t.inUnits(v, axis, t.size)), axis+t.width-1, t.start, t.length)
+	return t.b.Reshape(units, t.narrowed(v, axis, t.length))
 }
 
 // narrow returns the rule that copies ops with the axis of a cut cut to the tile.
@@ -187,7 +217,8 @@ func (t *tile) narrow(along cut) ir.Rule {
 	}
 	return func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		if op.Kind == ir.Iota && along.has(op.Results[0]) {
-			return []*ir.Value{b.Slice(b.Iota(t.size), 0, t.start, t.length)}
+			scale := t.scale(op.Results[0], 0)
+			return []*ir.Value{b.Apply(ir.Add, b.Iota(t.length.Mul(scale)), b.DimValue(t.start.Mul(scale)))}
 		}
 		return b.Retype(op, op.Attrs, args, typeOf, t.narrow(along))
 	}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -12,15 +13,16 @@ import (
 
 // stored returns the tiled values that pass through memory from one of g's kernels or steps to another.
 func (s search) stored(g *group) (values []*ir.Value) {
-	whole := ir.Is(ir.Dot, ir.Scan, ir.Sized, ir.Switch, ir.While)
+	whole := ir.Is(ir.Dot, ir.Builtin, ir.Scan, ir.Sized, ir.Switch, ir.While)
 	var needs func(v *ir.Value, test func(*ir.Op) bool) bool
 	needs = func(v *ir.Value, test func(*ir.Op) bool) bool {
 		return slices.ContainsFunc(s.around[v], func(user *ir.Op) bool {
 			return user != v.Op && g.member[user] && (test(user) || user.Kind.Has(ir.Layout) && needs(user.Results[0], test))
 		})
 	}
+	forks := s.forks(g)
 	for _, op := range g.ops {
-		endsNest := whole(op) || op.Kind == ir.Reduce || op.Kind == ir.Concat ||
+		endsNest := whole(op) || forks[op] || op.Kind == ir.Reduce || op.Kind == ir.Concat ||
 			op.Fn.IsElementary() && len(s.around[op.Results[0]]) > 2 && needs(op.Results[0], ir.Is(ir.Reduce))
 		reads := func(user *ir.Op) bool {
 			return endsNest && !user.Kind.Has(ir.Layout) && user.Kind != ir.Concat || whole(user) || user.Kind == ir.Broadcast && !s.remakes(op)
@@ -32,6 +34,30 @@ func (s search) stored(g *group) (values []*ir.Value) {
 		}
 	}
 	return values
+}
+
+// forks returns the elementwise ops whose results are summed along different axes, which no one nest can do. Only the last of a chain counts.
+func (s search) forks(g *group) map[*ir.Op]bool {
+	const several = "several"
+	forks, summed := map[*ir.Op]bool{}, map[*ir.Op]string{}
+	for _, op := range slices.Backward(g.ops) {
+		if op.Kind == ir.Reduce && op.Results[0].Rank() > 0 {
+			summed[op] = fmt.Sprint(op.Axes)
+		}
+		if op.Kind != ir.Elementwise {
+			continue
+		}
+		for _, user := range s.around[op.Results[0]] {
+			switch how := summed[user]; {
+			case user == op || how == "" || how == several || how == summed[op]:
+			case summed[op] == "":
+				summed[op] = how
+			default:
+				summed[op], forks[op] = several, !s.cheap[op.Results[0]]
+			}
+		}
+	}
+	return forks
 }
 
 // gain estimates the memory traffic that tiling g saves. It is not positive if g is better left alone.
@@ -54,7 +80,7 @@ func (s search) gain(g *group) (gain float64) {
 		switch {
 		case op.Kind == ir.Scatter && !g.cuts[op].has(op.Results[0]):
 			gain += typical(op.Args[1].Shape) // it can now go to threads
-		case len(g.ops) > tuning.LongGroup:
+		case len(g.ops) > tuning.ManyOps:
 			gain += typical(ir.Shape{g.size})
 		}
 	}
@@ -159,6 +185,10 @@ func (s search) tileWidth(g *group) ir.Size {
 		return g.warpWidth(ir.Int(1))
 	}
 	f := g.footprint(stored)
+	if g.long {
+		f.bytes = f.bytes.Add(s.reread(g))
+		return f.longWidth()
+	}
 	least, step := ir.Int(1), ir.Int(1)
 	switch {
 	case f.packs:

@@ -111,6 +111,8 @@ const (
 	SumBlock = 32
 	// PrefetchRows is how far ahead a loop asks for rows that do not follow each other in memory.
 	PrefetchRows = 4
+	// PrefetchIndices is the same for rows that are picked by indices. Those are often short, and anywhere in memory.
+	PrefetchIndices = 8
 )
 
 // Estimates of work, by which it is shared among threads.
@@ -239,8 +241,13 @@ const (
 	WorkPerSum = 4
 	// EscapingShare is the part of an array's traffic that tiling saves if the array must be written out anyway.
 	EscapingShare = 0.25
-	// LongGroup is the number of ops beyond which a group takes several nests, whatever they are.
-	LongGroup = 400
+	// A long group is worth compiling a region twice for if it has LongShare of its work. A call takes it if it has at least
+	// LeastLongTiles, and each keeps at most LongTileBytes. That counts all its arrays, of which about a third are live at once.
+	LongShare      = 0.5
+	LeastLongTiles = 4
+	LongTileBytes  = 4 << 20
+	// ManyOps is the number of ops beyond which a group takes several nests, whatever they are.
+	ManyOps = 400
 	// MaxRuns and MaxArrayRuns bound the runs of tiles, which go to threads. Each run has its own
 	// copy of the sums, so there are fewer if one of those is an array.
 	MaxRuns      = 256

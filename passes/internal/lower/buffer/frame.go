@@ -48,7 +48,8 @@ func (f *Frame) Take(t ir.Type) (*View, *Slot) {
 	return v, s
 }
 
-// TakeBytes returns a slot. It prefers a free one of that very size, and then one that is provably larger or smaller.
+// TakeBytes returns a slot. It prefers a free one of that very size, then one that is provably larger or smaller, and then
+// one that is the product of as many sizes. Any would do no worse than a new one, unless it is missed by a larger array later.
 func (f *Frame) TakeBytes(bytes ir.Size) *Slot {
 	if n, static := bytes.Static(); f.Outer != nil && static && n <= tuning.SmallSlot {
 		return f.Outer.TakeBytes(bytes)
@@ -61,12 +62,27 @@ func (f *Frame) TakeBytes(bytes ir.Size) *Slot {
 		i = find(func(have ir.Size) bool { return bytes.AtMost(have) || have.AtMost(bytes) })
 	}
 	if i < 0 {
+		i = find(func(have ir.Size) bool { return degree(have) == degree(bytes) })
+	}
+	if i < 0 {
 		i = len(f.Slots)
 		f.Slots = append(f.Slots, &Slot{Bytes: bytes})
 	}
 	s := f.Slots[i]
 	s.busy, s.Bytes = true, s.Bytes.Max(bytes)
 	return s
+}
+
+// degree returns the most sizes that are multiplied together in n.
+func degree(n ir.Size) (most int) {
+	for _, t := range n.Terms() {
+		own := 0
+		for _, a := range t.Atoms {
+			own += max(degree(a.X), degree(a.Y), 1)
+		}
+		most = max(most, own)
+	}
+	return most
 }
 
 // Pointer returns the slot's address, for elements of type t.

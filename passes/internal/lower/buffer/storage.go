@@ -27,8 +27,8 @@ func NewStorage(block *kernel.Block, frame *Frame, args []Binding, outs []*View)
 	for i, v := range block.Params {
 		s.bound[v] = args[i]
 		_, used := block.LastUse[v]
-		if result, resident := block.Resident[v]; resident && used {
-			s.put(v, outs[result])
+		if _, resident := block.Resident[v]; resident && used {
+			s.put(v, args[i].Array)
 		}
 	}
 	for i, v := range block.Results {

@@ -17,7 +17,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/lower/library/sorting"
 )
 
-// Dot emits a matrix product, whose operands are in memory at any strides. After the batch's axes, the left one has
+// Dot emits a Dot, or an AddDot that adds to out, whose operands are in memory at any strides. After the batch's axes, the left one has
 // so many that make up its rows, and the rest make up its columns. On a machine with warps it is a plain matrix.
 func Dot(s emit.Scope, op *ir.Op, left, right, out *buffer.View, rowAxes int) {
 	shape := slices.Concat(out.Shape, right.Shape[len(right.Shape)-2:len(right.Shape)-1])
@@ -25,7 +25,7 @@ func Dot(s emit.Scope, op *ir.Op, left, right, out *buffer.View, rowAxes int) {
 	if s.HasWarps() {
 		multiplyOnWarps(s, left, right, out)
 	} else {
-		product.Dot(&code.Writer{Scope: s}, left, right, out, rowAxes)
+		product.Dot(&code.Writer{Scope: s}, left, right, out, rowAxes, op.Kind == ir.AddDot)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
 	"github.com/aotc/aotc/passes/internal/lower/emit"
 )
@@ -120,7 +121,9 @@ func (k *Nest) outer(p point, spans []span) []*loop.Instr {
 	if kept == 0 {
 		return k.reduce(p, spans)
 	}
-	k.eachPoint(p, spans[:kept], func(p point) { k.put(p, k.reduce(p, spans[kept:])) })
+	if !k.transposes(p, spans) {
+		k.eachPoint(p, spans[:kept], func(p point) { k.put(p, k.reduce(p, spans[kept:])) })
+	}
 	return nil
 }
 
@@ -140,7 +143,7 @@ func (k *Nest) walk(p point, s span, short bool, body func(point)) {
 		p = k.hoist(p, s.name)
 	}
 	visit := func(from, to *loop.Instr, step int) {
-		p.For(from, to, step, func(in emit.Scope, i *loop.Instr) { body(p.within(in, s.name, i)) }).Short = short
+		p.For(from, to, step, func(in emit.Scope, i *loop.Instr) { body(k.withLookAhead(p.within(in, s.name, i), s, i)) }).Short = short
 	}
 	if s.name != k.vector {
 		visit(s.from, s.to, 1)
@@ -153,7 +156,9 @@ func (k *Nest) walk(p point, s span, short bool, body func(point)) {
 	}
 	n, static := s.size.Static()
 	even := static && n%int64(max(p.lanes, lanes)) == 0
-	switch {
+	switch edges := k.edges(); {
+	case len(edges) > 0 && k.vectors == 1 && !p.FreeMasks && !axes.Within(s.size, int64(2*lanes)):
+		p.For(s.from, s.to, lanes, func(in emit.Scope, i *loop.Instr) { p.within(in, s.name, i).insideOrAtEdge(edges, s.to, body) }).Short = short
 	case even:
 		p.lanes = max(p.lanes, lanes)
 		visit(s.from, s.to, p.lanes)

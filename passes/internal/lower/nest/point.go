@@ -18,6 +18,7 @@ type point struct {
 	used  *loop.Instr // their number, if there is a mask; they are the first
 	data  map[string]*node
 	known map[*node]*loop.Instr
+	soon  lookAhead
 }
 
 // within returns the point inside a loop of p's, whose index is bound to name.
@@ -112,9 +113,7 @@ func (p point) load(n *node) *loop.Instr {
 	case offsets != nil:
 		return b.Gather(pointer, offsets, p.Both(p.mask, guard))
 	case lanes > 1:
-		if !n.ahead.Is(0) && p.Prefetches {
-			b.Do(loop.Prefetch, 0, b.Offset(pointer, p.Size(n.ahead)))
-		}
+		p.prefetch(n, pointer)
 		return b.Load(pointer, lanes, p.Both(p.mask, guard))
 	case p.lanes == 1:
 		return b.Load(pointer, 1, p.Both(p.mask, guard))

@@ -102,7 +102,7 @@ func (g *generaliser) node(n *node) *node {
 		g.Note(n.fn.String() + " " + n.dtype.String())
 		own = &node{kind: applyNode, dtype: n.dtype, fn: n.fn, args: ir.Map(n.args, g.node)}
 	}
-	g.copies[n] = numbered{own, len(g.copies)}
+	g.copies[n], g.to.nodes = numbered{own, len(g.copies)}, append(g.to.nodes, own)
 	return own
 }
 

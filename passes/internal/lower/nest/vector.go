@@ -26,12 +26,12 @@ func (k *Nest) elementCost() (total int) {
 	return total + len(k.reductions)
 }
 
-// elementBytes returns the size of the elements that set how many lanes a vector has. Indices
-// and masks do not count, since they are few beside the floats or are never in memory.
-func (k *Nest) elementBytes() int {
-	bytes := ir.F32.Bytes()
+// elementBytes returns the size of the elements that set how many lanes a vector along an axis has. Computed indices and
+// masks do not count, since they are few beside the floats or are never in memory. Nor does what is the same in all lanes.
+func (k *Nest) elementBytes(along string) int {
+	bytes, memo := ir.F32.Bytes(), map[*node]bool{}
 	for _, n := range k.nodes {
-		if n.kind == loadNode || n.dtype == ir.F64 {
+		if (n.kind == loadNode || n.dtype == ir.F64) && k.varies(n, along, memo) {
 			bytes = max(bytes, n.dtype.Bytes())
 		}
 	}
@@ -80,7 +80,7 @@ func (k *Nest) chooseVector() (slow string) {
 
 // lanesAlong returns the lanes of a vector along an axis, and how many of them would be in use. A short axis gets a narrow vector.
 func (k *Nest) lanesAlong(a axis) (lanes, used int) {
-	lanes = k.Lanes(k.elementBytes())
+	lanes = k.Lanes(k.elementBytes(a.name))
 	n, static := a.size.Static()
 	if !static || n >= int64(lanes) {
 		return lanes, lanes
@@ -96,7 +96,7 @@ func (k *Nest) vectorsAtOnce(plain bool) int {
 	sums := slices.ContainsFunc(k.axes, func(a axis) bool { return a.role == reducedAxis })
 	switch {
 	case k.LaneBytes > 0 && plain && !sums && !k.Confined() && k.cost <= tuning.HeavyNest:
-		return k.LaneBytes / k.elementBytes()
+		return k.LaneBytes / k.elementBytes(k.vector)
 	case k.FreeMasks, k.cost > tuning.HeavyNest:
 		return 0
 	case !plain || !sums || k.cost >= tuning.LightNest:

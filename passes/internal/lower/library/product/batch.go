@@ -7,9 +7,9 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// Dot emits a Dot. After the batch's axes, the left operand has so many that make up its rows, and the rest make up its columns.
+// Dot stores a batch of products in out, or adds them to it. After the batch's axes, the left operand has so many that make up its rows, and the rest make up its columns.
 // The result has a stride of 1 along one of its last two axes, and along the last if the left operand is not a plain matrix.
-func Dot(w *code.Writer, left, right, out *buffer.View, rowAxes int) {
+func Dot(w *code.Writer, left, right, out *buffer.View, rowAxes int, adds bool) {
 	rank := len(out.Shape) - 2
 	if !out.Strides[rank+1].Is(1) {
 		left, right, out = transposed(right), transposed(left), transposed(out)
@@ -25,7 +25,7 @@ func Dot(w *code.Writer, left, right, out *buffer.View, rowAxes int) {
 	batch.Each(m.Mul(k).Mul(n), func() func(code.Item) {
 		return func(item code.Item) {
 			p := Of(item[2], item[0], item[1], w.Dim(m), w.Dim(k), w.Dim(n))
-			p.Left.Rows, p.Left.Columns, p.long = inner[:rowAxes], inner[rowAxes:], long
+			p.Left.Rows, p.Left.Columns, p.long, p.adds = inner[:rowAxes], inner[rowAxes:], long, w.Bool(adds)
 			if w.Confined() || k.AtMost(ir.Int(2*tuning.RunDepth-1)) {
 				p.share()
 			} else {
@@ -55,7 +55,7 @@ func (p Product) inRuns() {
 					w.For(from, to, func(i code.Num) {
 						run := p
 						run.first, run.K = i.Mul(depth), p.K.Sub(i.Mul(depth)).Min(depth)
-						run.Out = code.Rows(partials.Move(i.Mul(size)), p.N)
+						run.Out, run.adds = code.Rows(partials.Move(i.Mul(size)), p.N), w.Bool(false)
 						run.piece(w.Int(0), p.M, w.Int(0), p.N)
 					})
 				})
@@ -74,6 +74,7 @@ func (p Product) addRuns(partials code.Matrix, runs code.Num) {
 	w.For(w.Int(0), p.M, func(i code.Num) {
 		w.Steps(w.Int(0), p.N, p.lanes(), func(j code.Num) {
 			only, sum := w.First(p.N.Sub(j), p.lanes()), w.Var(w.Float(wide, 0).Splat(p.lanes()))
+			w.If(p.adds, func() { sum.Set(only.Load(p.Out.Address(i, j)).As(wide)) })
 			w.For(w.Int(0), runs, func(run code.Num) { sum.Add(only.Load(partials.Address(run, i.Mul(p.N).Add(j))).As(wide)) }).Short()
 			only.Store(p.Out.Address(i, j), sum.Get().As(p.Out.DType()))
 		})

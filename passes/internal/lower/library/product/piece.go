@@ -178,15 +178,16 @@ func (l layer) chunk(top, rows, columnOffsets, packsLeft code.Num) {
 	}, func() { tabulate(rowOffsets, l.Left.Rows, top, rows) })
 	w.Steps(w.Int(0), l.depth.Max(w.Int(1)), tuning.PanelDepth, func(k code.Num) {
 		done := l.from.Add(k)
-		if l.long {
-			done = done.And(w.Int(longDepth - 1))
+		adds := l.adds.Or(done.AtLeast(1))
+		if l.long { // each later run starts afresh
+			adds = adds.And(done.IsZero().Or(done.RoundDown(longDepth).Ne(done)))
 		}
 		w.Steps(w.Int(0), wanted, l.panelWidth(), func(j code.Num) {
 			blocks{
 				left: start.Get(), rowOffsets: rowOffsets, columnOffsets: columnOffsets.Move(k),
 				panel: code.Rows(l.right.Move(j.Mul(l.pitch)), l.stride).Below(k), out: l.Out.From(top, l.left.Add(j)),
 				rows: rows, depth: l.depth.Sub(k).Min(w.Int(tuning.PanelDepth)), columns: l.columns.Sub(j).Min(w.Int(l.panelWidth())),
-				sign: l.sign, adds: l.adds.Or(done.AtLeast(1)),
+				sign: l.sign, adds: adds,
 			}.narrowest(l.widths(), l.panelVectors())
 		})
 	})

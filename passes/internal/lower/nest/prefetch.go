@@ -1,0 +1,42 @@
+package nest
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+// A lookAhead is a step of an outer loop that will soon come, whose rows are chosen by indices in an array.
+// No processor can guess those, and it would wait for each in turn.
+type lookAhead struct {
+	axis string
+	step *loop.Instr
+}
+
+// withLookAhead returns p, which is at step i of a span, with a look ahead if that span has such rows.
+func (k *Nest) withLookAhead(p point, s span, i *loop.Instr) point {
+	memo := map[*node]bool{}
+	picks := func(n *node) bool {
+		return n.kind == loadNode && n.offset.Mentions(k.vector) && k.loadsIndex(n, s.name, memo)
+	}
+	if p.Prefetches && k.vector != "" && s.name != k.vector && slices.ContainsFunc(k.nodes, picks) {
+		b := p.B
+		p.soon = lookAhead{s.name, b.Apply(ir.Min, b.Apply(ir.Add, i, b.Int(tuning.PrefetchIndices)), b.Apply(ir.Sub, s.to, b.Int(1)))}
+	}
+	return p
+}
+
+// prefetch asks for what a load of consecutive elements, from pointer, will read a few rows on.
+func (p point) prefetch(n *node, pointer *loop.Instr) {
+	switch {
+	case !p.Prefetches:
+	case !n.ahead.Is(0):
+		p.B.Do(loop.Prefetch, 0, p.B.Offset(pointer, p.Size(n.ahead)))
+	case p.soon.step != nil && slices.ContainsFunc(n.offset.Names(), func(name string) bool { return p.data[name] != nil }):
+		p.Scope, p.known, p.soon = p.Bind(p.soon.axis, p.soon.step), map[*node]*loop.Instr{}, lookAhead{}
+		pointer, _, _ = p.address(n)
+		p.B.Do(loop.Prefetch, 0, pointer)
+	}
+}
