@@ -147,6 +147,11 @@ func (b *Builder) Reduce(fn Fn, x *Value, axes []int) *Value {
 	return b.emit1(Attrs{Kind: Reduce, Fn: fn, Axes: axes}, t, x)
 }
 
+// Usage reports whether a mask is true anywhere along an axis; see [Attrs].
+func (b *Builder) Usage(mask *Value, axis int) *Value {
+	return b.emit1(Attrs{Kind: Reduce, Fn: Or, Axes: []int{axis}, Usage: true}, Type{Bool, slices.Delete(slices.Clone(mask.Shape), axis, axis+1)}, mask)
+}
+
 // Unreduce repeats x along the given axes of shape, and so undoes a Reduce's change of shape.
 func (b *Builder) Unreduce(x *Value, shape Shape, axes []int) *Value {
 	return b.Broadcast(x, shape, OtherAxes(len(shape), axes))

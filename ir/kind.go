@@ -43,7 +43,8 @@ const (
 	// Reduce folds Axes, which ascend, with Add, Max, Min, And or Or.
 	//	%1 = reduce fn=add axes=[0] %0 : f32
 	Reduce
-	// Dot multiplies [..., m, k] by [..., k, n]. The leading axes are equal.
+	// Dot multiplies [..., m, k] by [..., k, n]. The leading axes are equal. While a program is being tiled, it may also have
+	// a mask for operand Index, outside which that is 0. A term that the mask never has is then left out, even if it is a NaN.
 	//	%2 = dot %0 %1 : f32[m,n]
 	Dot
 	// Gather takes an array and an i64 index for each of its leading axes. The

@@ -21,9 +21,12 @@ type Attrs struct {
 	Blocks bool
 	// Unfilled says that this Scatter's result is read only where it is written, so the rest may hold anything.
 	Unfilled bool
-	Rules    *Rules  // of an Adaptive
-	Callee   *Callee // of a Call or a Builtin
-	Routine  Routine
+	// Usage says that this Reduce finds, from a cotangent's mask, which terms of a Dot with that cotangent are used.
+	// A product of some of its rows may then be given what those rows alone use.
+	Usage   bool
+	Rules   *Rules  // of an Adaptive
+	Callee  *Callee // of a Call or a Builtin
+	Routine Routine
 	// Shortcut says that this Switch may always run its second region. Under Vmap, all elements do if any must.
 	Shortcut bool
 }

@@ -248,6 +248,8 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Blocks = true
 	case word == "unfilled":
 		op.Unfilled = true
+	case word == "usage":
+		op.Usage = true
 	case word == "shortcut":
 		op.Shortcut = true
 	case word == "ends":

@@ -65,6 +65,7 @@ func (a Attrs) String() string {
 	add(a.Checkpoint, "checkpoint")
 	add(a.Blocks, "blocks")
 	add(a.Unfilled, "unfilled")
+	add(a.Usage, "usage")
 	add(a.Shortcut, "shortcut")
 	return strings.Join(words, " ")
 }

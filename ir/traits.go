@@ -68,7 +68,7 @@ var kinds = [numKinds]kindRow{
 	Pad:         {name: "pad", operands: one, results: one, axes: one, sizes: one, traits: OneArray | Fusible | Linear},
 	Concat:      {name: "concat", operands: atLeast(1), results: one, axes: one, traits: OneArray | Linear},
 	Reduce:      {name: "reduce", operands: one, results: one, axes: anyNumber, traits: OneArray | Linear},
-	Dot:         {name: "dot", operands: exactly(2), results: one, traits: OneArray},
+	Dot:         {name: "dot", operands: count{2, 3}, results: one, traits: OneArray},
 	Gather:      {name: "gather", operands: atLeast(2), results: one, traits: OneArray | Fusible | Linear},
 	Scatter:     {name: "scatter", operands: atLeast(3), results: one, traits: OneArray | Linear},
 

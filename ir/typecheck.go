@@ -81,7 +81,7 @@ func (op *Op) checkArray(args []*Value, out Type) bool {
 		}
 		return isAxis(axis, out.Rank()) && !slices.ContainsFunc(args, differs) && out.Equal(concatType(axis, args))
 	case Dot:
-		return checkDot(args[0].Type, args[1].Type, out)
+		return checkDot(args[0].Type, args[1].Type, out) && (len(args) == 2 || isAxis(op.Index, 2) && args[2].Equal(Type{Bool, args[op.Index].Shape}))
 	case Gather:
 		return checkIndices(args[0], args[1:]) && out.Equal(gatherType(args[0], args[1:]))
 	case Scatter:

@@ -58,6 +58,7 @@ func (v Visitor) Visit(op *ir.Op) {
 		v.folded(op, x, slices.Replace(slices.Clone(same), last, last+1, -1))
 		v.folded(op, y, slices.Replace(same, last-1, last, -1))
 		v.Tie(Place{x, last}, Place{y, last - 1})
+		v.pair(op.Args[2:], op.Args[op.Index:])
 	case ir.Gather:
 		v.indexed(op.Args[0], op.Results[0], op.Args[1:])
 	case ir.Scatter:

@@ -97,8 +97,7 @@ func (s *sweep) dotCotangent(args []*ir.Value, c cotangent, i int) cotangent {
 	other := args[1-i]
 	if c.hasMask() {
 		c, back.all = c.withMask(b), nil
-		used := b.Unreduce(b.Reduce(ir.Or, c.mask, []int{own}), other.Shape, []int{own})
-		other = masked(b, used, other)
+		other = masked(b, b.Unreduce(b.Usage(c.mask, own), other.Shape, []int{own}), other)
 		back.mask = b.Unreduce(b.Reduce(ir.Or, c.mask, []int{shared}), args[i].Shape, []int{shared})
 		back.dirty = true
 	}

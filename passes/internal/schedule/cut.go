@@ -39,18 +39,14 @@ func tiesOf(op *ir.Op, merges bool) *ties {
 // through returns the cut that passes through start, or nil if there is none.
 func (t *ties) through(start axes.Place) cut {
 	found, folding := cut{}, map[*ir.Op]bool{}
-	for work := []axes.Place{start}; len(work) > 0; work = work[1:] {
-		p := work[0]
-		axis, seen := found[p.Value]
-		if t.whole[p] || seen && axis != p.Axis {
+	if !t.spread(start, found, folding) {
+		return nil
+	}
+	// A loop may carry arrays that have nothing to do with each other, as a cotangent and its mask are. Each is cut where it has such an axis.
+	for _, v := range t.op.Results {
+		same := slices.DeleteFunc(ir.Range(0, v.Rank()), func(axis int) bool { return !v.Shape[axis].Equal(start.Size()) })
+		if t.op.Kind == ir.Scan && len(folding) == 0 && !found.has(v) && len(same) == 1 && !t.spread(axes.Place{Value: v, Axis: same[0]}, found, folding) {
 			return nil
-		}
-		if !seen {
-			found[p.Value] = p.Axis
-			work = append(work, t.with[p]...)
-			for _, op := range t.folds[p] {
-				folding[op] = true
-			}
 		}
 	}
 	if folding[t.op] && t.op.Kind == ir.Reduce {
@@ -66,6 +62,25 @@ func (t *ties) through(start axes.Place) cut {
 		}
 	}
 	return found
+}
+
+// spread adds all that is tied to a place to a cut, notes the ops that fold it, and reports whether it can all be cut.
+func (t *ties) spread(start axes.Place, found cut, folding map[*ir.Op]bool) bool {
+	for work := []axes.Place{start}; len(work) > 0; work = work[1:] {
+		p := work[0]
+		axis, seen := found[p.Value]
+		if t.whole[p] || seen && axis != p.Axis {
+			return false
+		}
+		if !seen {
+			found[p.Value] = p.Axis
+			work = append(work, t.with[p]...)
+			for _, op := range t.folds[p] {
+				folding[op] = true
+			}
+		}
+	}
+	return true
 }
 
 func (t cut) has(v *ir.Value) bool {

@@ -31,16 +31,23 @@ type search struct {
 	around       map[*ir.Value][]*ir.Op // the op that makes each value, and those that use it
 	propagations map[axes.Place]*propagation
 	cheap        flow.Set
-	long         bool // it is the search of [search.findLong]
+	late         flow.Set // elementwise results that have one use, and need nothing that the region stores
+	long         bool     // it is the search of [search.findLong]
 	setting
 }
 
 func newSearch(r *ir.Region, where setting) search {
-	s := search{r, map[*ir.Op]int{}, map[*ir.Value][]*ir.Op{}, map[axes.Place]*propagation{}, flow.Cheap(r.Ops), false, where}
+	s := search{r, map[*ir.Op]int{}, map[*ir.Value][]*ir.Op{}, map[axes.Place]*propagation{}, flow.Cheap(r.Ops), flow.Set{}, false, where}
 	for i, op := range r.Ops {
 		s.place[op] = i
 		for _, v := range slices.Concat(op.Args, op.Results) {
 			s.around[v] = append(s.around[v], op)
+		}
+	}
+	stored := func(v *ir.Value) bool { return v.Op != nil && !s.cheap[v] && !s.late[v] }
+	for _, op := range r.Ops {
+		if op.Kind == ir.Elementwise && flow.Quick(op.Fn) && len(s.around[op.Results[0]]) == 2 && !slices.ContainsFunc(op.Args, stored) {
+			s.late[op.Results[0]] = !slices.Contains(r.Results, op.Results[0]) && s.around[op.Results[0]][1].Kind == ir.Elementwise
 		}
 	}
 	return s
@@ -153,5 +160,5 @@ func (g *group) runsOn(op *ir.Op, next *group) bool {
 
 // remakes reports whether op's result is better computed wherever it is needed than stored.
 func (s search) remakes(op *ir.Op) bool {
-	return op != nil && len(op.Results) == 1 && (op.Kind.Has(ir.Layout) || s.cheap[op.Results[0]])
+	return op != nil && len(op.Results) == 1 && (op.Kind.Has(ir.Layout) || s.cheap[op.Results[0]] || s.late[op.Results[0]])
 }

@@ -16,7 +16,13 @@ import (
 //	tape = scan(h[n]); g = scan(tape[t,n])  =>  g = tile { tape = scan(h[w]); scan(tape[t,w]) }
 //
 // On a machine with warps, a tile is what one of them takes, and so a whole group is one kernel.
-func Tile(m machine.Machine) func(*ir.Func) *ir.Func { return setting{Machine: m}.tile }
+func Tile(m machine.Machine) func(*ir.Func) *ir.Func {
+	s := setting{Machine: m}
+	if m.HasWarps() {
+		return s.tile
+	}
+	return func(f *ir.Func) *ir.Func { return s.tile(f.Each(joinMasks)).Each(splitMasks) }
+}
 
 // A setting is where a region runs.
 type setting struct {

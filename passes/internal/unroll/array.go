@@ -138,5 +138,8 @@ func (o arrayOp) reduce(at selector) (total *ir.Value) {
 			total = b.Apply(o.Fn, total, v)
 		}
 	}
+	if o.Usage && len(unrolled) == 0 {
+		return b.Usage(total, from.renumber(o.Axes)[0])
+	}
 	return b.Reduce(o.Fn, total, terms[0].renumber(o.Axes))
 }
