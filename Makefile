@@ -87,13 +87,13 @@ bin/aotc:
 	mkdir -p .tools/release && git archive $(RELEASE) | tar -x -C .tools/release
 	go -C .tools/release build -o bin/aotc ./cmd/aotc
 
-peers: $(addprefix bin/c/,gemm muladd read rosenbrock) ## build or install what bin/bench compares with
-	@scripts/need python
+peers: $(addprefix bin/c/,gemm lapack muladd read rosenbrock) ## build or install what bin/bench compares with
+	@scripts/need python onnx
 
 bin/c/rosenbrock: bench/c/lbfgs.c
 bin/c/muladd bin/c/read: C_LIBS = -fopenmp
-bin/c/gemm: C_NEEDS = blas
-bin/c/gemm: C_LIBS = -I$(BLAS)/include -I/usr/include/openblas -L$(BLAS)/lib -Wl,-rpath,$(BLAS)/lib -lopenblas
+bin/c/gemm bin/c/lapack: C_NEEDS = blas
+bin/c/gemm bin/c/lapack: C_LIBS = -I$(BLAS)/include -I/usr/include/openblas -L$(BLAS)/lib -Wl,-rpath,$(BLAS)/lib -lopenblas
 
 bin/c/%: bench/c/%.c $(wildcard bench/c/*.h)
 	@scripts/need cc $(C_NEEDS)

@@ -41,10 +41,10 @@ static inline double now_ns(void) {
 	return t.tv_sec * 1e9 + t.tv_nsec;
 }
 
-// best_ns times run as the Go side does: the lowest mean over five batches of at least 0.1 s.
-static inline double best_ns(void (*volatile run)(void)) {
+// lowest_mean_ns times batches of calls, each for at least 0.1 s.
+static inline double lowest_mean_ns(int batches, void (*volatile run)(void)) {
 	double best = 0;
-	for (int batch = 0; batch < 5; batch++) {
+	for (int batch = 0; batch < batches; batch++) {
 		long calls = 0;
 		double start = now_ns(), spent;
 		do {
@@ -53,4 +53,12 @@ static inline double best_ns(void (*volatile run)(void)) {
 		if (batch == 0 || spent / calls < best) best = spent / calls;
 	}
 	return best;
+}
+
+// best_ns and brief_ns time run as the Go side's timed and brief do.
+static inline double best_ns(void (*run)(void)) { return lowest_mean_ns(5, run); }
+
+static inline double brief_ns(void (*volatile run)(void)) {
+	run(), run();
+	return lowest_mean_ns(3, run);
 }

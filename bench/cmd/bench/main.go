@@ -3,6 +3,9 @@
 // make bin/bench peers.
 //
 //	bench [flags] [TOOL ...]
+//	bench -summary [-only REGEXP] [-chart FILE] RUN ...
+//
+// The second form runs nothing. It prints one table from files that -save wrote.
 //
 // Each TOOL is a shell command that speaks GradBench's protocol. The exit status is 1
 // if something fails or disagrees, but not if a target is missed.
@@ -28,10 +31,10 @@ import (
 
 type options struct {
 	suite.Config
-	only           *regexp.Regexp
-	rounds         int
-	list           bool
-	chart, profile string
+	only                 *regexp.Regexp
+	rounds               int
+	list, summary        bool
+	chart, profile, save string
 }
 
 func main() {
@@ -43,13 +46,21 @@ func main() {
 	flag.BoolVar(&o.Alone, "alone", false, "time aotc without other programs")
 	flag.BoolVar(&o.Det, "det", false, "include GradBench's det, which is slow")
 	flag.StringVar(&o.chart, "chart", "", "write an SVG chart of the ratios to this `file`")
+	flag.StringVar(&o.save, "save", "", "write the results to this `file`, for -summary")
+	flag.BoolVar(&o.summary, "summary", false, "print the median and range of the saved runs that the arguments name")
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	flag.StringVar(&o.Python, "python", ".tools/python/bin/python", "the `path` of a Python that has JAX")
 	flag.StringVar(&o.Compiler, "aotc", "bin/aotc", "the `path` of the compiler to time")
 	flag.StringVar(&o.Release, "release", ".tools/release", "the `folder` of the release whose builds are the peer")
 	flag.Parse()
-	o.Tools = flag.Args()
-	if err := run(o); err != nil {
+	var err error
+	if o.summary {
+		err = summarize(o, flag.Args())
+	} else {
+		o.Tools = flag.Args()
+		err = run(o)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -87,6 +98,9 @@ func run(o options) (err error) {
 		}()
 	}
 	results, err := report(ctx, rows, o.rounds)
+	if o.save != "" {
+		err = errors.Join(err, contest.Save(o.save, results))
+	}
 	if o.chart != "" {
 		err = errors.Join(err, writeChart(o.chart, results))
 	}
@@ -109,7 +123,7 @@ func report(ctx context.Context, rows []contest.Row, rounds int) (results []cont
 		fmt.Println(result.Line())
 		results = append(results, result)
 	}
-	if mean, ok := suite.GradBenchMean(results); ok {
+	for _, mean := range suite.Means(results) {
 		fmt.Println(mean.Line())
 		results = append(results, mean)
 	}

@@ -16,6 +16,14 @@ const floor = 1e-4
 // Numbers returns an error unless each of got is within a relative tolerance of the one
 // in want. Numbers that are not finite agree with nothing.
 func Numbers(got, want []float64, tolerance float64) error {
+	return within(got, want, tolerance, floor)
+}
+
+// InNorm is [Numbers] with every error taken relative to the largest of want. That is
+// all that rounding promises of a factorisation, a transform, or sums whose terms cancel.
+func InNorm(got, want []float64, tolerance float64) error { return within(got, want, tolerance, 1) }
+
+func within(got, want []float64, tolerance, floor float64) error {
 	if len(got) != len(want) {
 		return fmt.Errorf("got %d numbers, want %d", len(got), len(want))
 	}

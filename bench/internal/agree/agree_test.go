@@ -38,3 +38,13 @@ func TestNumbersThatAreNotFiniteNeverAgree(t *testing.T) {
 		}
 	}
 }
+
+func TestInNormJudgesByTheLargest(t *testing.T) {
+	want := []float64{100, 1}
+	if err := agree.InNorm([]float64{100, 1.5}, want, 0.01); err != nil {
+		t.Error(err)
+	}
+	if agree.InNorm([]float64{100, 2.5}, want, 0.01) == nil {
+		t.Error("an error of 1.5% of the largest number passed")
+	}
+}

@@ -33,7 +33,7 @@ type Row struct {
 	// Rounds, if set, is the most that are worth running.
 	Rounds int
 	// SetUp is put off so that only one row's inputs are in memory at a time.
-	SetUp func() (Match, error)
+	SetUp func() (Match, error) `json:"-"`
 }
 
 // Score is the median of a peer's measurements.
@@ -77,7 +77,7 @@ func (row Row) Run(rounds int) (Result, error) {
 	for i, p := range match.Peers {
 		r.Peers = append(r.Peers, Score{p.Name, Median(theirs[i])})
 	}
-	slices.SortStableFunc(r.Peers, func(a, b Score) int { return cmp.Compare(a.Value, b.Value) })
+	sortScores(r.Peers)
 	best := slices.MinFunc(theirs, func(a, b []float64) int { return cmp.Compare(Median(a), Median(b)) })
 	ratios := make([]float64, rounds)
 	for round := range ratios {
@@ -85,6 +85,10 @@ func (row Row) Run(rounds int) (Result, error) {
 	}
 	r.Ratio = Median(ratios)
 	return r, nil
+}
+
+func sortScores(scores []Score) {
+	slices.SortStableFunc(scores, func(a, b Score) int { return cmp.Compare(a.Value, b.Value) })
 }
 
 // Compared reports whether r has a ratio, which it lacks if no peer ran.

@@ -36,7 +36,11 @@ const Header = `| Work | Size | aotc | Against | Ratio | Target | Result | Other
 |---|---|--:|---|--:|---|---|---|`
 
 // Line returns r as a line of the table.
-func (r Result) Line() string {
+func (r Result) Line() string { return line(r.cells()) }
+
+func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+
+func (r Result) cells() []string {
 	var ours, against, ratio, target, verdict string
 	var others []string
 	if r.Ours > 0 {
@@ -57,5 +61,5 @@ func (r Result) Line() string {
 	if r.Missed() {
 		verdict = "**missed**"
 	}
-	return "| " + strings.Join([]string{r.Name, r.Size, ours, against, ratio, target, verdict, strings.Join(others, ", ")}, " | ") + " |"
+	return []string{r.Name, r.Size, ours, against, ratio, target, verdict, strings.Join(others, ", ")}
 }

@@ -26,6 +26,9 @@ func AtLeast(times float64) Target { return Target{atLeast, times} }
 // AtMost asks that aotc's measurement be at most so many times the peer's.
 func AtMost(times float64) Target { return Target{atMost, times} }
 
+// Cost shows aotc's measurement as a multiple of the peer's, and asks nothing.
+func Cost() Target { return Target{kind: atMost} }
+
 func (t Target) ratio(ours, theirs float64) float64 {
 	if t.kind == faster {
 		return theirs / ours
@@ -34,7 +37,7 @@ func (t Target) ratio(ours, theirs float64) float64 {
 }
 
 func (t Target) met(ratio float64) bool {
-	if t.kind == atMost {
+	if t.kind == atMost && t.bound > 0 {
 		return ratio <= t.bound
 	}
 	return ratio >= t.bound
@@ -46,6 +49,15 @@ func (t Target) advantage(ratio float64) float64 {
 		return 1 / ratio
 	}
 	return ratio
+}
+
+// MarshalText writes t for a saved run.
+func (t Target) MarshalText() ([]byte, error) { return fmt.Append(nil, t.kind, t.bound), nil }
+
+// UnmarshalText undoes MarshalText.
+func (t *Target) UnmarshalText(text []byte) error {
+	_, err := fmt.Sscan(string(text), &t.kind, &t.bound)
+	return err
 }
 
 func (t Target) String() string {

@@ -29,7 +29,7 @@ func randomMatrix[T float](rng *rand.Rand, rows, cols int) tensor.Matrix[T] {
 }
 
 // widen joins arrays into one, to be compared.
-func widen[T float](parts ...[]T) (all []float64) {
+func widen[T float | int32 | int64](parts ...[]T) (all []float64) {
 	for _, part := range parts {
 		for _, x := range part {
 			all = append(all, float64(x))

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"runtime"
 
 	"github.com/aotc/aotc/bench/internal/agree"
 	"github.com/aotc/aotc/bench/internal/contest"
@@ -73,14 +71,7 @@ func (s *Suite) timeInJAX(name string, inputs *patterns, ours []float64) (float6
 		return 0, err
 	}
 	ns, err := medianRun(r.Timings)
-	for _, leaf := range leaves { // one by one, since a loss dwarfs its gradient
-		n := min(len(leaf), len(ours))
-		err, ours = errors.Join(err, agree.Numbers(ours[:n], leaf, 1e-4)), ours[n:]
-	}
-	if len(ours) > 0 {
-		err = errors.Join(err, fmt.Errorf("JAX's results lack the last %d numbers", len(ours)))
-	}
-	return ns, err
+	return ns, errors.Join(err, eachAgrees(ours, leaves, elementwise(1e-4)))
 }
 
 func (s *Suite) hessian(p *patterns) program {
@@ -141,24 +132,8 @@ func (s *Suite) scanBesideRead() (contest.Match, error) {
 	}})
 }
 
-// scanScratch measures what a warm Call keeps on Go's heap, other than its two sets of results.
 func (s *Suite) scanScratch() (contest.Match, error) {
-	const allowance, results = 8e6, 2 * 2 * batch * features * 4
 	params, xs := newPatterns().scanInputs(steps, batch, features)
-	ours := onThreads(fiveThreads, func() (float64, error) {
-		before := liveHeap()
-		p := s.scanGrad(params, xs)
-		err := errors.Join(p.run(), p.run(), p.run())
-		defer runtime.KeepAlive(p)
-		return liveHeap() - before - results, err
-	})
-	return contest.Match{Ours: ours, Peers: []contest.Peer{{Name: "allowed", Measure: func() (float64, error) { return allowance, nil }}}}, nil
-}
-
-func liveHeap() float64 {
-	runtime.GC()
-	runtime.GC() // the first only sets aside what pools hold
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
+	ours := scratch(fiveThreads, 4, func() program { return s.scanGrad(params, xs) })
+	return contest.Match{Ours: ours, Peers: []contest.Peer{known("allowed", allowance)}}, nil
 }

@@ -2,11 +2,11 @@ package suite
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os/exec"
 	"slices"
-	"strings"
 
 	"github.com/aotc/aotc/bench/gradbench/protocol"
 	"github.com/aotc/aotc/bench/gradbench/sample"
@@ -30,7 +30,8 @@ var (
 	averaged = []problem{
 		{"lse", "n = 1,280,000", gradient, func() any { return sample.LSE(1_280_000) }},
 		{"llsq", "n = 16,392", gradient, func() any { return sample.LLSQ(128, 16392) }},
-		{"ode", "n = 100,000, s = 100", gradient, func() any { return sample.ODE(100_000, 100) }},
+		// The last element shrinks as 1/n!, so with many more equations it and its gradient underflow.
+		{"ode", "n = 100, s = 100", gradient, func() any { return sample.ODE(100, 100) }},
 		{"kmeans", "k = 1000, n = 10,000, d = 16", []string{"dir"}, func() any { return sample.KMeans(1000, 10_000, 16) }},
 		{"gmm", "d = 64, k = 100", jacobian, func() any { return sample.GMM(100, 1000, 64) }},
 		{"lstm", "L = 6, c = 8192", jacobian, func() any { return sample.LSTM(6, 8192) }},
@@ -55,20 +56,6 @@ func (s *Suite) gradbenchRows() (rows []contest.Row) {
 	return rows
 }
 
-// GradBenchMean returns the geometric mean of the GradBench ratios among results, if
-// there are several. The target applies only when none is missing.
-func GradBenchMean(results []contest.Result) (mean contest.Result, ok bool) {
-	results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool {
-		return !r.Compared() || !strings.HasPrefix(r.Name, gradbenchPrefix) || r.Name == gradbenchPrefix+det.module
-	})
-	mean.Name, mean.Size = gradbenchPrefix+"mean", fmt.Sprintf("geometric, over %d of %d", len(results), len(averaged))
-	mean.Ratio = contest.GeometricMean(results)
-	if len(results) == len(averaged) {
-		mean.Target = contest.Faster(2)
-	}
-	return mean, len(results) > 1
-}
-
 func (s *Suite) gradbenchRow(p problem, target contest.Target, repeat protocol.Repeat) contest.Row {
 	return contest.Row{Name: gradbenchPrefix + p.module, Size: p.size, Target: target, SetUp: func() (match contest.Match, err error) {
 		input, err := protocol.Encode(p.input(), repeat)
@@ -81,6 +68,11 @@ func (s *Suite) gradbenchRow(p problem, target contest.Target, repeat protocol.R
 				return match, err
 			}
 		}
+		if p.module == "ode" {
+			if err := needNonzero(jobs["gradient"]); err != nil {
+				return match, err
+			}
+		}
 		match.Ours = onThreads(1, p.fastest(func(variant string) ([]protocol.Timing, error) { return repeat.Time(jobs[variant].Run) }))
 		tools, err := s.toolsWith(p.module)
 		for _, c := range tools {
@@ -88,6 +80,25 @@ func (s *Suite) gradbenchRow(p problem, target contest.Target, repeat protocol.R
 		}
 		return match, err
 	}}
+}
+
+// needNonzero refuses a gradient of zeros, on which any two tools would agree.
+func needNonzero(job tool.Job) error {
+	if err := job.Run(); err != nil {
+		return err
+	}
+	output, err := job.Output()
+	if err != nil {
+		return err
+	}
+	var grad []float64
+	if err := json.Unmarshal(output, &grad); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(grad, func(x float64) bool { return x != 0 }) {
+		return errors.New("the gradient is all zeros")
+	}
+	return nil
 }
 
 func (p problem) fastest(run func(variant string) ([]protocol.Timing, error)) contest.Measure {

@@ -22,12 +22,13 @@ func (s *Suite) command(name string, args ...string) *exec.Cmd {
 
 // client returns the tool that cmd runs. It is started once, and lives until the suite is closed.
 func (s *Suite) client(cmd *exec.Cmd) (*protocol.Client, error) {
-	if c, ok := s.clients[cmd.String()]; ok {
+	key := fmt.Sprint(cmd, cmd.Env)
+	if c, ok := s.clients[key]; ok {
 		return c, nil
 	}
 	c, err := protocol.Launch(cmd)
 	if err == nil {
-		s.clients[cmd.String()] = c
+		s.clients[key] = c
 	}
 	return c, err
 }

@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"slices"
 
 	"github.com/aotc/aotc/bench/gradbench/protocol"
 	"github.com/aotc/aotc/bench/internal/contest"
-	"github.com/aotc/aotc/examples/five/workload"
 )
 
 // Config says what to compare with. Paths are relative to the repository's root, which must be the working folder.
@@ -31,7 +29,7 @@ type Suite struct {
 	Config
 	ctx       context.Context
 	scratch   string
-	clients   map[string]*protocol.Client // by command
+	clients   map[string]*protocol.Client // by command and environment
 	checkouts map[string]*checkout
 }
 
@@ -46,7 +44,11 @@ func New(ctx context.Context, config Config) (*Suite, error) {
 
 // Rows returns every benchmark.
 func (s *Suite) Rows() []contest.Row {
-	return slices.Concat(s.fiveRows(), s.rosenbrockRows(), s.gradbenchRows(), s.dotRows(), s.threadRows(), s.sizeRows(), s.compileRows(), s.rebuildRows())
+	return slices.Concat(
+		s.workloadRows(), s.memoryRows(), s.fiveRows(), s.rosenbrockRows(), s.gradbenchRows(),
+		s.dotRows(), s.avx2Rows(), s.lapackRows(), s.batchedSolveRows(), s.gradientRows(), s.fftRows(), s.sortRows(), s.convRows(),
+		s.threadRows(), s.sizeRows(), s.compileRows(), s.rebuildRows(),
+	)
 }
 
 // Close ends the peers' processes, and removes what the rows wrote.
@@ -70,21 +72,4 @@ func (s *Suite) against(ours contest.Measure, peers ...contest.Peer) (contest.Ma
 		peers = nil
 	}
 	return contest.Match{Ours: ours, Peers: peers}, nil
-}
-
-// onThreads limits the generated code to so many threads while it is measured.
-func onThreads(threads int, measure contest.Measure) contest.Measure {
-	return func() (float64, error) {
-		runtime.GC() // so that none is under way
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
-		return measure()
-	}
-}
-
-// timed measures the nanoseconds of a call, in the way that the C peers and five_jax.py do.
-func timed(threads int, run func() error) contest.Measure {
-	return onThreads(threads, func() (float64, error) {
-		ns, _, err := workload.Workload{Units: 1, Run: run}.Time()
-		return ns, err
-	})
 }

@@ -1,7 +1,10 @@
-// Package workloads holds 21 everyday programs. It is under testdata so that only the benchmarks of compile time build it.
+// Package workloads holds 21 everyday programs, written as a user of JAX would first write them. Each has a twin in
+// workloads_jax.py. The rows that time builds also compile them with an earlier release, so they use nothing newer.
 package workloads
 
 import "github.com/aotc/aotc/frontend/aot"
+
+//go:generate go tool aotc build
 
 // A Layer is an affine map.
 type Layer struct{ W, B aot.Array }
@@ -60,7 +63,7 @@ func maxPool(x aot.Array) aot.Array {
 //
 //aotc:export p[0].W:f32[9*c,a] p[0].B:f32[a] p[1].W:f32[9*a,b] p[1].B:f32[b] p[2].W:f32[s*s*b,k] p[2].B:f32[k]
 //aotc:export x:f32[n,4*s,4*s,c] labels:i32[n]
-func CNN(p []Layer, x, labels aot.Array, s aot.Dim) (loss aot.Array, grad []Layer) {
+func CNN(p []Layer, x, labels aot.Array, s aot.Dim) (loss aot.Array, grad []Layer) { //nolint:revive // the directive uses s
 	return aot.ValueAndGrad(p, func(p []Layer) aot.Array {
 		y := maxPool(relu(conv(p[1], maxPool(relu(conv(p[0], x))))))
 		return crossEntropy(p[2].apply(y.Reshape(x.Dim(0), p[2].W.Dim(0))), labels)
