@@ -43,7 +43,8 @@ const (
 	// Reduce folds Axes, which ascend, with Add, Max, Min, And or Or.
 	//	%1 = reduce fn=add axes=[0] %0 : f32
 	Reduce
-	// Dot multiplies [..., m, k] by [..., k, n]. The leading axes are equal.
+	// Dot multiplies [..., m, k] by [..., k, n]. The leading axes are equal. While a program is being tiled, it may also have
+	// a mask for operand Index, outside which that is 0. A term that the mask never has is then left out, even if it is a NaN.
 	//	%2 = dot %0 %1 : f32[m,n]
 	Dot
 	// Gather takes an array and an i64 index for each of its leading axes. The
@@ -85,6 +86,9 @@ const (
 	// The text gives each callee once, ahead of the function.
 	//	%2 = call sizes=[n] callee=0 %0 %1 : f32[n]
 	Call
+	// AddDot is its first operand plus the Dot of the others. Only the last pass makes it, so that the sum is made in place.
+	//	%3 = adddot %0 %1 %2 : f32[m,n]
+	AddDot
 	// Builtin applies a [Routine] to each index of its operands' leading axes. Its Callee and Sizes are those
 	// of a Call that would do the same for one.
 	//	%1 = builtin routine=cholesky sizes=[n] callee=0 %0 : f64[b,n,n]

@@ -68,7 +68,7 @@ var kinds = [numKinds]kindRow{
 	Pad:         {name: "pad", operands: one, results: one, axes: one, sizes: one, traits: OneArray | Fusible | Linear},
 	Concat:      {name: "concat", operands: atLeast(1), results: one, axes: one, traits: OneArray | Linear},
 	Reduce:      {name: "reduce", operands: one, results: one, axes: anyNumber, traits: OneArray | Linear},
-	Dot:         {name: "dot", operands: exactly(2), results: one, traits: OneArray},
+	Dot:         {name: "dot", operands: count{2, 3}, results: one, traits: OneArray},
 	Gather:      {name: "gather", operands: atLeast(2), results: one, traits: OneArray | Fusible | Linear},
 	Scatter:     {name: "scatter", operands: atLeast(3), results: one, traits: OneArray | Linear},
 
@@ -78,6 +78,7 @@ var kinds = [numKinds]kindRow{
 	Sized:   {name: "sized", operands: one, results: anyNumber, regions: one, names: one},
 	Tile:    {name: "tile", operands: anyNumber, results: anyNumber, regions: one, axes: anyNumber, sizes: exactly(3), names: exactly(2)},
 	Call:    {name: "call", operands: anyNumber, results: anyNumber, sizes: anyNumber},
+	AddDot:  {name: "adddot", operands: exactly(3), results: one},
 	Builtin: {name: "builtin", operands: atLeast(1), results: atLeast(1), sizes: anyNumber},
 
 	Assert:   {name: "assert", operands: atLeast(1), traits: Acts},

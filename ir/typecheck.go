@@ -81,7 +81,7 @@ func (op *Op) checkArray(args []*Value, out Type) bool {
 		}
 		return isAxis(axis, out.Rank()) && !slices.ContainsFunc(args, differs) && out.Equal(concatType(axis, args))
 	case Dot:
-		return checkDot(args[0].Type, args[1].Type, out)
+		return checkDot(args[0].Type, args[1].Type, out) && (len(args) == 2 || isAxis(op.Index, 2) && args[2].Equal(Type{Bool, args[op.Index].Shape}))
 	case Gather:
 		return checkIndices(args[0], args[1:]) && out.Equal(gatherType(args[0], args[1:]))
 	case Scatter:
@@ -158,6 +158,8 @@ func (op *Op) checkControl(in, out []Type) bool {
 		return op.checkTile(in, out)
 	case Call:
 		return op.Callee != nil && op.Callee.fits(op.Sizes, in, out)
+	case AddDot:
+		return in[0].Equal(out[0]) && checkDot(in[1], in[2], out[0])
 	case Builtin:
 		return op.checkBuiltin(in, out)
 	case Assert:
