@@ -68,16 +68,10 @@ func operandCotangent(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, c
 	}
 }
 
-// overlap transposes a Window. For each place j within a window, element i is in at most one, so it gathers from that one.
+// overlap transposes a Window. Each element of the operand gathers from the windows that may hold it.
 func overlap(b *ir.Builder, op *ir.Op, c cotangent) cotangent {
-	axis, stride, dilation := op.Axes[0], op.Sizes[0], op.Sizes[1]
-	shape := ir.Shape{op.Args[0].Shape[axis], op.Results[0].Shape[axis+1]}
-	i, j := b.Broadcast(b.Iota(shape[0]), shape, []int{0}), b.Broadcast(b.Iota(shape[1]), shape, []int{1})
-	window := b.Apply(ir.Sub, i, b.Apply(ir.Mul, j, b.DimValue(dilation)))
-	if !stride.Is(1) {
-		starts := b.Apply(ir.Eq, b.Apply(ir.Rem, window, b.DimValue(stride)), b.Int(0))
-		window = b.Apply(ir.Select, starts, b.Apply(ir.Div, window, b.DimValue(stride)), b.Int(-1))
-	}
+	axis := op.Axes[0]
+	window, j := holders(b, op)
 	spread := c.withMask(b).moved(func(v *ir.Value) *ir.Value {
 		leading := b.MoveAxis(b.MoveAxis(v, axis, 0), axis+1, 1)
 		return b.MoveAxis(b.MoveAxis(b.Gather(leading, window, j), 1, axis+1), 0, axis)

@@ -121,6 +121,8 @@ const (
 	OpOverhead = 32
 	// PassesCost is the cost for each element of sorting or transforming a vector, which takes ten or twenty passes.
 	PassesCost = 64
+	// ShortWindow is the most windows that a gradient looks in for each element, without asking whether there are so many. (order)
+	ShortWindow = 16
 	// TypicalTrips is a guess at the length of a loop that is not known in advance. (order)
 	TypicalTrips = 16
 )
