@@ -20,10 +20,13 @@ func Conv(x, kernel aot.Array, w Window) aot.Array {
 	if kernel.Rank() != x.Rank() || kernel.DType() != x.DType() {
 		common.Refuse("a kernel is [space..., in/Groups, out], with the input's type and as many axes of space", "Conv: cannot convolve %s with %s", x, kernel)
 	}
+	if slices.ContainsFunc(ir.Range(0, space), func(axis int) bool { n, static := kernel.Dim(axis).Static(); return static && n == 0 }) {
+		common.Refuse("give it at least one element along each", "Conv: the kernel %s has an empty axis of space", kernel)
+	}
 	in, out, each := kernel.Dim(-2), kernel.Dim(-1), kernel.Dim(-1).Div(groups)
 	if x.Dim(-1) != in.Mul(groups) || out != each.Mul(groups) {
 		common.Refuse(fmt.Sprintf("the input needs %d times the kernel's channels, and the kernel a multiple of %[1]d results; "+
-			"write sizes that are bound at run time so in the //aotc:export line, as in %[1]d*c", groups),
+			"write sizes that are bound at run time so in the //aotc:export line, as in %[1]d*c with a parameter c aot.Dim", groups),
 			"Conv: cannot convolve %s with %s in %d groups", x, kernel, groups)
 	}
 	patches := w.patches("Conv", x, kernel.Shape()[:space], 0)

@@ -63,7 +63,7 @@ func (w Window) patches(name string, x aot.Array, taps []aot.Size, padding aot.O
 	strides, dilations := perAxis(name, "stride", w.Stride, space), perAxis(name, "dilation", w.Dilation, space)
 	axes := ir.Map(ir.Range(0, space), func(i int) axis {
 		length := t.Size(product(g, taps[i:i+1]))
-		t.Require(g, ir.Int(1), length, "a window")
+		t.Require(g, ir.Int(1), length, "the length of a kernel")
 		return w.along(t.Size(x.Dim(1+i)), length, strides[i], dilations[i])
 	})
 	pad := func(x aot.Array) aot.Array {
