@@ -27,6 +27,7 @@ func TestAccessesMustBeProvedInBounds(t *testing.T) {
 		"func n m\n{ %0:f64[n]\n%1 = slice axes=[0] sizes=[0] %0 : f64[max(n,m)]\n} %1":             "-max(m,n)+n",
 		"func n\n{ %0:f64[n]\n%1 = pad axes=[0] sizes=[2] %0 : f64[n+1]\n} %1":                      "-1",
 		"func n\n{\n%0 = iota : i64[n-3]\n} %0":                                                     "n-3",
+		"func n m\nrequires [n-1]\n{\n%0 = iota : i64[(n-2)/max(m,1)+1]\n} %0":                      "",
 		"func n m\n{ %0:f64[n-1,m-1]\n%1 = reshape %0 : f64[m*n-m-n+1]\n} %1":                       "",
 		"func n m\nrequires [n*m-n-m+1]\n{ %0:f64[m*n-m-n+1]\n%1 = reshape %0 : f64[n-1,m-1]\n} %1": "n-1",
 		"callee 0 p0\n" + tail + "func n\n" + caller:                                                "n-1",

@@ -71,8 +71,9 @@ func (p *prover) byParts(f facts, goal Size, depth int) bool {
 		return p.prove(f, a.X.Add(margin), depth) || p.prove(f, a.Y.Add(margin), depth)
 	case Min:
 		return p.prove(f, a.X.Add(margin), depth) && p.prove(f, a.Y.Add(margin), depth)
-	case Div:
-		return p.prove(f, a.Y.Sub(Int(1)), depth) && p.prove(f, a.X.Add(a.Y.Mul(margin)), depth)
+	case Div: // the last way is enough since the divisor is at least 1
+		return p.prove(f, a.Y.Sub(Int(1)), depth) &&
+			(p.prove(f, a.X.Add(a.Y.Mul(margin)), depth) || constant > 0 && p.prove(f, a.X.Add(margin), depth))
 	default:
 		return false
 	}
