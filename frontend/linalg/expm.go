@@ -62,6 +62,7 @@ func squaringsFor(a aot.Array) aot.Array {
 
 // padeRate returns (exp(t a) - I)/t. With b = t a, the approximant is (even + b odd)/(even - b odd),
 // where even and odd are polynomials in b². So the rate is 2 a odd/(even - b odd), and has no cancellation.
+// Most of that is a itself, so only the rest is solved for, whose rounding errors are smaller.
 func padeRate(a, t aot.Array) aot.Array {
 	degree := padeDegree(a)
 	coefficients := []float64{1}
@@ -70,15 +71,15 @@ func padeRate(a, t aot.Array) aot.Array {
 	}
 	b := a.Mul(t)
 	square := b.Dot(b)
-	power, even, odd := square, identity(a), identity(a).Mul(coefficients[1])
+	power, even, odd := square, a.ZerosLike(), a.ZerosLike() // without their first terms, which are I and I/2
 	for k := 2; k < degree; k += 2 {
 		if k > 2 {
 			power = power.Dot(square)
 		}
 		even, odd = even.Add(power.Mul(coefficients[k])), odd.Add(power.Mul(coefficients[k+1]))
 	}
-	numerator := a.Dot(odd.Mul(2))
-	return Solve(even.Sub(numerator.Mul(t).Mul(0.5)), numerator)
+	excess := even.Sub(b.Mul(0.5).Add(b.Dot(odd))) // of the denominator over I
+	return a.Add(Solve(identity(a).Add(excess), a.Dot(odd.Mul(2).Sub(excess))))
 }
 
 // An evolution is exp(t a), held as Diag(ones) + t rate, where each of ones is 1 or 0.
