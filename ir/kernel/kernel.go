@@ -141,7 +141,7 @@ func Predecessor(v *ir.Value) *ir.Value {
 // Updated returns the operands of which op's first results are new versions.
 func Updated(op *ir.Op) []*ir.Value {
 	switch {
-	case op.Kind == ir.Scatter, op.Kind == ir.AddDot:
+	case op.Kind == ir.Scatter, op.Kind == ir.AddDot, op.Routine == ir.LU:
 		return op.Args[:1]
 	case op.Kind.IsLoop():
 		return op.Args[:op.Carries]

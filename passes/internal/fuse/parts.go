@@ -74,6 +74,6 @@ func placeable(v *ir.Value) bool {
 	case op.Kind == ir.Call:
 		return placeable(op.Callee.Body.Results[slices.Index(op.Results, v)])
 	default:
-		return op.Kind == ir.Reduce || op.Kind == ir.Concat || op.Kind == ir.Dot || op.Kind == ir.Builtin
+		return op.Kind == ir.Reduce || op.Kind == ir.Concat || op.Kind == ir.Dot || op.Kind == ir.Builtin && kernel.Predecessor(v) == nil
 	}
 }

@@ -93,6 +93,9 @@ func (g *block) nest(s *kernel.Step) {
 		case !g.Dies(v):
 			to := g.PlaceOver(v, s)
 			if to == nil {
+				to = g.Recycle(v, s)
+			}
+			if to == nil {
 				to = g.place(v)
 			}
 			k.Keep(op, to)

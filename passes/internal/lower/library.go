@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/kernel"
 	"github.com/aotc/aotc/passes/internal/axes"
@@ -11,41 +13,49 @@ import (
 // library lowers an op that has a kernel written for it.
 func (g *block) library(s *kernel.Step) {
 	op := s.Op()
-	view := func(v *ir.Value) *buffer.View { return g.lookUp(v).Array }
 	if op.Kind != ir.Builtin {
-		g.dot(s, view)
+		g.dot(s)
 		return
 	}
-	operands := ir.Map(op.Args, view)
-	for i, v := range operands {
-		if op.Routine == ir.Fourier && !v.IsDenseFrom(len(op.Batch())) {
-			operands[i] = g.denseCopy(op.Args[i], op.Pos)
-		}
-	}
 	denseItems := func(v *buffer.View) bool { return v.IsDenseFrom(len(op.Batch())) }
-	g.leave(op.Results, func(outs []*buffer.View) { library.Builtin(g.Scope, op, operands, outs) },
-		func(v *ir.Value) *buffer.View { return g.placeIf(v, denseItems) })
+	operands := ir.Map(op.Args[len(kernel.Updated(op)):], func(v *ir.Value) *buffer.View {
+		if view := g.lookUp(v).Array; op.Routine != ir.Fourier || denseItems(view) {
+			return view
+		}
+		return g.denseCopy(v, op.Pos)
+	})
+	g.leave(op.Results, func(outs []*buffer.View) {
+		library.Builtin(g.Scope, op, slices.Concat(outs[:len(kernel.Updated(op))], operands), outs)
+	},
+		func(v *ir.Value) *buffer.View { return g.libraryResult(s, v, denseItems) })
+}
+
+// libraryResult finds memory that suits a kernel for its result v. If that is a new version of an operand, it starts out holding the old.
+func (g *block) libraryResult(s *kernel.Step, v *ir.Value, suits func(*buffer.View) bool) *buffer.View {
+	old := kernel.Predecessor(v)
+	if _, inPlace := s.InPlace[0]; old != nil && inPlace && suits(g.Of(old).Array) {
+		return g.Inherit(v, old)
+	}
+	view := g.placeIf(v, suits)
+	if old != nil {
+		g.copy(s.Op().Pos, move{view, old})
+	}
+	return view
 }
 
 // dot lowers a Dot or an AddDot.
-func (g *block) dot(s *kernel.Step, view func(*ir.Value) *buffer.View) {
+func (g *block) dot(s *kernel.Step) {
 	op := s.Op()
 	x, y, result := op.Args[len(op.Args)-2], op.Args[len(op.Args)-1], op.Results[0]
 	left, rowAxes := g.unmerged(x)
 	if left == nil {
-		left, rowAxes = view(x), 1
+		left, rowAxes = g.lookUp(x).Array, 1
 	}
-	right, last := view(y), result.Rank()-1
+	right, last := g.lookUp(y).Array, result.Rank()-1
 	suits := func(v *buffer.View) bool {
 		return g.HasWarps() || v.Strides[last].Is(1) || v.Strides[last-1].Is(1) && len(left.Shape) == len(v.Shape)
 	}
-	var out *buffer.View
-	if _, inPlace := s.InPlace[0]; inPlace && suits(g.Of(op.Args[0]).Array) {
-		out = g.Inherit(result, op.Args[0])
-	} else if out = g.placeIf(result, suits); op.Kind == ir.AddDot {
-		g.copy(op.Pos, move{out, op.Args[0]})
-	}
-	library.Dot(g.Scope, op, left, right, out, rowAxes)
+	library.Dot(g.Scope, op, left, right, g.libraryResult(s, result, suits), rowAxes)
 }
 
 // unmerged returns a Dot's left operand with the axes that were merged to make its rows and its columns, and the number

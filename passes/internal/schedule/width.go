@@ -84,6 +84,9 @@ func (s search) gain(g *group) (gain float64) {
 			gain += typical(ir.Shape{g.size})
 		}
 	}
+	if slices.ContainsFunc(g.ops, ir.Is(ir.Dot)) && len(stored) > 0 && g.vectorsRunAlong(stored) {
+		gain *= tuning.ColumnShare
+	}
 	for _, v := range g.partials() {
 		gain /= 1 + typical(v.Shape)/max(tuning.WorkPerSum*gain, 1)
 	}

@@ -109,8 +109,15 @@ const (
 	// SumBlock is the number of terms that a lane adds up before it passes them on to a second sum, in
 	// f64. It keeps a long sum's error from growing with its length. (order)
 	SumBlock = 32
+	// A sum down the columns of a large matrix reads ColumnRows at a time, as a processor follows only so many streams, and
+	// ColumnBytes of each: a page, within which it looks ahead. That is done for at most ColumnSums at once. (order) [dot]
+	ColumnRows  = 8
+	ColumnBytes = 4096
+	ColumnSums  = 2
 	// PrefetchRows is how far ahead a loop asks for rows that do not follow each other in memory.
 	PrefetchRows = 4
+	// StreamBytes is how far ahead a light sum along rows asks for them. A processor stops looking ahead at the end of each page.
+	StreamBytes = 4096
 	// PrefetchIndices is the same for rows that are picked by indices. Those are often short, and anywhere in memory.
 	PrefetchIndices = 8
 )
@@ -153,6 +160,8 @@ const (
 	// It is then packed, if it will be multiplied by at least LeastPackedColumns.
 	FarBytes           = 1024
 	LeastPackedColumns = 65
+	// CrowdingBytes is the same for the rows of one that is not transposed, if they are a multiple of it apart.
+	CrowdingBytes = 4096
 	// TinySide is the most rows and terms of a product, one vector wide, that is computed with no blocks at all.
 	TinySide = 8
 	// BandRows and LeastBandRows bound the rows of results that share one packing, which costs about as much as 12 of them.
@@ -241,6 +250,8 @@ const (
 	WorkPerSum = 4
 	// EscapingShare is the part of an array's traffic that tiling saves if the array must be written out anyway.
 	EscapingShare = 0.25
+	// ColumnShare scales the gain of a group with products whose tiles are columns. Those are short runs of memory, where rows are one long one.
+	ColumnShare = 0.5
 	// A long group is worth compiling a region twice for if it has LongShare of its work. A call takes it if it has at least
 	// LeastLongTiles, and each keeps at most LongTileBytes. That counts all its arrays, of which about a third are live at once.
 	LongShare      = 0.5

@@ -96,6 +96,19 @@ func (s *Storage) PlaceOver(v *ir.Value, nest *kernel.Step) *View {
 	return nil
 }
 
+// Recycle is PlaceOver for a v that would go to scratch. It takes that of any array like it which the nest is done with.
+func (s *Storage) Recycle(v *ir.Value, nest *kernel.Step) *View {
+	if _, isPart := s.block.Parts[v]; isPart || s.wanted[v] != nil && s.holds[s.wanted[v]] == nil {
+		return nil
+	}
+	for _, r := range nest.Reads {
+		if in := s.bound[r.Value].Array; r.Aligned && s.slots[in] != nil && s.holds[in] == r.Value && s.Dies(r.Value) && r.Value.Equal(v.Type) {
+			return s.put(v, in)
+		}
+	}
+	return nil
+}
+
 // Inherit gives v the memory of old, which the kernel IR says that it may overwrite.
 func (s *Storage) Inherit(v, old *ir.Value) *View { return s.put(v, s.bound[old].Array) }
 

@@ -15,6 +15,9 @@ type Num struct {
 // Writer returns the writer that x belongs to.
 func (x Num) Writer() *Writer { return x.w }
 
+// Instr returns the instruction that gives x.
+func (x Num) Instr() *loop.Instr { return x.in }
+
 // DType returns the type of x's lanes, or of what it points to.
 func (x Num) DType() ir.DType { return x.in.Type.DType }
 

@@ -46,6 +46,10 @@ func (k *Nest) loops() []*loop.Instr {
 			partials = append(partials, view)
 		}
 	}
+	if k.sumsColumns() {
+		k.Parallel(spans[0].to, k.work(), k.columnRun(), func(s emit.Scope, t emit.Task) { k.columnSums(k.at(s), span{spans[0].axis, t.From, t.To}, spans[1]) })
+		return nil
+	}
 	tasks := k.Parallel(spans[0].to, k.work(), k.stride(spans[0]), func(s emit.Scope, t emit.Task) {
 		spans[0].from, spans[0].to = t.From, t.To
 		for i, x := range k.outer(k.at(s), spans) {

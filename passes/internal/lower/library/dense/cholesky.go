@@ -43,8 +43,12 @@ func plainCholesky(l, a, scales code.Matrix, n code.Num) {
 			}
 			root := positiveRoot(rest(j))
 			l.Set(j, j, root)
+			divide := func(x code.Num) code.Num { return x.Div(root) }
+			if l.Lanes > 1 { // dividing whole vectors would take longer than all else
+				divide = root.Like(1).Div(root).Mul
+			}
 			w.For(j.Plus(1), n, func(i code.Num) {
-				l.Set(i, j, rest(i).Div(root))
+				l.Set(i, j, divide(rest(i)))
 				l.Set(j, i, root.Like(0))
 			}).Short()
 		})
@@ -73,8 +77,8 @@ func scaledLower(l, a, scales code.Matrix, n code.Num) {
 func unscale(l, scales code.Matrix, n code.Num) {
 	w, top := n.Writer(), n.Like(0)
 	w.For(top, n, func(i code.Num) {
-		inverse := l.Start.Like(1).Div(scales.At(top, i))
-		w.For(top, i.Plus(1), func(j code.Num) { l.Set(i, j, l.At(i, j).Mul(inverse)) })
+		scale := scales.At(top, i)
+		w.If(scale.Ne(scale.Like(1)).Fold(ir.Or), func() { w.For(top, i.Plus(1), func(j code.Num) { l.Set(i, j, l.At(i, j).Div(scale)) }) })
 	})
 }
 

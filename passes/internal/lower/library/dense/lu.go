@@ -9,17 +9,21 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// LU is the kernel for [ir.LU].
+// LU is the kernel for [ir.LU]. It works in place: its operand is the memory of its first result.
 func LU(b code.Batch) {
 	size := b.Dims(0)[0]
 	n := b.Dim(size)
 	smallOrLarge(b, 1, cube(size), n.AtMost(tuning.LaneSide), func() func(code.Item) {
-		return func(item code.Item) { factors{item[1], item[2], item[3], n}.plain(item[0]) }
+		return func(item code.Item) {
+			elements := n.Mul(n).Times(item[0].Lanes)
+			code.Copy(code.Rows(item[1].Start, elements), code.Rows(item[0].Start, elements), b.Int(1), elements)
+			factors{item[1], item[2], item[3], n}.plain()
+		}
 	}, func() func(code.Item) {
 		panel := takePanel(b, size)
 		return func(item code.Item) {
 			f := factors{item[1], item[2], item[3], n}
-			b.IfElse(n.AtMost(tuning.PlainSide), func() { f.plain(item[0]) }, func() { f.blocked(item[0], panel) })
+			b.IfElse(n.AtMost(tuning.PlainSide), f.plain, func() { f.blocked(panel) })
 		}
 	})
 }
@@ -44,12 +48,11 @@ func magnitude(x code.Num) code.Num { return x.IsNaN().Choose(x.Like(math.Inf(1)
 func quotient(x, pivot code.Num) code.Num { return pivot.IsZero().Choose(x.Like(0), x.Div(pivot)) }
 
 // plain lets each lane have its own pivots, so it exchanges rows by choosing between them.
-func (f factors) plain(a code.Matrix) {
+func (f factors) plain() {
 	w := f.n.Writer()
-	w.Serial("plain LU", &f.packed, &f.order, &f.sign, &f.n, &a).Body(func() {
+	w.Serial("plain LU", &f.packed, &f.order, &f.sign, &f.n).Body(func() {
 		m, n, top := f.packed, f.n, w.Int(0)
 		f.start()
-		w.For(top, n, func(i code.Num) { w.For(top, n, func(j code.Num) { m.Set(i, j, a.At(i, j)) }).Short() })
 		w.For(top, n, func(j code.Num) {
 			largest, best := w.Var(magnitude(m.At(j, j))), w.Var(j.Splat(m.Lanes))
 			w.For(j.Plus(1), n, func(i code.Num) {
@@ -83,12 +86,11 @@ func (f factors) exchangeWhere(chosen, i, j code.Num) {
 	f.sign.Set(top, top, chosen.Choose(f.sign.At(top, top).Neg(), f.sign.At(top, top)))
 }
 
-func (f factors) blocked(a, panel code.Matrix) {
+func (f factors) blocked(panel code.Matrix) {
 	w := f.n.Writer()
-	w.Function("LU", &f.packed, &f.order, &f.sign, &f.n, &a, &panel).Body(func() {
+	w.Function("LU", &f.packed, &f.order, &f.sign, &f.n, &panel).Body(func() {
 		m, n := f.packed, f.n
 		f.start()
-		code.SharedCopy(m, a, n, n)
 		w.Blocks(n, tuning.LeafColumns, func(j, width code.Num) {
 			loadRows(panel, m.From(j, j).T(), width, n.Sub(j))
 			w.For(w.Int(0), width, func(k code.Num) {

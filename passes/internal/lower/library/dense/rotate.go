@@ -66,18 +66,28 @@ func (b basis) catchUp(ranges code.Matrix, sweeps, n code.Num) {
 		})
 		first, end := low.Get(), high.Get()
 		w.Tasks(n, code.Work(n, end.Sub(first), sweeps).Times(4), width, func(from, to code.Num) {
-			w.Steps(from, to, width, func(column code.Num) {
-				strip := b.vectors.From(w.Int(0), column)
-				// Each sweep stays one pair behind the last, whose results it needs.
-				w.Steps(first, end, tuning.RotationWindow, func(top code.Num) {
-					w.For(w.Int(0), sweeps, func(k code.Num) {
-						for j := range vectors {
-							strip.Row(top.Add(k).Plus(tuning.RotationWindow)).Skip(j * width / vectors).PrefetchLater()
-						}
-						start := top.Sub(k)
-						rotateStrip(strip, b.log.Row(k), start.Max(ranges.At(k, w.Int(0))), start.Plus(tuning.RotationWindow).Min(ranges.At(k, w.Int(1))), vectors)
-					})
+			rows := end.Plus(1).Min(n).Sub(first)
+			w.WithRoom(b.log.DType(), rows.Max(w.Int(0)).Times(width), func(room code.Num) {
+				w.Steps(from, to, width, func(column code.Num) {
+					// In a copy the rows lie side by side. Far apart, each would take an entry of the TLB.
+					strip := code.Rows(room, w.Int(width))
+					code.Copy(strip, b.vectors.From(first, column), rows, w.Int(width))
+					sweepStrip(room.Move(first.Times(-width)), b.log, ranges, sweeps, first, end, vectors)
+					code.Copy(b.vectors.From(first, column), strip, rows, w.Int(width))
 				})
+			})
+		})
+	})
+}
+
+// sweepStrip applies some sweeps to dense rows of so many vectors, a window at a time. Each sweep stays one pair behind the last, whose results it needs.
+func sweepStrip(strip code.Num, log, ranges code.Matrix, sweeps, first, end code.Num, vectors int) {
+	w := strip.Writer()
+	w.Serial("rotations of a strip", &strip, &log, &ranges, &sweeps, &first, &end).Body(func() {
+		w.Steps(first, end, tuning.RotationWindow, func(top code.Num) {
+			w.For(w.Int(0), sweeps, func(k code.Num) {
+				from, to := top.Sub(k).Max(ranges.At(k, w.Int(0))), top.Sub(k).Plus(tuning.RotationWindow).Min(ranges.At(k, w.Int(1)))
+				rotateStrip(code.Rows(strip, w.Int(vectors*lanesOf(strip))), log.Row(k), from, to, vectors)
 			})
 		})
 	})

@@ -13,6 +13,7 @@ type blocks struct {
 	panel, out                      code.Matrix
 	rows, depth, columns            code.Num
 	sign, adds                      code.Num
+	far                             code.Num // the results are too many to be in the cache, so each block asks for its own as it starts
 }
 
 // narrowest runs the first of some widths of block, in vectors, that covers the columns.
@@ -32,7 +33,7 @@ func (b blocks) call(width int, widest bool) {
 	w := b.left.Writer()
 	b.panel, b.out = b.panel.Loose(), b.out.Loose()
 	f := w.Serial("blocks of a matrix product", &b.left, &b.rowOffsets, &b.columnOffsets, &b.panel, &b.out)
-	f.With(&b.rows, &b.depth, &b.columns, &b.sign, &b.adds).For(width).Body(func() {
+	f.With(&b.rows, &b.depth, &b.columns, &b.sign, &b.adds, &b.far).For(width).Body(func() {
 		height, end := tuning.BlockRows, b.rows
 		if w.IsWide() && width <= tuning.TallBlockVectors {
 			height = tuning.TallRows
@@ -52,11 +53,13 @@ func (b blocks) block(top code.Num, height, width int) {
 	rows := ir.Map(ir.Range(0, height), func(i int) code.Num { return top.Plus(i).Min(b.rows.Plus(-1)) })
 	lefts := ir.Map(rows, func(i code.Num) code.Num { return b.left.Move(b.rowOffsets.At(i)) })
 	sums := ir.Map(ir.Range(0, height*width), func(int) code.Var { return w.Var(b.sign.Like(0).Splat(lanes)) })
-	for _, i := range rows {
-		for j := range width {
-			b.out.Row(i).Skip(j * lanes).Prefetch()
+	w.If(b.far, func() {
+		for _, i := range rows {
+			for j := range width {
+				b.out.Row(i).Skip(j * lanes).Prefetch()
+			}
 		}
-	}
+	})
 	w.For(w.Int(0), b.depth, func(k code.Num) {
 		offset := b.columnOffsets.At(k)
 		panel := ir.Map(ir.Range(0, width), func(j int) code.Num { return b.panel.Row(k).Skip(j * lanes).Load(lanes) })

@@ -26,16 +26,16 @@ func (o Operand) matrix() (code.Matrix, bool) {
 	return code.Matrix{Start: o.Start, Down: o.Rows[0].Stride, Across: o.Columns[0].Stride, Lanes: 1}, len(o.Rows)+len(o.Columns) == 2
 }
 
-// passTo makes o the argument of a function, which knows only whether it is a transposed matrix.
+// passTo makes o the argument of a function, which knows only which stride of a plain matrix is 1.
 func (o *Operand) passTo(f code.Function) code.Function {
-	transposed := o.isTransposed()
+	_, plain := o.matrix()
 	o.Rows, o.Columns = slices.Clone(o.Rows), slices.Clone(o.Columns)
 	for _, group := range [][]Axis{o.Rows, o.Columns} {
 		for i := range group {
 			if i > 0 { // the outermost axis is as long as the product needs
 				f.With(&group[i].Size)
 			}
-			if transposed && &group[i] == &o.Rows[0] {
+			if plain && group[i].Stride.Is(1) {
 				f.With(code.Known(&group[i].Stride))
 			} else {
 				f.With(&group[i].Stride)

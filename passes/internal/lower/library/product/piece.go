@@ -71,15 +71,20 @@ const leftPitch = tuning.PackDepth + 16
 // packsRight is false if the right operand's rows are whole vectors, and it is small or will be read only by a block or two.
 func (p piece) packsRight() code.Num {
 	w := p.writer()
-	small := p.Right.Down.Abs().AtMost(tuning.MaxPanelVectors * p.lanes())
+	small := p.Right.Down.Abs().Mul(p.K.Min(w.Int(tuning.PanelDepth))).AtMost(tuning.PanelDepth * tuning.MaxPanelVectors * p.lanes())
 	direct := w.Bool(p.Right.Across.Is(1)).And(p.N.RoundDown(p.lanes()).Eq(p.N))
 	return direct.And(small.Or(p.rows.AtMost(2 * tuning.BlockRows))).Not()
 }
 
-// packsLeft is true if the left operand's columns are far apart, and will be read for several panels.
+// packsLeft is true if the left operand would crowd into a few sets of the cache, and will be read for several panels.
 func (p piece) packsLeft() code.Num {
-	far := p.Left.Columns[0].Stride.Abs().AtLeast(tuning.FarBytes / p.Out.DType().Bytes())
-	return p.writer().Bool(p.Left.isTransposed()).And(far).And(p.columns.AtLeast(tuning.LeastPackedColumns))
+	w, bytes := p.writer(), p.Out.DType().Bytes()
+	left, plain := p.Left.matrix()
+	if p.Left.isTransposed() {
+		return left.Across.Abs().AtLeast(tuning.FarBytes / bytes).And(p.columns.AtLeast(tuning.LeastPackedColumns))
+	}
+	crowds := left.Down.RoundDown(tuning.CrowdingBytes / bytes).Eq(left.Down).And(left.Down.Ne(w.Int(0)))
+	return w.Bool(plain && left.Across.Is(1)).And(crowds).And(p.columns.AtLeast(tuning.LeastPackedColumns))
 }
 
 func (p piece) needsTotals() code.Num { return p.writer().Bool(p.long).And(p.K.AtLeast(longDepth + 1)) }
@@ -187,7 +192,7 @@ func (l layer) chunk(top, rows, columnOffsets, packsLeft code.Num) {
 				left: start.Get(), rowOffsets: rowOffsets, columnOffsets: columnOffsets.Move(k),
 				panel: code.Rows(l.right.Move(j.Mul(l.pitch)), l.stride).Below(k), out: l.Out.From(top, l.left.Add(j)),
 				rows: rows, depth: l.depth.Sub(k).Min(w.Int(tuning.PanelDepth)), columns: l.columns.Sub(j).Min(w.Int(l.panelWidth())),
-				sign: l.sign, adds: adds,
+				sign: l.sign, adds: adds, far: l.M.Mul(l.N).AtLeast(tuning.FewResults),
 			}.narrowest(l.widths(), l.panelVectors())
 		})
 	})
