@@ -11,7 +11,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"time"
@@ -28,12 +27,13 @@ func main() {
 	log.SetFlags(0)
 	file := flag.String("plot", "../bin/cnn.png", "the PNG `file` to draw, if any")
 	flag.Parse()
-	if err := run(context.Background(), os.Stdout, plan{pictures: 8000, side: 20, steps: 1000, batch: 32, channels: 16}, *file); err != nil {
+	if _, err := run(context.Background(), plan{pictures: 8000, side: 20, steps: 1000, batch: 32, channels: 16}, *file); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, w io.Writer, p plan, file string) error {
+// run returns the accuracy on new pictures, of a larger size and then of the size that the net learnt from.
+func run(ctx context.Context, p plan, file string) (accuracies []float64, _ error) {
 	bar := progressbar.NewOptions(p.steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
 		progressbar.OptionShowIts(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	var losses []float32
@@ -41,26 +41,27 @@ func run(ctx context.Context, w io.Writer, p plan, file string) error {
 		_ = bar.Add(1) // training goes on without a terminal
 		if losses = append(losses, loss); len(losses)%100 == 0 {
 			_ = bar.Clear()
-			fmt.Fprintf(w, "step %4d: loss %.4f\n", len(losses), loss)
+			fmt.Printf("step %4d: loss %.4f\n", len(losses), loss)
 		}
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var unseen album
 	var answers []int64
 	for _, side := range []int{p.side * 3 / 2, p.side} {
 		unseen = sketch(2, p.pictures/4, side)
 		if answers, err = modelgen.Classify(net, unseen.images); err != nil {
-			return err
+			return nil, err
 		}
-		fmt.Fprintf(w, "right on %.1f%% of %d new pictures, %d pixels wide\n", 100*unseen.accuracy(answers), len(answers), side)
+		accuracies = append(accuracies, unseen.accuracy(answers))
+		fmt.Printf("right on %.1f%% of %d new pictures, %d pixels wide\n", 100*unseen.accuracy(answers), len(answers), side)
 	}
 	if file == "" {
-		return nil
+		return accuracies, nil
 	}
-	fmt.Fprintln(w, "drawing", file)
-	return draw(file, losses, unseen, answers)
+	fmt.Println("drawing", file)
+	return accuracies, draw(file, losses, unseen, answers)
 }
 
 // train fits a new net to some pictures, and reports after each step.

@@ -28,7 +28,7 @@ type album struct {
 
 // sketch draws n shapes, each with a place, a size and a tilt of its own, and adds noise.
 func sketch(seed uint64, n, side int) album {
-	const noise, leastRadius, mostRadius, mostTilt = 0.25, 4, 7, 0.4
+	const noise, leastRadius, mostRadius, mostTilt = 0.2, 4, 7, 0.4
 	random := rand.New(rand.NewPCG(seed, 0))
 	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
 	a := album{images: tensor.Dense[float32]{Shape: []int{n, side, side}}}
