@@ -172,6 +172,13 @@ func TestTallSystems(t *testing.T) {
 			k.expect(fmt.Sprint("qᵀq of ", s), times(transposed(got[0]), got[0]), identities(s.batch, s.n), 40)
 			k.expect(fmt.Sprint("the normal equations of ", s), times(transposed(a), times(a, got[2])), times(transposed(a), sides), 40)
 		}
+		// The rounding errors of equal terms do not cancel. These columns are equal, so r has only one row.
+		const m = 100_000
+		for _, n := range []int{2, 17} {
+			a := matrices(1, m, n, func(_, _, _ int) float64 { return 0.7 })
+			want := matrices(1, n, n, func(_, i, _ int) float64 { return -0.7 * math.Sqrt(m) * float64(1-min(i, 1)) })
+			k.expect(fmt.Sprint("r of ", n, " long columns"), k.run(a, testkit.Random(1, 1, m, 0))[1], want, 40)
+		}
 	})
 }
 

@@ -26,17 +26,17 @@ func writeReflection(row, head, length, image code.Num) {
 		code.Fill(row, head.Plus(1), row.Like(0))
 		tail := func(v code.Num) code.Num { return vectorAt(row, v).As(ir.F64) }
 		tops, squares := w.Var(zeros), w.Var(zeros)
-		eachVector(row, head, length, func(v, _ code.Num) {
+		total := w.Var(addUp(row, head, length, []code.Var{squares}, func(v code.Num) {
 			tops.Set(greater(tail(v).Abs(), tops.Get()))
 			squares.AddProduct(tail(v), tail(v))
-		})
+		})[0])
 		top := tops.Get().Fold(ir.Max)
 		scale := rangeFactor(top.Max(first.Abs()))
 		w.If(scale.Ne(scale.Like(1)), func() {
 			squares.Set(zeros)
-			eachVector(row, head, length, func(v, _ code.Num) { squares.Add(tail(v).Mul(scale).Square()) })
+			total.Set(addUp(row, head, length, []code.Var{squares}, func(v code.Num) { squares.Add(tail(v).Mul(scale).Square()) })[0])
 		})
-		r := reflect(first.Mul(scale), squares.Get().Fold(ir.Add), top)
+		r := reflect(first.Mul(scale), total.Get(), top)
 		eachVector(row, head, length, func(v, _ code.Num) { row.Set(v, tail(v).Mul(scale).Mul(r.shrink).As(row.DType())) })
 		row.Set(head, r.head.As(row.DType()))
 		image.Store(r.image.Div(scale).As(row.DType()))
@@ -75,12 +75,11 @@ func reflectRows(u code.Num, m code.Matrix, count, from, length code.Num) {
 			// Past the last row it takes that row again, so all loads come before the stores.
 			rows := ir.Map(ir.Range(0, rowsAtOnce), func(i int) code.Num { return m.Row(top.Plus(i).Min(count.Plus(-1))) })
 			sums := zeroSums(u)
-			eachVector(u, from, length, func(v, _ code.Num) {
+			along := ir.Map(addUp(u, from, length, sums, func(v code.Num) {
 				for i, row := range rows {
 					sums[i].AddProduct(vectorAt(row, v), vectorAt(u, v))
 				}
-			})
-			along := ir.Map(sums, func(sum code.Var) code.Num { return sum.Get().Fold(ir.Add).Times(2) })
+			}), twice)
 			eachVector(u, from, length, func(v, _ code.Num) {
 				unit := vectorAt(u, v)
 				for i, old := range ir.Map(rows, func(row code.Num) code.Num { return vectorAt(row, v) }) {
@@ -119,11 +118,11 @@ func (r reflector) apply(us code.Matrix, first, end code.Num, m code.Matrix, cou
 			each(first, end, func(j code.Num) { reflectRows(us.Row(j), m, count, j, length) })
 		}, func() {
 			u, m, n, length := us.From(first, first), m.From(w.Int(0), first), end.Sub(first), length.Sub(first)
-			product.Of(r.gram, u, u.T(), n, length, n).Store()
+			product.Of(r.gram, u, u.T(), n, length, n).Long().Store()
 			w.For(w.Int(0), n, func(i code.Num) { r.gram.Set(i, i, u.Start.Like(0.5)) })
 			code.Copy(r.solved, u, n, length)
 			Triangle{Lower: backward}.substitute(r.gram, r.solved, n, length)
-			product.Of(r.along, m, u.T(), count, length, n).Store()
+			product.Of(r.along, m, u.T(), count, length, n).Long().Store()
 			product.Of(m, r.along, r.solved, count, n, length).Subtract()
 		})
 	})

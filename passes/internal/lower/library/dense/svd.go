@@ -84,15 +84,14 @@ func reflectColumns(a code.Matrix, last, heads, p, u, image, j, m code.Num) {
 	w, sums, places := m.Writer(), zeroSums(u), ir.Range(0, rowsAtOnce)
 	columns := ir.Map(places, func(i int) code.Num { return a.Row(w.Int(i)) })
 	lasts := ir.Map(places, func(i int) code.Num { return last.At(w.Int(i)) })
-	eachVector(u, j, m, func(v, _ code.Num) {
+	along := ir.Map(addUp(u, j, m, sums, func(v code.Num) {
 		p, u := vectorAt(p, v), vectorAt(u, v)
 		for i, column := range columns {
 			x := vectorAt(column, v).LessProduct(lasts[i], p)
 			column.Set(v, x)
 			sums[i].AddProduct(x, u)
 		}
-	})
-	along := ir.Map(sums, func(sum code.Var) code.Num { return sum.Get().Fold(ir.Add).Times(2) })
+	}), twice)
 	firsts := ir.Map(places, func(i int) code.Num { return columns[i].At(j).LessProduct(along[i], u.At(j)) })
 	eachVector(u, j, m, func(v, _ code.Num) {
 		total, u := vectorAt(image, v), vectorAt(u, v)

@@ -10,6 +10,7 @@
 package product
 
 import (
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
@@ -39,6 +40,12 @@ func Of(out, left, right code.Matrix, m, k, n code.Num) Product {
 // Lower returns p for a caller that will not read the results above the diagonal. Some of them are still written.
 func (p Product) Lower() Product {
 	p.overlap = p.writer().Int(1)
+	return p
+}
+
+// Long returns p for sums that may have very many terms, as a Dot's may. It is only for Store.
+func (p Product) Long() Product {
+	p.long = p.Out.DType() == ir.F32
 	return p
 }
 
