@@ -86,7 +86,7 @@ const (
 	// The text gives each callee once, ahead of the function.
 	//	%2 = call sizes=[n] callee=0 %0 %1 : f32[n]
 	Call
-	// AddDot is its first operand plus the Dot of the others. Only the last pass makes it, so that the sum is made in place.
+	// AddDot is its first operand plus the Dot of the others. Only tiling makes it, so that the sum is made in place.
 	//	%3 = adddot %0 %1 %2 : f32[m,n]
 	AddDot
 	// Builtin applies a [Routine] to each index of its operands' leading axes. Its Callee and Sizes are those

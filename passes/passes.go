@@ -86,7 +86,6 @@ func (t Target) pipeline() []pass {
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"tile", Scheduled, schedule.Tile(m)},
 		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(ir.Scan))},
-		{"add dots", Scheduled, onlyIf(!m.HasWarps(), each(schedule.AddDots))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"share", Scheduled, onlyIf(m.Calls, t.calls.Share)},
 	}

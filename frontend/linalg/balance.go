@@ -23,7 +23,8 @@ func withBalance(a aot.Array, factor func(scaled aot.Array) []aot.Array) (balanc
 	a = aot.StopGradient(a)
 	needed := extreme(a.Abs().Max(0)).Or(extreme(a.Abs().Max(1)))
 	all := common.Tracer.Shortcut(a.Graph(), needed, func() []aot.Array {
-		rows, columns := equilibrate(exponent(a))
+		rows, columns := equilibrate(exponent(a).As(aot.F32)) // which holds them exactly, in half the memory
+		rows, columns = rows.As(a.DType()), columns.As(a.DType())
 		s := balance{aot.Where(needed, rows, 0), aot.Where(needed, columns, 0), needed}
 		return append([]aot.Array{s.rows, s.columns}, factor(ldexp(a, s.elements().Neg()))...)
 	}, func() []aot.Array {

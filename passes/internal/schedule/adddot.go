@@ -3,12 +3,13 @@ package schedule
 import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/simplify"
 )
 
-// AddDots adds a product straight into a sum that is in memory already, which spares a pass over both. It goes after tiling.
+// addDots adds a product straight into a sum that is in memory already, which spares a pass over both.
 //
 //	add s, (dot x, y)  =>  adddot s, x, y
-func AddDots(f *ir.Func) *ir.Func {
+func addDots(f *ir.Func) *ir.Func {
 	if !f.Holds(ir.Dot) {
 		return f
 	}
@@ -20,7 +21,7 @@ func AddDots(f *ir.Func) *ir.Func {
 			}
 		}
 	})
-	return f.Transform(a.op)
+	return simplify.Prune(f.Transform(a.op))
 }
 
 type adder struct {
@@ -34,7 +35,7 @@ func (a adder) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	}
 	for i, sum := range op.Args {
 		if term := op.Args[1-i]; term.From(ir.Dot) != nil && a.uses[term] == 1 && a.uses[sum] == 1 && a.isStored(sum) {
-			return b.Emit(ir.Attrs{Kind: ir.AddDot}, append([]*ir.Value{args[i]}, args[1-i].Op.Args...), ir.Types(op.Results))
+			return []*ir.Value{multiply(b, args[1-i].Op, args[i])}
 		}
 	}
 	return ir.Copy(b, op, args)

@@ -118,3 +118,14 @@ func (f footprint) longWidth() ir.Size {
 	step := ir.Int(tuning.ChunkRows)
 	return width.Div(step).Mul(step).Max(width.Min(step)).Max(ir.Int(1))
 }
+
+// longRuns returns how many runs the tiles of a long group are dealt into. Its products add straight into their
+// sums, in their own type, so no run may be long. Beyond that, there are fewer if the sums are large.
+func longRuns(tiles ir.Size, sums []*ir.Value) ir.Size {
+	var bytes ir.Size
+	for _, v := range sums {
+		bytes = bytes.Add(bytesOf(v.DType, v.Shape))
+	}
+	affordable := ir.Int(tuning.LongTileBytes).Div(bytes.Mul(ir.Int(tuning.LeastLongTiles))).Min(ir.Int(tuning.MaxArrayRuns))
+	return tiles.Min(affordable.Max(ir.Int(tuning.LeastLongTiles))).Max(tiles.CeilDiv(ir.Int(tuning.SumBlock)))
+}

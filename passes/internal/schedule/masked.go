@@ -62,21 +62,36 @@ func uncleared(b *ir.Builder, v *ir.Value, i int) (whole, mask *ir.Value) {
 func splitMasks(f *ir.Func) *ir.Func {
 	var rule ir.Rule
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		if op.Kind != ir.Dot || len(args) == 2 {
-			return b.CopyWith(op, args, rule)
+		if hasMask(op) {
+			return []*ir.Value{multiply(b, &ir.Op{Attrs: op.Attrs, Args: args}, nil)}
 		}
-		last := args[0].Rank() - 1
-		own := last - 1 + op.Index
-		used := b.Reduce(ir.Or, args[2], []int{own})
-		product := func(b *ir.Builder) []*ir.Value { return []*ir.Value{b.Dot(args[0], args[1])} }
-		return b.If(b.Reduce(ir.And, used, ir.Range(0, last)), product, func(b *ir.Builder) []*ir.Value {
-			operands, other := slices.Clone(args), b.MoveAxis(args[1-op.Index], last, last-1)
-			operands[1-op.Index] = b.MoveAxis(b.Apply(ir.Select, b.Unreduce(used, other.Shape, []int{own}), other, b.Zeros(other.Type)), last, last-1)
-			return []*ir.Value{b.Dot(operands[0], operands[1])}
-		})
+		return b.CopyWith(op, args, rule)
 	}
-	if !f.Body.Contains(func(op *ir.Op) bool { return op.Kind == ir.Dot && len(op.Args) > 2 }) {
+	if !f.Body.Contains(hasMask) {
 		return f
 	}
 	return f.Transform(rule)
+}
+
+func hasMask(op *ir.Op) bool { return op.Kind == ir.Dot && len(op.Args) > 2 }
+
+// multiply emits what a Dot gives, with its mask spelled out if it has one. It adds that to a sum, unless that is nil.
+func multiply(b *ir.Builder, dot *ir.Op, sum *ir.Value) *ir.Value {
+	product := func(b *ir.Builder, operands []*ir.Value) []*ir.Value {
+		if sum == nil {
+			return []*ir.Value{b.Dot(operands[0], operands[1])}
+		}
+		return b.Emit(ir.Attrs{Kind: ir.AddDot}, []*ir.Value{sum, operands[0], operands[1]}, []ir.Type{sum.Type})
+	}
+	if !hasMask(dot) {
+		return product(b, dot.Args)[0]
+	}
+	last := dot.Args[0].Rank() - 1
+	own := []int{last - 1 + dot.Index}
+	used := b.Reduce(ir.Or, dot.Args[2], own)
+	return b.If(b.Reduce(ir.And, used, ir.Range(0, last)), func(b *ir.Builder) []*ir.Value { return product(b, dot.Args) }, func(b *ir.Builder) []*ir.Value {
+		operands, other := slices.Clone(dot.Args), b.MoveAxis(dot.Args[1-dot.Index], last, last-1)
+		operands[1-dot.Index] = b.MoveAxis(b.Apply(ir.Select, b.Unreduce(used, other.Shape, own), other, b.Zeros(other.Type)), last, last-1)
+		return product(b, operands)
+	})[0]
 }

@@ -21,7 +21,7 @@ func Tile(m machine.Machine) func(*ir.Func) *ir.Func {
 	if m.HasWarps() {
 		return s.tile
 	}
-	return func(f *ir.Func) *ir.Func { return s.tile(f.Each(joinMasks)).Each(splitMasks) }
+	return func(f *ir.Func) *ir.Func { return s.tile(f.Each(joinMasks)).Each(addDots).Each(splitMasks) }
 }
 
 // A setting is where a region runs.
@@ -119,11 +119,11 @@ func (g *group) inUnits(v *ir.Value, axis int, n ir.Size) ir.Shape {
 }
 
 // combiner returns the function that combines the tiles' parts of v, and the type in which it does so.
-func combiner(v *ir.Value) (ir.Fn, ir.DType) {
+func (g *group) combiner(v *ir.Value) (ir.Fn, ir.DType) {
 	switch {
 	case v.Op.Kind == ir.Reduce && v.Op.Fn != ir.Add:
 		return v.Op.Fn, v.DType
-	case v.DType == ir.F32 && v.Op.Kind != ir.Scatter:
+	case v.DType == ir.F32 && v.Op.Kind != ir.Scatter && (!g.long || v.Op.Kind != ir.Dot): // see longRuns
 		return ir.Add, ir.F64
 	}
 	return ir.Add, v.DType
@@ -137,8 +137,11 @@ func (t tiler) emit(g *group, outs []*ir.Value) {
 	sums := slices.DeleteFunc(slices.Clone(outs), tiled)
 	joined := slices.DeleteFunc(outs, func(v *ir.Value) bool { return !tiled(v) })
 	runs := t.runs(g.size.CeilDiv(width), sums)
+	if g.long && slices.ContainsFunc(sums, func(v *ir.Value) bool { return v.Op.Kind == ir.Dot }) {
+		runs = longRuns(g.size.CeilDiv(width), sums)
+	}
 	starts := ir.Map(sums, func(v *ir.Value) *ir.Value {
-		fn, dtype := combiner(v)
+		fn, dtype := g.combiner(v)
 		return b.Broadcast(b.Const(ir.Type{DType: dtype}, fn.Identity(dtype)), v.Shape, nil)
 	})
 	attrs := ir.Attrs{Kind: ir.Tile, Sizes: ir.Shape{g.size, width, runs}, Names: []string{b.FreshSize(), b.FreshSize()}, Carries: len(sums)}
@@ -152,7 +155,7 @@ func (t tiler) emit(g *group, outs []*ir.Value) {
 		return (&tile{t, g, ir.Name(attrs.Names[0]), ir.Name(attrs.Names[1]), ir.Env{}}).body(sums, sofar, joined)
 	}))
 	for i, v := range sums {
-		fn, _ := combiner(v)
+		fn, _ := g.combiner(v)
 		t.env[v] = b.Convert(b.Reduce(fn, results[i], []int{0}), v.DType)
 	}
 	for i, v := range joined {
@@ -178,7 +181,7 @@ func (t *tile) body(sums, sofar, joined []*ir.Value) []*ir.Value {
 		t.made.Set(op.Results, t.narrow(t.cuts[op])(t.b, op, args))
 	}
 	for i, v := range sums {
-		if fn, dtype := combiner(v); v.Op.Kind != ir.Scatter {
+		if fn, dtype := t.combiner(v); v.Op.Kind != ir.Scatter {
 			t.made[v] = t.b.Apply(fn, sofar[i], t.b.Convert(t.made[v], dtype))
 		}
 	}

@@ -145,15 +145,17 @@ const (
 	ShortRows = 4
 	// MaxPanelVectors is the widest block. A wider one leaves no registers for the operands.
 	MaxPanelVectors = 4
-	// PanelDepth is the number of terms that a block adds up at once. Its panel is then 32 KiB, for the level 1 cache. (order)
-	PanelDepth = 128
-	// ChunkRows is the number of rows that go past a panel while it is there. It is a multiple of each height of block.
+	// PanelDepth is the number of terms that a block adds up at once, and of rows of the right operand that are packed
+	// together. With half as many, starting and ending a block takes a tenth of the time on AVX2. (order)
+	PanelDepth = 256
+	// LongPanels is the number of those that are added up in f32. A longer sum goes on in f64. (order)
+	LongPanels = 16
+	// ChunkRows is the number of rows that go past one panel before the next. It is a multiple of each height of block.
 	ChunkRows = 48
-	// PackDepth is the number of rows of the right operand that are packed at once. The results go through memory once for each so many.
-	PackDepth = 256
-	// WidePackBytes and NarrowPackBytes are what is packed at once: half of the level 2 cache that goes with AVX-512, and with AVX2.
-	WidePackBytes   = 512 << 10
-	NarrowPackBytes = 256 << 10
+	// WidePackBytes is what is packed at once with AVX-512: most of its level 2 cache. Narrower registers read a panel slowly
+	// enough for the level 3 cache to keep up, so they pack more, and read the left operand less often.
+	WidePackBytes   = 768 << 10
+	NarrowPackBytes = 1 << 20
 	// StackBytes is the most scratch that a kernel takes on the stack. Getting other memory would show in the time of so little work.
 	StackBytes = 32 << 10
 	// FarBytes is the distance between the columns of a transposed left operand at which they would crowd into a few sets of the cache.
@@ -184,6 +186,8 @@ const (
 	ProductWarps = 8
 	WarpRows     = 8
 	WarpVectors  = 4
+	// WarpDepth is the number of terms that a GPU adds up before it goes on in f64. (order)
+	WarpDepth = 128
 	// WarpMatrix is the most elements of a matrix that is left to one warp in a Vmap of loops. A larger one could fill a block.
 	WarpMatrix = 1024
 )
@@ -206,8 +210,8 @@ const (
 	// FewReflectedRows is the most that are reflected one by one. A block takes about as long to prepare as to apply to so many.
 	FewReflectedRows = 32
 	// LoggedSweeps of rotations are applied together, to RotationWindow pairs of rows at a time. The rows that those span
-	// take 24 KiB, for the level 1 cache.
-	LoggedSweeps   = 64
+	// take 32 KiB, for the level 1 cache.
+	LoggedSweeps   = 96
 	RotationWindow = 32
 	// IterationCost is how many times the work of a factorisation the eigenvectors take.
 	IterationCost = 8
@@ -253,10 +257,10 @@ const (
 	// ColumnShare scales the gain of a group with products whose tiles are columns. Those are short runs of memory, where rows are one long one.
 	ColumnShare = 0.5
 	// A long group is worth compiling a region twice for if it has LongShare of its work. A call takes it if it has at least
-	// LeastLongTiles, and each keeps at most LongTileBytes. That counts all its arrays, of which about a third are live at once.
+	// LeastLongTiles, and each keeps at most LongTileBytes, which a level 3 cache still holds.
 	LongShare      = 0.5
 	LeastLongTiles = 4
-	LongTileBytes  = 4 << 20
+	LongTileBytes  = 16 << 20
 	// ManyOps is the number of ops beyond which a group takes several nests, whatever they are.
 	ManyOps = 400
 	// MaxRuns and MaxArrayRuns bound the runs of tiles, which go to threads. Each run has its own

@@ -137,7 +137,12 @@ func (b Batch) liesByRows(i int) bool {
 }
 
 // Read copies the group's items of array i to room that is Interleaved for them.
-func (g Group) Read(i int, into Matrix) { g.move(i, into, Copy) }
+func (g Group) Read(i int, into Matrix) {
+	g.move(i, into, Copy)
+	// The next group is asked for now, to arrive while this one is worked on.
+	next := g.first[i].Start.Move(g.Dim(g.Arrays[i].Strides[len(g.Shape)-1]).Times(into.Lanes))
+	g.For(g.Int(0), g.Dim(g.Dims(i).Elements()), func(line Num) { next.Move(line.Times(into.Lanes)).PrefetchLater() }).Short()
+}
 
 // Write is the reverse of Read.
 func (g Group) Write(i int, from Matrix) {

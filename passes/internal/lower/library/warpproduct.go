@@ -86,10 +86,10 @@ func (t sharedTile) compute(s emit.Scope) {
 		return ir.Map(ir.Range(0, warpRows*tileVectors), func(int) *loop.Instr { return b.Var(b.Const(loop.Type{DType: dtype, Lanes: t.lanes}, 0)) })
 	}
 	totals := zeros(s.B, wide)
-	s.For(s.B.Int(0), depth, tuning.PanelDepth, func(s emit.Scope, start *loop.Instr) {
+	s.For(s.B.Int(0), depth, tuning.WarpDepth, func(s emit.Scope, start *loop.Instr) {
 		b := s.B
 		sums := zeros(b, t.dtype)
-		s.For(start, b.Apply(ir.Min, depth, plus(b, start, tuning.PanelDepth)), t.lanes, func(s emit.Scope, from *loop.Instr) {
+		s.For(start, b.Apply(ir.Min, depth, plus(b, start, tuning.WarpDepth)), t.lanes, func(s emit.Scope, from *loop.Instr) {
 			t.fill(s, from)
 			s.B.Do(loop.Barrier, 0)
 			s.For(s.B.Int(0), s.B.Int(int64(t.lanes)), 1, func(s emit.Scope, k *loop.Instr) { t.step(s.B, k, sums) })

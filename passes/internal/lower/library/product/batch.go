@@ -48,7 +48,7 @@ func (p Product) inRuns() {
 	p.passTo(w.Function("runs of a matrix product")).Body(func() {
 		few := code.Work(p.M, p.N).AtMost(tuning.FewResults).And(p.K.AtLeast(2 * tuning.RunDepth))
 		w.IfElse(few.Not(), p.share, func() {
-			depth := p.K.CeilDiv(p.K.Over(tuning.RunDepth).Min(w.Int(tuning.MaxArrayRuns))).RoundUp(tuning.PackDepth)
+			depth := p.K.CeilDiv(p.K.Over(tuning.RunDepth).Min(w.Int(tuning.MaxArrayRuns))).RoundUp(tuning.PanelDepth)
 			runs, size := p.K.CeilDiv(depth), p.M.Mul(p.N)
 			w.WithScratch(p.Out.DType(), runs.Mul(size), func(partials code.Num) {
 				w.Tasks(runs, code.Work(size, p.K).Scaled(tuning.MultiplyCost), 1, func(from, to code.Num) {

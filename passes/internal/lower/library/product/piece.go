@@ -7,7 +7,7 @@ import (
 )
 
 // longDepth is how much of a sum is made in the result itself. A longer one of f32 goes on in f64.
-const longDepth = tuning.SumBlock * tuning.PanelDepth
+const longDepth = tuning.LongPanels * tuning.PanelDepth
 
 // A piece is some rows and columns of the results, and the memory that they need.
 type piece struct {
@@ -55,7 +55,7 @@ func (p piece) tiny() {
 // withRoom finds the scratch memory.
 func (p piece) withRoom() {
 	w, t := p.writer(), p.Out.DType()
-	depth, width := p.K.Min(w.Int(tuning.PackDepth)), p.columns.RoundUp(p.panelWidth()).Min(w.Int(p.packWidth()))
+	depth, width := p.K.Min(w.Int(tuning.PanelDepth)), p.columns.RoundUp(p.panelWidth()).Min(w.Int(p.packWidth()))
 	right := p.packsRight().Choose(depth.Mul(width), w.Int(0))
 	left := p.packsLeft().Choose(w.Int(tuning.ChunkRows*leftPitch), w.Int(0))
 	totals := p.needsTotals().Choose(p.rows.Min(w.Int(tuning.BandRows)).Mul(width).Times(ir.F64.Bytes()/t.Bytes()), w.Int(0))
@@ -66,7 +66,7 @@ func (p piece) withRoom() {
 }
 
 // leftPitch is the distance between the packed rows of the left operand. It is not a power of two, so they do not compete in the cache.
-const leftPitch = tuning.PackDepth + 16
+const leftPitch = tuning.PanelDepth + 16
 
 // packsRight is false if the right operand's rows are whole vectors, and it is small or will be read only by a block or two.
 func (p piece) packsRight() code.Num {
@@ -126,9 +126,9 @@ type layer struct {
 // layers goes through the terms. If there are none, one empty layer writes the zeros.
 func (p piece) layers(packsRight, packsLeft code.Num) {
 	w := p.writer()
-	columnOffsets := w.Stack(ir.I64, tuning.PackDepth+w.Lanes(ir.I64.Bytes()))
-	w.Steps(w.Int(0), p.K.Max(w.Int(1)), tuning.PackDepth, func(from code.Num) {
-		l := layer{piece: p, from: from, depth: p.K.Sub(from).Min(w.Int(tuning.PackDepth))}
+	columnOffsets := w.Stack(ir.I64, tuning.PanelDepth+w.Lanes(ir.I64.Bytes()))
+	w.Steps(w.Int(0), p.K.Max(w.Int(1)), tuning.PanelDepth, func(from code.Num) {
+		l := layer{piece: p, from: from, depth: p.K.Sub(from).Min(w.Int(tuning.PanelDepth))}
 		source := p.Right.From(p.first.Add(from), p.left)
 		right, pitch, stride := w.Var(source.Start), w.Var(w.Int(1)), w.Var(source.Down)
 		w.If(packsRight, func() {
@@ -181,20 +181,17 @@ func (l layer) chunk(top, rows, columnOffsets, packsLeft code.Num) {
 		tabulate(rowOffsets, []Axis{{rows, w.Int(leftPitch)}}, w.Int(0), rows)
 		start.Set(l.leftRoom)
 	}, func() { tabulate(rowOffsets, l.Left.Rows, top, rows) })
-	w.Steps(w.Int(0), l.depth.Max(w.Int(1)), tuning.PanelDepth, func(k code.Num) {
-		done := l.from.Add(k)
-		adds := l.adds.Or(done.AtLeast(1))
-		if l.long { // each later run starts afresh
-			adds = adds.And(done.IsZero().Or(done.RoundDown(longDepth).Ne(done)))
-		}
-		w.Steps(w.Int(0), wanted, l.panelWidth(), func(j code.Num) {
-			blocks{
-				left: start.Get(), rowOffsets: rowOffsets, columnOffsets: columnOffsets.Move(k),
-				panel: code.Rows(l.right.Move(j.Mul(l.pitch)), l.stride).Below(k), out: l.Out.From(top, l.left.Add(j)),
-				rows: rows, depth: l.depth.Sub(k).Min(w.Int(tuning.PanelDepth)), columns: l.columns.Sub(j).Min(w.Int(l.panelWidth())),
-				sign: l.sign, adds: adds, far: l.M.Mul(l.N).AtLeast(tuning.FewResults),
-			}.narrowest(l.widths(), l.panelVectors())
-		})
+	adds := l.adds.Or(l.from.AtLeast(1))
+	if l.long { // each later run starts afresh
+		adds = adds.And(l.from.IsZero().Or(l.from.RoundDown(longDepth).Ne(l.from)))
+	}
+	w.Blocks(wanted, l.panelWidth(), func(j, _ code.Num) {
+		blocks{
+			left: start.Get(), rowOffsets: rowOffsets, columnOffsets: columnOffsets,
+			panel: code.Rows(l.right.Move(j.Mul(l.pitch)), l.stride), out: l.Out.From(top, l.left.Add(j)),
+			rows: rows, depth: l.depth, columns: l.columns.Sub(j).Min(w.Int(l.panelWidth())),
+			sign: l.sign, adds: adds, far: l.M.Mul(l.N).AtLeast(tuning.FewResults),
+		}.narrowest(l.widths(), l.panelVectors())
 	})
 }
 

@@ -74,7 +74,7 @@ func (p Product) packWidth() int {
 	if p.writer().IsWide() {
 		bytes = tuning.WidePackBytes
 	}
-	return bytes / tuning.PackDepth / p.Out.DType().Bytes()
+	return bytes / tuning.PanelDepth / p.Out.DType().Bytes()
 }
 
 // passTo makes p the argument of a function.
