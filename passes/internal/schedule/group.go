@@ -22,6 +22,7 @@ type group struct {
 	// Some values of a long group have an axis that is a multiple of its size.
 	size ir.Size
 	long bool
+	only bool // its region has no other form
 }
 
 // A search looks for groups among the ops of one region.

@@ -41,13 +41,17 @@ func weight(ops []*ir.Op) (total float64) {
 	return total
 }
 
-// chooseLong emits a region in both ways.
+// chooseLong emits a region in both ways. If it is too long for that, and any one row can be a tile, it has only
+// the long form. A short batch is then a single tile, and pays for one more pass over the weights.
 func (s setting) chooseLong(b *ir.Builder, long search, g *group, args []*ir.Value) []*ir.Value {
 	s.chosen = true
 	tiled := func(b *ir.Builder) []*ir.Value {
 		t := s.newTiler(b, long.region, args)
 		t.tileGroup(g, long.region.Ops)
 		return t.env.Get(long.region.Results)
+	}
+	if g.only = !g.merges() && weight(long.region.Ops) > tuning.TwiceWeight; g.only {
+		return tiled(b)
 	}
 	width, bytes := long.tileWidth(g), g.footprint(long.stored(g)).bytes
 	atMost := func(x, y ir.Size) *ir.Value { return b.Apply(ir.Le, b.DimValue(x), b.DimValue(y)) }

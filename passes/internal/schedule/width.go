@@ -190,7 +190,11 @@ func (s search) tileWidth(g *group) ir.Size {
 	f := g.footprint(stored)
 	if g.long {
 		f.bytes = f.bytes.Add(s.reread(g))
-		return f.longWidth()
+		width := f.longWidth()
+		if g.only { // a few tiles would share threads badly, where one lets each op share them
+			return width.Max(g.size.Mul(ir.Int(1).Sub(g.size.Div(width).Div(ir.Int(tuning.LeastLongTiles)).Min(ir.Int(1)))))
+		}
+		return width
 	}
 	least, step := ir.Int(1), ir.Int(1)
 	switch {
