@@ -8,6 +8,7 @@ import (
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/linalg"
 	"github.com/aotc/aotc/frontend/ode"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
@@ -169,9 +170,13 @@ func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 		return ode.DormandPrince(func(_, y array) array { return y }, times, times, ode.Settings{}).Y
 	})
 	logging := testkit.Trace(t, "x:f64[n]", gradOf(sweep(insertionSort)))
+	factors := testkit.Trace(t, "x:f64[n,n]", linalg.Cholesky)
+	layers := testkit.Trace(t, "w:f64[d,d] x:f64[n,d]", func(w, x array) array {
+		return aot.Grad(w, func(w array) array { return x.Dot(w).Tanh().Dot(w).Tanh().Sum() })
+	})
 	seen := map[ir.Kind]bool{}
 	for _, stage := range passes.Stages() {
-		for _, p := range []*testkit.Program{p, solve, logging} {
+		for _, p := range []*testkit.Program{p, solve, logging, factors, layers} {
 			expectTextReadsBack(t, p.At(stage))
 			p.At(stage).Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
 		}

@@ -28,7 +28,15 @@ func (s setting) findLong(r *ir.Region) (search, *group) {
 	if g == nil || tuning.LongShare*weight(r.Ops) > weight(g.ops) {
 		return long, nil
 	}
+	if plain := newSearch(r, s).find(r.Ops); plain != nil && !g.merges() && plain.covers(g) {
+		return long, nil
+	}
 	return long, g
+}
+
+// covers reports whether g has all the products of another group, which then has nothing more to keep in the cache.
+func (g *group) covers(other *group) bool {
+	return !slices.ContainsFunc(other.ops, func(op *ir.Op) bool { return op.Kind == ir.Dot && !g.member[op] })
 }
 
 // weight counts the ops that do some work.
