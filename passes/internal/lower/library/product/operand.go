@@ -26,28 +26,33 @@ func (o Operand) matrix() (code.Matrix, bool) {
 	return code.Matrix{Start: o.Start, Down: o.Rows[0].Stride, Across: o.Columns[0].Stride, Lanes: 1}, len(o.Rows)+len(o.Columns) == 2
 }
 
-// passTo makes o the argument of a function, which knows only which stride of a plain matrix is 1.
+// passTo makes o the argument of a function, which knows none of its strides.
 func (o *Operand) passTo(f code.Function) code.Function {
-	_, plain := o.matrix()
 	o.Rows, o.Columns = slices.Clone(o.Rows), slices.Clone(o.Columns)
 	for _, group := range [][]Axis{o.Rows, o.Columns} {
 		for i := range group {
 			if i > 0 { // the outermost axis is as long as the product needs
 				f.With(&group[i].Size)
 			}
-			if plain && group[i].Stride.Is(1) {
-				f.With(code.Known(&group[i].Stride))
-			} else {
-				f.With(&group[i].Stride)
-			}
+			f.With(&group[i].Stride)
 		}
 	}
 	return f.With(&o.Start).For(len(o.Rows), len(o.Columns))
 }
 
-func (o Operand) isTransposed() bool {
-	m, plain := o.matrix()
-	return plain && m.Down.Is(1) && !m.Across.Is(1)
+func isUnit(stride code.Num) code.Num { return stride.Eq(stride.Like(1)) }
+
+// copyAny is [code.Copy] to dense rows from a matrix whose strides are known only to the call.
+func copyAny(to, from code.Matrix, rows, columns code.Num) {
+	w := rows.Writer()
+	to = to.Loose()
+	w.Serial("copy of an operand", &to, &from.Start, &from.Down, &from.Across, &rows, &columns).Body(func() {
+		byRows, byColumns := from, from
+		byRows.Across, byColumns.Down = w.Int(1), w.Int(1)
+		w.IfElse(isUnit(from.Across), func() { code.Copy(to, byRows, rows, columns) }, func() {
+			w.IfElse(isUnit(from.Down), func() { code.Copy(to, byColumns, rows, columns) }, func() { code.Copy(to, from, rows, columns) })
+		})
+	})
 }
 
 // tabulate writes the offsets of some consecutive indices of a group of axes. The table has room for a vector more.

@@ -38,11 +38,10 @@ func (p piece) isTiny() code.Num {
 func (p piece) tiny() {
 	w, lanes := p.writer(), p.lanes()
 	left, _ := p.Left.matrix()
-	right, only := p.Right, w.First(p.N, lanes)
-	if !right.Across.Is(1) {
-		right = code.Rows(w.Stack(right.DType(), tuning.TinySide*lanes), w.Int(lanes))
-		code.Copy(right, p.Right, p.K, p.N)
-	}
+	room := code.Rows(w.Stack(p.Right.DType(), tuning.TinySide*lanes), w.Int(lanes))
+	dense := isUnit(p.Right.Across)
+	w.If(dense.Not(), func() { copyAny(room, p.Right, p.K, p.N) })
+	right, only := code.Rows(dense.Choose(p.Right.Start, room.Start), dense.Choose(p.Right.Down, room.Down)), w.First(p.N, lanes)
 	w.For(w.Int(0), p.M, func(i code.Num) {
 		sum := w.Var(p.sign.Like(0).Splat(lanes))
 		w.For(w.Int(0), p.K, func(k code.Num) { sum.AddProduct(left.At(i, k), only.Load(right.Row(k))) }).Short()
@@ -72,7 +71,7 @@ const leftPitch = tuning.PanelDepth + 16
 func (p piece) packsRight() code.Num {
 	w := p.writer()
 	small := p.Right.Down.Abs().Mul(p.K.Min(w.Int(tuning.PanelDepth))).AtMost(tuning.PanelDepth * tuning.MaxPanelVectors * p.lanes())
-	direct := w.Bool(p.Right.Across.Is(1)).And(p.N.RoundDown(p.lanes()).Eq(p.N))
+	direct := isUnit(p.Right.Across).And(p.N.RoundDown(p.lanes()).Eq(p.N))
 	return direct.And(small.Or(p.rows.AtMost(2 * tuning.BlockRows))).Not()
 }
 
@@ -80,11 +79,12 @@ func (p piece) packsRight() code.Num {
 func (p piece) packsLeft() code.Num {
 	w, bytes := p.writer(), p.Out.DType().Bytes()
 	left, plain := p.Left.matrix()
-	if p.Left.isTransposed() {
-		return left.Across.Abs().AtLeast(tuning.FarBytes / bytes).And(p.columns.AtLeast(tuning.LeastPackedColumns))
+	if !plain {
+		return w.Bool(false)
 	}
-	crowds := left.Down.RoundDown(tuning.CrowdingBytes / bytes).Eq(left.Down).And(left.Down.Ne(w.Int(0)))
-	return w.Bool(plain && left.Across.Is(1)).And(crowds).And(p.columns.AtLeast(tuning.LeastPackedColumns))
+	far := isUnit(left.Down).And(left.Across.Abs().AtLeast(tuning.FarBytes / bytes))
+	crowds := isUnit(left.Across).And(left.Down.RoundDown(tuning.CrowdingBytes / bytes).Eq(left.Down)).And(left.Down.Ne(w.Int(0)))
+	return far.Or(crowds).And(p.columns.AtLeast(tuning.LeastPackedColumns))
 }
 
 func (p piece) needsTotals() code.Num { return p.writer().Bool(p.long).And(p.K.AtLeast(longDepth + 1)) }
@@ -154,20 +154,21 @@ func (l layer) pack(packed, source code.Matrix) {
 		first := column.RoundDown(width)
 		return code.Rows(packed.Start.Move(first.Mul(l.depth)).Move(column.Sub(first)), packed.Down)
 	}
-	if source.Across.Is(1) {
+	w.IfElse(isUnit(source.Across), func() {
+		source := code.Rows(source.Start, source.Down)
 		w.For(w.Int(0), l.depth, func(k code.Num) {
 			w.Vectors(l.columns, lanes, func(j code.Num, only code.Mask) {
 				source.Address(k.Plus(tuning.PrefetchRows), j).Prefetch()
 				panelOf(j).Row(k).Store(only.Load(source.Address(k, j)))
 			})
 		})
-		return
-	}
-	whole := l.columns.RoundDown(lanes)
-	w.If(whole.Lt(l.columns), func() {
-		w.For(w.Int(0), l.depth, func(k code.Num) { panelOf(whole).Row(k).Store(l.sign.Like(0).Splat(lanes)) }).Short()
+	}, func() {
+		whole := l.columns.RoundDown(lanes)
+		w.If(whole.Lt(l.columns), func() {
+			w.For(w.Int(0), l.depth, func(k code.Num) { panelOf(whole).Row(k).Store(l.sign.Like(0).Splat(lanes)) }).Short()
+		})
+		w.Blocks(l.columns, width, func(j, columns code.Num) { copyAny(panelOf(j), source.From(w.Int(0), j), l.depth, columns) })
 	})
-	w.Blocks(l.columns, width, func(j, columns code.Num) { code.Copy(panelOf(j), source.From(w.Int(0), j), l.depth, columns) })
 }
 
 // chunk multiplies some rows of the left operand, which stay in the cache, by each panel in turn.
@@ -177,7 +178,7 @@ func (l layer) chunk(top, rows, columnOffsets, packsLeft code.Num) {
 	wanted := top.Add(rows).Plus(-1).Add(l.overlap).Sub(l.left).Min(l.columns)
 	w.IfElse(packsLeft.And(wanted.AtLeast(1)), func() {
 		left, _ := l.Left.matrix()
-		code.Copy(code.Rows(l.leftRoom, w.Int(leftPitch)), left.From(top, l.first.Add(l.from)), rows, l.depth)
+		copyAny(code.Rows(l.leftRoom, w.Int(leftPitch)), left.From(top, l.first.Add(l.from)), rows, l.depth)
 		tabulate(rowOffsets, []Axis{{rows, w.Int(leftPitch)}}, w.Int(0), rows)
 		start.Set(l.leftRoom)
 	}, func() { tabulate(rowOffsets, l.Left.Rows, top, rows) })

@@ -84,12 +84,12 @@ func (p Product) packWidth() int {
 	return bytes / tuning.PanelDepth / p.Out.DType().Bytes()
 }
 
-// passTo makes p the argument of a function.
+// passTo makes p the argument of a function. A gradient has products with either operand transposed, and
+// they all share that function, since it is told the operands' strides only when it is called.
 func (p *Product) passTo(f code.Function) code.Function {
-	if p.Out = p.Out.Loose(); p.Right.Across.Is(1) {
-		p.Right = p.Right.Loose()
-	}
-	return p.Left.passTo(f).With(&p.Right, &p.Out, &p.M, &p.K, code.Known(&p.N), &p.first, &p.sign, &p.adds, &p.overlap).For(code.Choice(p.long))
+	p.Out = p.Out.Loose()
+	f = p.Left.passTo(f).With(&p.Right.Start, &p.Right.Down, &p.Right.Across, &p.Out)
+	return f.With(&p.M, &p.K, code.Known(&p.N), &p.first, &p.sign, &p.adds, &p.overlap).For(code.Choice(p.long))
 }
 
 // share cuts the results into pieces, if there is work enough for threads.
