@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
 )
 
 // fold returns a simpler value equal to the result of op, an array op, or nil.
@@ -169,6 +170,9 @@ func foldReduce(b *ir.Builder, op *ir.Op) *ir.Value {
 		case reduced:
 			repeats = repeats.Mul(n)
 		}
+	}
+	if op.Usage && len(inner) > 0 && axes.Large(from.Args[0].Shape) {
+		return nil // the scheduler must still know it for what it is
 	}
 	x, count := b.Reduce(op.Fn, from.Args[0], inner), b.DimValue(repeats)
 	if op.Fn == ir.Add {
