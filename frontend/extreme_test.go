@@ -1,6 +1,7 @@
 package frontend_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -194,5 +195,22 @@ func TestTopK(t *testing.T) {
 	err := testkit.BuildError("x:f64[3]", func(x array) (values, index array) { return x.TopK(0, 4) })
 	if err == nil || !strings.Contains(err.Error(), "needs 4 <= 3") {
 		t.Errorf("got the error %v", err)
+	}
+}
+
+func TestTopKOfALongAxisKeepsTiesInOrder(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n] k", func(x array, k aot.Dim) (values, index array) { return x.TopK(0, k) })
+	for _, s := range [][2]int{{0, 0}, {32, 1}, {95, 0}, {95, 2}, {96, 96}, {333, 4}, {333, 40}} {
+		n, k := s[0], s[1]
+		x := ir.Map(testkit.Floats(testkit.Random(uint64(k), n)), func(x float64) float64 { return math.Round(20 * x) })
+		if n > 300 {
+			x[70], x[n-1] = nan, nan
+		}
+		order := ir.Range(0, n)
+		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(-x[i], -x[j]) }) // which puts NaNs first
+		if got := p.Run(x, k)[1]; !slices.Equal(ir.Map(got.Data, func(i ir.Scalar) int { return int(i) }), order[:k]) {
+			t.Errorf("the %d largest of %d are at %v, want %v", k, n, got.Data, order[:k])
+		}
 	}
 }

@@ -86,3 +86,16 @@ func TestATransposedCopyIsRightAtEveryEdge(t *testing.T) {
 		p.Run(testkit.Random(1, s[:]...), testkit.Random(2, s[1:]...))
 	}
 }
+
+func TestTheCotangentsOfTheGatesOfACellAreJoinedAndNotAdded(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "z:f64[3*h] h", func(z array, h aot.Dim) array {
+		return aot.Grad(z, func(z array) array {
+			return z.Slice(0, h.Mul(2), h.Mul(3)).Mul(z.Slice(0, 0, h)).Mul(z.Slice(0, h, h.Mul(2))).Sum()
+		})
+	})
+	if f := p.At(passes.Scheduled); f.Body.Contains(ir.Is(ir.Pad)) {
+		t.Errorf("a Pad is left in\n%s", f)
+	}
+	testkit.Expect(t, p.Run([]int{1, 2, 3, 4, 5, 6}, 2), []int{15, 24, 5, 12, 3, 8})
+}

@@ -68,6 +68,9 @@ func (s search) cutThrough(op *ir.Op, p axes.Place) cut {
 	if op.Kind == ir.Dot && !s.long && !t.has(op.Results[0]) && mayOutweigh(op) {
 		return nil
 	}
+	if op.Kind == ir.Scatter && !s.HasWarps() && !t.has(op.Results[0]) && op.Results[0].Rank() > op.Args[1].Rank() && typical(op.Results[0].Shape) > typical(op.Args[1].Shape) {
+		return nil // each run of tiles would clear and add a whole matrix for the sake of a line of it
+	}
 	return t
 }
 

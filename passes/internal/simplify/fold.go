@@ -19,6 +19,9 @@ func fold(b *ir.Builder, op *ir.Op) *ir.Value {
 		if v := foldIdentity(op); v != nil {
 			return v
 		}
+		if v := foldPads(b, op); v != nil {
+			return v
+		}
 		return foldElementwise(b, op)
 	case ir.Reduce:
 		if v := foldTotal(b, op); v != nil {

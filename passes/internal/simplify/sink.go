@@ -8,7 +8,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// Sink copies constants, counters and broadcasts into each region that uses them,
+// Sink copies constants, counters, broadcasts and windows into each region that uses them,
 // where fusion makes them free. As captures they would have to be stored. It also copies
 // a choice that sizes alone make to its branch, whose other cases then take no memory.
 //
@@ -41,11 +41,21 @@ func Sink(f *ir.Func) *ir.Func {
 		}
 		return copies[k]
 	}
+	var patches func(b *ir.Builder, v *ir.Value) *ir.Value
+	patches = func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Owner == b.Region || !overlaps(v) {
+			return v
+		}
+		return ir.Copy(b, v.Op, []*ir.Value{patches(b, v.Op.Args[0])})[0]
+	}
 	var rule ir.Rule
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		operands, captures := op.Split(args)
 		if op.Kind == ir.Switch && flow.BySizes(operands[0]) {
 			choose(operands[0])
+		}
+		if ir.Is(ir.Dot, ir.AddDot, ir.Elementwise)(op) { // these read all of an operand, so a copy for each would be no worse than they are
+			operands = ir.Map(operands, func(v *ir.Value) *ir.Value { return patches(b, v) })
 		}
 		return b.Remake(op, append(localAll(b, operands), captures...), func(b *ir.Builder, r *ir.Region, params []*ir.Value) []*ir.Value {
 			return localAll(b, b.InlineWith(r, params, rule))
@@ -57,6 +67,11 @@ func Sink(f *ir.Func) *ir.Func {
 // free reports whether v costs less to compute than to load.
 func free(v *ir.Value) bool {
 	return v.Op != nil && (v.Op.Kind.Has(ir.Source) || v.Op.Kind == ir.Broadcast || v.Op.Kind.Has(ir.Layout) && free(v.Op.Args[0]) || positional(v, 0))
+}
+
+// overlaps reports whether v is a view of windows, such as the patches of an image. Stored, it would be many times the size of its source.
+func overlaps(v *ir.Value) bool {
+	return v.Op != nil && (v.Op.Kind == ir.Window || v.Op.Kind.Has(ir.Layout) && overlaps(v.Op.Args[0]))
 }
 
 // positional reports whether v is an array that comes in a step or two from its index and from scalars.
