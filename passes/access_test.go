@@ -42,7 +42,7 @@ func TestOnlyTheUsedRowOfAProductIsComputed(t *testing.T) {
 		if _, err := p.Interpret(passes.Scheduled, testkit.Random(1, n, d), w, 2); err != nil {
 			t.Fatal(err)
 		}
-		return int64(p.Work)
+		return p.Work
 	}
 	// The interpreter counts a view of x as a pass over it. The products would be d times that.
 	if few, many := work(10), work(1010); many-few > 2*1000*d {

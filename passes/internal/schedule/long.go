@@ -34,9 +34,9 @@ func (s setting) findLong(r *ir.Region) (search, *group) {
 	return long, g
 }
 
-// covers reports whether g has all the products of another group, which then has nothing more to keep in the cache.
+// covers reports whether g has all the work of another group, which then has nothing more to keep in the cache.
 func (g *group) covers(other *group) bool {
-	return !slices.ContainsFunc(other.ops, func(op *ir.Op) bool { return op.Kind == ir.Dot && !g.member[op] })
+	return !slices.ContainsFunc(other.ops, func(op *ir.Op) bool { return !op.Kind.Has(ir.Source|ir.Layout) && !g.member[op] })
 }
 
 // weight counts the ops that do some work.

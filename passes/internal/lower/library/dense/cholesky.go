@@ -56,9 +56,9 @@ func plainCholesky(l, a, scales code.Matrix, n code.Num) {
 	})
 }
 
-// positiveRoot is NaN for a pivot of 0 too, as the matrix is then not positive definite.
+// positiveRoot is NaN for a pivot of 0 or infinity too, as the matrix is then not positive definite.
 func positiveRoot(pivot code.Num) code.Num {
-	return pivot.Gt(pivot.Like(0)).Choose(pivot.Sqrt(), pivot.Like(math.NaN()))
+	return pivot.Gt(pivot.Like(0)).And(pivot.Lt(pivot.Like(math.Inf(1)))).Choose(pivot.Sqrt(), pivot.Like(math.NaN()))
 }
 
 // scaledLower sets the lower triangle of l to that of a's symmetric part, with its rows and columns scaled for headroom.

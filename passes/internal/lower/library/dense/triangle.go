@@ -64,7 +64,8 @@ func (t Triangle) plain(a, b, x, scales code.Matrix, n, r code.Num) {
 			side := func(i code.Num) code.Num { return b.At(i, c).Mul(scales.At(top, i)) }
 			scale, inverse := headroom(largest(n, a, side), 1)
 			w.For(top, n, func(i code.Num) {
-				x.Set(i, c, lessKnown(side(i).Mul(scale), a, x, i, c, scales.At(top, i)).Div(a.At(i, i).Mul(scales.At(top, i))))
+				rest, pivot := lessKnown(side(i).Mul(scale), a, x, i, c, scales.At(top, i)), a.At(i, i).Mul(scales.At(top, i))
+				x.Set(i, c, rest.LessProduct(pivot, pivot.Like(0)).Div(pivot)) // an infinite pivot gives NaN, and not a plausible 0
 			})
 			w.For(top, n, func(i code.Num) { x.Set(i, c, x.At(i, c).Mul(inverse)) })
 		})
