@@ -148,8 +148,12 @@ func (d data) verify(r reply) error {
 	return nil
 }
 
-// slow takes many seconds to fit: each step factorises a matrix of 1500 rows.
-var slow = randomData(1, 2, 1500).String()
+// slow takes many seconds to fit: its Hessian of 1500 rows overflows, so each step tries in vain to factorise it many times.
+var slow = func() string {
+	d := randomData(1, 20, 1500)
+	d.X[0][0] = 1e200
+	return d.String()
+}()
 
 var badBodies = []struct {
 	body   string

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/aotc/aotc/bench/internal/contest"
@@ -55,6 +56,7 @@ func (s *Suite) rebuildRows() (rows []contest.Row) {
 		add(p, "size", contest.Bytes, contest.AtMost(0.5), (*checkout).size)
 	}
 	for _, p := range []project{model, sampler} {
+		p.rounds = 1
 		add(p, "edit", contest.Nanoseconds, contest.Faster(5), (*checkout).edit)
 	}
 	return rows
@@ -147,8 +149,21 @@ func (c *checkout) size() (total float64, err error) {
 	return total, err
 }
 
-// edit gives the prior a scale that it has not had, and builds again.
+// edit returns the median of three edits. The first replaces a whole number, which changes more of the code than the others do.
 func (c *checkout) edit() (float64, error) {
+	var times [3]float64
+	for i := range times {
+		var err error
+		if times[i], err = c.editOnce(); err != nil {
+			return 0, err
+		}
+	}
+	slices.Sort(times[:])
+	return times[1], nil
+}
+
+// editOnce gives the prior a scale that it has not had, and builds again.
+func (c *checkout) editOnce() (float64, error) {
 	path := filepath.Join(c.dir, "model.go")
 	text, err := os.ReadFile(path)
 	before, rest, found := bytes.Cut(text, []byte(editedConstant))

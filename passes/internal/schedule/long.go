@@ -126,7 +126,7 @@ func (g *group) scale(v *ir.Value, axis int) ir.Size {
 
 // longWidth returns the width of a long group's tiles: what fits the cache, or else enough to make up for what each tile does with the weights.
 func (f footprint) longWidth() ir.Size {
-	width := ir.Int(tuning.TileBytes).Max(f.sums.Add(f.shared).Mul(ir.Int(tuning.WorkPerSum))).Div(f.bytes)
+	width := ir.Int(tuning.TileBytes).Max(f.sums.Add(f.shared).Mul(ir.Int(tuning.LongWorkPerSum))).Div(f.bytes)
 	step := ir.Int(tuning.ChunkRows)
 	return width.Div(step).Mul(step).Max(width.Min(step)).Max(ir.Int(1))
 }

@@ -263,6 +263,8 @@ const (
 	LongShare      = 0.5
 	LeastLongTiles = 4
 	LongTileBytes  = 16 << 20
+	// LongWorkPerSum is WorkPerSum for such a tile, whose products add straight into their sums. Each thread has a tile, so more costs much memory. [memory/transformer]
+	LongWorkPerSum = 3
 	// TwiceWeight is the weight of such a region beyond which compiling it twice would add more than a second or so. [build/model]
 	TwiceWeight = 1200
 	// ManyOps is the number of ops beyond which a group takes several nests, whatever they are.
