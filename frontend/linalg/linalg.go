@@ -1,4 +1,4 @@
-// Package linalg holds dense linear algebra, written in package aot's language.
+// Package linalg holds dense linear algebra. On a CPU, large factorisations are blocked and use threads.
 //
 // Each function takes one matrix of floats, of any size, and a right-hand side that
 // is a vector or a matrix of columns. Use aot.Vmap for a batch. All can be
