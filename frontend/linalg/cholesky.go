@@ -10,7 +10,9 @@ import (
 func Cholesky(a aot.Array) aot.Array {
 	needSquare("Cholesky", a)
 	factor := func(a aot.Array) aot.Array { return common.Builtin(ir.Cholesky, "nn", defineCholesky, a)[0] }
-	return aot.CustomJVP(a, factor, func(_, l, da aot.Array) aot.Array {
+	return aot.CustomJVP(a, factor, func(a, l, da aot.Array) aot.Array {
+		scale := headroom(a.Diagonal()).Sqrt()
+		l, da = l.Mul(scale.Unsqueeze(1)), da.Mul(aot.Outer(scale, scale))
 		// The tangent solves dl lᵀ + l dlᵀ = da. As a solution it has derivatives of every order.
 		change := func(dl aot.Array) aot.Array {
 			half := dl.Tril(0).Dot(l.Transpose())
@@ -22,7 +24,7 @@ func Cholesky(a aot.Array) aot.Array {
 			},
 			func(dl aot.Array) aot.Array {
 				return common.Builtin(ir.CholeskyCotangent, "nn nn", defineCotangent, l, dl)[0]
-			})
+			}).Div(scale.Unsqueeze(1))
 	})
 }
 
