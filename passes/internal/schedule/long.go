@@ -106,9 +106,9 @@ func (g *group) merges() (found bool) {
 	return found
 }
 
-// isOnlyLong reports whether an ordinary search would not have found g.
+// isOnlyLong reports whether an ordinary search would not have found g. A batch of products needs no such group, as its own axis can be tiled.
 func (g *group) isOnlyLong() bool {
-	return g.merges() || slices.ContainsFunc(g.partials(), func(v *ir.Value) bool { return v.Op.Kind == ir.Dot && mayOutweigh(v.Op) })
+	return g.merges() || slices.ContainsFunc(g.partials(), func(v *ir.Value) bool { return v.Op.Kind == ir.Dot && v.Rank() == 2 && mayOutweigh(v.Op) })
 }
 
 // mayOutweigh reports whether adding up the tiles' shares of a product might cost more than the tiles save.

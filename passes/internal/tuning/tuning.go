@@ -252,8 +252,8 @@ const (
 	// one f64 for each unit of the axis, and another for every 16 ops.
 	SpillBytes      = 8
 	OpsPerSpillByte = 2
-	// WorkPerSum is how many times as many bytes a tile should work on as it adds to the partial sums.
-	WorkPerSum = 4
+	// WorkPerSum is how many times as many bytes a tile should work on as it adds to the partial sums. [gradbench/kmeans]
+	WorkPerSum = 6
 	// EscapingShare is the part of an array's traffic that tiling saves if the array must be written out anyway.
 	EscapingShare = 0.25
 	// ColumnShare scales the gain of a group with products whose tiles are columns. Those are short runs of memory, where rows are one long one.
