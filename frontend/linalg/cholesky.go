@@ -18,7 +18,7 @@ func Cholesky(a aot.Array) aot.Array {
 			half := dl.Tril(0).Dot(l.Transpose())
 			return half.Add(half.Transpose()).Tril(0)
 		}
-		return aot.LinearSolve(change, da.Mul(0.5).Add(da.Transpose().Mul(0.5)).Tril(0),
+		return aot.LinearSolve(change, symmetric(da).Tril(0),
 			func(da aot.Array) aot.Array {
 				return common.Builtin(ir.CholeskyTangent, "nn nn", defineTangent, l, da)[0]
 			},

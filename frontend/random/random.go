@@ -12,7 +12,6 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
-	"github.com/aotc/aotc/frontend/internal/hook"
 )
 
 // threefry enciphers each counter, an integer, and returns the two words of each result.
@@ -38,11 +37,9 @@ func isLong(n aot.Size) bool {
 	return !constant || length > few
 }
 
-var tracer = hook.Aot.(hook.Tracer[*aot.Graph, aot.Array, aot.Dim])
-
 // encipher is rounds, whose ops are most of the trace of a sampler.
 func encipher(key, counter aot.Array) (high, low aot.Array) {
-	tracer.AtOneLine(key.Graph(), func() { high, low = rounds(key, counter) })
+	common.Tracer.AtOneLine(key.Graph(), func() { high, low = rounds(key, counter) })
 	return high, low
 }
 

@@ -7,11 +7,9 @@ package adaptive
 
 import (
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/frontend/internal/hook"
+	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/ir"
 )
-
-var tracer = hook.Aot.(hook.Tracer[*aot.Graph, aot.Array, aot.Dim])
 
 // A Method is a function of some floats, x. Nothing that it captures may be differentiated.
 type Method struct {
@@ -26,23 +24,23 @@ type Method struct {
 // Solve applies m to x.
 func Solve(x []aot.Array, m Method) []aot.Array {
 	g := x[0].Graph()
-	operands := tracer.Values(g, x)
+	operands := common.Tracer.Values(g, x)
 	in := ir.Types(operands)
 	value := region(g, ir.Adaptive, nil, func([]aot.Array) []aot.Array { return m.Value(x) })
 	forward := region(g, ir.Adaptive, in, m.Forward)
 	adjoint := region(g, ir.Adaptive, ir.AdjointParams(in, ir.Types(value.Results)), func(params []aot.Array) []aot.Array {
 		return m.Adjoint(ir.SplitAdjoint(params, len(x), len(value.Results)))
 	})
-	tracer.Release(g, forward)
-	tracer.Release(g, adjoint)
-	return tracer.Arrays(g, tracer.Builder(g).Adaptive(operands, value, ir.Rules{Forward: forward, Adjoint: adjoint}))
+	common.Tracer.Release(g, forward)
+	common.Tracer.Release(g, adjoint)
+	return common.Tracer.Arrays(g, common.Tracer.Builder(g).Adaptive(operands, value, ir.Rules{Forward: forward, Adjoint: adjoint}))
 }
 
 // region traces an open region for an op of the given kind.
 func region(g *aot.Graph, kind ir.Kind, params []ir.Type, body func([]aot.Array) []aot.Array) *ir.Region {
-	return tracer.Builder(g).Body(params, func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+	return common.Tracer.Builder(g).Body(params, func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		b.Within = kind
-		return tracer.Within(g, b, func() []aot.Array { return body(tracer.Arrays(g, params)) })
+		return common.Tracer.Within(g, b, func() []aot.Array { return body(common.Tracer.Arrays(g, params)) })
 	})
 }
 
@@ -59,9 +57,9 @@ func Worst(measure Measure, x ...aot.Array) aot.Array { return measured(ir.Worst
 
 func measured(kind ir.Kind, measure Measure, x []aot.Array) aot.Array {
 	g := x[0].Graph()
-	operands := tracer.Values(g, x)
+	operands := common.Tracer.Values(g, x)
 	r := region(g, kind, ir.Types(operands), func(x []aot.Array) []aot.Array { return []aot.Array{measure(x...)} })
-	return tracer.Arrays(g, tracer.Builder(g).Branch(ir.Attrs{Kind: kind}, operands, r))[0]
+	return common.Tracer.Arrays(g, common.Tracer.Builder(g).Branch(ir.Attrs{Kind: kind}, operands, r))[0]
 }
 
 // Matters is true for each element of x that is not 0, or has a derivative that is not.
@@ -72,19 +70,19 @@ func Matters(x aot.Array) aot.Array {
 // Sized calls body with the integer n as a size, which the shapes of its results must not mention.
 func Sized(n aot.Array, body func(n aot.Dim) []aot.Array) []aot.Array {
 	g := n.Graph()
-	return tracer.Arrays(g, tracer.Builder(g).Sized(tracer.Values(g, []aot.Array{n})[0], func(b *ir.Builder, n ir.Size) []*ir.Value {
-		return tracer.Within(g, b, func() []aot.Array { return body(tracer.Dim(g, n)) })
+	return common.Tracer.Arrays(g, common.Tracer.Builder(g).Sized(common.Tracer.Values(g, []aot.Array{n})[0], func(b *ir.Builder, n ir.Size) []*ir.Value {
+		return common.Tracer.Within(g, b, func() []aot.Array { return body(common.Tracer.Dim(g, n)) })
 	}))
 }
 
 // Fixed reports whether x is sure to have no derivative, as its floats come only from constants and the export's arguments.
 func Fixed(x aot.Array) bool {
-	top := tracer.Builder(x.Graph())
+	top := common.Tracer.Builder(x.Graph())
 	for top.Parent != nil {
 		top = top.Parent
 	}
 	seen := map[*ir.Value]bool{}
-	for work := tracer.Values(x.Graph(), []aot.Array{x}); len(work) > 0; work = work[1:] {
+	for work := common.Tracer.Values(x.Graph(), []aot.Array{x}); len(work) > 0; work = work[1:] {
 		v := work[0]
 		if seen[v] || v.Owner == top.Region || !v.DType.IsFloat() || v.From(ir.StopGradient) != nil {
 			continue

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -25,20 +26,20 @@ type Func struct {
 // reads three elements of a long vector, a derivative then follows three numbers from step to step.
 func Lift(like []aot.Array, f func(args []aot.Array) []aot.Array) (Func, []aot.Array) {
 	g := like[0].Graph()
-	r, captures := tracer.Function(g, ir.Types(tracer.Values(g, like)), f)
+	r, captures := common.Tracer.Function(g, ir.Types(common.Tracer.Values(g, like)), f)
 	if r.Contains(ir.Is(ir.Call)) { // what a callee does with the captures must be seen, to be hoisted
-		r = tracer.Builder(g).Rewritten(r, ir.InlineCalls)
+		r = common.Tracer.Builder(g).Rewritten(r, ir.InlineCalls)
 	}
 	lifted := Func{g: g, region: r, outer: ir.Env{}, copy: ir.Copy}
-	lifted.outer.Set(r.Params[len(like):], tracer.Values(g, captures))
+	lifted.outer.Set(r.Params[len(like):], common.Tracer.Values(g, captures))
 	lifted.hoist()
 	lifted.choose()
-	return lifted, tracer.Arrays(g, lifted.outer.Get(lifted.params))
+	return lifted, common.Tracer.Arrays(g, lifted.outer.Get(lifted.params))
 }
 
 // hoist computes all that it can outside.
 func (f *Func) hoist() {
-	b := tracer.Builder(f.g)
+	b := common.Tracer.Builder(f.g)
 	for _, op := range f.region.Ops {
 		if args := f.outer.Get(op.Args); slices.Contains(args, nil) || op.Contains(ir.Is(ir.Callback, ir.Record, ir.Replay)) {
 			f.ops = append(f.ops, op)
@@ -102,15 +103,15 @@ func silent(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 // Call applies f. A step calls it for each stage, and all those share its derivatives, and its code if it is long.
 func (f Func) Call(params []aot.Array, args ...aot.Array) []aot.Array {
 	return aot.Call(args, func(args []aot.Array) []aot.Array {
-		return tracer.Arrays(f.g, f.run(params, args, nil).Get(f.region.Results))
+		return common.Tracer.Arrays(f.g, f.run(params, args, nil).Get(f.region.Results))
 	})
 }
 
 // run copies f's ops, and adds to each of their results what added has for it.
 func (f Func) run(params, args []aot.Array, added ir.Env) ir.Env {
-	b, env := tracer.Builder(f.g), maps.Clone(f.outer)
-	env.Set(f.region.Params[:len(args)], tracer.Values(f.g, args))
-	env.Set(f.params, tracer.Values(f.g, params))
+	b, env := common.Tracer.Builder(f.g), maps.Clone(f.outer)
+	env.Set(f.region.Params[:len(args)], common.Tracer.Values(f.g, args))
+	env.Set(f.params, common.Tracer.Values(f.g, params))
 	outer := b.Pos
 	for _, op := range f.ops {
 		b.Pos = op.Pos

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -39,7 +40,7 @@ func places(read *ir.Op) ir.Size { return read.Args[1].Shape.Elements() }
 // Handles returns what to differentiate [Func.CallWith] by. The handle of a table is zeros, with
 // a row for each place that a call reads. That of any other parameter is the parameter.
 func (f Func) Handles(params []aot.Array) []aot.Array {
-	b, handles := tracer.Builder(f.g), tracer.Values(f.g, params)
+	b, handles := common.Tracer.Builder(f.g), common.Tracer.Values(f.g, params)
 	for i, param := range f.params {
 		reads := f.lookups(param)
 		if reads == nil {
@@ -52,13 +53,13 @@ func (f Func) Handles(params []aot.Array) []aot.Array {
 		row := ir.Type{DType: param.DType, Shape: param.Shape[len(reads[0].Args)-1:]}
 		handles[i] = b.Zeros(row.Stacked(rows))
 	}
-	return tracer.Arrays(f.g, handles)
+	return common.Tracer.Arrays(f.g, handles)
 }
 
 // CallWith is Call that adds a table's handle to what it reads, and takes any other handle for its parameter.
 // It also returns the places read in each table, as a vector for each axis that is indexed.
 func (f Func) CallWith(params, handles []aot.Array, args ...aot.Array) (results []aot.Array, at [][]aot.Array) {
-	b, added := tracer.Builder(f.g), ir.Env{}
+	b, added := common.Tracer.Builder(f.g), ir.Env{}
 	params, tables := slices.Clone(params), ir.Map(f.params, f.lookups)
 	for i, reads := range tables {
 		if reads == nil {
@@ -66,7 +67,7 @@ func (f Func) CallWith(params, handles []aot.Array, args ...aot.Array) (results 
 		}
 		var start ir.Size
 		for _, read := range reads {
-			rows := b.Slice(tracer.Values(f.g, handles)[i], 0, start, places(read))
+			rows := b.Slice(common.Tracer.Values(f.g, handles)[i], 0, start, places(read))
 			added[read.Results[0]], start = b.Reshape(rows, read.Results[0].Shape), start.Add(places(read))
 		}
 	}
@@ -75,8 +76,8 @@ func (f Func) CallWith(params, handles []aot.Array, args ...aot.Array) (results 
 	for i, reads := range tables {
 		for axis := 1; reads != nil && axis < len(reads[0].Args); axis++ {
 			indices := ir.Map(reads, func(read *ir.Op) *ir.Value { return b.Reshape(env[read.Args[axis]], ir.Shape{places(read)}) })
-			at[i] = append(at[i], tracer.Arrays(f.g, []*ir.Value{b.Concat(0, indices...)})...)
+			at[i] = append(at[i], common.Tracer.Arrays(f.g, []*ir.Value{b.Concat(0, indices...)})...)
 		}
 	}
-	return tracer.Arrays(f.g, env.Get(f.region.Results)), at
+	return common.Tracer.Arrays(f.g, env.Get(f.region.Results)), at
 }

@@ -19,16 +19,19 @@ import (
 
 // findLong returns a long group that does most of a region's work, or nil.
 func (s setting) findLong(r *ir.Region) (search, *group) {
+	if s.inLoop || s.chosen || s.HasWarps() || r.Contains(ir.Is(ir.Callback, ir.Record, ir.Replay)) || !slices.ContainsFunc(r.Ops, ir.Is(ir.Dot, ir.Reshape)) {
+		return search{}, nil
+	}
 	long := newSearch(r, s)
 	long.long = true
-	if s.inLoop || s.chosen || s.HasWarps() || r.Contains(ir.Is(ir.Callback, ir.Record, ir.Replay)) || !slices.ContainsFunc(r.Ops, ir.Is(ir.Dot, ir.Reshape)) {
-		return long, nil
-	}
 	g := long.find(r.Ops)
 	if g == nil || tuning.LongShare*weight(r.Ops) > weight(g.ops) {
 		return long, nil
 	}
-	if plain := newSearch(r, s).find(r.Ops); plain != nil && !g.merges() && plain.covers(g) {
+	if g.merges() {
+		return long, g
+	}
+	if plain := newSearch(r, s).find(r.Ops); plain != nil && plain.covers(g) {
 		return long, nil
 	}
 	return long, g

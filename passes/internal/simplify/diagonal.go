@@ -12,10 +12,12 @@ import (
 //	dot (mul eye, broadcast d), y  =>  mul (broadcast d), y
 func foldDot(b *ir.Builder, op *ir.Op) *ir.Value {
 	for i, v := range op.Args {
-		if factors, ok := diagonal(v, 0); ok && v.Rank() == 2 && v.Shape[0].Equal(v.Shape[1]) {
+		if factors, ok := diagonal(v, 0); ok && v.Rank() == 2 {
 			product := op.Args[1-i]
 			for _, factor := range factors {
-				product = b.Apply(ir.Mul, product, b.Broadcast(b.Reshape(factor, factor.Shape.Pick(axes.Long(factor.Shape))), product.Shape, []int{i}[:len(axes.Long(factor.Shape))]))
+				// A vector scales the product's rows if it comes from the left operand, and otherwise its columns. A scalar scales all.
+				scale := b.Reshape(factor, factor.Shape.Pick(axes.Long(factor.Shape)))
+				product = b.Apply(ir.Mul, product, b.Broadcast(scale, product.Shape, []int{i}[:scale.Rank()]))
 			}
 			return product
 		}
