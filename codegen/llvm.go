@@ -155,7 +155,7 @@ func (l *LLVM) CompileModule(ctx context.Context, m *Module) (*Code, error) {
 }
 
 func (l *LLVM) compile(ctx context.Context, text string, parts int) ([]*Object, error) {
-	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline())
+	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline(), "-preserve-bc-uselistorder=false")
 	if err != nil {
 		return nil, err
 	}

@@ -119,7 +119,7 @@ func (f *function) instrs(instrs []*loop.Instr) {
 			continue
 		}
 		f.define(in, f.instr(in, f.operands(in)))
-		f.demand.add(in)
+		f.noteDemand(in)
 	}
 }
 

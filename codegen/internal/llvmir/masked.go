@@ -1,7 +1,9 @@
 package llvmir
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	ll "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
@@ -137,30 +139,54 @@ func (f *function) eachLane(s laneSet, body func(lane value.Value)) {
 	})
 }
 
+// copyLanes copies some lanes of a vector in memory to another.
+func (f *function) copyLanes(s laneSet, t ir.DType, to, from value.Value) {
+	if f.Arch == ARM64 && s.leading != nil {
+		f.copyLeadingOnARM64(s.leading, t, to, from)
+		return
+	}
+	element := stored(t)
+	f.eachLane(s, func(lane value.Value) {
+		f.at.NewStore(f.at.NewLoad(element, f.at.NewGetElementPtr(element, from, lane)), f.at.NewGetElementPtr(element, to, lane))
+	})
+}
+
+// copyLeadingOnARM64 copies n elements, or none if n is negative. Every masked access there needs this loop, and LLVM's
+// time for a function grows with its loops times its values. Written as assembly, it is to LLVM one instruction.
+func (f *function) copyLeadingOnARM64(n value.Value, t ir.DType, to, from value.Value) {
+	move := map[int]string{1: "b w17, [%s, x16]", 4: " w17, [%s, x16, lsl #2]", 8: " x17, [%s, x16, lsl #3]"}[t.Bytes()]
+	text := strings.Join([]string{
+		"mov x16, $2",
+		"1: subs x16, x16, #1",
+		"b.lt 2f",
+		"ldr" + fmt.Sprintf(move, "$1"),
+		"str" + fmt.Sprintf(move, "$0"),
+		"b 1b",
+		"2:",
+	}, "\n")
+	signature := types.NewFunc(types.Void, to.Type(), from.Type(), types.I64)
+	assembly := ll.NewInlineAsm(types.NewPointer(signature), text, "r,r,r,~{x16},~{x17},~{cc},~{memory}")
+	assembly.SideEffect = true
+	f.at.NewCall(assembly, to, from, n)
+}
+
 // emulateLoad returns the address of a whole vector that holds what a masked Load gives.
 func (f *function) emulateLoad(in *loop.Instr, a access) value.Value {
-	lanes, element, staged := f.laneSet(in.Mask()), stored(a.dtype), f.staged(elementStage, a.memory)
+	lanes, staged := f.laneSet(in.Mask()), f.staged(elementStage, a.memory)
 	partial := f.partial(lanes)
 	f.when(partial, func() {
 		f.stage(elementStage, constant.NewZeroInitializer(a.memory))
-		f.eachLane(lanes, func(lane value.Value) {
-			x := f.at.NewLoad(element, f.at.NewGetElementPtr(element, f.value(in.Args[0]), lane))
-			f.at.NewStore(x, f.stagedLane(elementStage, element, lane))
-		})
+		f.copyLanes(lanes, a.dtype, f.staged(elementStage, stored(a.dtype)), f.value(in.Args[0]))
 	})
 	return f.at.NewSelect(partial, staged, a.address)
 }
 
 // emulateStore makes a masked Store of x.
 func (f *function) emulateStore(in *loop.Instr, a access, x value.Value) {
-	lanes, element := f.laneSet(in.Mask()), stored(a.dtype)
+	lanes := f.laneSet(in.Mask())
 	partial := f.partial(lanes)
 	f.at.NewStore(x, f.at.NewSelect(partial, f.staged(elementStage, a.memory), a.address)).Align = ll.Align(a.dtype.Bytes())
-	f.when(partial, func() {
-		f.eachLane(lanes, func(lane value.Value) {
-			f.at.NewStore(f.at.NewLoad(element, f.stagedLane(elementStage, element, lane)), f.at.NewGetElementPtr(element, f.value(in.Args[0]), lane))
-		})
-	})
+	f.when(partial, func() { f.copyLanes(lanes, a.dtype, f.value(in.Args[0]), f.staged(elementStage, stored(a.dtype))) })
 }
 
 // emulateScatter makes a masked Scatter of x.

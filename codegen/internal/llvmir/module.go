@@ -38,7 +38,10 @@ type Memory interface {
 
 // New returns the module of a program. The memory may be nil.
 func New(source *loop.Program, target Processor, memory Memory) *Module {
-	p := &program{Processor: target, memory: memory, splitter: outline.Splitter{}, callees: map[*loop.Func]*Unit{}, data: map[string]*Unit{}}
+	p := &program{
+		Processor: target, memory: memory, splitter: outline.Splitter{},
+		callees: map[*loop.Func]*Unit{}, data: map[string]*Unit{}, estimates: map[*loop.Instr]bool{},
+	}
 	if memory != nil {
 		p.digests = source.Digests()
 	}
@@ -64,6 +67,8 @@ type program struct {
 	runner    *function
 	data      map[string]*Unit // the long tables, by their bytes
 	callees   map[*loop.Func]*Unit
+	// estimates are the floats that come from integers alone. A long program has thousands, which bound its sizes and its work.
+	estimates map[*loop.Instr]bool
 
 	memory  Memory
 	digests map[*loop.Func]loop.Digest

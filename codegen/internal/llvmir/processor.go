@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	ll "github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/enum"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -25,32 +26,43 @@ type demand struct {
 	floats  int // the number of the others
 }
 
-// fewFloats is the number of plain instructions on floats below which a function only calls others and
-// estimates their work. Beyond it, LLVM may want more registers, or make vectors of its own.
+// fewFloats is the number of plain instructions on floats below which a function does little but call others.
+// Beyond it, LLVM may want more registers, or make vectors of its own.
 const fewFloats = 24
 
-func (d *demand) add(in *loop.Instr) {
+func (d demand) isSlight() bool { return !d.special && d.floats < fewFloats }
+
+// noteDemand adds an instruction's demand to that of f.
+func (f *function) noteDemand(in *loop.Instr) {
 	isVector := func(in *loop.Instr) bool { return in.Type.Lanes > 1 }
+	isData := func(in *loop.Instr) bool { return in.Kind != loop.Const && !f.estimates[in] }
 	switch {
 	case isVector(in) || slices.ContainsFunc(in.Args, isVector):
-		d.special = true
+		f.demand.special = true
 	case in.Kind != loop.Apply || !in.Type.DType.IsFloat():
-	case in.Fn == ir.Add, in.Fn == ir.Sub, in.Fn == ir.Mul, in.Fn == ir.Div, in.Fn == ir.Abs, in.Fn == ir.Convert && in.Args[0].Type.DType == ir.I64:
-		d.floats++
+	case in.Fn == ir.Convert && in.Args[0].Type.DType == ir.I64:
+		f.estimates[in] = true
+	case in.Fn != ir.Add && in.Fn != ir.Sub && in.Fn != ir.Mul && in.Fn != ir.Div && in.Fn != ir.Abs:
+		f.demand.special = true
+	case slices.ContainsFunc(in.Args, isData):
+		f.demand.floats++
 	default:
-		d.special = true
+		f.estimates[in] = true
 	}
 }
 
 // processor returns the attributes that say what f may use.
-func (f *function) processor() []ll.FuncAttribute {
+func (f *function) processor() (attributes []ll.FuncAttribute) {
+	cpu := f.CPU
+	if f.demand.isSlight() {
+		cpu = f.Baseline
+		if len(f.Imports) > 0 { // LLVM would spend long on making vectors of the arguments that it passes
+			attributes = append(attributes, enum.FuncAttrNoImplicitFloat)
+		}
+	}
 	if f.Arch == ARM64 {
 		// Go's signal handler finds the goroutine in x28, and macOS may change x18 at any time.
-		return []ll.FuncAttribute{ll.AttrPair{Key: "target-features", Value: "+neon,+reserve-x28,+reserve-x18"}}
+		return append(attributes, ll.AttrPair{Key: "target-features", Value: "+neon,+reserve-x28,+reserve-x18"})
 	}
-	cpu := f.CPU
-	if !f.demand.special && f.demand.floats < fewFloats {
-		cpu = f.Baseline
-	}
-	return []ll.FuncAttribute{ll.AttrPair{Key: "target-cpu", Value: cpu}, ll.AttrPair{Key: "prefer-vector-width", Value: "512"}}
+	return append(attributes, ll.AttrPair{Key: "target-cpu", Value: cpu}, ll.AttrPair{Key: "prefer-vector-width", Value: "512"})
 }
