@@ -39,6 +39,18 @@ func (f *function) emulates(in *loop.Instr) bool {
 	return f.Masking == MasksNothing || f.Masking == MasksWords && (!consecutive || in.Args[0].Type.DType == ir.Bool)
 }
 
+// uniformMask returns a bool that stands for the whole mask of a Load or Store, or else nil. The access then needs no mask.
+func (f *function) uniformMask(in *loop.Instr) value.Value {
+	switch mask := in.Mask(); {
+	case mask == nil, in.Kind != loop.Load && in.Kind != loop.Store:
+	case mask.Type.Lanes == 1:
+		return f.value(mask)
+	case mask.Kind == loop.Splat && f.Masking != MasksAll && f.knowsOperands(mask):
+		return f.value(mask.Args[0])
+	}
+	return nil
+}
+
 // A stage is room on the stack for one vector, which all of a function's emulated accesses reuse.
 type stage uint8
 

@@ -50,18 +50,19 @@ func (f *function) load(in *loop.Instr, args []value.Value) (x value.Value) {
 		operands = 2
 	}
 	a := f.access(in, args, operands, in.Type.Lanes)
-	if f.emulates(in) && in.Kind == loop.Gather {
+	switch all := f.uniformMask(in); {
+	case all != nil:
+		zeros := f.table(a.dtype, make([]ir.Scalar, in.Type.Lanes))
+		a.address, a.mask = f.at.NewSelect(all, a.address, f.cast(zeros, a.address.Type())), nil
+	case f.emulates(in) && in.Kind == loop.Gather:
 		a = f.unmaskGather(a, in.Type.Lanes)
-	} else if f.emulates(in) {
+	case f.emulates(in):
 		a.address, a.mask = f.emulateLoad(in, a), nil
 	}
 	zero := constant.NewZeroInitializer(a.memory)
-	if a.mask != nil && in.Type.Lanes > 1 {
+	if a.mask != nil {
 		x = f.intrinsic("masked."+in.Kind.String(), a.overloads(), a.memory, a.address, i32(a.dtype.Bytes()), a.mask, zero)
 	} else {
-		if a.mask != nil {
-			a.address = f.at.NewSelect(a.mask, a.address, f.table(a.dtype, []ir.Scalar{0}))
-		}
 		load := f.at.NewLoad(a.memory, a.address)
 		load.Align, x = ll.Align(a.dtype.Bytes()), load
 	}
@@ -82,17 +83,22 @@ func (f *function) store(in *loop.Instr, args []value.Value) {
 		x = f.at.NewZExt(x, a.memory)
 	}
 	plain := func() { f.at.NewStore(x, a.address).Align = ll.Align(a.dtype.Bytes()) }
-	switch {
+	masked := func() {
+		f.intrinsic("masked."+in.Kind.String(), a.overloads(), types.Void, x, a.address, i32(a.dtype.Bytes()), a.mask)
+	}
+	switch all := f.uniformMask(in); {
 	case a.mask == nil:
 		plain()
-	case lanes == 1:
-		f.when(a.mask, plain)
+	case all != nil:
+		f.when(all, plain)
 	case f.emulates(in) && in.Kind == loop.Scatter:
 		f.emulateScatter(in, a, x)
 	case f.emulates(in):
 		f.emulateStore(in, a, x)
+	case f.Masking == MasksWords: // AMD's processors take about ten times as long over this instruction as over a plain store
+		f.either(f.partial(f.laneSet(in.Mask())), masked, plain)
 	default:
-		f.intrinsic("masked."+in.Kind.String(), a.overloads(), types.Void, x, a.address, i32(a.dtype.Bytes()), a.mask)
+		masked()
 	}
 }
 

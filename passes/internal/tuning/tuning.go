@@ -114,6 +114,8 @@ const (
 	ColumnRows  = 8
 	ColumnBytes = 4096
 	ColumnSums  = 2
+	// ShortRowVectors is the length of a row up to which a processor starts on the next one's sum by itself, before this one's is done. [dot]
+	ShortRowVectors = 8
 	// PrefetchRows is how far ahead a loop asks for rows that do not follow each other in memory.
 	PrefetchRows = 4
 	// StreamBytes is how far ahead a light sum along rows asks for them. A processor stops looking ahead at the end of each page.

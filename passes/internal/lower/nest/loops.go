@@ -125,7 +125,9 @@ func (k *Nest) outer(p point, spans []span) []*loop.Instr {
 	if kept == 0 {
 		return k.reduce(p, spans)
 	}
-	if !k.transposes(p, spans) {
+	if k.multipliesRows() {
+		k.pairsOfRows(p, spans[0], spans[1])
+	} else if !k.transposes(p, spans) {
 		k.eachPoint(p, spans[:kept], func(p point) { k.put(p, k.reduce(p, spans[kept:])) })
 	}
 	return nil

@@ -38,7 +38,7 @@ func (p point) prefetch(n *node, pointer *loop.Instr) {
 	case !p.Prefetches:
 	case !n.ahead.Is(0):
 		p.B.Do(loop.Prefetch, 0, p.B.Offset(pointer, p.Size(n.ahead)))
-	case p.soon.stream != "" && n.offset.Mentions(p.soon.stream):
+	case p.soon.stream != "" && (n.offset.Mentions(p.soon.stream) || n.offset.Mentions(nextRow)):
 		p.B.Do(loop.Prefetch, 1, p.B.Offset(pointer, p.B.Int(int64(tuning.StreamBytes/n.dtype.Bytes()))))
 	case p.soon.step != nil && slices.ContainsFunc(n.offset.Names(), func(name string) bool { return p.data[name] != nil }):
 		p.Scope, p.known, p.soon = p.Bind(p.soon.axis, p.soon.step), map[*node]*loop.Instr{}, lookAhead{}

@@ -70,11 +70,15 @@ func (b blocks) block(top code.Num, height, width int) {
 			}
 		}
 	}).Short()
-	// A masked store is slow on some processors even if its mask is full.
 	last := b.columns.Plus(-(width - 1) * lanes)
-	w.IfElse(last.AtLeast(lanes).And(w.Bool(!w.IsWide())),
+	if w.IsWide() {
+		b.put(top, sums, width, w.First(last, lanes))
+		return
+	}
+	// Here each masked store would test whether its mask is full. One test does for all, since LLVM can tell that a remainder is not.
+	w.IfElse(last.AtLeast(lanes),
 		func() { b.put(top, sums, width, code.Mask{Lanes: lanes}) },
-		func() { b.put(top, sums, width, w.First(last, lanes)) })
+		func() { b.put(top, sums, width, w.First(last.Sub(last.RoundDown(lanes)), lanes)) })
 }
 
 // put writes a block's sums. It reads all the old results first, since it may have a row twice.
