@@ -167,7 +167,9 @@ func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 	case loop.Repeat, loop.Exit, loop.Switch:
 		f.control(in, args)
 	case loop.Call:
-		f.call(f.calleeFor(in.Callee), args...)
+		if call := f.call(f.calleeFor(in.Callee), args...); in.Rare {
+			rarely(call)
+		}
 	default:
 		return f.service(in, args)
 	}

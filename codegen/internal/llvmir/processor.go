@@ -20,17 +20,25 @@ type Processor struct {
 
 // A demand says what a function could gain from a processor that has more than the baseline.
 type demand struct {
-	// special is set by a vector, and by the instructions on scalar floats that AVX-512 does better.
+	vectors bool
+	// special is set by the instructions on scalar floats that AVX-512 does better.
 	// It chooses between floats without a branch, which makes a merge sort 1.4 times as fast.
 	special bool
-	floats  int // the number of the others
+	floats  int // the number of instructions on floats
 }
 
-// fewFloats is the number of plain instructions on floats below which a function does little but call others.
-// Beyond it, LLVM may want more registers, or make vectors of its own.
-const fewFloats = 24
+const (
+	// fewFloats is the number of plain instructions on floats beyond which LLVM may want more registers, or make vectors of its own.
+	fewFloats = 24
+	// manyCallees is the number beyond which a function's time goes to those, if it has at most floatsPerCallee for each.
+	manyCallees, floatsPerCallee = 8, 4
+)
 
-func (d demand) isSlight() bool { return !d.special && d.floats < fewFloats }
+// needsLittle reports whether f would run as fast on the baseline.
+func (f *function) needsLittle() bool {
+	d, callees := f.demand, len(f.Imports)
+	return !d.vectors && (!d.special && d.floats < fewFloats || callees >= manyCallees && d.floats <= floatsPerCallee*callees)
+}
 
 // noteDemand adds an instruction's demand to that of f.
 func (f *function) noteDemand(in *loop.Instr) {
@@ -38,12 +46,13 @@ func (f *function) noteDemand(in *loop.Instr) {
 	isData := func(in *loop.Instr) bool { return in.Kind != loop.Const && !f.estimates[in] }
 	switch {
 	case isVector(in) || slices.ContainsFunc(in.Args, isVector):
-		f.demand.special = true
+		f.demand.vectors = true
 	case in.Kind != loop.Apply || !in.Type.DType.IsFloat():
 	case in.Fn == ir.Convert && in.Args[0].Type.DType == ir.I64:
 		f.estimates[in] = true
 	case in.Fn != ir.Add && in.Fn != ir.Sub && in.Fn != ir.Mul && in.Fn != ir.Div && in.Fn != ir.Abs:
 		f.demand.special = true
+		f.demand.floats++
 	case slices.ContainsFunc(in.Args, isData):
 		f.demand.floats++
 	default:
@@ -54,7 +63,7 @@ func (f *function) noteDemand(in *loop.Instr) {
 // processor returns the attributes that say what f may use.
 func (f *function) processor() (attributes []ll.FuncAttribute) {
 	cpu := f.CPU
-	if f.demand.isSlight() {
+	if f.needsLittle() {
 		cpu = f.Baseline
 		if len(f.Imports) > 0 { // LLVM would spend long on making vectors of the arguments that it passes
 			attributes = append(attributes, enum.FuncAttrNoImplicitFloat)

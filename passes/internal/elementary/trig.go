@@ -1,6 +1,7 @@
 package elementary
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/aotc/aotc/ir"
@@ -9,14 +10,14 @@ import (
 
 // reduceAngle writes a magnitude a as quadrant π/2 + r, with |r| <= π/4. A sine and a
 // cosine of one angle, as every derivative of either has, share it, and so their polynomials too.
-func reduceAngle(a num) (quadrant num, r pair) {
+func reduceAngle(a num, apart Apart) (quadrant num, r pair) {
 	type angle struct{ *loop.Instr }
-	parts := a.b.Once(angle{a.v}, func() []*loop.Instr { return angleParts(a) })
+	parts := a.b.Once(angle{a.v}, func() []*loop.Instr { return angleParts(a, apart) })
 	return num{a.b, parts[0]}, pair{num{a.b, parts[1]}, num{a.b, parts[2]}}
 }
 
 // angleParts returns reduceAngle's quadrant, and the two halves of its r.
-func angleParts(a num) []*loop.Instr {
+func angleParts(a num, apart Apart) []*loop.Instr {
 	// π/2 in three parts. The first product cancels exactly.
 	parts := [3]float64{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110}
 	if a.dtype() == ir.F32 {
@@ -31,13 +32,35 @@ func angleParts(a num) []*loop.Instr {
 	vars := []*loop.Instr{b.Var(quadrant.v), b.Var(r.hi.v), b.Var(r.lo.v)}
 	b.If(huge.anyLane(), func(b *loop.Builder) {
 		huge := num{b, huge.v}
-		q, wide := reduceHuge(huge.choose(a, a.c(0x1p30)).as(ir.F64))
+		q, wide := reduceHugeApart(huge.choose(a, a.c(0x1p30)).as(ir.F64), apart)
 		hi := wide.hi.as(a.dtype())
 		for i, x := range []num{q.as(quadrant.dtype()), hi, wide.hi.sub(hi.as(ir.F64)).add(wide.lo).as(a.dtype())} {
 			b.Set(vars[i], b.Apply(ir.Select, huge.v, x.v, b.Get(vars[i])))
 		}
 	})
 	return ir.Map(vars, b.Get)
+}
+
+// reduceHugeApart is reduceHuge as a call, if it can be. That code takes LLVM several times as long as the rest of a sine.
+func reduceHugeApart(a num, apart Apart) (quadrant num, r pair) {
+	if apart == nil {
+		return reduceHuge(a)
+	}
+	const results = 3 // the first takes the angle's place
+	lanes := a.v.Type.Lanes
+	place := func(b *loop.Builder, room *loop.Instr, i int) *loop.Instr {
+		return b.Offset(room, b.Int(int64(i*lanes)))
+	}
+	room := a.b.Add(&loop.Instr{Kind: loop.Stack, Type: loop.Pointer(ir.F64), N: int64(results * lanes)})
+	a.b.Store(room, a.v, nil)
+	apart(a.b, fmt.Sprintf("reduction of %d huge angles", lanes), room, func(b *loop.Builder, room *loop.Instr) {
+		quadrant, r := reduceHuge(num{b, b.Load(room, lanes, nil)})
+		for i, x := range [results]*loop.Instr{b.Cast(ir.Bitcast, ir.F64, quadrant.v), r.hi.v, r.lo.v} {
+			b.Store(place(b, room, i), x, nil)
+		}
+	})
+	result := func(i int) num { return num{a.b, a.b.Load(place(a.b, room, i), lanes, nil)} }
+	return result(0).bits(), pair{result(1), result(2)}
 }
 
 // reduceHuge is reduceAngle for an f64 of 2^13 or more, after Payne and Hanek. It
@@ -92,14 +115,14 @@ func sinAt(quadrant num, r pair) num {
 	return hasBit(quadrant, 2).choose(y.neg(), y)
 }
 
-func sin(x num) num { return sinAt(reduceAngle(x.abs())).signed(x) }
+func sin(x num, apart Apart) num { return sinAt(reduceAngle(x.abs(), apart)).signed(x) }
 
-func cos(x num) num {
-	quadrant, r := reduceAngle(x.abs())
+func cos(x num, apart Apart) num {
+	quadrant, r := reduceAngle(x.abs(), apart)
 	return sinAt(quadrant.plus(1), r)
 }
 
-func tan(x num) num { return tanAt(reduceAngle(x.abs())).signed(x) }
+func tan(x num, apart Apart) num { return tanAt(reduceAngle(x.abs(), apart)).signed(x) }
 
 func tanAt(quadrant num, r pair) num {
 	s, c, odd := smallSin(r), smallCos(r), hasBit(quadrant, 1)

@@ -22,6 +22,7 @@ type Call struct {
 	caller Scope
 	name   string
 	key    strings.Builder
+	rare   bool
 
 	names        []string // of the function's sizes
 	sizes        ir.Shape // what the caller gives for those
@@ -128,7 +129,7 @@ func (c *Call) Emit(body func(Scope) []*loop.Instr) []*loop.Instr {
 	// a warm call of the export has the memory for a branch that it has not yet taken.
 	slots := ir.Map(f.frame.Slots, func(own *buffer.Slot) *buffer.Slot { return s.Frame.TakeBytes(own.Bytes.Subst(with)) })
 	args := slices.Concat(c.args, ir.Map(slots, func(slot *buffer.Slot) *loop.Instr { return slot.Pointer(ir.Bool) }))
-	s.B.Add(&loop.Instr{Kind: loop.Call, Callee: f.Func, Args: ir.Map(f.used, func(i int) *loop.Instr {
+	s.B.Add(&loop.Instr{Kind: loop.Call, Callee: f.Func, Rare: c.rare, Args: ir.Map(f.used, func(i int) *loop.Instr {
 		if i < len(c.sizes) {
 			return s.Size(c.sizes[i])
 		}

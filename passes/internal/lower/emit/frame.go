@@ -51,6 +51,6 @@ func (s Scope) WithFrame(purpose string, build func(Scope)) {
 // checkSizes stops the call if a size under the frame might overflow.
 func (s Scope) checkSizes() {
 	b := s.B
-	bound := total(b, ir.Map(s.Frame.Sizes, s.Estimate))
+	bound := s.Estimate(s.Frame.Sizes...)
 	b.If(b.Apply(ir.Lt, b.Float(ir.F64, largest), bound), func(b *loop.Builder) { b.Do(loop.TooLarge, 0) })
 }

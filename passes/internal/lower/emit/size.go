@@ -76,12 +76,33 @@ func Product(b *loop.Builder, counts []*loop.Instr) *loop.Instr {
 	return total
 }
 
-// Estimate computes an upper bound on the magnitude of n in f64, which cannot wrap.
+// A magnitude is a term whose coefficient is not negative, and cannot wrap.
+type magnitude struct {
+	Coef  float64
+	Atoms []*ir.Atom
+}
+
+// magnitudes returns those of the terms of some sizes, with the ones that are alike added up.
+func magnitudes(sizes []ir.Size) (sums []magnitude) {
+	places := map[string]int{}
+	for _, n := range sizes {
+		for _, t := range n.Terms() {
+			key := ir.Term{Coef: 1, Atoms: t.Atoms}.Size().String()
+			if _, known := places[key]; !known {
+				places[key], sums = len(sums), append(sums, magnitude{Atoms: t.Atoms})
+			}
+			sums[places[key]].Coef += math.Abs(float64(t.Coef))
+		}
+	}
+	return sums
+}
+
+// Estimate computes an upper bound on the sum of some sizes' magnitudes in f64, which cannot wrap.
 // A name that is not bound yet, such as a While's length, is taken to be typical.
-func (s Scope) Estimate(n ir.Size) *loop.Instr {
+func (s Scope) Estimate(sizes ...ir.Size) *loop.Instr {
 	b := s.B
-	return total(b, ir.Map(n.Terms(), func(t ir.Term) *loop.Instr {
-		product := b.Float(ir.F64, math.Abs(float64(t.Coef)))
+	return total(b, ir.Map(magnitudes(sizes), func(t magnitude) *loop.Instr {
+		product := b.Float(ir.F64, t.Coef)
 		for _, a := range t.Atoms {
 			factor := b.Float(ir.F64, tuning.TypicalTrips)
 			if s.Binds(a.Size()) {
