@@ -63,3 +63,20 @@ func TestCodeDoesNotDependOnWhatIsCompiledWithIt(t *testing.T) {
 		}
 	}
 }
+
+// The entry of a long program works out sizes and calls kernels, and is its longest function.
+func TestBothVariantsOfAMD64ShareTheEntryOfALongProgram(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f32[a,b] y:f32[b,c] z:f32[c,d] scale:f32", func(x, y, z, scale aot.Array) aot.Array {
+		return aot.Grad(y, func(y aot.Array) aot.Array {
+			return x.Dot(y).Mul(aot.Maximum(scale, 1)).Softmax(0).Dot(z).Softmax(1).Square().Sum()
+		})
+	})
+	entries := ir.Map(codegen.Variants(codegen.AMD64), func(v codegen.Variant) *codegen.Unit {
+		units := p.Module(v).Units
+		return units[len(units)-1]
+	})
+	if entries[0].Digest != entries[1].Digest {
+		t.Errorf("the entry is compiled twice, with %d and %d instructions", entries[0].Length, entries[1].Length)
+	}
+}

@@ -29,3 +29,18 @@ func TestAProductReadsNothingPastARepeatedOperand(t *testing.T) {
 	inf := math.Inf(1)
 	testkit.Expect(t, p.Run([]float64{2, inf}, []int{1, 3, 6}, 2), [][]float64{{20, 20}, {inf, inf}}, [][]float64{{20, inf}, {20, inf}})
 }
+
+func TestEachRowOfAMatrixTimesAVectorHasTheBitsThatItHasAlone(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "a:f32[m,n] x:f32[n]", array.Dot)
+	for _, shape := range [][2]int{{0, 5}, {3, 0}, {2, 16}, {5, 37}, {7, 1100}} {
+		m, n := shape[0], shape[1]
+		a, x := testkit.Floats(testkit.Random(1, m*n)), testkit.Random(2, n)
+		all := p.Run(testkit.Random(1, m, n), x)[0]
+		for i := range m {
+			if alone := p.Run([][]float64{a[i*n:][:n]}, x)[0]; alone.Data[0] != all.Data[i] {
+				t.Errorf("row %d of %d×%d gives %v, and alone %v", i, m, n, testkit.Floats(all)[i], testkit.Floats(alone)[0])
+			}
+		}
+	}
+}
