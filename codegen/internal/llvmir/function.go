@@ -132,10 +132,7 @@ func (f *function) instr(in *loop.Instr, args []value.Value) value.Value {
 	case loop.Splat:
 		return f.splat(args[0], in.Type.Lanes)
 	case loop.Part:
-		if in.Type.Lanes == 1 {
-			return f.at.NewExtractElement(args[0], i64(in.N))
-		}
-		return f.shuffle(args[0], in.Type.Lanes, func(i int) ir.Scalar { return ir.Scalar(in.N) + ir.Scalar(i) })
+		return f.part(args[0], int(in.N), in.Type.Lanes)
 	case loop.Shuffle:
 		return f.at.NewShuffleVector(args[0], args[1], vector(loop.Type{DType: ir.I32, Lanes: in.Type.Lanes}, func(i int) ir.Scalar { return in.Data[i] }))
 	case loop.Any:
@@ -206,6 +203,14 @@ func (f *function) splat(x value.Value, lanes int) value.Value {
 	}
 	one := f.at.NewInsertElement(constant.NewUndef(lanesOf(x.Type(), lanes)), x, i32(0))
 	return f.shuffle(one, lanes, func(int) ir.Scalar { return 0 })
+}
+
+// part returns some consecutive lanes of x.
+func (f *function) part(x value.Value, first, lanes int) value.Value {
+	if lanes == 1 {
+		return f.at.NewExtractElement(x, i64(int64(first)))
+	}
+	return f.shuffle(x, lanes, func(i int) ir.Scalar { return ir.Scalar(first + i) })
 }
 
 func (f *function) shuffle(x value.Value, lanes int, from func(int) ir.Scalar) value.Value {

@@ -1,9 +1,7 @@
 package llvmir
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	ll "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
@@ -153,33 +151,14 @@ func (f *function) eachLane(s laneSet, body func(lane value.Value)) {
 
 // copyLanes copies some lanes of a vector in memory to another.
 func (f *function) copyLanes(s laneSet, t ir.DType, to, from value.Value) {
-	if f.Arch == ARM64 && s.leading != nil {
-		f.copyLeadingOnARM64(s.leading, t, to, from)
+	if s.leading != nil {
+		f.copyLeading(s, t, to, from)
 		return
 	}
 	element := stored(t)
 	f.eachLane(s, func(lane value.Value) {
 		f.at.NewStore(f.at.NewLoad(element, f.at.NewGetElementPtr(element, from, lane)), f.at.NewGetElementPtr(element, to, lane))
 	})
-}
-
-// copyLeadingOnARM64 copies n elements, or none if n is negative. Every masked access there needs this loop, and LLVM's
-// time for a function grows with its loops times its values. Written as assembly, it is to LLVM one instruction.
-func (f *function) copyLeadingOnARM64(n value.Value, t ir.DType, to, from value.Value) {
-	move := map[int]string{1: "b w17, [%s, x16]", 4: " w17, [%s, x16, lsl #2]", 8: " x17, [%s, x16, lsl #3]"}[t.Bytes()]
-	text := strings.Join([]string{
-		"mov x16, $2",
-		"1: subs x16, x16, #1",
-		"b.lt 2f",
-		"ldr" + fmt.Sprintf(move, "$1"),
-		"str" + fmt.Sprintf(move, "$0"),
-		"b 1b",
-		"2:",
-	}, "\n")
-	signature := types.NewFunc(types.Void, to.Type(), from.Type(), types.I64)
-	assembly := ll.NewInlineAsm(types.NewPointer(signature), text, "r,r,r,~{x16},~{x17},~{cc},~{memory}")
-	assembly.SideEffect = true
-	f.at.NewCall(assembly, to, from, n)
 }
 
 // emulateLoad returns the address of a whole vector that holds what a masked Load gives.
@@ -193,10 +172,19 @@ func (f *function) emulateLoad(in *loop.Instr, a access) value.Value {
 	return f.at.NewSelect(partial, staged, a.address)
 }
 
-// emulateStore makes a masked Store of x.
+// emulateStore makes a masked Store of x. AVX2 has an instruction for most of those, but AMD's processors take
+// ten times as long over it as over a plain store. So it is left for masks that have gaps.
 func (f *function) emulateStore(in *loop.Instr, a access, x value.Value) {
 	lanes := f.laneSet(in.Mask())
+	if n, known := lanes.leading.(*constant.Int); known {
+		f.storeLeading(int(n.X.Int64()), a.dtype, f.value(in.Args[0]), x)
+		return
+	}
 	partial := f.partial(lanes)
+	if lanes.leading == nil && !f.emulates(in) {
+		f.either(partial, func() { f.maskedStore(in, a, x) }, func() { f.plainStore(a, x) })
+		return
+	}
 	f.at.NewStore(x, f.at.NewSelect(partial, f.staged(elementStage, a.memory), a.address)).Align = ll.Align(a.dtype.Bytes())
 	f.when(partial, func() { f.copyLanes(lanes, a.dtype, f.value(in.Args[0]), f.staged(elementStage, stored(a.dtype))) })
 }

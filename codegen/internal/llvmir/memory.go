@@ -82,24 +82,27 @@ func (f *function) store(in *loop.Instr, args []value.Value) {
 	if a.dtype == ir.Bool {
 		x = f.at.NewZExt(x, a.memory)
 	}
-	plain := func() { f.at.NewStore(x, a.address).Align = ll.Align(a.dtype.Bytes()) }
-	masked := func() {
-		f.intrinsic("masked."+in.Kind.String(), a.overloads(), types.Void, x, a.address, i32(a.dtype.Bytes()), a.mask)
-	}
 	switch all := f.uniformMask(in); {
 	case a.mask == nil:
-		plain()
+		f.plainStore(a, x)
 	case all != nil:
-		f.when(all, plain)
-	case f.emulates(in) && in.Kind == loop.Scatter:
-		f.emulateScatter(in, a, x)
-	case f.emulates(in):
+		f.when(all, func() { f.plainStore(a, x) })
+	case in.Kind == loop.Store && f.Masking != MasksAll:
 		f.emulateStore(in, a, x)
-	case f.Masking == MasksWords: // AMD's processors take about ten times as long over this instruction as over a plain store
-		f.either(f.partial(f.laneSet(in.Mask())), masked, plain)
+	case f.emulates(in):
+		f.emulateScatter(in, a, x)
 	default:
-		masked()
+		f.maskedStore(in, a, x)
 	}
+}
+
+func (f *function) plainStore(a access, x value.Value) {
+	f.at.NewStore(x, a.address).Align = ll.Align(a.dtype.Bytes())
+}
+
+// maskedStore makes a Store or a Scatter with the processor's own instruction.
+func (f *function) maskedStore(in *loop.Instr, a access, x value.Value) {
+	f.intrinsic("masked."+in.Kind.String(), a.overloads(), types.Void, x, a.address, i32(a.dtype.Bytes()), a.mask)
 }
 
 // keep stores a value of any type in words, from the given one on.
