@@ -14,6 +14,14 @@ type blocks struct {
 	rows, depth, columns            code.Num
 	sign, adds                      code.Num
 	far                             code.Num // the results are too many to be in the cache, so each block asks for its own as it starts
+	lanes                           int      // of a vector
+}
+
+// run uses blocks that are as narrow as the columns allow. Where a vector is several registers, that may be half of one.
+func (b blocks) run(widths []int, widest int) {
+	w, half := b.left.Writer(), b
+	half.lanes = w.RegisterLanes(b.left.DType().Bytes())
+	w.IfElse(w.Bool(half.lanes < b.lanes).And(b.columns.AtMost(half.lanes)), func() { half.call(1, false) }, func() { b.narrowest(widths, widest) })
 }
 
 // narrowest runs the first of some widths of block, in vectors, that covers the columns.
@@ -23,19 +31,17 @@ func (b blocks) narrowest(widths []int, widest int) {
 		b.call(widths[0], widths[0] == widest)
 		return
 	}
-	w.IfElse(b.columns.AtMost(widths[0]*b.lanes()), func() { b.call(widths[0], false) }, func() { b.narrowest(widths[1:], widest) })
+	w.IfElse(b.columns.AtMost(widths[0]*b.lanes), func() { b.call(widths[0], false) }, func() { b.narrowest(widths[1:], widest) })
 }
-
-func (b blocks) lanes() int { return b.left.Writer().Lanes(b.left.DType().Bytes()) }
 
 // call makes the blocks a function, which depends only on the type and the width. The widest has a shorter block for its last few rows.
 func (b blocks) call(width int, widest bool) {
 	w := b.left.Writer()
 	b.panel, b.out = b.panel.Loose(), b.out.Loose()
 	f := w.Serial("blocks of a matrix product", &b.left, &b.rowOffsets, &b.columnOffsets, &b.panel, &b.out)
-	f.With(&b.rows, &b.depth, &b.columns, &b.sign, &b.adds, &b.far).For(width).Body(func() {
+	f.With(&b.rows, &b.depth, &b.columns, &b.sign, &b.adds, &b.far).For(width, b.lanes).Body(func() {
 		height, end := tuning.BlockRows, b.rows
-		if w.IsWide() && width <= tuning.TallBlockVectors {
+		if w.IsWide() && width <= tuning.TallBlockVectors || b.lanes < w.Lanes(b.left.DType().Bytes()) {
 			height = tuning.TallRows
 		}
 		if widest {
@@ -49,7 +55,7 @@ func (b blocks) call(width int, widest bool) {
 
 // block adds the panel's share to some rows of results. Past the last row it does that row again.
 func (b blocks) block(top code.Num, height, width int) {
-	w, lanes := b.left.Writer(), b.lanes()
+	w, lanes := b.left.Writer(), b.lanes
 	rows := ir.Map(ir.Range(0, height), func(i int) code.Num { return top.Plus(i).Min(b.rows.Plus(-1)) })
 	lefts := ir.Map(rows, func(i code.Num) code.Num { return b.left.Move(b.rowOffsets.At(i)) })
 	sums := ir.Map(ir.Range(0, height*width), func(int) code.Var { return w.Var(b.sign.Like(0).Splat(lanes)) })

@@ -191,8 +191,8 @@ func (l layer) chunk(top, rows, columnOffsets, packsLeft code.Num) {
 			left: start.Get(), rowOffsets: rowOffsets, columnOffsets: columnOffsets,
 			panel: code.Rows(l.right.Move(j.Mul(l.pitch)), l.stride), out: l.Out.From(top, l.left.Add(j)),
 			rows: rows, depth: l.depth, columns: l.columns.Sub(j).Min(w.Int(l.panelWidth())),
-			sign: l.sign, adds: adds, far: l.M.Mul(l.N).AtLeast(tuning.FewResults),
-		}.narrowest(l.widths(), l.panelVectors())
+			sign: l.sign, adds: adds, far: l.M.Mul(l.N).AtLeast(tuning.FewResults), lanes: l.lanes(),
+		}.run(l.widths(), l.panelVectors())
 	})
 }
 
