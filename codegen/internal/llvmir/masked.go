@@ -15,7 +15,7 @@ import (
 
 // Where a processor has no instruction for a masked access, LLVM writes a branch for each lane. That is slow when
 // the mask is full, and was most of the code and of the build time for arm64. So such an access is written here:
-// a plain one if the mask is full, and otherwise one small loop through a vector on the stack.
+// a plain one if the mask is full, and otherwise a short copy through a vector on the stack.
 
 // Masking says which masked accesses a processor has instructions for.
 type Masking uint8

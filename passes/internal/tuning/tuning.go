@@ -142,7 +142,8 @@ const (
 	SmallDot = 512
 	// BlockRows is the height of a block of results. With 4 vectors across, that is 24 of AVX-512's 32 registers.
 	BlockRows = 6
-	// TallRows is the height of a block that is at most TallBlockVectors wide. Two units that each take 4 cycles need 8 sums under way.
+	// TallRows is the height of a block that is at most TallBlockVectors wide, or one register on a narrow machine.
+	// Two units that each take 4 cycles need 8 sums under way.
 	TallRows         = 8
 	TallBlockVectors = 2
 	// ShortRows is the height of the block that takes the last few rows.

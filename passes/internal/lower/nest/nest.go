@@ -6,6 +6,7 @@
 //	share.go   equal nests become one function
 //	loops.go   the loops, and their tasks
 //	reduce.go  the loops of a reduction
+//	rows.go    those of a matrix times a vector
 //	point.go   the instructions of one iteration
 package nest
 
