@@ -13,21 +13,22 @@ const module = "github.com/aotc/aotc/"
 
 // arrows lists what each folder may import of the project's, besides itself.
 var arrows = map[string][]string{
-	"frontend":         {"ir"},
+	"frontend":         {"ir", "jaxfile"},
 	"frontend/aottest": {"frontend", "ir", "passes"},
 	"ir":               {},
+	"jaxfile":          {"ir"},
 	"passes":           {"ir"},
 	"codegen":          {"ir", "runtime"},
 	"ptx":              {"ir", "runtime"},
 	"runtime":          {},
 	"cache":            {},
-	"internal":         {"frontend", "ir", "passes", "codegen", "ptx", "runtime", "cache"},
+	"internal":         {"frontend", "ir", "jaxfile", "passes", "codegen", "ptx", "runtime", "cache"},
 	"cmd":              {"internal"},
 }
 
 // outside lists the other modules that a folder may import, where that is limited.
 // These folders end up in users' builds.
-var outside = map[string][]string{"frontend": {}, "ir": {}, "passes": {}, "runtime": {"golang.org/x/sys/cpu", purego}}
+var outside = map[string][]string{"frontend": {}, "ir": {}, "jaxfile": {}, "passes": {}, "runtime": {"golang.org/x/sys/cpu", purego}}
 
 const purego = "github.com/ebitengine/purego"
 
