@@ -170,11 +170,12 @@ tables: ## derive the polynomial coefficients again
 	$(PYTHON)/python passes/internal/elementary/coefficients.py > passes/internal/elementary/coefficients.go
 
 references: ## make the tests' reference values again
-	@scripts/need python
+	@scripts/need python safetensors
 	$(PYTHON)/python testdata/reference/ops.py > testdata/reference/ops.jsonl
 	$(PYTHON)/python testdata/reference/elementary.py 100 > testdata/reference/elementary.txt
 	$(PYTHON)/python testdata/reference/expm.py > testdata/reference/expm.jsonl
 	$(PYTHON)/python testdata/reference/numpy_files.py testdata/numpy
+	$(PYTHON)/python testdata/reference/weight_files.py testdata/weights runtime/weights/testdata
 
 clean:
 	rm -rf bin $$(find examples bench -type d -name '*gen')

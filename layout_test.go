@@ -11,6 +11,10 @@ import (
 
 const module = "github.com/aotc/aotc/"
 
+// arrayfile counts as a folder of its own. It has the readers that runtime/weights shares with aotc run: anywhere
+// under runtime, they would be either out of the command's reach or part of the API.
+const arrayfile = "internal/arrayfile"
+
 // arrows lists what each folder may import of the project's, besides itself.
 var arrows = map[string][]string{
 	"frontend":         {"ir", "jaxfile"},
@@ -21,14 +25,16 @@ var arrows = map[string][]string{
 	"codegen":          {"ir", "runtime"},
 	"ptx":              {"ir", "runtime"},
 	"runtime":          {},
+	"runtime/weights":  {arrayfile},
 	"cache":            {},
-	"internal":         {"frontend", "ir", "jaxfile", "passes", "codegen", "ptx", "runtime", "cache"},
+	arrayfile:          {},
+	"internal":         {"frontend", "ir", "jaxfile", "passes", "codegen", "ptx", "runtime", "cache", arrayfile},
 	"cmd":              {"internal"},
 }
 
 // outside lists the other modules that a folder may import, where that is limited.
 // These folders end up in users' builds.
-var outside = map[string][]string{"frontend": {}, "ir": {}, "jaxfile": {}, "passes": {}, "runtime": {"golang.org/x/sys/cpu", purego}}
+var outside = map[string][]string{"frontend": {}, "ir": {}, "jaxfile": {}, "passes": {}, arrayfile: {}, "runtime": {"golang.org/x/sys/cpu", purego}}
 
 const purego = "github.com/ebitengine/purego"
 
@@ -36,6 +42,9 @@ const purego = "github.com/ebitengine/purego"
 var dynamic = map[string][]string{purego: {"runtime/cuda"}, "runtime/cuda": {"internal", "codegen/gopkg"}}
 
 func folder(path string) string {
+	if strings.HasPrefix(path+"/", arrayfile+"/") {
+		return arrayfile
+	}
 	first, _, _ := strings.Cut(path, "/")
 	return first
 }

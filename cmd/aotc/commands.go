@@ -46,7 +46,7 @@ func buildCommand(streams command.Streams) *cli.Command {
 func runCommand(streams command.Streams) *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "call one export and print its results as JSON", ArgsUsage: "PACKAGE FUNC [name=VALUE | name=@FILE | @FILE ...]",
-		Description: "Values are JSON, and files are JSON, .npy, .npz or CSV. A bare @FILE gives each parameter\nthat it names, and FILE:NAME picks a column or member. Given no values, it reads one\nJSON object from standard input.\n\n" +
+		Description: "Values are JSON, and files are JSON, .npy, .npz, .safetensors or CSV. A bare @FILE gives each\nparameter that it names, and FILE:NAME picks a column or member. Given no values, it reads one\nJSON object from standard input.\n\n" +
 			"   aotc run ./model Slope x=[1,2,3]\n   aotc run ./model Slope x=@survey.csv:height\n   aotc run -o fit.npz ./model Fit @data.npz rate=0.1",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "target", Value: "native", Usage: "run on `TARGET`: " + oneOf("run target")},

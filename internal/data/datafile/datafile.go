@@ -1,18 +1,19 @@
-// Package datafile gathers the arguments of aotc run from JSON, NumPy and CSV files, and
+// Package datafile gathers the arguments of aotc run from JSON, NumPy, safetensors and CSV files, and
 // writes its results to them. docs/data-files.md has the rules.
 package datafile
 
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/aotc/aotc/internal/arrayfile"
 	"github.com/aotc/aotc/internal/data/jsondata"
-	"github.com/aotc/aotc/internal/data/npyfile"
 	"github.com/aotc/aotc/internal/data/table"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
@@ -41,7 +42,7 @@ func Literal(text []byte) (Source, error) {
 	return Source{format: jsonValue(value)}, err
 }
 
-var picking = regexp.MustCompile(`^(?i)(.*?\.(?:csv|tsv|tab|txt|npz|json)):(.+)$`)
+var picking = regexp.MustCompile(`^(?i)(.*?\.(?:csv|tsv|tab|txt|npz|safetensors|json)):(.+)$`)
 
 // Open reads FILE or FILE:PART. It tells note of anything that it reads in the usual way, but doubts.
 func Open(path string, note func(string)) (Source, error) {
@@ -63,12 +64,15 @@ func Open(path string, note func(string)) (Source, error) {
 }
 
 func parse(extension string, data []byte, note func(string)) (format, error) {
-	switch zipped := bytes.HasPrefix(data, []byte("PK\x03\x04")); {
-	case bytes.HasPrefix(data, []byte(npyfile.Magic)) || extension == ".npy" && !zipped:
-		a, err := npyfile.Read(bytes.NewReader(data))
-		return array(a), err
-	case zipped || extension == ".npz":
-		a, err := npyfile.OpenArchive(data)
+	file := io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	switch kind, err := arrayfile.Identify(file, extension); {
+	case err != nil:
+		return nil, err
+	case kind == arrayfile.NPY:
+		a, err := arrayfile.OpenArray(file)
+		return array{a}, err
+	case kind != arrayfile.Unknown:
+		a, err := arrayfile.OpenArchive(file, extension)
 		return archive{a}, err
 	case !slices.Contains([]string{".csv", ".tsv", ".tab"}, extension):
 		value, err := jsondata.Parse(data)

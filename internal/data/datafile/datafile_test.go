@@ -85,6 +85,7 @@ func TestMembersAndColumns(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for file, members := range map[string]string{
 		"all.npz": "x p.W p.L[0] n other", "own.npz": "L/0 W", "one.npz": "arr_0", "grad.npz": "g.W g.L.0", "long.npz": "p.W p.L[0] p.L[1]",
+		"keystr.npz": "['p']['l'][0] ['p']['w'] ['P']", "flax.npz": "params/dense/w x", "twice.npz": "w W l.0",
 	} {
 		names := strings.Fields(members)
 		values := ir.Map(ir.Range(1, len(names)+1), func(i int) interp.Array { return scalar(ir.I64, fmt.Sprint(i)) })
@@ -100,6 +101,11 @@ func TestMembersAndColumns(t *testing.T) {
 		leaf("W", "f64"), {Name: "L", Form: export.Slice, Children: []export.Tree{leaf("", "i32")}},
 	}}
 	data := export.Tree{Name: "data", Form: export.Struct, Children: []export.Tree{leaf("W", "i32[k]"), leaf("OK", "bool[k]")}}
+	variables := export.Tree{Name: "params", Form: export.Struct, Children: []export.Tree{{Name: "Params", Form: export.Struct, Children: []export.Tree{
+		{Name: "Dense", Form: export.Struct, Children: []export.Tree{leaf("W", "f32")}},
+	}}}}
+	write(t, "none.safetensors", []byte("\x02\x00\x00\x00\x00\x00\x00\x00{}"))
+	write(t, "pointer.npz", []byte("version https://git-lfs.github.com/spec/v1\n"))
 	type params = []export.Tree
 	for _, c := range []struct {
 		params       params
@@ -109,6 +115,12 @@ func TestMembersAndColumns(t *testing.T) {
 		{params{x, p}, "all.npz p=own.npz", "[] [1] [] [2] [] [1]"},
 		{params{x, p}, "x=one.npz p=all.npz", "[] [1] [] [2] [] [3]"},
 		{params{x, p}, "x=all.npz:other p=grad.npz:g", "[] [5] [] [1] [] [2]"},
+		{params{p}, "keystr.npz", "[] [2] [] [1]"},
+		{params{variables, x}, "flax.npz", "[] [1] [] [2]"},
+		{params{variables}, "params=flax.npz", "[] [1]"},
+		{params{p}, "p=twice.npz", "the members W and w would both fill p.W"},
+		{params{x}, "x=none.safetensors", "it has no members"},
+		{params{x}, "x=pointer.npz", "Git LFS pointer"},
 		{params{x}, "x=own.npz", "it has no x\n\tits members are: L/0, W"},
 		{params{p}, "p=long.npz", "p has no place for the member p.L[1]"},
 		{params{p}, "p=grad.npz", "it has no W"},

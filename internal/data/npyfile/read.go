@@ -1,43 +1,35 @@
-// Package npyfile reads and writes NumPy's .npy and .npz files.
+// Package npyfile writes NumPy's .npy and .npz files, and gives the interpreter the arrays that package arrayfile reads.
 package npyfile
 
 import (
-	"fmt"
-	"io"
+	"math"
 
+	"github.com/aotc/aotc/internal/arrayfile"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/interp"
 )
 
-// Magic starts every .npy file.
-const Magic = "\x93NUMPY"
+// Read returns the values of a as the type t, by the rules of [arrayfile.Read].
+func Read(a *arrayfile.Array, t ir.DType) (interp.Array, error) {
+	switch t {
+	case ir.Bool:
+		return read(a, t, ir.FromBool)
+	case ir.I32:
+		return read(a, t, func(x int32) ir.Scalar { return t.FromInt(int64(x)) })
+	case ir.I64:
+		return read(a, t, t.FromInt)
+	case ir.U32:
+		return read(a, t, func(x uint32) ir.Scalar { return ir.Scalar(x) })
+	case ir.U64:
+		return read(a, t, func(x uint64) ir.Scalar { return ir.Scalar(x) })
+	case ir.F32:
+		return read(a, t, func(x float32) ir.Scalar { return ir.Scalar(math.Float32bits(x)) })
+	default:
+		return read(a, t, t.FromFloat)
+	}
+}
 
-const saveAgain = "\n\tsave it again with numpy.save"
-
-// Read reads a whole .npy file, into row-major order. The element type is the narrowest that
-// holds all values of the file's. It allocates in proportion to the bytes that r really has.
-func Read(r io.Reader) (interp.Array, error) {
-	h, err := readHeader(r)
-	if err != nil {
-		return interp.Array{}, err
-	}
-	n, err := count(h.shape)
-	if err != nil {
-		return interp.Array{}, err
-	}
-	need := int64(n) * int64(h.width)
-	data, err := io.ReadAll(io.LimitReader(r, need+1))
-	switch got := int64(len(data)); {
-	case err != nil:
-		return interp.Array{}, fmt.Errorf("%w%s", err, saveAgain)
-	case got < need:
-		return interp.Array{}, fmt.Errorf("it is cut short: shape %v needs %d bytes, and there are %d%s", h.shape, need, got, saveAgain)
-	case got > need:
-		return interp.Array{}, fmt.Errorf("there is more after its array of shape %v\n\tsave one array to a file, or use numpy.savez", h.shape)
-	}
-	a := interp.Array{Shape: h.shape, Data: h.bits(data)}
-	a.DType = widen(a.Data, h.kind, h.width)
-	if h.fortran {
-		a.Data = rowMajor(a.Data, a.Shape)
-	}
-	return a, nil
+func read[T arrayfile.Element](a *arrayfile.Array, t ir.DType, scalar func(T) ir.Scalar) (interp.Array, error) {
+	data, err := arrayfile.Read[T](a)
+	return interp.Array{DType: t, Shape: a.Shape, Data: ir.Map(data, scalar)}, err
 }

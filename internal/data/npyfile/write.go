@@ -1,11 +1,15 @@
 package npyfile
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/aotc/aotc/internal/arrayfile"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/interp"
 )
@@ -27,8 +31,25 @@ func Encode(a interp.Array) []byte {
 
 // preamble returns all that comes before the elements, which start at a multiple of 64 bytes.
 func preamble(descr, shape string) []byte {
-	const start = Magic + "\x01\x00"
+	const start = arrayfile.Magic + "\x01\x00"
 	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, shape)
 	text += strings.Repeat(" ", 63-(len(start)+2+len(text))%64) + "\n"
 	return append(binary.LittleEndian.AppendUint16([]byte(start), uint16(len(text))), text...)
+}
+
+// EncodeArchive returns a .npz file. The same arrays always give the same bytes.
+func EncodeArchive(names []string, arrays []interp.Array) ([]byte, error) {
+	var file bytes.Buffer
+	z := zip.NewWriter(&file)
+	for i, name := range names {
+		w, err := z.CreateHeader(&zip.FileHeader{Name: name + ".npy", Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)})
+		if err == nil {
+			_, err = w.Write(Encode(arrays[i]))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err := z.Close()
+	return file.Bytes(), err
 }

@@ -20,7 +20,19 @@ type budget struct {
 // Asking reads a dozen files, which takes less time than first touching this many bytes.
 const smallLimit = 8 << 20
 
+// addressable is all the room that a 32-bit process can be sure of finding.
+const addressable = math.MaxInt / 2
+
 var defaultLimit = sync.OnceValue(func() int64 { return max(machineMemory()/2, smallLimit) })
+
+// FitsProcess reports whether the process could hold this many bytes if it held nothing else. If not, it returns how many it could.
+func FitsProcess(bytes int64) (limit int64, ok bool) {
+	if bytes <= smallLimit {
+		return 0, true
+	}
+	limit = min(2*defaultLimit(), addressable)
+	return limit, bytes <= limit
+}
 
 // exchange accounts for giving up old bytes and taking new ones.
 func (b *budget) exchange(old, size int64) error {
@@ -30,8 +42,7 @@ func (b *budget) exchange(old, size int64) error {
 			limit = defaultLimit()
 		}
 	}
-	// A 32-bit process cannot be sure of finding more room than this.
-	if limit = min(limit, math.MaxInt/2); held > limit {
+	if limit = min(limit, addressable); held > limit {
 		b.held.Add(old - size)
 		return overLimit(held, limit)
 	}

@@ -1,4 +1,4 @@
-package npyfile_test
+package arrayfile_test
 
 import (
 	"archive/zip"
@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aotc/aotc/internal/data/npyfile"
+	"github.com/aotc/aotc/internal/arrayfile"
 	"github.com/aotc/aotc/internal/test/fuzzkit"
 )
 
 func file(version byte, header, data string) []byte {
-	start := binary.LittleEndian.AppendUint32(append([]byte(npyfile.Magic), version, 0), uint32(len(header)))
+	start := binary.LittleEndian.AppendUint32(append([]byte(arrayfile.Magic), version, 0), uint32(len(header)))
 	if version == 1 {
 		start = start[:len(start)-2]
 	}
@@ -22,7 +22,7 @@ func file(version byte, header, data string) []byte {
 }
 
 func read(version byte, header, data string) string {
-	return show(npyfile.Read(bytes.NewReader(file(version, header, data))))
+	return show(readNPY(file(version, header, data)))
 }
 
 const six = "\x00\x00\x01\x00\x02\x00\x03\x00\x04\x00\x05\x00" // as <i2
@@ -136,11 +136,11 @@ func TestMembersOfOtherWriters(t *testing.T) {
 		if err := errors.Join(noteErr, err, z.Close()); err != nil {
 			t.Fatal(err)
 		}
-		a, err := npyfile.OpenArchive(data.Bytes())
+		a, err := arrayfile.OpenArchive(sized(data.Bytes()), "a.npz")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(a.Names(), show(a.Read("x"))); got != "[x]i32 [6] [0 1 2 3 4 5]" {
+		if got := fmt.Sprint(a.Names(), show(values(a.Member("x")))); got != "[x]i32 [6] [0 1 2 3 4 5]" {
 			t.Errorf("%s: got %s", member, got)
 		}
 	}

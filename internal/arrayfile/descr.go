@@ -1,4 +1,4 @@
-package npyfile
+package arrayfile
 
 import (
 	"encoding/binary"
@@ -6,13 +6,6 @@ import (
 	"regexp"
 	"strings"
 )
-
-// A dtype says how an element is stored.
-type dtype struct {
-	order binary.ByteOrder
-	kind  byte // b for bool, i, u or f
-	width int  // in bytes
-}
 
 // aliases holds NumPy's other names for each type. Those for C's long and for a pointer are taken to be of
 // 8 bytes. Where the writer's had 4, the file has too few bytes for its shape, and so is not misread.
@@ -27,6 +20,7 @@ var aliases = map[string]string{
 	"i8": "l q n p int64 int int_ intp int0 long longlong",
 	"u8": "L Q N P uint64 uint uintp uint0 ulong ulonglong",
 	"f2": "e float16 half",
+	"V2": "bfloat16",
 	"f4": "f float32 single",
 	"f8": "d float64 float float_ double",
 }
@@ -66,7 +60,7 @@ func parseDType(descr literal) (dtype, error) {
 	for code, others := range aliases {
 		for other := range strings.FieldsSeq(code + " " + others) {
 			if name == other {
-				return dtype{order, code[0], int(code[1] - '0')}, nil
+				return dtype{element{class(code[0]), int(code[1] - '0')}, order}, nil
 			}
 		}
 	}
@@ -83,7 +77,9 @@ var refusals = []struct {
 	{regexp.MustCompile(`^\(`), "arrays", "save them as one array with more axes"},
 	{regexp.MustCompile(`^\[|,`), "structured", "save each field as an array, as with numpy.savez(file, x=a['x'])"},
 	{regexp.MustCompile(`^(c.|[FDG]$)`), "complex", "save a.real and a.imag as arrays of their own"},
-	{regexp.MustCompile(`^(O|object)`), "Python objects", toNumbers},
+	{regexp.MustCompile(`^(O|object)`), "Python objects",
+		"nothing is ever unpickled: save each array of a dict by its own name, as flax.traverse_util.flatten_dict gives them, or " + toNumbers},
+	{regexp.MustCompile(`^[Vf]1$`), "of 8 bits or fewer, in a format that the file does not name", "convert them first, as with a.astype('float32')"},
 	{regexp.MustCompile(`^([USTc]|str|bytes|unicode)`), "strings", toNumbers},
 	{regexp.MustCompile(`^(g|f12|f16|float96|float128|longdouble)$`), "long doubles, whose format depends on the machine", toNumbers},
 }

@@ -1,4 +1,4 @@
-package npyfile
+package arrayfile
 
 import (
 	"regexp"

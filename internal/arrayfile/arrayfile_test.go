@@ -1,14 +1,16 @@
-package npyfile_test
+package arrayfile_test
 
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/aotc/aotc/internal/arrayfile"
 	"github.com/aotc/aotc/internal/data/npyfile"
 	"github.com/aotc/aotc/internal/test/fuzzkit"
 	"github.com/aotc/aotc/ir"
@@ -17,20 +19,37 @@ import (
 
 // fixture returns a file that NumPy wrote.
 func fixture(t testing.TB, name string) []byte {
-	data, err := os.ReadFile("../../../testdata/numpy/" + name)
+	data, err := os.ReadFile("../../testdata/numpy/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return data
 }
 
-func archive(t *testing.T, name string) *npyfile.Archive {
-	a, err := npyfile.OpenArchive(fixture(t, name))
+func sized(data []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+}
+
+func archive(t *testing.T, name string) *arrayfile.Archive {
+	a, err := arrayfile.OpenArchive(sized(fixture(t, name)), name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return a
 }
+
+// values reads an array as the narrowest type that holds all values of the file's.
+func values(a *arrayfile.Array, err error) (interp.Array, error) {
+	if err != nil {
+		return interp.Array{}, err
+	}
+	return npyfile.Read(a, map[string]ir.DType{
+		"bool": ir.Bool, "i8": ir.I32, "i16": ir.I32, "i32": ir.I32, "i64": ir.I64, "u8": ir.U32, "u16": ir.U32, "u32": ir.U32, "u64": ir.U64,
+		"f16": ir.F32, "bf16": ir.F32, "f32": ir.F32, "f64": ir.F64,
+	}[a.Stored()])
+}
+
+func readNPY(file []byte) (interp.Array, error) { return values(arrayfile.OpenArray(sized(file))) }
 
 func show(a interp.Array, err error) string {
 	if err != nil {
@@ -49,7 +68,7 @@ func TestEveryTypeAndLayout(t *testing.T) {
 		if strings.Contains(name, "_u") {
 			from = 0
 		}
-		if got := show(z.Read(name)); !strings.HasSuffix(got, fmt.Sprint([]int{2, 3, 4}, ir.Range(from, from+24))) {
+		if got := show(values(z.Member(name))); !strings.HasSuffix(got, fmt.Sprint([]int{2, 3, 4}, ir.Range(from, from+24))) {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -63,7 +82,7 @@ func TestCorners(t *testing.T) {
 		"complex": "its elements are complex", "object": "its elements are Python objects", "structured": "its elements are structured",
 		"string": "its elements are strings", "date": `its elements are of type "<M8[D]"`,
 	} {
-		if got, _, _ := strings.Cut(show(z.Read(name)), "\n"); got != want {
+		if got, _, _ := strings.Cut(show(values(z.Member(name))), "\n"); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
@@ -78,14 +97,14 @@ func TestEncodeWritesWhatNumPyDoes(t *testing.T) {
 
 func claiming(descr, shape, data string) []byte {
 	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': True, 'shape': (%s), }\n", descr, shape)
-	return fmt.Appendf(nil, "%s\x01\x00%c\x00%s%s", npyfile.Magic, len(text), text, data)
+	return fmt.Appendf(nil, "%s\x01\x00%c\x00%s%s", arrayfile.Magic, len(text), text, data)
 }
 
 func TestDamageIsRefused(t *testing.T) {
 	defer fuzzkit.Bound(t, 64<<20)()
 	whole := fixture(t, "matrix.npy")
 	for n := range whole {
-		if _, err := npyfile.Read(bytes.NewReader(whole[:n])); err == nil {
+		if _, err := readNPY(whole[:n]); err == nil {
 			t.Errorf("accepted the first %d bytes", n)
 		}
 	}
@@ -100,10 +119,10 @@ func TestDamageIsRefused(t *testing.T) {
 		{claiming("<f8", "99999999999999999999,", ""), "header is damaged"},
 		{claiming("<f8", "-1,", ""), "header is damaged"},
 		{claiming("<f16", "", ""), "long doubles"},
-		{[]byte(npyfile.Magic + "\x02\x00\xff\xff\xff\xff"), "header is damaged"},
-		{[]byte(npyfile.Magic + "\x09\x00"), "version 9"},
+		{[]byte(arrayfile.Magic + "\x02\x00\xff\xff\xff\xff"), "header is damaged"},
+		{[]byte(arrayfile.Magic + "\x09\x00"), "version 9"},
 	} {
-		if got := show(npyfile.Read(bytes.NewReader(c.file))); !strings.Contains(got, c.want) {
+		if got := show(readNPY(c.file)); !strings.Contains(got, c.want) {
 			t.Errorf("%q: got %s, want %s", c.file, got, c.want)
 		}
 	}
@@ -115,18 +134,19 @@ func TestFlippedBitInAnArchiveIsNoticed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	z, err := npyfile.OpenArchive(bytes.Replace(file, []byte("AAAAAAAA"), []byte("AAAAAAAC"), 1))
+	z, err := arrayfile.OpenArchive(sized(bytes.Replace(file, []byte("AAAAAAAA"), []byte("AAAAAAAC"), 1)), "a.npz")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := show(z.Read("a")); !strings.Contains(got, "checksum") {
+	if got := show(values(z.Member("a"))); !strings.Contains(got, "checksum") {
 		t.Errorf("got %s", got)
 	}
 }
 
 func FuzzRead(f *testing.F) {
 	for _, seed := range [][]byte{
-		fixture(f, "matrix.npy"), fixture(f, "corners.npz"), claiming(">f2", "2, 1, 2", "abcdefgh"), claiming("|b1", "", "2"), claiming("<i1", "3, 0", ""),
+		fixture(f, "matrix.npy"), fixture(f, "corners.npz"), fixture(f, "../weights/types.safetensors"),
+		claiming(">f2", "2, 1, 2", "abcdefgh"), claiming("|b1", "", "2"), claiming("<i1", "3, 0", ""),
 	} {
 		f.Add(seed)
 	}
@@ -136,14 +156,14 @@ func FuzzRead(f *testing.F) {
 			if fuzzkit.Explains(t, err); err != nil {
 				return
 			}
-			if again, err := npyfile.Read(bytes.NewReader(npyfile.Encode(a))); err != nil || !reflect.DeepEqual(again, a) {
+			if again, err := readNPY(npyfile.Encode(a)); err != nil || !reflect.DeepEqual(again, a) {
 				t.Errorf("%s reads back as %s", show(a, nil), show(again, err))
 			}
 		}
-		check(npyfile.Read(bytes.NewReader(file)))
-		if z, err := npyfile.OpenArchive(file); err == nil {
+		check(readNPY(file))
+		if z, err := arrayfile.OpenArchive(sized(file), "a.npz"); err == nil {
 			for _, name := range z.Names() {
-				check(z.Read(name))
+				check(values(z.Member(name)))
 			}
 		}
 	})
