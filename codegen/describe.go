@@ -9,7 +9,7 @@ import (
 	"github.com/aotc/aotc/runtime/native"
 )
 
-// Describe returns the runtime's tables for an export, without its code.
+// Describe returns the runtime's tables for an export, without its code and its large constants.
 func Describe(e *export.Export) *native.Program {
 	d := describer{&native.Program{Name: e.Name}}
 	params := export.Leaves(e.Params...)

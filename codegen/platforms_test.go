@@ -53,6 +53,7 @@ func TestConstantsFarFromTheCode(t *testing.T) {
 	p := testkit.Trace(t, "i:i64[n]", func(i aot.Array) (a, b, c aot.Array) {
 		return table(i.Graph(), 1).At(i), table(i.Graph(), 2).At(i), table(i.Graph(), -3).At(i)
 	})
+	p.Func, p.Constants = p.WithConstants(p.Func), nil // in the code, as thousands of small tables would be
 	image, err := p.CompileForARM64().Image()
 	if err != nil {
 		t.Fatal(err)

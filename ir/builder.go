@@ -24,6 +24,8 @@ type Context struct {
 	// Rewrite, if set, sees each op before it is appended. It gives the values
 	// that stand for the op's results, and calls [Builder.Append] to keep the op.
 	Rewrite func(b *Builder, op *Op) []*Value
+	// Large, if set, gives the value that stands for a large constant. See [Builder.Data].
+	Large func(t Type, elements *Blob) *Value
 
 	boundSizes int
 	remade     map[*Rules]*Rules // nil unless the pass is [Deep]

@@ -20,7 +20,7 @@ type Callee struct {
 	}
 }
 
-// A Digest is equal for callees that differ only in positions and in the names of their sizes.
+// A Digest identifies a [Blob] or a callee. It is equal for callees that differ only in positions and in the names of their sizes.
 type Digest [sha256.Size]byte
 
 // NewCallee returns the callee whose body is the closed region r. Its size parameters are

@@ -59,7 +59,8 @@ func (w *writer) program(number int) {
 		c := p.Callbacks[i]
 		return fmt.Sprintf("%s, %d, %d, %s, serve%d_%d", quote(c.Name), len(c.In), len(c.Out), arrays(slices.Concat(c.In, c.Out)), number, i)
 	}))
-	d.line("\t%s,\n};\n", table("failure", p.Failures, func(f native.Failure) string { return fmt.Sprint(quote(f.Message), ", ", f.Values) }))
+	d.line("\t%s,", table("failure", p.Failures, func(f native.Failure) string { return fmt.Sprint(quote(f.Message), ", ", f.Values) }))
+	d.line("\t%s,\n};\n", w.dataFields())
 }
 
 func table[T any](tag string, rows []T, fields func(T) string) string {
@@ -77,7 +78,7 @@ var notInLabels = regexp.MustCompile(`\W`)
 // code defines each export's entry points. Each variant is a local symbol of its own, so that a profile names the export.
 func (l *Library) code() (string, error) {
 	var t text
-	t.WriteString(l.embedded("code.h"))
+	t.WriteString(l.embedded("code.h") + l.includeData())
 	for _, arch := range slices.Sorted(maps.Keys(archMacros)) {
 		t.line("#ifdef %s", archMacros[arch])
 		for i, artifact := range l.Code[arch] {

@@ -56,7 +56,7 @@ func (l *Library) Build(ctx context.Context) (header, archive []byte, err error)
 	if err != nil {
 		return nil, nil, err
 	}
-	archive, err = tools.archive(ctx, l.Source+".o", source)
+	archive, err = tools.archive(ctx, l.Source+".o", source, l.data())
 	return []byte(w.header()), archive, err
 }
 

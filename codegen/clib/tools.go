@@ -58,20 +58,24 @@ func findTools(ctx context.Context) (t tools, err error) {
 }
 
 // archive compiles source to the one member of an archive. Neither holds a path, a time or an owner.
-func (t tools) archive(ctx context.Context, member, source string) (_ []byte, err error) {
+func (t tools) archive(ctx context.Context, member, source string, data *codegen.DataFile) (_ []byte, err error) {
 	work, err := os.MkdirTemp("", "aotc-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
 	object, archive := filepath.Join(work, member), filepath.Join(work, "lib.a")
+	naming, err := stageData(data, work)
+	if err != nil {
+		return nil, err
+	}
 
 	// The machine code has no landing pads, so the object must not claim that it has.
 	pads := "-fcf-protection=none"
 	if t.arch == codegen.ARM64 {
 		pads = "-mbranch-protection=none"
 	}
-	if _, err := run(ctx, source, t.cc, "-std=gnu11", "-O2", "-g0", "-fPIC", "-fno-lto", "-pthread", pads, "-c", "-o", object, "-x", "c", "-"); err != nil {
+	if _, err := run(ctx, naming+source, t.cc, "-std=gnu11", "-O2", "-g0", "-fPIC", "-fno-lto", "-pthread", pads, "-c", "-o", object, "-x", "c", "-"); err != nil {
 		return nil, err
 	}
 	mode := "rcsD"

@@ -53,11 +53,16 @@ type File struct {
 	Data []byte
 }
 
-// Interface returns all that the package's files hold besides code. It reports the
-// first name or type that the package cannot have.
+// Interface returns all that the package's files hold besides code, with a hash in place of the large constants.
+// It reports the first name or type that the package cannot have.
 func (p *Package) Interface() (_ string, err error) {
 	defer ir.Catch(&err)
-	return string(p.api()) + strings.Join(ir.Map(p.Exports, p.tables), "\n"), nil
+	whole := string(p.api()) + strings.Join(ir.Map(p.Exports, p.tables), "\n")
+	if data := codegen.LayOutData(p.Exports...); data != nil {
+		p.checkData(data)
+		whole += data.Stamp + fmt.Sprint(ir.Map(p.Exports, data.Offsets))
+	}
+	return whole, nil
 }
 
 // Files returns the package's files.
@@ -65,18 +70,26 @@ func (p *Package) Files() (_ []File, err error) {
 	defer ir.Catch(&err)
 	api, apiErr := formatted("exports.go", p.api())
 	code, err := p.CodeFiles()
+	if len(export.Blobs(p.Exports...)) > 0 {
+		code = append(code, attributes)
+	}
 	return append([]File{api}, code...), errors.Join(apiErr, err)
 }
 
 // CodeFiles returns the files that define each export's [ProgramName], without the API that uses it.
 func (p *Package) CodeFiles() ([]File, error) {
-	programs, err := formatted("programs.go", p.programs())
+	data := codegen.LayOutData(p.Exports...)
+	programs, err := formatted("programs.go", p.programs(data))
+	files := []File{programs}
+	if data != nil {
+		files = append(files, File{DataName, data.Bytes()})
+	}
 	if !p.CUDA {
 		code, codeErr := p.cpuFiles()
-		return append([]File{programs}, code...), errors.Join(err, codeErr)
+		return append(files, code...), errors.Join(err, codeErr)
 	}
 	images, imagesErr := formatted("code.go", p.images())
-	return []File{programs, images}, errors.Join(err, imagesErr)
+	return append(files, images), errors.Join(err, imagesErr)
 }
 
 // ProgramName returns the variable that describes an export to the runtime.

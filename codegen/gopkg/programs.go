@@ -13,7 +13,7 @@ import (
 var opNames = [...]string{"Bound", "Number", "Add", "Mul", "Div", "Min", "Max"}
 
 // programs writes the runtime's tables.
-func (p *Package) programs() []byte {
+func (p *Package) programs(data *codegen.DataFile) []byte {
 	var t text
 	t.line("%s\npackage %s\n", Header, p.Name)
 	runtime := "native"
@@ -23,14 +23,23 @@ func (p *Package) programs() []byte {
 	} else {
 		t.line("import %q\n", runtimePath+"native")
 	}
+	version := runtime + ".Version1"
+	if data != nil {
+		version = "native.Version2"
+		t.line("import _ \"embed\"\n")
+	}
 	t.line("// If this does not compile, the aotc module in go.mod is older than the aotc that")
-	t.line("// generated this package. Update it: go get github.com/aotc/aotc@latest\nconst _ = %s.Version1\n", runtime)
+	t.line("// generated this package. Update it: go get github.com/aotc/aotc@latest\nconst _ = %s\n", version)
+	if data != nil {
+		p.embedData(&t, data)
+	}
 	for i, e := range p.Exports {
+		tables := p.tables(e) + dataFields(data, e)
 		t.line("var %s = &%s.Program{", ProgramName(e), runtime)
 		if p.CUDA {
-			t.line("Interface: &native.Program{\nName: %q,\n%s},\n%s}\n", e.Name, p.tables(e), gpuFields(e, &p.GPU[i]))
+			t.line("Interface: &native.Program{\nName: %q,\n%s},\n%s}\n", e.Name, tables, gpuFields(e, &p.GPU[i]))
 		} else {
-			t.line("Name: %q,\n%s%s}\n", e.Name, p.cpuFields(i), p.tables(e))
+			t.line("Name: %q,\n%s%s}\n", e.Name, p.cpuFields(i), tables)
 		}
 	}
 	return t.bytes()

@@ -41,9 +41,12 @@ func (g *Graph) builtin(routine ir.Routine, signature string, define func(params
 
 // define traces a definition. It has sizes of its own and cannot fail, so its checks are not the export's, and nor do its ops count.
 func (g *Graph) define(params []ir.Type, sizes []string, body func(params []Array) []Array) (definition *ir.Callee) {
-	e, failures, limits, used := *g.export, g.failures, g.limits, g.used
-	defer func() { *g.export, g.failures, g.limits, g.used = e, failures, limits, used }()
+	e, failures, limits, used, large := *g.export, g.failures, g.limits, g.used, g.b.Large
+	defer func() {
+		*g.export, g.failures, g.limits, g.used, g.b.Large = e, failures, limits, used, large
+	}()
 	g.failures, g.limits = map[export.Failure]int{}, export.Limits{}
+	g.b.Large = nil // it could not capture one
 	g.atOneLine(func() { definition = g.builder().Define(g.function(params, body).region, sizes...) })
 	return definition
 }

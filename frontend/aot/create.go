@@ -1,7 +1,9 @@
 package aot
 
 import (
+	"encoding/binary"
 	"reflect"
+	"unsafe"
 
 	"github.com/aotc/aotc/ir"
 )
@@ -31,23 +33,53 @@ func (g *Graph) Const(v any) Array {
 		fail(constRemedy, "cannot make an array from a %T", v)
 	}
 	b := g.builder()
-	g.needRoom(constantBytes(t.DType, elements)) // before it is copied
-	return g.wrap(b.Const(t, appendElements(nil, t.DType, reflect.ValueOf(v), lengths)...))
+	// What cannot fit is refused before it is copied. Anything less may be equal to a constant that is counted already.
+	if size := constantBytes(t.DType, elements); exceeds(size, g.limits.Constants) {
+		g.needRoom(size)
+	}
+	data := make([]byte, 0, elements*t.DType.Bytes())
+	return g.wrap(b.Data(t, appendElements(data, t.DType, reflect.ValueOf(v), lengths)))
 }
 
 const constRemedy = "give a Go number, a bool, or nested slices of them"
 
-func appendElements(data []ir.Scalar, t ir.DType, v reflect.Value, lengths []int) []ir.Scalar {
+// appendElements appends the elements of v, which has an axis for each of lengths, in the form that [ir.Builder.Data] takes.
+func appendElements(data []byte, t ir.DType, v reflect.Value, lengths []int) []byte {
 	if len(lengths) == 0 {
-		return append(data, scalar(v, t))
+		return t.Append(data, widened(v, t))
 	}
 	if v.Len() != lengths[0] {
 		fail("make all rows the same length", "the rows have different lengths, %d and %d", lengths[0], v.Len())
+	}
+	if row, ok := elementsInMemory(v, t); ok {
+		return append(data, row...)
 	}
 	for i := range v.Len() {
 		data = appendElements(data, t, v.Index(i), lengths[1:])
 	}
 	return data
+}
+
+// elementsInMemory returns the memory of a slice of numbers, if they are little-endian and as wide as t.
+// Copying that is many times as quick as reflecting on each.
+func elementsInMemory(v reflect.Value, t ir.DType) ([]byte, bool) {
+	littleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+	elem := v.Type().Elem()
+	if _, numbers := naturalTypes[elem.Kind()]; !numbers || v.Kind() != reflect.Slice || int(elem.Size()) != t.Bytes() || !littleEndian {
+		return nil, false
+	}
+	return unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*t.Bytes()), true
+}
+
+// widened returns a Go number or bool as its natural type t, in which it always fits.
+func widened(v reflect.Value, t ir.DType) ir.Scalar {
+	switch {
+	case v.CanInt():
+		return t.FromInt(v.Int())
+	case v.CanUint():
+		return ir.Scalar(v.Uint())
+	}
+	return scalar(v, t)
 }
 
 // Full returns an array filled with v. An Array must have the type t, and is broadcast to the shape.

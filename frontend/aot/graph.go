@@ -19,6 +19,7 @@ type Graph struct {
 	sizes  map[string]ir.Size  // by the text that a Dim holds
 	limits export.Limits
 	used   usage
+	large  largeConstants
 	// oneLine is set while a library's own code runs, all of which is at one line of the user's.
 	oneLine bool
 	// Equal calls share a callee, and equal checks a number, so that the bodies that hold them are equal.

@@ -5,7 +5,7 @@ import "github.com/aotc/aotc/ir"
 // usage is how much of each limit a trace has taken.
 type usage struct {
 	ops, depth int
-	constants  int64
+	constants  int64 // the bytes in Const ops
 }
 
 func exceeds[N int | int64](n, limit N) bool { return limit > 0 && n > limit }
@@ -47,7 +47,7 @@ func (g *Graph) release(r *ir.Region) { r.Walk(func(op *ir.Op) { g.used.add(op, 
 
 // needRoom fails unless the trace can take more bytes of constants.
 func (g *Graph) needRoom(more int64) {
-	if total := g.used.constants + more; exceeds(total, g.limits.Constants) {
+	if total := g.used.constants + g.large.bytes + more; exceeds(total, g.limits.Constants) {
 		fail("pass a large array as an argument, or raise constants under [limits] in aotc.toml",
 			"the constants of %s come to %d bytes, and the limit is %d", g.export.Name, total, g.limits.Constants)
 	}

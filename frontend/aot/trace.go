@@ -28,7 +28,7 @@ func TraceForCompiler(request []byte, functions ...any) ([]byte, error) {
 			response.Exports = append(response.Exports, e)
 		}
 	}
-	return json.Marshal(response)
+	return response.Encode()
 }
 
 var (
@@ -41,7 +41,8 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 	g := &Graph{b: ir.NewBuilder(), pkg: pkg, export: e, ended: map[*ir.Region]call{}, sizes: map[string]ir.Size{}, limits: limits}
 	g.definitions = map[definitionKey]*ir.Callee{}
 	g.callees, g.failures = map[ir.Digest]*ir.Callee{}, map[export.Failure]int{}
-	g.b.Pos, g.b.Rewrite = d.Pos, g.admit
+	g.large = largeConstants{top: g.b, blobs: map[ir.Digest]*ir.Blob{}, params: map[constantKey]*ir.Value{}}
+	g.b.Pos, g.b.Rewrite, g.b.Large = d.Pos, g.admit, g.largeConstant
 	defer func() {
 		g.b = nil
 		if r := recover(); r != nil {
@@ -73,6 +74,7 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 		eachLeaf(own, "", func(leaf *Array, _ string) { leaves = append(leaves, *leaf) })
 	}
 	e.Func.Body = g.b.Return(g.useAll(leaves)...)
+	g.dropUnusedConstants()
 	g.requireBounds()
 	return e, e.Specialize(d.Specialize)
 }

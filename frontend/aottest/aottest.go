@@ -83,7 +83,7 @@ func Run[Y any](f func(g *aot.Graph) Y) ([]Value, error) {
 			Remedy: "test this function through its generated package, which takes a host",
 		}
 	}}
-	results, err := machine.Run(context.Background(), expanded, nil, nil)
+	results, err := machine.Run(context.Background(), e.WithConstants(expanded), nil, nil)
 	if failed, ok := errors.AsType[*interp.Failure](err); ok {
 		err = e.Failures[failed.Index].With(failed.Values)
 	}

@@ -230,6 +230,7 @@ func (b Build) build(ctx context.Context, j *job) error {
 		if out.Files, err = out.generated.Files(); err != nil {
 			return err
 		}
+		out.YieldAttributes()
 		if err := out.addForms(ctx, j.programs); err != nil {
 			return err
 		}

@@ -133,6 +133,9 @@ func summary(e *export.Export, funcs passes.Fused) (string, error) {
 	for _, c := range e.Callbacks {
 		fmt.Fprintf(&text, "  callback %s(%s) -> (%s)\n", c.Name, typed(c.In), typed(c.Out))
 	}
+	for _, c := range e.Constants {
+		fmt.Fprintf(&text, "  constant %s%s: %d bytes of data, hash %x\n", c.Type, at(c.Pos), len(c.Bytes), c.Digest[:8])
+	}
 	for _, r := range e.Requires {
 		fmt.Fprintf(&text, "  checked on entry: %s\n", r.Message)
 	}

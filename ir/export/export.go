@@ -1,9 +1,10 @@
 // Package export describes a traced function together with its Go interface. The
 // tracer, which runs in a process of its own, is sent a [Request] and answers with a
-// [Response], both as JSON. It is part of the compiler and is not offered to programs.
+// [Response], both as JSON but for the elements of large constants. It is part of the compiler and is not offered to programs.
 package export
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 
 // Version changes whenever this package's JSON or the IR's text does. The tool and
 // the library that a program imports may be different releases.
-const Version = 3
+const Version = 4
 
 // Request lists the functions to trace.
 type Request struct {
@@ -74,26 +75,32 @@ func TraceOne(tracer func(request []byte, functions ...any) ([]byte, error), d D
 
 // Decode reads the answer of aot.TraceForCompiler.
 func Decode(data []byte) ([]*Export, error) {
+	line, blobs, _ := bytes.Cut(data, []byte("\n"))
 	var header struct{ Version int }
-	if err := json.Unmarshal(data, &header); err != nil || header.Version != Version {
+	if err := json.Unmarshal(line, &header); err != nil || header.Version != Version {
 		return nil, errors.New("this aotc command and the aotc module in go.mod are different releases\n" +
 			"\trun the module's own: go get -tool github.com/aotc/aotc/cmd/aotc, then go tool aotc")
 	}
 	var response Response
-	if err := json.Unmarshal(data, &response); err != nil {
+	err := json.Unmarshal(line, &response)
+	if err == nil {
+		err = response.attachBlobs(blobs)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading the traced program: %w", err)
 	}
 	return response.Exports, errors.Join(ir.Map(response.Errors, func(e *ir.Error) error { return e })...)
 }
 
 // Export is a traced function. Func's parameters and results are the array leaves
-// of Params and Results, in order.
+// of Params and Results, in order. It then has a parameter for each of Constants.
 type Export struct {
 	Package         string // its import path
 	Name            string
 	Pos             ir.Pos
 	Func            *ir.Func
 	Params, Results []Tree
+	Constants       []Constant
 	Callbacks       []Callback    // by the Index of their ops
 	Failures        []Failure     // by the Index of their Asserts
 	Requires        []Requirement // to be checked before Func runs

@@ -82,6 +82,7 @@ func (c *Call) run(ctx context.Context, m *Module, s *engine.Remote, host func(i
 		if err := c.placeArguments(ctx); err != nil {
 			return err
 		}
+		c.placeConstants(m)
 		if err := c.placeResults(ctx); err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ import (
 	"sync"
 
 	"github.com/aotc/aotc/runtime/cuda/driver"
+	"github.com/aotc/aotc/runtime/native"
 )
 
 // Options say how to open a Device. The zero value opens the first card. It may gain fields.
@@ -41,6 +42,9 @@ type Device struct {
 
 	copying sync.Mutex
 	copier  driver.Stream // for Arrays
+
+	uploading sync.Mutex
+	uploads   map[*native.Data]*upload
 }
 
 // Open opens a card. If there is no driver or no such card, the error says so.
@@ -55,7 +59,7 @@ func Open(options Options) (*Device, error) {
 // OpenDriver returns a device that uses d in place of NVIDIA's driver, such as a simulator.
 // It ignores options.Card. Closing the device closes d.
 func OpenDriver(d driver.Driver, options Options) *Device {
-	return &Device{driver: d, options: options, owned: map[*resource]bool{}}
+	return &Device{driver: d, options: options, owned: map[*resource]bool{}, uploads: map[*native.Data]*upload{}}
 }
 
 // String returns the card's name and architecture, such as "NVIDIA H100 (sm_90)".

@@ -55,7 +55,7 @@ func doubler(t *testing.T) *cuda.Program {
 	})
 	code, err := compile.PTX(p.Export)
 	must(t, err)
-	return &cuda.Program{Interface: codegen.Describe(p.Export), Plan: code.Plan, PTX: code.Text}
+	return &cuda.Program{Interface: codegen.DescribeWithData(p.Export), Plan: code.Plan, PTX: code.Text}
 }
 
 // A doubleCall is what would be generated for doubler.

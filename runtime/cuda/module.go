@@ -38,6 +38,7 @@ type Module struct {
 	resource *resource
 	modules  []driver.Module
 	kernels  map[*Program][]driver.Kernel
+	data     map[*native.Data]uint64 // the address of each file of constants
 	code     string
 }
 
@@ -50,7 +51,7 @@ func Load(d *Device, programs ...*Program) (*Module, error) {
 		return nil, err
 	}
 	defer d.leave()
-	m := &Module{device: d, kernels: map[*Program][]driver.Kernel{}}
+	m := &Module{device: d, kernels: map[*Program][]driver.Kernel{}, data: map[*native.Data]uint64{}}
 	m.resource = d.own(m.unload)
 	for _, p := range programs {
 		if err := m.load(p); err != nil {
@@ -77,7 +78,18 @@ func (m *Module) load(p *Program) error {
 		}
 	}
 	m.kernels[p] = kernels
-	return nil
+	return m.loadData(p.Interface.Data)
+}
+
+func (m *Module) loadData(data *native.Data) error {
+	if _, loaded := m.data[data]; loaded || data == nil {
+		return nil
+	}
+	address, err := m.device.shareData(data)
+	if err == nil {
+		m.data[data] = address
+	}
+	return err
 }
 
 // loadImage prefers a cubin, which runs on later cards of the same major version. A
@@ -107,6 +119,9 @@ func (m *Module) unload() (err error) {
 	for _, module := range m.modules {
 		err = cmp.Or(err, m.device.driver.Unload(module))
 	}
+	for data := range m.data {
+		err = cmp.Or(err, m.device.unshareData(data))
+	}
 	return err
 }
 
@@ -119,7 +134,7 @@ func (m *Module) Code() string {
 	return m.code
 }
 
-// Close unloads the code.
+// Close unloads the code, and the constants unless another module has them.
 func (m *Module) Close() error {
 	if m == nil || m.device == nil {
 		return nil

@@ -50,6 +50,15 @@ func (c *Call) upload(ctx context.Context, b *block, data []byte) error {
 	return c.write(ctx, b.address, data)
 }
 
+// placeConstants adds to the call's words the large constants, which m has put on the card.
+func (c *Call) placeConstants(m *Module) {
+	p := c.program.Interface
+	start := m.data[p.Data]
+	for _, offset := range p.Constants {
+		c.words = append(c.words, start+uint64(offset))
+	}
+}
+
 // stays reports whether a result is left on the card.
 func (c *Call) stays(a native.Array) bool { return c.resident && len(a.Shape) > 0 }
 

@@ -15,6 +15,9 @@ import (
 // compile against a runtime that is too old.
 const Version1 = true
 
+// Version2 is [Version1] for the second format, which adds [Data]. Only a package that has large constants needs it.
+const Version2 = true
+
 // ErrMemoryLimit is wrapped by the error of a call that needs more memory than its limit.
 var ErrMemoryLimit = engine.ErrMemoryLimit
 
@@ -34,6 +37,8 @@ type (
 	Callback = engine.Callback
 	// Failure is the message for a check that the code makes.
 	Failure = engine.Failure
+	// Data is the file that holds the large constants of a generated package.
+	Data = engine.Data
 	// Func is an entry point or a task as plain Go.
 	Func = engine.Func
 )

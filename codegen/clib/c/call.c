@@ -52,7 +52,7 @@ static PACKAGE_status refuse(PACKAGE_call *c, const struct program *p, const cha
 
 static bool compute(PACKAGE_call *c, void *const *args, void *const *results) {
 	const struct program *p = c->program;
-	uint64_t words[p->nsizes + p->nparams + p->nresults + 1];
+	uint64_t words[p->nsizes + p->nparams + p->nconstants + p->nresults + 1];
 	if (!check_arguments(c, args))
 		return false;
 	uint64_t *addresses = put_arguments(c, args, words);

@@ -163,5 +163,7 @@ static uint64_t *put_arguments(const PACKAGE_call *c, void *const *args, uint64_
 			memcpy(words++, args[i], a->rank > 0 ? sizeof(void *) : (size_t)a->bytes);
 		}
 	}
+	for (int i = 0; i < p->nconstants; i++)
+		*words++ = (uintptr_t)p->constants[i];
 	return words;
 }

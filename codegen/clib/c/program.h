@@ -47,6 +47,8 @@ struct program {
 	const struct requirement *requirements;
 	const struct callback *callbacks;
 	const struct failure *failures;
+	int nconstants;
+	const char *const *constants; // the large ones, which the code takes after its arguments
 };
 
 static PACKAGE_status run(PACKAGE_call *, const struct program *, const void *host, void *const *args, void *const *results);

@@ -2,7 +2,6 @@ package llvmir
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
@@ -96,8 +95,7 @@ func (u *unit) table(t ir.DType, data []ir.Scalar) constant.Constant {
 func (u *unit) importTable(t ir.DType, data []ir.Scalar) constant.Constant {
 	var bytes []byte
 	for _, x := range data {
-		bytes = binary.LittleEndian.AppendUint64(bytes, uint64(x))
-		bytes = bytes[:len(bytes)-8+t.Bytes()]
+		bytes = t.Append(bytes, x)
 	}
 	table := u.data[string(bytes)]
 	if table == nil {

@@ -70,7 +70,7 @@ func (c *Config) settings(fileDir, packageDir string) map[string]setting {
 func Load(dir string) (*Config, error) {
 	c := &Config{Targets: []string{AMD64, ARM64}}
 	c.Cache.Size = 1 << 30
-	c.Limits = Limits{Ops: 50_000, Depth: 64, Constants: 4 << 20, TraceTime: 30 * time.Second}
+	c.Limits = Limits{Ops: 50_000, Depth: 64, Constants: 512 << 20, TraceTime: 30 * time.Second}
 	for at := dir; ; at = filepath.Dir(at) {
 		path := filepath.Join(at, fileName)
 		text, err := os.ReadFile(path)

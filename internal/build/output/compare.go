@@ -44,7 +44,7 @@ func (f Folder) compare(manifestText []byte) (c changes, err error) {
 			return c, fmt.Errorf("%s was not written by aotc, so it is left alone\n\tmove or delete it, or choose another folder with -o", path)
 		case file.Name == guardName:
 			c.interrupted = err == nil
-		case bytes.Equal(data, file.Data) || bytes.Equal(unixLines(data), file.Data):
+		case bytes.Equal(data, file.Data) || bytes.Equal(asWritten(file.Name, data), file.Data):
 		case file.Name == Manifest:
 			c.manifest = file.Data
 		default:
@@ -70,7 +70,17 @@ func (f Folder) compare(manifestText []byte) (c changes, err error) {
 }
 
 // owns reports whether aotc wrote a file. Text says so in its first line, which an archive cannot.
+// The file of constants is aotc's whatever has become of it, so that a build mends it.
 func (m manifest) owns(name string, data []byte) bool {
 	first, _, _ := bytes.Cut(data, []byte("\n"))
-	return bytes.Contains(first, []byte(strings.Trim(gopkg.Header, "/ \n"))) || m.files[name] != "" && string(first) == "!<arch>"
+	return bytes.Contains(first, []byte(strings.Trim(gopkg.Header, "/ \n"))) ||
+		m.files[name] != "" && (string(first) == "!<arch>" || name == gopkg.DataName)
+}
+
+// YieldAttributes drops git's attributes from f's files if the folder has the user's own, which may be there for Git LFS.
+func (f *Folder) YieldAttributes() {
+	data, _ := os.ReadFile(filepath.Join(f.Dir, gopkg.AttributesName)) // Write reports one that cannot be read
+	if len(data) > 0 && !(manifest{}).owns(gopkg.AttributesName, data) {
+		f.Files = slices.DeleteFunc(f.Files, func(file gopkg.File) bool { return file.Name == gopkg.AttributesName })
+	}
 }

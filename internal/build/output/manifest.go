@@ -31,15 +31,22 @@ type manifest struct {
 	files          map[string]string
 }
 
-// sum is blind to line endings, which git may change.
-func sum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(unixLines(data))) }
+func sum(name string, data []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(asWritten(name, data)))
+}
 
-func unixLines(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
+// asWritten undoes what git may have done to a file's line endings. In the file of constants, that would hide damage.
+func asWritten(name string, data []byte) []byte {
+	if name == gopkg.DataName {
+		return data
+	}
+	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+}
 
 func (f Folder) manifest() gopkg.File {
 	text := fmt.Appendf(nil, "%ssource %s\nrecipe %s\n", gopkg.Header, f.Source, f.Recipe)
 	for _, file := range f.Files {
-		text = fmt.Appendf(text, "file %s %s\n", file.Name, sum(file.Data))
+		text = fmt.Appendf(text, "file %s %s\n", file.Name, sum(file.Name, file.Data))
 	}
 	return gopkg.File{Name: Manifest, Data: text}
 }
@@ -98,7 +105,7 @@ func (f Folder) Check() error {
 			return stale("%s is missing", name)
 		case err != nil:
 			return err
-		case sum(data) != m.files[name]:
+		case sum(name, data) != m.files[name]:
 			return stale("%s has been changed", name)
 		}
 	}

@@ -25,7 +25,7 @@ type CUDA struct {
 
 // LoadCUDA loads a module, or one of its cubins. The caller must Close the result.
 func LoadCUDA(e *export.Export, m *ptx.Module, device *cuda.Device, cubins ...cuda.Cubin) (*CUDA, error) {
-	code := &cuda.Program{Interface: codegen.Describe(e), Plan: m.Plan, PTX: m.Text, Cubins: cubins}
+	code := &cuda.Program{Interface: codegen.DescribeWithData(e), Plan: m.Plan, PTX: m.Text, Cubins: cubins}
 	module, err := cuda.Load(device, code)
 	if err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func Variants() []codegen.Variant {
 
 // Load maps an artifact. The caller must Close the result.
 func Load(e *export.Export, artifact codegen.Artifact) (*Native, error) {
-	n := &Native{Program: codegen.Describe(e), export: e}
+	n := &Native{Program: codegen.DescribeWithData(e), export: e}
 	var entries []uintptr
 	for _, code := range artifact {
 		image, err := code.Image()

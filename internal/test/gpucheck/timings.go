@@ -89,7 +89,7 @@ func (c *Check) timeOurs(ctx context.Context, w gpuwork.Work, args []interp.Arra
 	if err != nil {
 		return timing{}, err
 	}
-	program := &cuda.Program{Interface: codegen.Describe(e), Plan: code.Plan, PTX: code.Text}
+	program := &cuda.Program{Interface: codegen.DescribeWithData(e), Plan: code.Plan, PTX: code.Text}
 	if c.Assembler != nil {
 		if program.Cubins, err = compile.Cubins(ctx, c.Assembler, code); err != nil {
 			return timing{}, err

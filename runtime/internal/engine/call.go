@@ -157,9 +157,11 @@ func (s *State) prepare() (err error) {
 		return s.layout.explain(p, err)
 	}
 	if s.words == nil {
-		s.words = make([]uint64, s.layout.bound+len(p.Params)+len(p.Results))
+		if s.words, err = newWords(p, s.layout.bound); err != nil {
+			return err
+		}
 	}
-	words, n := s.words[:cap(s.words)], 0
+	words, n := s.words, 0
 	for _, size := range s.layout.sizes[:s.layout.bound] {
 		words[n], n = uint64(size), n+1
 	}
@@ -168,12 +170,35 @@ func (s *State) prepare() (err error) {
 			words[n], n = a.bits|uint64(uintptr(a.data)), n+1
 		}
 	}
+	n += len(p.Constants)
 	for _, offset := range s.layout.offsets {
 		words[n], n = uint64(addressOf(block))+uint64(offset), n+1
 	}
-	s.words = s.words[:n]
 	s.log.reset()
 	return nil
+}
+
+// newWords returns room for what p's code is given: the sizes that are bound, the arguments, the addresses
+// of the large constants, and those of the results. It fills in the constants, which are the same for every call.
+func newWords(p *Program, bound int) ([]uint64, error) {
+	first := bound
+	for _, param := range p.Params {
+		if param.Bytes > 0 {
+			first++
+		}
+	}
+	words := make([]uint64, first+len(p.Constants)+len(p.Results))
+	if len(p.Constants) == 0 {
+		return words, nil
+	}
+	start, err := p.Data.address()
+	if err != nil {
+		return nil, err
+	}
+	for i, offset := range p.Constants {
+		words[first+i] = uint64(start) + uint64(offset)
+	}
+	return words, nil
 }
 
 // serve answers a request of the main thread.

@@ -29,6 +29,10 @@ type Program struct {
 	Callbacks []Callback
 	Failures  []Failure
 
+	// Constants holds the offset in Data of each large constant. The code takes their addresses after its arguments.
+	Constants []int
+	Data      *Data
+
 	idle sync.Pool // of *State, for the plain form
 }
 
