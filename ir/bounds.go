@@ -86,7 +86,7 @@ func (c boundsChecker) region(r *Region) {
 func (c *boundsChecker) op(op *Op) {
 	var inside []Size
 	switch op.Kind {
-	case Iota, Broadcast, Reshape, Const, Callback, Replay:
+	case Iota, Broadcast, Reshape, Const, Callback, Replay, Missing:
 		for _, v := range op.Results {
 			for _, n := range v.Shape {
 				c.need(op, n)

@@ -123,7 +123,7 @@ const (
 	// (x, y, dx) to dy, and stands in for the first's derivative.
 	//	%1 = customjvp %0 : f32 {...} {...}
 	CustomJVP
-	// CustomVJP is a CustomJVP whose second region maps (x, y, dy) to dx. It has no forward derivative.
+	// CustomVJP is a CustomJVP whose second region maps (x, y, dy) to dx. It has no forward derivative unless it is Transposable.
 	// Under Vmap, its Axes are the leading ones of x and y, along which it is independent.
 	//	%1 = customvjp %0 : f32 {...} {...}
 	CustomVJP
@@ -146,6 +146,10 @@ const (
 	// mode takes, and 0 if it takes none. It is how derivatives have a say in an Adaptive's steps.
 	//	%2 = worst %0 | %1 : f32 {...}
 	Worst
+	// Missing stands for a derivative that an imported function does not have. If its results
+	// are still needed once derivatives have been expanded, the build fails with its Refusal.
+	//	%1 = missing refusal=... %0 : f32
+	Missing
 	// JVP takes its region's arguments and their tangents, and gives its results and theirs.
 	//	%2, %3 = jvp %0 %1 : f32 f32 {...}
 	JVP

@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Attrs is all of an op but its operands, results and regions. Its slices are never modified.
 type Attrs struct {
@@ -29,6 +32,10 @@ type Attrs struct {
 	Routine Routine
 	// Shortcut says that this Switch may always run its second region. Under Vmap, all elements do if any must.
 	Shortcut bool
+	// Transposable says that this CustomVJP's rule is linear in dy and does not read y, so that forward mode can use its transpose.
+	Transposable bool
+	// Refusal is the message and, on a second line, the remedy for a Missing, or for forward mode through a CustomVJP.
+	Refusal string
 }
 
 // Op is one operation.
@@ -80,6 +87,12 @@ func (op *Op) Acts() bool {
 // Callbacks do, since they go in order.
 func (op *Op) IsMap() bool {
 	return op.Kind == Scan && op.Carries == 0 && !op.Contains(Is(Callback, Replay, Record))
+}
+
+// Refused returns the error that op's Refusal holds.
+func (op *Op) Refused() *Error {
+	message, remedy, _ := strings.Cut(op.Refusal, "\n")
+	return &Error{Pos: op.Pos, Message: message, Remedy: remedy}
 }
 
 // IsCopy reports whether op is the row-major copy that [Builder.Dense] makes.

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 )
@@ -252,6 +253,10 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Usage = true
 	case word == "shortcut":
 		op.Shortcut = true
+	case word == "transposable":
+		op.Transposable = true
+	case key == "refusal":
+		op.Refusal = parsed(p, value, url.QueryUnescape)
 	case word == "ends":
 		op.Ends = true
 	default:

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,6 +68,8 @@ func (a Attrs) String() string {
 	add(a.Unfilled, "unfilled")
 	add(a.Usage, "usage")
 	add(a.Shortcut, "shortcut")
+	add(a.Transposable, "transposable")
+	add(a.Refusal != "", "refusal="+url.QueryEscape(a.Refusal))
 	return strings.Join(words, " ")
 }
 

@@ -27,6 +27,9 @@ const (
 	maxProofSteps = 4000
 )
 
+// Follows reports whether it can be proved that goal is not negative if none of the known sizes is.
+func Follows(known []Size, goal Size) bool { return facts(known).prove(goal) }
+
 // prove reports whether it finds that goal is not negative. It may miss a proof, and never makes a false one.
 func (f facts) prove(goal Size) bool {
 	if goal.nonNegative() || slices.ContainsFunc(f, goal.Equal) {

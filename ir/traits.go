@@ -94,6 +94,7 @@ var kinds = [numKinds]kindRow{
 	Adaptive:     {name: "adaptive", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},
 	AsLinear:     {name: "aslinear", operands: anyNumber, results: one, regions: one, traits: ForDerivatives},
 	Worst:        {name: "worst", operands: anyNumber, results: one, regions: one, traits: ForDerivatives},
+	Missing:      {name: "missing", operands: anyNumber, results: anyNumber, traits: ForDerivatives},
 	JVP:          {name: "jvp", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},
 	VJP:          {name: "vjp", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},
 	Vmap:         {name: "vmap", operands: anyNumber, results: anyNumber, regions: one, sizes: one, traits: ForDerivatives},

@@ -41,7 +41,20 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 		}
 		f = strip(limit.grow(f, rule))
 	}
-	return limit.checkWeight(f, t.simplify)
+	return limit.checkWeight(t.refuseMissing(f), t.simplify)
+}
+
+// refuseMissing fails if the program needs a derivative that it was not given. One that only dead code asks for does no harm.
+func (t Target) refuseMissing(f *ir.Func) *ir.Func {
+	if f.Holds(ir.Missing) {
+		f = t.simplify(f)
+		walk(f, func(op *ir.Op) {
+			if op.Kind == ir.Missing {
+				panic(op.Refused())
+			}
+		})
+	}
+	return f
 }
 
 // findEnsembles notes the Vmaps that a GPU had better not batch. Their elements run loops,

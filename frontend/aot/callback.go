@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
@@ -16,14 +17,31 @@ import (
 // tree may be [None]. Differentiating through it needs a rule, such as [CustomVJP].
 func Callback[X, Y any](name string, in X, like Y) Y {
 	x, y := flatten(in), flatten(like)
-	g := graphIn(x.leaves, y.leaves)
+	return unflatten[Y](y, graphIn(x.leaves, y.leaves).callback(name, x, y))
+}
+
+// listCallback is Callback for a number of arrays that is not known when Go compiles its caller.
+func (g *Graph) listCallback(name string, in, like []Array) []Array {
+	asTree := func(leaves []Array) tree {
+		t := arrayType
+		if len(leaves) != 1 {
+			t = reflect.StructOf(ir.Map(ir.Range(0, len(leaves)), func(i int) reflect.StructField {
+				return reflect.StructField{Name: "Item" + strconv.Itoa(i), Type: arrayType}
+			}))
+		}
+		v := reflect.New(t).Elem()
+		eachLeaf(v, "", func(leaf *Array, _ string) { *leaf, leaves = leaves[0], leaves[1:] })
+		return newTree(v)
+	}
+	return g.callback(name, asTree(in), asTree(like))
+}
+
+func (g *Graph) callback(name string, x, y tree) []Array {
 	if !token.IsIdentifier(name) || !token.IsExported(name) {
 		fail("use a Go identifier that starts with a capital letter", "%q cannot be the name of a method of the host", name)
 	}
 	b, e := g.builder(), g.export
-	signature := export.Callback{
-		Name: name, Pos: b.Pos, In: g.describe("in", reflect.ValueOf(&in).Elem()), Out: g.describe("out", reflect.ValueOf(&like).Elem()),
-	}
+	signature := export.Callback{Name: name, Pos: b.Pos, In: g.describe("in", x.like), Out: g.describe("out", y.like)}
 	number := slices.IndexFunc(e.Callbacks, func(c export.Callback) bool { return c.Name == name })
 	if number < 0 {
 		number, e.Callbacks = len(e.Callbacks), append(e.Callbacks, signature)
@@ -32,7 +50,7 @@ func Callback[X, Y any](name string, in X, like Y) Y {
 		fail("give the two callbacks different names", "%s takes %v and gives %v here, but has another signature on line %d",
 			name, x.leaves, y.leaves, first.Pos.Line)
 	}
-	return unflatten[Y](y, g.wrapAll(b.Emit(ir.Attrs{Kind: ir.Callback, Index: number}, g.useAll(x.leaves), y.types())))
+	return g.wrapAll(b.Emit(ir.Attrs{Kind: ir.Callback, Index: number}, g.useAll(x.leaves), y.types()))
 }
 
 func sameTree(a, b export.Tree) bool {

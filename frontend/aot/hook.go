@@ -17,6 +17,7 @@ func init() {
 		Builtin:     (*Graph).builtin,
 		Shortcut:    (*Graph).shortcut,
 		LinearSolve: linearSolve,
+		Callback:    (*Graph).listCallback,
 		Size:        Dim.size,
 		Require:     (*Graph).require,
 		AtOneLine:   (*Graph).atOneLine,

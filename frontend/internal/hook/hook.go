@@ -18,6 +18,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	Shortcut func(g Graph, needed Array, careful, quick func() []Array) []Array
 	// LinearSolve is aot's, for a separate system at each index of some axes of b.
 	LinearSolve func(separate []int, matvec func(Array) Array, b Array, solve, solveTransposed func(Array) Array) Array
+	// Callback is aot's, for lists of arrays. The host sees each as None, as one array, or as a struct with the fields Item0, Item1 and so on.
+	Callback func(g Graph, name string, in, like []Array) []Array
 	// Require makes each call check that small <= large, for the sake of what the text says.
 	Require func(g Graph, small, large ir.Size, what string)
 	// AtOneLine traces many ops more quickly. None of the user's code may run meanwhile.
@@ -33,3 +35,14 @@ type Tracer[Graph, Array, Dim any] struct {
 
 // Aot is the Tracer[*aot.Graph, aot.Array, aot.Dim]. Package aot sets it.
 var Aot any
+
+// Factors has the kernels of package linalg that it does not offer to programs.
+type Factors[Array any] struct {
+	// LU returns both triangles of a square matrix in one, the order of its rows, and the sign of that. They have no derivative.
+	LU func(a Array) []Array
+	// SolveUnit solves a triangular system whose diagonal is taken as 1.
+	SolveUnit func(t, b Array, lower bool) Array
+}
+
+// Linalg is the Factors[aot.Array]. Package linalg sets it.
+var Linalg any

@@ -115,6 +115,8 @@ func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		return m.branch(b, op, args)
 	case !m.varies.Any(op.Args):
 		return b.CopyWith(op, args, m.op)
+	case op.Kind == ir.Missing:
+		return b.Emit(op.Attrs, args, ir.Map(op.Results, func(v *ir.Value) ir.Type { return v.Stacked(m.n) }))
 	case op.Kind == ir.Builtin:
 		return m.builtin(b, op, args)
 	case len(op.Regions) > 0:

@@ -39,6 +39,9 @@ func orZeros(b *ir.Builder, values, like []*ir.Value) []*ir.Value {
 
 // noRule explains why a program cannot be differentiated through op, which is a Callback, a Replay or a CustomVJP.
 func noRule(op *ir.Op) *ir.Error {
+	if op.Refusal != "" {
+		return op.Refused()
+	}
 	if op.Kind == ir.CustomVJP {
 		return &ir.Error{
 			Pos: op.Pos, Message: "CustomVJP has no forward-mode derivative",

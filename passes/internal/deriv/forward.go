@@ -85,7 +85,14 @@ func (f forward) op(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy
 		return ir.Copy(b, op, args), ir.Copy(b, op, orZeros(b, tangents, args))
 	case ir.AsLinear:
 		return ir.Copy(b, op, args), ir.Copy(b, op, onTangents(b, op, args, tangents))
-	case ir.Callback, ir.Replay, ir.CustomVJP:
+	case ir.Missing:
+		return ir.Copy(b, op, args), missing(b, op, slices.Concat(args, tangents), op.Results)
+	case ir.CustomVJP:
+		if !op.Transposable {
+			panic(noRule(op))
+		}
+		return ir.Copy(b, op, args), transposed(b, op, args, tangents)
+	case ir.Callback, ir.Replay:
 		panic(noRule(op))
 	default:
 		y = ir.Copy(b, op, args)

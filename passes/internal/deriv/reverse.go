@@ -222,6 +222,10 @@ func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
 		s.adaptive(op, args, cts)
 	case ir.Builtin:
 		s.fourier(op, cts)
+	case ir.Missing:
+		for i, c := range missing(s.b, op, slices.Concat(args, ir.Map(cts, func(c cotangent) *ir.Value { return c.value })), args) {
+			s.add(op.Args[i], cotangent{value: c})
+		}
 	case ir.Callback, ir.Replay:
 		panic(noRule(op))
 	default:

@@ -87,6 +87,7 @@ func same(a, b *ir.Op) bool {
 		slices.Equal(a.Axes, b.Axes) && a.Sizes.Equal(b.Sizes) && slices.Equal(a.Names, b.Names) && slices.Equal(a.Data, b.Data) &&
 		a.Carries == b.Carries && (a.Index == b.Index || a.Kind == ir.Assert) && a.Reverse == b.Reverse && a.Ends == b.Ends &&
 		a.Checkpoint == b.Checkpoint && a.Blocks == b.Blocks && a.Unfilled == b.Unfilled && a.Rules == b.Rules &&
+		a.Transposable == b.Transposable && a.Refusal == b.Refusal &&
 		a.Routine == b.Routine && a.Shortcut == b.Shortcut && a.Usage == b.Usage && (a.Callee == nil || a.Callee.Digest() == b.Callee.Digest()) &&
 		slices.EqualFunc(a.Regions, b.Regions, sameRegion)
 }

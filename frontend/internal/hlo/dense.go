@@ -1,0 +1,150 @@
+package hlo
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// These are the factorisations that aotc has no kernel for in LAPACK's form. Each takes a column at a time, of a real or a complex matrix.
+
+func (e emitter) row(a value, i *ir.Value) value {
+	return a.each(func(v *ir.Value) *ir.Value { return e.Gather(v, i) })
+}
+
+func (e emitter) setRow(a, row value, i *ir.Value) value {
+	return e.scatterParts(ir.NoFn, a, row, []*ir.Value{i})
+}
+
+// outer returns the product of each element of one vector with each of another.
+func (e emitter) outer(x, y value) value {
+	shape := ir.Shape{x.Shape[0], y.Shape[0]}
+	return e.times(e.perRow(x, shape), e.perColumn(y, shape))
+}
+
+// pivotSize is what LAPACK chooses pivots by.
+func (e emitter) pivotSize(x value) *ir.Value {
+	if x = e.linear(ir.Abs, x); x.isComplex() {
+		return e.Apply(ir.Add, x.Value, x.im)
+	}
+	return x.Value
+}
+
+// eliminate returns both triangles of an LU factorisation in one matrix, and the row that each was exchanged with.
+func (e emitter) eliminate(a value) (packed value, swaps *ir.Value) {
+	rows, columns, none := e.Iota(a.Shape[0]), e.Iota(a.Shape[1]), e.filled(a, 0)
+	out := e.scan(forward(e.lesser(a.Shape[0], a.Shape[1])), []value{a}, nil, func(e emitter, j *ir.Value, carries, _ []value) []value {
+		a := carries[0]
+		sizes := e.Apply(ir.Select, e.Apply(ir.Le, j, rows), e.pivotSize(e.row(e.transposed(a), j)), e.scalar(a.Value, -1))
+		best := e.argExtreme(ir.Max, sizes, rows, j, []int{0})[1].Value
+		top := e.row(a, best)
+		a = e.setRow(e.setRow(a, e.row(a, j), best), top, j)
+
+		pivot, column, below := e.row(top, j), e.row(e.transposed(a), j), e.Apply(ir.Lt, j, rows)
+		factors := e.choose(e.isZero(pivot), none, e.over(column, pivot))
+		reduced := e.choose(e.Broadcast(e.Apply(ir.Lt, j, columns), a.Shape, []int{1}), e.linear(ir.Sub, a, e.outer(factors, top)), a)
+		reduced = e.choose(e.Broadcast(e.Apply(ir.Eq, j, columns), a.Shape, []int{1}), e.perRow(factors, a.Shape), reduced)
+		return []value{e.choose(e.Broadcast(below, a.Shape, []int{0}), reduced, a), plain(best)}
+	})
+	return out[0], out[1].Value
+}
+
+// length returns a vector's norm, without overflow.
+func (e emitter) length(x value) *ir.Value {
+	sizes := e.magnitude(x)
+	top := e.Reduce(ir.Max, sizes, []int{0})
+	top = e.Apply(ir.Select, e.Apply(ir.Lt, e.scalar(top, 0), top), top, e.scalar(top, 1))
+	return e.Apply(ir.Mul, top, e.Apply(ir.Sqrt, e.Reduce(ir.Add, e.squaredSize(plain(e.Apply(ir.Div, sizes, top))), []int{0})))
+}
+
+// reflect applies the reflection I - tau v vᴴ to each row of a matrix, taken as a column.
+func (e emitter) reflect(rows, v, tau value) value {
+	along := e.contract(labelled{rows, []int{0, 1}}, labelled{e.conjugate(v), []int{1}}, []int{0})
+	return e.linear(ir.Sub, rows, e.outer(e.times(along, tau), v))
+}
+
+// reflector returns vector j of a packed factorisation from its column: zeros, then a 1, and then what is stored.
+func (e emitter) reflector(column value, j *ir.Value) value {
+	places := e.Iota(column.Shape[0])
+	return e.choose(e.Apply(ir.Lt, j, places), column, e.convert(plain(e.Apply(ir.Eq, j, places)), column.elementType()))
+}
+
+// householder is geqrf. It returns the triangle R with the reflections' vectors below it, and their factors tau.
+// It works on the transpose, whose rows are contiguous.
+func (e emitter) householder(a value) []value {
+	places, columns, none := e.Iota(a.Shape[0]), e.Iota(a.Shape[1]), e.filled(a, 0)
+	out := e.scan(forward(e.lesser(a.Shape[0], a.Shape[1])), []value{e.transposed(a)}, nil, func(e emitter, j *ir.Value, carries, _ []value) []value {
+		at := carries[0]
+		column, below := e.row(at, j), e.Apply(ir.Lt, j, places)
+		head, tail := e.row(column, j), e.choose(below, column, none)
+		// The head becomes the length of the rest, with the sign that does not cancel. A column that needs no reflection gets none.
+		length := e.length(e.choose(e.Apply(ir.Le, j, places), column, none))
+		top := e.convert(plain(e.Apply(ir.Select, e.Apply(ir.Lt, head.Value, none.Value), length, e.Apply(ir.Neg, length))), a.elementType())
+		done := e.Reduce(ir.And, e.isZero(tail), []int{0})
+		if a.isComplex() {
+			done = e.Apply(ir.And, done, e.isZero(plain(head.im)))
+		}
+		tau := e.choose(done, none, e.over(e.linear(ir.Sub, top, head), top))
+		packed := e.choose(below, e.over(tail, e.linear(ir.Sub, head, top)), e.choose(e.Apply(ir.Eq, j, places), top, column))
+		packed = e.choose(done, column, packed)
+		later := e.Broadcast(e.Apply(ir.Lt, j, columns), at.Shape, []int{0})
+		return []value{e.setRow(e.choose(later, e.reflect(at, e.reflector(packed, j), e.conjugate(tau)), at), packed, j), tau}
+	})
+	return []value{e.transposed(out[0]), out[1]}
+}
+
+// reflected multiplies the columns of c by the product of a packed factorisation's reflections, or by its adjoint.
+func (e emitter) reflected(packed, taus, c value, adjoint bool) value {
+	steps, order := taus.Shape[0], backward
+	if adjoint {
+		taus, order = e.conjugate(taus), forward
+	}
+	columns := e.transposed(packed).each(func(v *ir.Value) *ir.Value { return e.slice(v, 0, zero, steps) })
+	return e.transposed(e.scan(order(steps), []value{e.transposed(c)}, []value{columns, taus}, func(e emitter, j *ir.Value, carries, rows []value) []value {
+		return []value{e.reflect(carries[0], e.reflector(rows[0], j), rows[1])}
+	})[0])
+}
+
+// orthogonal is orgqr: the first columns of that product.
+func (e emitter) orthogonal(packed, taus value, columns ir.Size) value {
+	return e.reflected(packed, taus, e.convert(plain(e.where(ir.Eq, ir.Shape{packed.Shape[0], columns})), packed.elementType()), false)
+}
+
+// ormqr multiplies a matrix by that product, on either side.
+func (s site) ormqr([]ir.Shape) []value {
+	packed, taus, c, turned := s.args[0], s.args[1], s.args[2], s.flag("transpose") != 0
+	if s.flag("left") != 0 {
+		return []value{s.reflected(packed, taus, c, turned)}
+	}
+	return []value{s.adjoint(s.reflected(packed, taus, s.adjoint(c), !turned))}
+}
+
+// gtsv solves a tridiagonal system by elimination with partial pivoting. Its operands are the three diagonals, each of the
+// system's length, and the right-hand sides. It gives the first three back, as LAPACK overwrites them.
+func (s site) gtsv([]ir.Shape) []value {
+	diagonals, b := s.alike(s.args[:3]), s.args[3]
+	n, none := diagonals[0].Shape[0], s.filled(b, 0)
+	b = s.conformParts(b, b.Shape.With(0, n))
+	last := s.DimValue(n.Sub(one))
+	above := s.choose(s.Apply(ir.Eq, s.Iota(n), last), none, diagonals[2])
+
+	// An equation has three coefficients, from the column that is being cleared, and a right-hand side. Those beyond the last are zeros.
+	first := []value{s.row(diagonals[1], s.Int(0)), s.row(above, s.Int(0)), none, s.row(b, s.Int(0))}
+	upper := s.scan(forward(n), first, nil, func(e emitter, i *ir.Value, pending, _ []value) []value {
+		next := ir.Map([]value{diagonals[0], diagonals[1], above, b}, func(x value) value { return e.row(x, e.Apply(ir.Add, i, e.Int(1))) })
+		swap := e.Apply(ir.Lt, e.pivotSize(pending[0]), e.pivotSize(next[0]))
+		pivot := ir.Map(ir.Range(0, 4), func(k int) value { return e.choose(swap, next[k], pending[k]) })
+		factor := e.over(e.choose(swap, pending[0], next[0]), pivot[0])
+		rest := func(k int) value {
+			return e.linear(ir.Sub, e.choose(swap, pending[k], next[k]), e.times(factor, pivot[k]))
+		}
+		return slices.Concat([]value{rest(1), rest(2), none, rest(3)}, pivot)
+	})[4:]
+
+	zeros := s.repeated([]value{none, none}, b.Shape[1:])
+	x := s.scan(backward(n), zeros, upper, func(e emitter, _ *ir.Value, later, row []value) []value {
+		x := e.over(e.linear(ir.Sub, row[3], e.linear(ir.Add, e.times(row[1], later[0]), e.times(row[2], later[1]))), row[0])
+		return []value{x, later[0], x}
+	})[2]
+	return append(diagonals, x, s.status(s.Reduce(ir.Or, s.isZero(upper[0]), []int{0})))
+}

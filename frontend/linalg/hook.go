@@ -1,0 +1,26 @@
+package linalg
+
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/hook"
+	"github.com/aotc/aotc/ir"
+)
+
+// A JAX program calls these kernels by themselves, as LAPACK offers them. They are shared as package aot shares its own.
+func init() {
+	hook.Linalg = hook.Factors[aot.Array]{
+		LU:        func(a aot.Array) []aot.Array { return factorise(a).arrays() },
+		SolveUnit: solveUnit,
+	}
+}
+
+// solveUnit is SolveLower or SolveUpper for a triangle whose diagonal is taken as 1.
+func solveUnit(t, b aot.Array, lower bool) aot.Array {
+	whole, forward, transposed := t.Tril(-1), ir.SolveUnitLower, ir.SolveUnitUpper
+	if !lower {
+		whole, forward, transposed = t.Triu(1), transposed, forward
+	}
+	return solveColumns(whole.Add(identity(t)), b,
+		func(b aot.Array) aot.Array { return substitute(forward, t, b) },
+		func(b aot.Array) aot.Array { return substitute(transposed, t.Transpose(), b) })
+}
