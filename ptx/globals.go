@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -39,4 +40,32 @@ func (k *kernel) export(in *loop.Instr, word int) {
 			k.when(holds, "st.global.b64", k.global(in.Type, word, i), k.toWord(held(in.Type), k.values[in].at(i)))
 		}
 	})
+}
+
+// An excess is a value of the host's that reaches a kernel through a global word, since the kernel has
+// too many for its parameters. One that reads hundreds of large constants does.
+type excess struct {
+	value *loop.Instr
+	word  int
+}
+
+// fetchExcess reads a value of the host's from a new global word.
+func (k *kernel) fetchExcess(in *loop.Instr) value {
+	word := k.host.plan.Globals
+	k.host.plan.Globals++
+	k.excess = append(k.excess, excess{in, word})
+	return value{k.fromWord(held(in.Type), k.op(ir.I64, "ld.global.b64", k.global(in.Type, word, 0)))}
+}
+
+// leaveExcess launches kernels that only copy their parameters to the global words. A copy by the
+// host would have to wait until the earlier launches had read those words.
+func (h *host) leaveExcess(all []excess) {
+	for some := range slices.Chunk(all, maxParams) {
+		k := newKernel(h, &loop.Instr{Blocks: []*loop.Block{{}}}, 1)
+		for _, e := range some {
+			k.value(e.value)
+			k.export(e.value, e.word)
+		}
+		h.run(h.step(plan.Const, 1), k)
+	}
 }

@@ -96,9 +96,14 @@ const blockWarps = 4
 // launch adds a kernel, and the step that runs it.
 func (h *host) launch(tasks int32, parallel *loop.Instr, warps int) *kernel {
 	k := newKernel(h, parallel, warps)
+	h.leaveExcess(k.excess)
+	h.run(tasks, k)
+	return k
+}
+
+func (h *host) run(tasks int32, k *kernel) {
 	h.do(plan.Run, len(h.kernels), slices.Insert(ir.Map(k.params, h.value), 0, tasks)...)
 	h.kernels, h.plan.Kernels = append(h.kernels, k), append(h.plan.Kernels, k.Kernel)
-	return k
 }
 
 func (h *host) block(b *loop.Block) {

@@ -11,8 +11,8 @@ import (
 	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
-// maxParams is the most that fit the 4096 bytes that every driver allows.
-const maxParams = 512
+// maxParams is the most of the host's values that fit, after the runtime's, in the 4096 bytes that every driver allows.
+const maxParams = 4096/8 - plan.FixedParams
 
 var forms = form.All()
 
@@ -21,6 +21,7 @@ type kernel struct {
 	plan.Kernel
 	host   *host
 	params []*loop.Instr // the host's values that it takes
+	excess []excess      // those for which it has no parameter left
 
 	declarations, prologue, body, epilogue strings.Builder
 	out                                    *strings.Builder // the one being written
@@ -81,12 +82,6 @@ func newKernel(h *host, parallel *loop.Instr, warps int) *kernel {
 
 // text returns the entry, from just after its name.
 func (k *kernel) text() string {
-	if plan.FixedParams+len(k.params) > maxParams {
-		panic(&ir.Error{
-			Message: fmt.Sprintf("a GPU kernel would need more than %d parameters", maxParams),
-			Remedy:  "stack the arrays that a loop or Vmap uses into fewer",
-		})
-	}
 	params := ir.Map(ir.Range(0, plan.FixedParams+len(k.params)), func(i int) string { return fmt.Sprint(".param .u64 p", i) })
 	// Told a block's size, ptxas spills registers to fit more blocks. So it is told only where the size matters.
 	size := ""
@@ -178,6 +173,8 @@ func (k *kernel) value(in *loop.Instr) value {
 			k.values[in] = k.instr(in)
 		case k.host.device[in]:
 			k.values[in] = k.fetch(in)
+		case len(k.params) == maxParams:
+			k.values[in] = k.fetchExcess(in)
 		default:
 			word := k.op(ir.I64, "ld.param.u64", fmt.Sprintf("[p%d]", plan.FixedParams+len(k.params)))
 			k.params, k.values[in] = append(k.params, in), value{k.fromWord(held(in.Type), word)}

@@ -85,7 +85,7 @@ type Op uint8
 const (
 	Const Op = iota // N
 	// Word is word N of the call: the value of each size name, then each parameter (a scalar's
-	// bits, an array's address on the device), then the address on the device of each result.
+	// bits, an array's address on the device), then the address on the device of each large constant, and of each result.
 	Word
 	Move // x
 
