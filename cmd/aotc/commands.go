@@ -82,3 +82,24 @@ func showCommand(streams command.Streams) *cli.Command {
 		},
 	}
 }
+
+func importCommand(streams command.Streams) *cli.Command {
+	return &cli.Command{
+		Name: "import", Usage: "make an export of each function that JAX has serialised", ArgsUsage: "FILE.jax...",
+		Description: "Writes a Go file beside each, which embeds it: my_model.jax gives the export MyModel.\nTo make such a file, in Python:\n\n" +
+			"   x = jax.ShapeDtypeStruct(jax.export.symbolic_shape(\"n, 3\"), \"float32\")\n" +
+			"   exported = jax.export.export(jax.jit(f), platforms=[\"cpu\"])(x)\n" +
+			"   pathlib.Path(\"my_model.jax\").write_bytes(exported.serialize())\n\nThen:\n\n" +
+			"   aotc import -o model my_model.jax\n   aotc build ./model",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "o", Usage: "copy the files to the package in `DIR` (default: where each is)"},
+		},
+		Action: func(c *cli.Context) error {
+			files, err := arguments(c, 1, math.MaxInt)
+			if err != nil {
+				return err
+			}
+			return command.Import{Streams: streams, Files: files, Output: c.String("o")}.Run()
+		},
+	}
+}

@@ -69,7 +69,7 @@ func arguments(c *cli.Context, least, most int) ([]string, error) {
 
 func app(streams command.Streams) *cli.App {
 	commands := []*cli.Command{
-		buildCommand(streams), runCommand(streams), showCommand(streams), cacheCommand(streams),
+		buildCommand(streams), runCommand(streams), showCommand(streams), importCommand(streams), cacheCommand(streams),
 		initCommand(streams), doctorCommand(streams), completionCommand(streams),
 	}
 	for _, c := range commands {

@@ -67,7 +67,7 @@ func (b Build) Run(ctx context.Context) error {
 	defer b.status.Stop()
 	b.Out, b.Err = b.status.Around(b.Out), b.status.Around(b.Err)
 	b.status.Set("finding exports")
-	jobs, faults, err := b.planAll(ctx)
+	jobs, faults, err := b.planAll(ctx, &deps.Started)
 	if err != nil {
 		return err
 	}
@@ -111,11 +111,11 @@ func (b Build) vet(deps depfile.Depfile) error {
 }
 
 // planAll also returns, for --check, the generated packages whose exports have all gone.
-func (b Build) planAll(ctx context.Context) (jobs []*job, orphans []error, err error) {
+func (b Build) planAll(ctx context.Context, started *time.Time) (jobs []*job, orphans []error, err error) {
 	if len(b.Patterns) == 0 {
 		b.Patterns = []string{"."}
 	}
-	found, err := source.Load(ctx, b.Patterns)
+	found, err := b.load(ctx, started)
 	if err != nil {
 		return nil, nil, err
 	}
