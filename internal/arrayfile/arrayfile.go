@@ -19,6 +19,7 @@ import (
 const (
 	maxRank  = 64      // as in NumPy
 	maxEmpty = 1 << 24 // the product of an empty array's other sizes, which no data vouches for
+
 )
 
 const (
@@ -28,10 +29,11 @@ const (
 
 // An Array is one whose header has been read, and whose elements have not.
 type Array struct {
-	Shape   []int
-	stored  dtype
-	fortran bool // the first index varies fastest
-	count   int  // of its elements
+	Shape      []int
+	stored     dtype
+	fortran    bool // the first index varies fastest
+	count      int  // of its elements
+	headerText int  // the bytes of its NumPy header, without the padding
 
 	// open returns the bytes of the elements.
 	open func() (io.ReadCloser, error)
@@ -53,6 +55,7 @@ func section(file io.ReaderAt, offset, size int64) func() (io.ReadCloser, error)
 type Archive struct {
 	members map[string]func() (*Array, error)
 	others  []*zip.File // what else a .npz file holds
+	verbose int         // by how many bytes the NumPy headers so far have been longer than usual
 }
 
 // Names returns the names of the members, sorted.

@@ -78,7 +78,7 @@ var refusals = []struct {
 	{regexp.MustCompile(`^\[|,`), "structured", "save each field as an array, as with numpy.savez(file, x=a['x'])"},
 	{regexp.MustCompile(`^(c.|[FDG]$)`), "complex", "save a.real and a.imag as arrays of their own"},
 	{regexp.MustCompile(`^(O|object)`), "Python objects",
-		"nothing is ever unpickled: save each array of a dict by its own name, as flax.traverse_util.flatten_dict gives them, or " + toNumbers},
+		"nothing is ever unpickled: if they are dicts, save each array in them by its own name, as with flax.traverse_util.flatten_dict; if not, " + toNumbers},
 	{regexp.MustCompile(`^[Vf]1$`), "of 8 bits or fewer, in a format that the file does not name", "convert them first, as with a.astype('float32')"},
 	{regexp.MustCompile(`^([USTc]|str|bytes|unicode)`), "strings", toNumbers},
 	{regexp.MustCompile(`^(g|f12|f16|float96|float128|longdouble)$`), "long doubles, whose format depends on the machine", toNumbers},

@@ -49,7 +49,12 @@ func parseLiteral(text string) (literal, bool) {
 	return value, ok && p.rest == ""
 }
 
-func (p *parser) skipBlanks() { p.rest = p.rest[len(blank.FindString(p.rest)):] }
+func (p *parser) skipBlanks() {
+	// The pattern is slow, and is needed only for a comment or a continued line.
+	if p.rest = strings.TrimLeft(p.rest, " \t\n\f"); strings.HasPrefix(p.rest, "#") || strings.HasPrefix(p.rest, `\`) {
+		p.rest = p.rest[len(blank.FindString(p.rest)):]
+	}
+}
 
 // take consumes a mark of punctuation, if it is next.
 func (p *parser) take(mark string) (taken bool) {

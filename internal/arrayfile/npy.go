@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 )
 
 // maxHeader is a bound that NumPy's own headers are well within.
@@ -42,6 +43,7 @@ func readHeader(r io.Reader, size int64) (_ *Array, start int64, err error) {
 	case rest.N > a.bytes():
 		return nil, 0, fmt.Errorf("there is more after its array of shape %v\n\tsave one array to a file, or use numpy.savez", a.Shape)
 	}
+	a.headerText = len(strings.TrimSpace(text))
 	return &a, size - rest.N, nil
 }
 

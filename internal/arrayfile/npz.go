@@ -16,6 +16,11 @@ const (
 	maxShrinkage = 1032
 	// usualShrinkage is more than numbers shrink by, unless they repeat. Those that do are quick to inflate twice.
 	usualShrinkage = 4
+
+	// Parsing takes up to a microsecond a byte, and a long header can deflate to almost nothing. So what goes
+	// beyond usualHeader, which has room for 64 axes, is bounded for the whole file.
+	usualHeader = 320
+	maxVerbose  = 256 << 10
 )
 
 const saveArchiveAgain = "\n\tsave it again with numpy.savez"
@@ -34,7 +39,7 @@ func openNPZ(file *io.SectionReader) (*Archive, error) {
 		return nil, err
 	}
 	a := &Archive{members: map[string]func() (*Array, error){}}
-	add := func(name string, f *zip.File) { a.members[name] = func() (*Array, error) { return openZipped(f) } }
+	add := func(name string, f *zip.File) { a.members[name] = func() (*Array, error) { return a.openZipped(f) } }
 	for _, f := range z.File {
 		name, ok := strings.CutSuffix(f.Name, ".npy")
 		switch {
@@ -102,7 +107,7 @@ func noArrays(members []*zip.File) error {
 }
 
 // openZipped reads the header of a member.
-func openZipped(f *zip.File) (*Array, error) {
+func (a *Archive) openZipped(f *zip.File) (*Array, error) {
 	packed, size := f.CompressedSize64, f.UncompressedSize64
 	switch encrypted := f.Flags&1 != 0; {
 	case encrypted:
@@ -116,12 +121,15 @@ func openZipped(f *zip.File) (*Array, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	a, start, err := readHeader(r, int64(size))
+	array, start, err := readHeader(r, int64(size))
 	if err := errors.Join(err, r.Close()); err != nil {
 		return nil, err
 	}
-	a.doubtful = size/usualShrinkage > packed
-	a.open = func() (io.ReadCloser, error) {
+	if a.verbose += max(array.headerText-usualHeader, 0); a.verbose > maxVerbose {
+		return nil, fmt.Errorf("the headers of the members are longer than any array needs, by more than %d bytes in all%s", maxVerbose, saveArchiveAgain)
+	}
+	array.doubtful = size/usualShrinkage > packed
+	array.open = func() (io.ReadCloser, error) {
 		r, err := f.Open()
 		if err != nil {
 			return nil, err
@@ -131,5 +139,5 @@ func openZipped(f *zip.File) (*Array, error) {
 		}
 		return r, nil
 	}
-	return a, nil
+	return array, nil
 }

@@ -19,6 +19,7 @@ const (
 	lengthBytes = 8
 	// maxJSON is room for about 100,000 members. The format allows 100 MB, which could take gigabytes to decode.
 	maxJSON = 16 << 20
+	maxName = 65_535 // as in a zip file
 )
 
 const saveTensorsAgain = "\n\tsave it again with safetensors.numpy.save_file"
@@ -105,6 +106,9 @@ func parseEntries(header []byte) ([]entry, error) {
 			return nil, badJSON("%w", err)
 		}
 		e := entry{name: fmt.Sprint(key)}
+		if len(e.name) > maxName {
+			return nil, badJSON("a name has %d bytes, and the most is %d", len(e.name), maxName)
+		}
 		if e.name == "__metadata__" {
 			if err := d.Decode(new(json.RawMessage)); err != nil {
 				return nil, badJSON("%w", err)

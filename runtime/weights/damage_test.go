@@ -74,6 +74,7 @@ func TestDamagedSafetensors(t *testing.T) {
 		entry("w", "[-1, -2]", "[0, 8]"):                                `"w" needs a dtype`,
 		entry("w", "null", "[0, 8]"):                                    `"w" needs a dtype`,
 		entry(strings.Repeat("w", 10_000), "2", "[0, 8]"):               "needs a dtype",
+		entry(strings.Repeat("w", 70_000), "[2]", "[0, 8]"):             "a name has 70000 bytes",
 		entry("w", "[1000000000]", "[0, 8]"):                            "needs 4000000000 bytes, and its data_offsets give 8",
 		entry("w", "[2097152, 2097152, 4194304]", "[0, 8]"):             "too large",
 		entry("w", "["+strings.Repeat("1,", 64)+"2]", "[0, 8]"):         "65 axes",
@@ -108,6 +109,19 @@ func TestZipFilesThatLie(t *testing.T) {
 	bomb := zipped("w.npy", zip.Deflate, append(small, make([]byte, 8<<20)...))
 	refuses(t, "w", bomb, "more after its array")
 	refuses(t, "w", lying(bomb, size(uint64(len(small)))), "it is damaged")
+}
+
+func TestHeadersThatInflate(t *testing.T) {
+	header := fmt.Sprintf("%-59998s}\n", "{'descr': '|u1', 'fortran_order': False, 'shape': (0,)")
+	var file bytes.Buffer
+	z := zip.NewWriter(&file)
+	for i := range 10 {
+		must(fmt.Fprint(must(z.Create(fmt.Sprintf("%d.npy", i))), "\x93NUMPY\x01\x00\x60\xea", header))
+	}
+	must(0, z.Close())
+	if got := message(load(file.Bytes(), new([][]float32))); !strings.Contains(got, `member "4": the headers of the members are longer than any array needs`) {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestZip64(t *testing.T) {

@@ -147,6 +147,10 @@ func TestAMismatchNamesItsPaths(t *testing.T) {
 		{"kernel Kernel bias", new(dense), `the members "Kernel" and "kernel" would both fill Kernel`},
 		{"dense.bias dense/bias", new(net), "would both fill Dense.Bias"},
 		{"kernel kernel", new(dense), `it has "kernel" twice`},
+		{"a/b.c", new(struct {
+			A   struct{ B_c int } //nolint:revive // as from the key b.c
+			A_b struct{ C int }   //nolint:revive // as from the key a/b
+		}), "could fill either A.B_c or A_b.C"},
 		{"WQX", new(struct{ Wqx, WQx int32 }), `the member "WQX" could fill either Wqx or WQx`},
 		{"", new(list), "it has no member for L[0].Kernel, L[0].Bias\n"},
 		{"l.0.kernel l.0.bias l.2.kernel", new(list), `it has no member for L[1].Kernel, L[1].Bias; the struct has no place for "l.2.kernel"`},

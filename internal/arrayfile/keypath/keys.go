@@ -2,7 +2,6 @@ package keypath
 
 import (
 	"iter"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -12,8 +11,37 @@ const separators = "/.["
 
 func startsStep(path string) bool { return path != "" && strings.IndexByte(separators, path[0]) >= 0 }
 
-// bracketed matches a step as jax.tree_util.keystr writes it: ['key'], ["it's"], [0], or [<flat index 0>] for a class that names no keys.
-var bracketed = regexp.MustCompile(`^(?s)\[(?:'((?:\\.|[^\\'])*)'|"((?:\\.|[^\\"])*)"|<flat index (\d+)>|([^\]]*))\]`)
+// cutBracketed takes a step as jax.tree_util.keystr writes it: ['key'], ["it's"], [0], or [<flat index 0>] for a class that names no keys.
+func cutBracketed(path string) (key, rest string, ok bool) {
+	inside := path[1:]
+	if strings.HasPrefix(inside, "'") || strings.HasPrefix(inside, `"`) {
+		key, rest = cutQuoted(inside)
+		rest, ok = strings.CutPrefix(rest, "]")
+		return key, rest, ok
+	}
+	key, rest, ok = strings.Cut(inside, "]")
+	if index, flat := strings.CutPrefix(key, "<flat index "); flat {
+		key = strings.TrimSuffix(index, ">")
+	}
+	return key, rest, ok
+}
+
+// cutQuoted takes a string that Python has quoted. Its escapes are among Go's.
+func cutQuoted(text string) (value, rest string) {
+	var unquoted strings.Builder
+	for quote, rest := text[0], text[1:]; rest != ""; {
+		if rest[0] == quote {
+			return unquoted.String(), rest[1:]
+		}
+		r, _, after, err := strconv.UnquoteChar(rest, quote)
+		if err != nil {
+			break
+		}
+		unquoted.WriteRune(r)
+		rest = after
+	}
+	return "", ""
+}
 
 // keys yields each key that a path may start with, shortest first, with the steps that then remain.
 func keys(path string) iter.Seq2[string, string] {
@@ -22,8 +50,8 @@ func keys(path string) iter.Seq2[string, string] {
 			return
 		}
 		if path[0] == '[' {
-			if m := bracketed.FindStringSubmatch(path); m != nil {
-				yield(unescape(m[1]+m[2])+m[3]+m[4], path[len(m[0]):])
+			if key, rest, ok := cutBracketed(path); ok {
+				yield(key, rest)
 			}
 			return
 		}
@@ -33,18 +61,6 @@ func keys(path string) iter.Seq2[string, string] {
 			}
 		}
 	}
-}
-
-// escape matches one in a string that Python has quoted.
-var escape = regexp.MustCompile(`\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|.)`)
-
-func unescape(quoted string) string {
-	return escape.ReplaceAllStringFunc(quoted, func(sequence string) string {
-		if r, _, _, err := strconv.UnquoteChar(sequence, 0); err == nil {
-			return string(r)
-		}
-		return sequence[1:] // a quotation mark
-	})
 }
 
 // Cut takes the shortest key from the start of a name. If there is none, as in a[b, the key is all of it.

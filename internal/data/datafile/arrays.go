@@ -112,7 +112,7 @@ func (a archive) place(param export.Tree, root string) (map[string]string, error
 	for _, leaf := range leaves {
 		if _, ok := members[leaf]; !ok {
 			want := strings.TrimPrefix(root+strings.TrimPrefix(leaf, param.Name), ".")
-			return nil, fmt.Errorf("it has no %s\n\tits members are: %s", want, list(a.Names()))
+			return nil, fmt.Errorf("it has no %s\n\tits members are: %s%s", want, list(a.Names()), a.advice(left, root, &places))
 		}
 	}
 	// Such as a third layer for a model of two.
@@ -120,6 +120,21 @@ func (a archive) place(param export.Tree, root string) (map[string]string, error
 		return nil, fmt.Errorf("%s has no place for the member %s\n\tits arrays are: %s", param.Name, left[0], list(leaves))
 	}
 	return members, nil
+}
+
+// advice says what to do about members that have no place, if the first one shows why.
+func (a archive) advice(left []string, root string, places *keypath.Tree) string {
+	if len(left) == 0 {
+		return ""
+	}
+	if _, err := a.Member(left[0]); err != nil {
+		return fmt.Sprintf("\n\tmember %s: %v", left[0], err)
+	}
+	key, rest := keypath.Cut(left[0])
+	if _, found, _ := places.Find(rest); found && root == "" {
+		return fmt.Sprintf("; pick those under %s by adding :%[1]s to the file's name", key)
+	}
+	return ""
 }
 
 func (a archive) readMember(name string, leaf export.Tree) (interp.Array, error) {

@@ -82,7 +82,9 @@ func TestConversionsAreExactOrFloatToFloat(t *testing.T) {
 }
 
 func TestMembersAndColumns(t *testing.T) {
+	pickled := must(os.ReadFile("../../../testdata/weights/pickled.npz"))
 	t.Chdir(t.TempDir())
+	write(t, "pickled.npz", pickled)
 	for file, members := range map[string]string{
 		"all.npz": "x p.W p.L[0] n other", "own.npz": "L/0 W", "one.npz": "arr_0", "grad.npz": "g.W g.L.0", "long.npz": "p.W p.L[0] p.L[1]",
 		"keystr.npz": "['p']['l'][0] ['p']['w'] ['P']", "flax.npz": "params/dense/w x", "twice.npz": "w W l.0",
@@ -118,6 +120,8 @@ func TestMembersAndColumns(t *testing.T) {
 		{params{p}, "keystr.npz", "[] [2] [] [1]"},
 		{params{variables, x}, "flax.npz", "[] [1] [] [2]"},
 		{params{variables}, "params=flax.npz", "[] [1]"},
+		{params{p}, "p=grad.npz", "pick those under g by adding :g to the file's name"},
+		{params{p}, "p=pickled.npz", "member Dense_0: its elements are Python objects"},
 		{params{p}, "p=twice.npz", "the members W and w would both fill p.W"},
 		{params{x}, "x=none.safetensors", "it has no members"},
 		{params{x}, "x=pointer.npz", "Git LFS pointer"},
