@@ -7,7 +7,6 @@ package clib
 import (
 	"context"
 	"embed"
-	"fmt"
 	"strings"
 
 	"github.com/aotc/aotc/codegen"
@@ -45,14 +44,14 @@ func (l *Library) Check() (err error) {
 func (l *Library) Build(ctx context.Context) (header, archive []byte, err error) {
 	defer ir.Catch(&err)
 	w := l.write()
-	tools, err := findTools(ctx)
+	tools, err := l.findCompiler(ctx, "--emit c")
 	if err != nil {
 		return nil, nil, err
 	}
-	if l.Code[tools.arch] == nil {
-		return nil, nil, fmt.Errorf("the C compiler %s is for %s, which is not among the targets\n\tadd %[2]s to --target, or set CC to a compiler for one of them", tools.cc[0], tools.arch)
+	if tools.ar, err = command("--emit c", "AR", "ar", "an archiver"); err != nil {
+		return nil, nil, err
 	}
-	source, err := w.source()
+	source, err := l.source(w.header(), w.definitions.String())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -112,8 +111,9 @@ func (w *writer) header() string {
 	return t.String()
 }
 
-func (w *writer) source() (string, error) {
-	code, err := w.code()
-	return w.header() + w.constants() + w.embedded("program.h") + code + w.definitions.String() +
-		w.embedded("state.h", "machine.c", "cgroup.c", "message.c", "memory.c", "layout.c", "callback.c", "parallel.c", "call.c"), err
+// source puts the machine code and the runtime around what has been written for the exports.
+func (l *Library) source(header, definitions string) (string, error) {
+	code, err := l.code()
+	return header + l.constants() + l.embedded("program.h") + code + definitions +
+		l.embedded("state.h", "machine.c", "cgroup.c", "message.c", "memory.c", "layout.c", "callback.c", "parallel.c", "call.c"), err
 }

@@ -23,21 +23,19 @@ type tools struct {
 }
 
 // command returns the words of a variable such as CC="ccache gcc". A program's path may have spaces if it stands alone.
-func command(variable, standard, what string) ([]string, error) {
+func command(flag, variable, standard, what string) ([]string, error) {
 	value := cmp.Or(strings.TrimSpace(os.Getenv(variable)), standard)
 	for _, words := range [][]string{{value}, strings.Fields(value)} {
 		if _, err := exec.LookPath(words[0]); err == nil {
 			return words, nil
 		}
 	}
-	return nil, fmt.Errorf("--emit c needs %s, and cannot find %s\n\tinstall one (build-essential, gcc or Xcode's command line tools), or set %s", what, value, variable)
+	return nil, fmt.Errorf("%s needs %s, and cannot find %s\n\tinstall one (build-essential, gcc or Xcode's command line tools), or set %s", flag, what, value, variable)
 }
 
-func findTools(ctx context.Context) (t tools, err error) {
-	if t.cc, err = command("CC", "cc", "a C compiler"); err != nil {
-		return t, err
-	}
-	if t.ar, err = command("AR", "ar", "an archiver"); err != nil {
+// findCompiler returns tools that have no archiver. Its errors name the flag that asked for them.
+func (l *Library) findCompiler(ctx context.Context, flag string) (t tools, err error) {
+	if t.cc, err = command(flag, "CC", "cc", "a C compiler"); err != nil {
 		return t, err
 	}
 	macros, err := run(ctx, "", t.cc, "-E", "-dM", "-x", "c", "-")
@@ -54,7 +52,26 @@ func findTools(ctx context.Context) (t tools, err error) {
 	if t.arch == "" || !defines("__LP64__") || defines("__AARCH64EB__") || !t.apple && !defines("__ELF__") {
 		return t, fmt.Errorf("the C compiler %s is not for amd64 or arm64 with ELF or Mach-O objects\n\tset CC to one that is", strings.Join(t.cc, " "))
 	}
+	if l.Code[t.arch] == nil {
+		return t, fmt.Errorf("the C compiler %s is for %s, which is not among the targets\n\tadd %[2]s to --target, or set CC to a compiler for one of them", t.cc[0], t.arch)
+	}
 	return t, nil
+}
+
+// compile runs the C compiler on source. The flags say what to make of it, in a temporary folder.
+func (t tools) compile(ctx context.Context, source string, data *codegen.DataFile, output string, flags ...string) error {
+	naming, err := stageData(data, filepath.Dir(output))
+	if err != nil {
+		return err
+	}
+	// The machine code has no landing pads, so the object must not claim that it has.
+	pads := "-fcf-protection=none"
+	if t.arch == codegen.ARM64 {
+		pads = "-mbranch-protection=none"
+	}
+	flags = append(flags, "-std=gnu11", "-O2", "-g0", "-fPIC", "-fno-lto", "-pthread", pads, "-o", output, "-x", "c", "-")
+	_, err = run(ctx, naming+source, t.cc, flags...)
+	return err
 }
 
 // archive compiles source to the one member of an archive. Neither holds a path, a time or an owner.
@@ -65,17 +82,7 @@ func (t tools) archive(ctx context.Context, member, source string, data *codegen
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
 	object, archive := filepath.Join(work, member), filepath.Join(work, "lib.a")
-	naming, err := stageData(data, work)
-	if err != nil {
-		return nil, err
-	}
-
-	// The machine code has no landing pads, so the object must not claim that it has.
-	pads := "-fcf-protection=none"
-	if t.arch == codegen.ARM64 {
-		pads = "-mbranch-protection=none"
-	}
-	if _, err := run(ctx, naming+source, t.cc, "-std=gnu11", "-O2", "-g0", "-fPIC", "-fno-lto", "-pthread", pads, "-c", "-o", object, "-x", "c", "-"); err != nil {
+	if err := t.compile(ctx, source, data, object, "-c"); err != nil {
 		return nil, err
 	}
 	mode := "rcsD"

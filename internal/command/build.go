@@ -38,7 +38,7 @@ type Build struct {
 func BuildTargets() []string { return config.Targets() }
 
 // Forms returns the values of Build.Emit.
-func Forms() []string { return []string{"llvm", "ptx", "c"} }
+func Forms() []string { return config.Forms() }
 
 // A job is what to make of one package.
 type job struct {
@@ -159,6 +159,9 @@ func (b Build) plan(p *source.Package) (*job, error) {
 	if len(b.Targets) > 0 {
 		c.Targets = b.Targets
 	}
+	if len(b.Emit) > 0 {
+		c.Emit = b.Emit
+	}
 	name := gopkg.Name(p.Name)
 	dir, err := filepath.Abs(cmp.Or(b.Output, c.Output, filepath.Join(p.Dir, name)))
 	j := &job{source: p, config: c}
@@ -177,12 +180,12 @@ func (b Build) plan(p *source.Package) (*job, error) {
 		add(gopkg.CUDAName(name), dir, config.CUDA)
 	}
 	// A form goes with its own target's package, or else with the only one.
-	for _, form := range slices.Compact(slices.Sorted(slices.Values(b.Emit))) {
+	for _, form := range slices.Compact(slices.Sorted(slices.Values(c.Emit))) {
 		to := j.products[0]
 		if form == "ptx" {
 			to = j.products[len(j.products)-1]
-		} else if form == "c" && len(archs) == 0 {
-			return nil, UsageError("--emit c needs the target amd64 or arm64")
+		} else if (form == "c" || form == "python") && len(archs) == 0 {
+			return nil, UsageError("--emit " + form + " needs the target amd64 or arm64")
 		}
 		to.emit = append(to.emit, form)
 	}
@@ -208,8 +211,8 @@ func (b Build) trace(ctx context.Context, j *job) error {
 	for _, out := range j.products {
 		out.generated.Exports = exports
 		api, err := out.generated.Interface()
-		if l := out.library(); l != nil && err == nil {
-			err = l.Check()
+		if err == nil {
+			err = out.checkForms()
 		}
 		if err != nil {
 			return err

@@ -56,7 +56,7 @@ func (d Doctor) Run(ctx context.Context) error {
 		{"cache", "quick builds", func(context.Context) (string, error) { return findCache(c.Cache.Dir) }},
 		{"processor", "native code to run here", findProcessor},
 		{"make", "the Makefile of aotc init", program("make", "install make from the system's packages")},
-		{"C compiler", "--emit c", program(cmp.Or(os.Getenv("CC"), "cc"), "install gcc or clang from the system's packages, or set CC")},
+		{"C compiler", "--emit c and --emit python", program(cmp.Or(os.Getenv("CC"), "cc"), "install gcc or clang from the system's packages, or set CC")},
 		{"ptxas", "cubins under --target cuda", findPTXAS},
 		{"GPU", "CUDA code to run here", findGPU},
 	} {

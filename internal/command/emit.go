@@ -8,6 +8,7 @@ import (
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/codegen/clib"
 	"github.com/aotc/aotc/codegen/gopkg"
+	"github.com/aotc/aotc/codegen/pypkg"
 	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/ir"
 )
@@ -28,21 +29,38 @@ func (out *product) addForms(ctx context.Context, programs []*compile.Program) e
 			out.add(p.Name+".ptx", gopkg.Header+module.Text)
 		}
 	}
-	if l := out.library(); l != nil {
+	l := out.library()
+	if slices.Contains(out.emit, "c") {
 		header, archive, err := l.Build(ctx)
+		if err != nil {
+			return err
+		}
 		out.Files = append(out.Files, gopkg.File{Name: l.HeaderName(), Data: header}, gopkg.File{Name: l.ArchiveName(), Data: archive})
+	}
+	if slices.Contains(out.emit, "python") {
+		files, err := pypkg.Package{Library: l}.Files(ctx)
+		out.Files = append(out.Files, files...)
 		return err
 	}
 	return nil
 }
 
-// library returns the product's C library, or nil if none is asked for.
-func (out *product) library() *clib.Library {
-	if !slices.Contains(out.emit, "c") {
-		return nil
+// checkForms reports a name or a type that one of the other languages cannot have.
+func (out *product) checkForms() (err error) {
+	l := out.library()
+	if slices.Contains(out.emit, "c") {
+		err = l.Check()
 	}
+	if slices.Contains(out.emit, "python") && err == nil {
+		err = pypkg.Package{Library: l}.Check()
+	}
+	return err
+}
+
+// library returns what the product's C library and its Python package are made from.
+func (out *product) library() clib.Library {
 	g := out.generated
-	return &clib.Library{Source: g.Source, Exports: g.Exports, Code: g.Native, Docs: g.Docs, MemoryLimit: g.MemoryLimit}
+	return clib.Library{Source: g.Source, Exports: g.Exports, Code: g.Native, Docs: g.Docs, MemoryLimit: g.MemoryLimit}
 }
 
 func (out *product) add(name, text string) {

@@ -56,14 +56,14 @@ static bool compute(PACKAGE_call *c, void *const *args, void *const *results) {
 	if (!check_arguments(c, args))
 		return false;
 	uint64_t *addresses = put_arguments(c, args, words);
-	if (!place_results(c, addresses) || !proceed(&c->main))
+	if (!(c->binding ? c->binding->place : place_results)(c, addresses) || !proceed(&c->main))
 		return false;
 	c->logged = c->recording = 0;
 	c->host_mode = swap_mode(standard_mode);
 	bool ended = execute(&c->main, (compiled *)(uintptr_t)p->entries[c->variant], words, 0);
 	swap_mode(c->host_mode);
-	if (!ended)
-		return false;
+	if (!ended || c->binding)
+		return ended;
 	keep_results(&c->results[p->number]);
 	for (int i = 0; i < p->nresults; i++)
 		fill_leaf(c, &p->results[i], results[i], addresses[i]);
@@ -101,10 +101,8 @@ static PACKAGE_status run(PACKAGE_call *c, const struct program *p, const void *
 PACKAGE_call *PACKAGE_call_new(int threads) {
 	PACKAGE_call *c = malloc(sizeof *c);
 	if (c) {
-		*c = (PACKAGE_call){
-			.threads = (int)greater(threads, 1), .variant = variant(), .limit = memory_limit, .main.call = c,
-			.crew = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER, .empty = PTHREAD_COND_INITIALIZER},
-		};
+		*c = (PACKAGE_call){.threads = (int)greater(threads, 1), .variant = variant(), .limit = memory_limit, .main.call = c};
+		start_crew(&c->crew);
 	}
 	return c;
 }

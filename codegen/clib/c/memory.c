@@ -20,17 +20,27 @@ static bool say_shortage(struct thread *t, struct shortage s) {
 // supplied fails t if there is a shortage.
 static bool supplied(struct thread *t, struct shortage s) { return !s.need || say_shortage(fail(t), s) || explain(t); }
 
+// charge counts more bytes as held, unless that would pass the limit.
+static struct shortage charge(PACKAGE_call *c, int64_t more) {
+	int64_t held = atomic_fetch_add(&c->held, more) + more, limit = c->limit;
+	if (limit == 0 && held > small_limit)
+		c->limit = limit = greater(machine_memory() / 2, small_limit);
+	if (limit == 0 || held <= limit)
+		return (struct shortage){0, 0};
+	c->held -= more;
+	return (struct shortage){held, limit};
+}
+
 // replace gives b new memory, and leaves its old memory to the caller. In a shortage it changes nothing.
 static struct shortage replace(PACKAGE_call *c, struct block *b, int64_t bytes) {
 	bytes = (bytes + 7) & ~7;
-	int64_t more = bytes - b->bytes, held = atomic_fetch_add(&c->held, more) + more, limit = c->limit;
-	if (limit == 0 && held > small_limit)
-		c->limit = limit = greater(machine_memory() / 2, small_limit);
-	bool over = limit != 0 && held > limit;
+	struct shortage over = charge(c, bytes - b->bytes);
+	if (over.need)
+		return over;
 	void *data;
-	if (over || posix_memalign(&data, alignment, (size_t)bytes) != 0) {
-		c->held -= more;
-		return over ? (struct shortage){held, limit} : (struct shortage){bytes, 0};
+	if (posix_memalign(&data, alignment, (size_t)bytes) != 0) {
+		c->held -= bytes - b->bytes;
+		return (struct shortage){bytes, 0};
 	}
 	*b = (struct block){data, bytes};
 	return (struct shortage){0, 0};

@@ -37,6 +37,9 @@ static struct thread *fail(struct thread *t) {
 
 // proceed reports whether the call is still wanted.
 static bool proceed(struct thread *t) {
+	bool callers = t == &t->call->main || t == t->call->crew.seats;
+	if (t->call->binding && callers)
+		t->call->binding->watch(t->call);
 	if (!atomic_load(&t->call->canceled))
 		return true;
 	conclude(t, t->call->program, PACKAGE_canceled);

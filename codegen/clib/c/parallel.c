@@ -55,6 +55,11 @@ static void *help(void *seat) {
 	return NULL;
 }
 
+// start_crew makes a crew that has no helpers yet.
+static void start_crew(struct crew *crew) {
+	*crew = (struct crew){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER, .empty = PTHREAD_COND_INITIALIZER};
+}
+
 // hire starts as many of the helpers as the system allows. They take none of the program's signals.
 static bool hire(PACKAGE_call *c) {
 	struct crew *crew = &c->crew;
@@ -114,6 +119,26 @@ static void level(PACKAGE_call *c) {
 	}
 }
 
+// await_helpers is called with the crew's lock held. A helper's task may never end, so a binding goes on watching.
+static void await_helpers(PACKAGE_call *c) {
+	enum { second = 1000 * 1000 * 1000, nap = second / 50 }; // too short for a person to notice
+	struct crew *crew = &c->crew;
+	while (crew->inside > 0) {
+		if (!c->binding) {
+			pthread_cond_wait(&crew->empty, &crew->lock);
+			continue;
+		}
+		struct timespec now;
+		clock_gettime(CLOCK_REALTIME, &now);
+		struct timespec until = {now.tv_sec + (now.tv_nsec + nap) / second, (now.tv_nsec + nap) % second};
+		if (pthread_cond_timedwait(&crew->empty, &crew->lock, &until) != 0) {
+			pthread_mutex_unlock(&crew->lock);
+			c->binding->watch(c);
+			pthread_mutex_lock(&crew->lock);
+		}
+	}
+}
+
 // parallel runs n tasks. If some fail, the main thread gets the error of the first, as in a loop.
 static bool parallel(PACKAGE_call *c, compiled *function, const uint64_t *words, int64_t n) {
 	struct crew *crew = &c->crew;
@@ -132,8 +157,7 @@ static bool parallel(PACKAGE_call *c, compiled *function, const uint64_t *words,
 
 	pthread_mutex_lock(&crew->lock);
 	crew->open = false;
-	while (crew->inside > 0)
-		pthread_cond_wait(&crew->empty, &crew->lock);
+	await_helpers(c);
 	pthread_mutex_unlock(&crew->lock);
 	level(c);
 	for (struct thread *t = crew->seats; t < crew->seats + crew->nseats; t++) {

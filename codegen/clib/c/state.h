@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 struct block {
@@ -70,7 +71,16 @@ struct results {
 	char *outgrown; // holds the last results, if current has been replaced since
 };
 
+// A binding is the part that another language's runtime takes in a run. Both functions run on the caller's thread.
+struct binding {
+	// place finds memory for the results, which are then not the call's.
+	bool (*place)(PACKAGE_call *, uint64_t *addresses);
+	// watch is called often, and may cancel the call.
+	void (*watch)(PACKAGE_call *);
+};
+
 struct PACKAGE_call {
+	const struct binding *binding; // null for C
 	int threads, variant;
 	atomic_bool canceled;
 	_Atomic int64_t held, limit; // bytes; the limit is 0 until it is needed

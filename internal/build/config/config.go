@@ -23,11 +23,15 @@ const (
 // Targets returns them all.
 func Targets() []string { return []string{AMD64, ARM64, Go, CUDA} }
 
+// Forms returns what a build can write besides the Go package.
+func Forms() []string { return []string{"llvm", "ptx", "c", "python"} }
+
 // Config holds the build settings for one package. Paths are absolute, or as the environment gave them.
 type Config struct {
 	// File is the aotc.toml that was read, if there is one.
 	File    string
 	Targets []string
+	Emit    []string // some of Forms
 	// Output is the folder of the CPU's generated package; empty means the default. The GPU's is beside it.
 	Output string
 	LLVM   string
@@ -51,6 +55,7 @@ type Limits struct {
 func (c *Config) settings(fileDir, packageDir string) map[string]setting {
 	return map[string]setting{
 		"targets":           targetList(&c.Targets),
+		"emit":              formList(&c.Emit),
 		"output":            folder(&c.Output, packageDir),
 		"llvm":              folder(&c.LLVM, fileDir),
 		"cache":             table("cache"),

@@ -76,6 +76,8 @@ func TestFaultsGiveTheirLineAndCause(t *testing.T) {
 		{`["cuda"]`, `[1]`, `1: targets: 1 is not the name of a target`},
 		{`["cuda"]`, `["gpu"]`, `1: targets: cannot build for the target "gpu"`},
 		{`["cuda"]`, `[]`, `1: targets: the list of targets is empty`},
+		{`output = "build/gen"`, `emit = ["python", "py"]`, "2: emit: cannot emit \"py\"\n\tchoose from llvm, ptx, c, python"},
+		{`output = "build/gen"`, `emit = "python"`, `2: emit: the text "python" is not a list`},
 		{"output =", "Output =", "2: unknown key \"Output\"\n\tdid you mean \"output\"? Keys are in lower case"},
 		{"[cache]", "[CACHE]", `3: unknown key "CACHE"`},
 		{"[cache]", "[[cache]]", "3: cache: a list is not a table"},

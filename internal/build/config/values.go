@@ -43,9 +43,9 @@ func table(name string) setting {
 	}
 }
 
-func targetList(to *[]string) setting {
+// nameList takes a list of names, which must pass a check.
+func nameList(to *[]string, what, example string, check func([]string) error) setting {
 	return func(value any) error {
-		const example = `["amd64", "cuda"]`
 		list, ok := value.([]any)
 		if !ok {
 			return wanted(value, "a list", example)
@@ -53,11 +53,26 @@ func targetList(to *[]string) setting {
 		*to = make([]string, len(list))
 		for i, item := range list {
 			if (*to)[i], ok = item.(string); !ok {
-				return wanted(item, "the name of a target", example)
+				return wanted(item, "the name of "+what, example)
 			}
 		}
-		return checkTargets(*to)
+		return check(*to)
 	}
+}
+
+func targetList(to *[]string) setting {
+	return nameList(to, "a target", `["amd64", "cuda"]`, checkTargets)
+}
+
+func formList(to *[]string) setting {
+	return nameList(to, "a form", `["python"]`, func(forms []string) error {
+		for _, form := range forms {
+			if !slices.Contains(Forms(), form) {
+				return fmt.Errorf("cannot emit %q\n\tchoose from %s", form, strings.Join(Forms(), ", "))
+			}
+		}
+		return nil
+	})
 }
 
 // checkTargets reports a list of targets that aotc cannot build.

@@ -69,12 +69,17 @@ func (f Folder) compare(manifestText []byte) (c changes, err error) {
 	return c, err
 }
 
-// owns reports whether aotc wrote a file. Text says so in its first line, which an archive cannot.
+// owns reports whether aotc wrote a file. Text says so in its first line, which a library cannot.
 // The file of constants is aotc's whatever has become of it, so that a build mends it.
 func (m manifest) owns(name string, data []byte) bool {
 	first, _, _ := bytes.Cut(data, []byte("\n"))
 	return bytes.Contains(first, []byte(strings.Trim(gopkg.Header, "/ \n"))) ||
-		m.files[name] != "" && (string(first) == "!<arch>" || name == gopkg.DataName)
+		m.files[name] != "" && (isLibrary(data) || name == gopkg.DataName)
+}
+
+// isLibrary reports whether data starts as an archive, an ELF file or a Mach-O file does.
+func isLibrary(data []byte) bool {
+	return slices.ContainsFunc([]string{"!<arch>\n", "\x7fELF", "\xcf\xfa\xed\xfe"}, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) })
 }
 
 // YieldAttributes drops git's attributes from f's files if the folder has the user's own, which may be there for Git LFS.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +24,8 @@ import (
 //	recipe HASH
 //	file NAME HASH
 //
-// Any other is passed over, so that a later release may add kinds, and a merge conflict does no harm.
+// A NAME may have folders, divided by slashes. Any other line is passed over, so that a later release may add kinds,
+// and a merge conflict does no harm.
 const Manifest = "aotc.sum"
 
 type manifest struct {
@@ -68,7 +70,7 @@ func parseManifest(text []byte) manifest {
 			m.source = words[1]
 		case len(words) == 2 && words[0] == "recipe":
 			m.recipe = words[1]
-		case len(words) == 3 && words[0] == "file" && filepath.IsLocal(words[1]) && filepath.Base(words[1]) == words[1]:
+		case len(words) == 3 && words[0] == "file" && filepath.IsLocal(words[1]) && path.Clean(words[1]) == words[1]:
 			m.files[words[1]] = words[2]
 		}
 	}

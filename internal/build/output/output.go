@@ -105,7 +105,13 @@ func (f Folder) apply(c changes, manifest *lockedfile.File, rename func(from, to
 			return fmt.Errorf("writing %s: %w", filepath.Join(f.Dir, file.Name), errors.Unwrap(err))
 		}
 	}
-	place := func(i int) error { return rename(filepath.Join(f.Dir, staged[i]), filepath.Join(f.Dir, files[i].Name)) }
+	place := func(i int) error {
+		to := filepath.Join(f.Dir, files[i].Name)
+		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+			return err
+		}
+		return rename(filepath.Join(f.Dir, staged[i]), to)
+	}
 	if err := place(0); err != nil {
 		return err
 	}
@@ -129,10 +135,16 @@ func (f Folder) apply(c changes, manifest *lockedfile.File, rename func(from, to
 	return f.remove(guardName)
 }
 
+// remove also removes the folders that it empties.
 func (f Folder) remove(names ...string) error {
 	for _, name := range names {
 		if err := os.Remove(filepath.Join(f.Dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
+		}
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			if info, err := os.Lstat(filepath.Join(f.Dir, dir)); err != nil || !info.IsDir() || os.Remove(filepath.Join(f.Dir, dir)) != nil {
+				break // it holds something else, or is the user's link
+			}
 		}
 	}
 	return nil
