@@ -24,8 +24,8 @@ type Context struct {
 	// Rewrite, if set, sees each op before it is appended. It gives the values
 	// that stand for the op's results, and calls [Builder.Append] to keep the op.
 	Rewrite func(b *Builder, op *Op) []*Value
-	// Large, if set, gives the value that stands for a large constant. See [Builder.Data].
-	Large func(t Type, elements *Blob) *Value
+	// Large, if set, gives the value that stands for a Const op that has a Blob. See [Builder.Data].
+	Large func(b *Builder, t Type, elements *Blob) *Value
 
 	boundSizes int
 	remade     map[*Rules]*Rules // nil unless the pass is [Deep]
@@ -95,6 +95,9 @@ func (r *Region) eachBoundName(visit func(name string)) {
 // Emit adds an op with results of the given types. It closes the regions, which
 // must be open ones made by builders nested in b.
 func (b *Builder) Emit(attrs Attrs, operands []*Value, results []Type, regions ...*Region) []*Value {
+	if attrs.Blob != nil && b.Large != nil {
+		return []*Value{b.Large(b, results[0], attrs.Blob)}
+	}
 	op := &Op{Attrs: attrs, Args: slices.Clone(operands), Regions: regions, Pos: b.Pos}
 	op.Results = Map(results, func(t Type) *Value { return &Value{Type: t, Op: op} })
 	op.closeRegions()

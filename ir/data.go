@@ -31,17 +31,23 @@ func newBlob(t DType, elements []byte) *Blob {
 // Data returns a constant array of type t, whose elements are given as little-endian bytes in row-major order, one byte for a bool.
 // It may keep the slice, which must not change afterwards.
 //
-// A small constant is a Const op. A large one is what [Context.Large] gives. In a trace that is a
-// parameter of the export, which the region being built captures like any other outer value.
+// A small constant is a Const op with Data. In a trace, a large one is a parameter of the export, which the region being
+// built captures like any other outer value. In a region that is built apart, it is a Const op with a Blob
+// until that is copied into a trace. No pass takes such an op.
 func (b *Builder) Data(t Type, elements []byte) *Value {
 	n := len(elements) / t.DType.Bytes()
 	if len(elements)%t.DType.Bytes() != 0 || !t.Shape.Elements().Is(int64(n)) {
 		panic(fmt.Sprintf("ir: bad constant from %s: %d bytes are not a %s", b.Pos, len(elements), t))
 	}
-	if n <= maxSmall || b.Large == nil {
+	if n <= maxSmall {
 		return b.Const(t, t.DType.Decode(elements)...)
 	}
-	return b.Large(t, newBlob(t.DType, elements))
+	return b.emit1(Attrs{Kind: Const, Blob: newBlob(t.DType, elements)}, t)
+}
+
+// SpellOut returns a Const op that has a blob's elements as its Data.
+func (b *Builder) SpellOut(t Type, blob *Blob) *Value {
+	return b.Const(t, t.DType.Decode(blob.Bytes)...)
 }
 
 // Decode returns the elements of type t that are given as little-endian bytes.

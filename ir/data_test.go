@@ -21,15 +21,11 @@ func TestSmallDataIsAConst(t *testing.T) {
 
 func TestLargeDataIsKeptWithoutACopy(t *testing.T) {
 	b := ir.NewBuilder()
-	var blobs []*ir.Blob
-	b.Large = func(t ir.Type, blob *ir.Blob) *ir.Value {
-		blobs = append(blobs, blob)
-		return b.Params(t)[0]
-	}
 	ones, twos := bytes.Repeat([]byte{1}, 1200), bytes.Repeat([]byte{2}, 1200)
 	b.Data(vectorOf(ir.F32, 300), ones)
 	b.Data(vectorOf(ir.Bool, 1200), ones)
 	b.Data(vectorOf(ir.Bool, 1200), twos)
+	blobs := ir.Map(b.Region.Ops, func(op *ir.Op) *ir.Blob { return op.Blob })
 	switch {
 	case &blobs[0].Bytes[0] != &ones[0]:
 		t.Error("the elements were copied")
@@ -37,6 +33,19 @@ func TestLargeDataIsKeptWithoutACopy(t *testing.T) {
 		t.Error("elements of different types have one digest")
 	case !bytes.Equal(blobs[2].Bytes, ones) || blobs[2].Digest != blobs[1].Digest || twos[0] != 2:
 		t.Error("true was not made 1 in a copy")
+	}
+}
+
+func TestLargeDataIsReplacedWhenItIsCopiedIntoATrace(t *testing.T) {
+	apart := ir.NewBuilder()
+	r := apart.Return(apart.Data(vectorOf(ir.Bool, 300), bytes.Repeat([]byte{1}, 300)))
+	if err := (&ir.Func{Body: r}).Verify(); err == nil {
+		t.Error("a function with a blob in it verifies")
+	}
+	b := ir.NewBuilder()
+	b.Large = func(b *ir.Builder, t ir.Type, _ *ir.Blob) *ir.Value { return b.Params(t)[0] }
+	if got, want := b.Return(b.Inline(r)...).String(), "{ %0:bool[300]\n} %0\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -13,6 +13,7 @@ type Attrs struct {
 	Sizes   Shape
 	Names   []string // sizes that the op binds within its regions
 	Data    []Scalar
+	Blob    *Blob // in place of Data, for a large Const that is not yet in a trace
 	Carries int
 	Index   int
 	Reverse bool

@@ -135,6 +135,9 @@ func (p *printer) op(op *Op) []string {
 	if len(op.Data) > 0 {
 		words = append(words, "data="+list(Map(op.Data, op.Results[0].DType.Format)))
 	}
+	if op.Blob != nil {
+		words = append(words, fmt.Sprintf("blob=%x", op.Blob.Digest))
+	}
 	words = append(words, Map(op.Operands(), p.name)...)
 	if op.Captures > 0 {
 		words = append(append(words, "|"), Map(op.Captured(), p.name)...)

@@ -67,6 +67,9 @@ func ascending(axes []int, rank int) bool {
 func (op *Op) checkArray(args []*Value, out Type) bool {
 	switch op.Kind {
 	case Const:
+		if op.Blob != nil {
+			return op.Blob.DType == out.DType && out.Shape.Elements().Is(int64(len(op.Blob.Bytes)/out.DType.Bytes()))
+		}
 		return out.Shape.Elements().Is(int64(len(op.Data)))
 	case Iota:
 		return out.DType == I64 && out.Rank() == 1

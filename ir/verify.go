@@ -57,6 +57,9 @@ func verifyRegion(r *Region, sizes []string, seen map[*Region]bool) error {
 		return err
 	}
 	for _, op := range r.Ops {
+		if op.Blob != nil {
+			return fmt.Errorf("the large constant from %s has not been made a parameter", op.Pos)
+		}
 		if err := errors.Join(use(op.Args), op.check(), verifySizes(op.Sizes, sizes), verifyBinding(op), define(op.Results, op), op.Rules.verify(sizes)); err != nil {
 			return fmt.Errorf("%s from %s: %w", op.Kind, op.Pos, err)
 		}

@@ -22,7 +22,7 @@ type constantKey struct {
 }
 
 // largeConstant returns the parameter that stands for a large constant. Equal constants have the same one.
-func (g *Graph) largeConstant(t ir.Type, blob *ir.Blob) *ir.Value {
+func (g *Graph) largeConstant(b *ir.Builder, t ir.Type, blob *ir.Blob) *ir.Value {
 	l := &g.large
 	if l.blobs[blob.Digest] == nil {
 		g.needRoom(int64(len(blob.Bytes)))
@@ -32,7 +32,7 @@ func (g *Graph) largeConstant(t ir.Type, blob *ir.Blob) *ir.Value {
 	key := constantKey{blob.Digest, t.Shape.String()}
 	if l.params[key] == nil {
 		l.params[key] = l.top.Params(t)[0]
-		g.export.Constants = append(g.export.Constants, export.Constant{Pos: g.b.Pos, Type: t, Blob: l.blobs[blob.Digest]})
+		g.export.Constants = append(g.export.Constants, export.Constant{Pos: b.Pos, Type: t, Blob: l.blobs[blob.Digest]})
 	}
 	return l.params[key]
 }

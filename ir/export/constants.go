@@ -39,7 +39,7 @@ func (e *Export) WithConstants(f *ir.Func) *ir.Func {
 	whole := f.Rebuild(func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		return b.Inline(f.Body, params[:own], ir.Map(e.Constants, func(c Constant) *ir.Value {
 			b.Pos = c.Pos
-			return b.Const(c.Type, c.DType.Decode(c.Bytes)...)
+			return b.SpellOut(c.Type, c.Blob)
 		}))
 	})
 	whole.Body.Params = whole.Body.Params[:own]
