@@ -224,7 +224,7 @@ func (p *parser) attribute(op *Op, word string) {
 	case key == "names":
 		op.Names = strings.Split(strings.Trim(value, "[]"), ",")
 	case key == "data" && len(op.Results) == 1:
-		op.Data = parsedList(p, value, op.Results[0].DType.Parse)
+		op.Data = parsedList(p, value, op.Results[0].DType.parseBits)
 	case key == "carries":
 		op.Carries = parsed(p, value, strconv.Atoi)
 	case key == "index":

@@ -133,7 +133,7 @@ func (p *printer) op(op *Op) []string {
 		words = append(words, "rules="+strconv.Itoa(i))
 	}
 	if len(op.Data) > 0 {
-		words = append(words, "data="+list(Map(op.Data, op.Results[0].DType.Format)))
+		words = append(words, "data="+list(Map(op.Data, op.Results[0].DType.formatBits)))
 	}
 	if op.Blob != nil {
 		words = append(words, fmt.Sprintf("blob=%x", op.Blob.Digest))

@@ -3,6 +3,7 @@ package ir
 import (
 	"math"
 	"strconv"
+	"strings"
 )
 
 // Scalar holds one element of any type: its bits in memory, extended with zeros.
@@ -125,4 +126,23 @@ func (t DType) Parse(text string) (Scalar, error) {
 	}
 	n, err := strconv.ParseUint(text, 10, 8*t.Bytes())
 	return Scalar(n), err
+}
+
+// otherNaN starts the text of a NaN that is not Go's own. A bitcast or a total order can tell them apart.
+const otherNaN = "NaN_"
+
+// formatBits is Format that keeps the sign and the payload of a NaN, and parseBits reads it back.
+func (t DType) formatBits(x Scalar) string {
+	if math.IsNaN(t.Float(x)) && x != t.FromFloat(math.NaN()) {
+		return otherNaN + strconv.FormatUint(uint64(x), 16)
+	}
+	return t.Format(x)
+}
+
+func (t DType) parseBits(text string) (Scalar, error) {
+	if hex, ok := strings.CutPrefix(text, otherNaN); ok && t.IsFloat() {
+		bits, err := strconv.ParseUint(hex, 16, 8*t.Bytes())
+		return Scalar(bits), err
+	}
+	return t.Parse(text)
 }

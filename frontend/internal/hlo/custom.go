@@ -57,6 +57,10 @@ func (s site) customCall() []value {
 		return []value{s.conjugate(s.complexCos(s.args[0].mirrored()))}
 	case family == "aotc.":
 		return s.callback(name, shapes)
+	case family == "lapack_" && strings.HasSuffix(name, "geqrf_ffi"):
+		return s.geqrf()
+	case family == "lapack_" && (strings.HasSuffix(name, "orgqr_ffi") || strings.HasSuffix(name, "ungqr_ffi")):
+		return []value{s.orgqr()}
 	case family == "lapack_" && lapackRule(name) != nil:
 		return s.lapack(lapackRule(name), shapes)
 	}

@@ -40,6 +40,8 @@ func (s site) elementwise() value {
 	args := s.alike(s.args)
 	x, y := args[0], args[len(args)-1]
 	switch name := s.op.Name; {
+	case name == "select" && len(s.unpacked) > 0 && !y.isComplex() && coversLower(x.Value):
+		return s.choose(x.Value, args[1], y.each(s.onlyUpper))
 	case name == "select":
 		return s.choose(x.Value, args[1], y)
 	case name == "compare":

@@ -45,7 +45,10 @@ type Request struct {
 // its sizes, and the callbacks. A fault is a panic with an *ir.Error.
 func Translate(g *aot.Graph, r Request) (region *ir.Region) {
 	common.Tracer.AtOneLine(g, func() {
-		t := &translator{g: g, name: r.Name, module: r.Module, sizer: newSizer(nil), elements: map[elementKey]*ir.Value{}, formulas: map[*mlir.Op]string{}}
+		t := &translator{
+			g: g, name: r.Name, module: r.Module, sizer: newSizer(nil),
+			elements: map[elementKey]*ir.Value{}, formulas: map[*mlir.Op]string{}, unpacked: map[*ir.Value]qr{},
+		}
 		b := ir.NewBuilder()
 		b.Pos = common.Tracer.Builder(g).Pos
 		b.Rewrite = func(b *ir.Builder, op *ir.Op) []*ir.Value {
@@ -88,6 +91,7 @@ type translator struct {
 	*sizer
 	elements map[elementKey]*ir.Value
 	formulas map[*mlir.Op]string // of the functions that have been called
+	unpacked map[*ir.Value]qr
 
 	current      *mlir.Op
 	steps, depth int

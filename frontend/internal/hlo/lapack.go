@@ -30,12 +30,6 @@ func lapackRule(name string) routine {
 		return site.trsm
 	case "getrf":
 		return site.getrf
-	case "geqrf":
-		return func(s site, _ []ir.Shape) []value { return s.householder(s.args[0]) }
-	case "orgqr", "ungqr":
-		return func(s site, _ []ir.Shape) []value {
-			return []value{s.orthogonal(s.args[0], s.args[1], s.args[0].Shape[1])}
-		}
 	case "ormqr", "unmqr":
 		return site.ormqr
 	case "gtsv":
