@@ -14,7 +14,7 @@ import (
 	"github.com/aotc/aotc/internal/test/testkit"
 )
 
-// TestDocs follows each page as a reader would, from an empty folder. It reads two kinds of fenced block.
+// TestDocs follows each page as a reader would, from an empty folder. It reads three kinds of fenced block.
 //
 // The first line of every go block says what to do with the rest:
 //
@@ -22,30 +22,54 @@ import (
 //	// Add to FILE:   append to it
 //	// In FILE:       check that it has these lines, at any indentation
 //
+// A python block is written to a file if its first line is "# FILE". Commands have the Python of scripts/need.
+//
 // In a console block, each line that starts with "$ " is a command, and the lines after it are all that it prints.
 // There "..." stands for any text, and decimals need agree only to 6 digits. A command must fail if it ends in
 // "# fails", and succeed if not.
 func TestDocs(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"README.md", "docs/tutorial.md"} {
-		t.Run(filepath.Base(page), func(t *testing.T) {
-			if page != "README.md" {
+	read := func(page string) string {
+		text, err := os.ReadFile(filepath.Join(checkout(t), page))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	fromJAX, inGo := cutSection(read("README.md"), "## A function from JAX\n")
+	for _, c := range []struct {
+		page, text string
+		long       bool
+		folder     string // the name of the empty one, if the page gives it
+	}{
+		{"README.md", inGo, false, ""},
+		{"README.md", fromJAX, true, "fromjax"},
+		{"docs/tutorial.md", read("docs/tutorial.md"), true, ""},
+		{"docs/importing.md", read("docs/importing.md"), true, ""},
+	} {
+		t.Run(filepath.Base(c.page), func(t *testing.T) {
+			if c.long {
 				testkit.Long(t)
 			}
 			t.Parallel()
-			text, err := os.ReadFile(filepath.Join(checkout(t), page))
-			if err != nil {
-				t.Fatal(err)
-			}
 			r := newReader(t)
-			if err := r.follow(string(text)); err != nil {
-				t.Fatalf("%s:%v", page, err)
+			r.dir = filepath.Join(r.dir, c.folder)
+			if err := r.follow(c.text); err != nil {
+				t.Fatalf("%s:%v", c.page, err)
 			}
 			if r.commands == 0 {
-				t.Errorf("%s has no commands", page)
+				t.Errorf("%s has no commands", c.page)
 			}
 		})
 	}
+}
+
+// cutSection returns a page's section and all the rest, with each line at the number that it had.
+func cutSection(page, heading string) (section, rest string) {
+	before, section, _ := strings.Cut(page, heading)
+	section, after, _ := strings.Cut(section, "\n## ")
+	blank := func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
+	return blank(before+heading) + section, before + blank(heading+section) + "\n## " + after
 }
 
 func TestDocsThatDrift(t *testing.T) {
@@ -77,11 +101,20 @@ type reader struct {
 	commands int
 }
 
-func newReader(t *testing.T) *reader { return &reader{t: t, dir: t.TempDir(), scratch: t.TempDir()} }
+func newReader(t *testing.T) *reader {
+	r := &reader{t: t, dir: t.TempDir(), scratch: t.TempDir()}
+	// Python's own folder is kept off PATH, where its other programs would hide the system's.
+	python := fmt.Sprintf("#!/bin/sh\nexec %q \"$@\"\n", filepath.Join(checkout(t), ".tools/python/bin/python"))
+	if err := os.WriteFile(filepath.Join(r.scratch, "python"), []byte(python), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
 
 var (
 	fenced   = regexp.MustCompile("(?ms)^[ \t]*```+ *(\\w*)[^\n]*\n(.*?)^[ \t]*```+$")
 	fileLine = regexp.MustCompile(`^// (Add to |In |)([\w/]+\.go):?\n+`)
+	script   = regexp.MustCompile(`^# (\w+\.py)\n+`)
 	prompt   = regexp.MustCompile(`(?m)^\$ `)
 	indent   = regexp.MustCompile(`(?m)^\t+`)
 	decimal  = regexp.MustCompile(`\d+\.\d+`)
@@ -98,6 +131,10 @@ func (r *reader) follow(page string) error {
 			if err = r.code(body); !strings.HasPrefix(body, "// In ") {
 				unused = line
 			}
+		case "python":
+			if first := script.FindStringSubmatch(body); first != nil {
+				err = write(filepath.Join(r.dir, first[1]), body)
+			}
 		case "console":
 			unused, err = 0, r.console(body)
 		}
@@ -111,6 +148,10 @@ func (r *reader) follow(page string) error {
 	return nil
 }
 
+func write(path, text string) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+}
+
 func (r *reader) code(block string) error {
 	first := fileLine.FindStringSubmatch(block)
 	if first == nil {
@@ -119,7 +160,7 @@ func (r *reader) code(block string) error {
 	verb, name := first[1], first[2]
 	path, text := filepath.Join(r.dir, name), block[len(first[0]):]
 	if verb == "" {
-		return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+		return write(path, text)
 	}
 	old, err := os.ReadFile(path)
 	switch {
@@ -160,6 +201,7 @@ func (r *reader) run(command string) (string, error) {
 	cmd.Dir = r.dir
 	// A make that is running these tests must not affect the page's.
 	cmd.Env = append(cmd.Environ(), "AOTC_CACHE="+filepath.Join(r.scratch, "cache"), "MAKEFLAGS=", "MAKELEVEL=")
+	cmd.Env = append(cmd.Env, "PATH="+r.scratch+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	out, err := cmd.CombinedOutput()
 	dir, lost := os.ReadFile(last)
 	r.dir = strings.TrimSuffix(string(dir), "\n")
