@@ -1,6 +1,7 @@
 package pypkg_test
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -8,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aotc/aotc/codegen/clib"
 	"github.com/aotc/aotc/codegen/pypkg"
@@ -71,7 +73,9 @@ func TestInPython(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cmd := exec.CommandContext(t.Context(), filepath.Join("../../.tools", c.python, "bin/python"), c.args...)
+			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute) // if Ctrl-C is broken, a call never ends
+			defer cancel()
+			cmd := exec.CommandContext(ctx, filepath.Join("../../.tools", c.python, "bin/python"), c.args...)
 			cmd.Env = append(os.Environ(), "PYTHONPATH="+site, "PYTHONDONTWRITEBYTECODE=1")
 			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Errorf("%v (scripts/need %s installs Python)\n%s", err, c.python, out)

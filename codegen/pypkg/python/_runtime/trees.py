@@ -90,6 +90,13 @@ def uncapitalized(name: str) -> str:
     return name[:1].lower() + name[1:]
 
 
+def field_name(key: object) -> str:
+    """Returns the field that aotc import makes for any key, such as Haiku's mlp/~/linear_0. It follows keypath.FieldName, in Go."""
+    name = "".join(letter if letter.isalpha() or letter.isdecimal() else "_" for letter in str(key))
+    first = name[:1].upper()
+    return first + name[1:] if len(first) == 1 and first.isupper() else "X" + name
+
+
 MISSING = object()
 
 Getter: TypeAlias = Callable[[dict[str, object]], Sequence[object]]
@@ -135,9 +142,10 @@ class Struct(List):
     def by_key(self, mapping: Mapping[Any, object]) -> Sequence[object]:
         found: dict[int, str] = {}
         for key in mapping:
-            if key not in self.places:
+            place = self.places.get(key if key in self.places else field_name(key))
+            if place is None:
                 raise TypeError(f"{self.name} has the key {key!r}, which is not among its fields: {', '.join(self.names)}")
-            if (other := found.setdefault(self.places[key], key)) != key:
+            if (other := found.setdefault(place, key)) != key:
                 raise TypeError(f"{self.name} has the keys {other!r} and {key!r}, which are the same field")
         if missing := [name for i, name in enumerate(self.names) if i not in found and self.children[i] is not NOTHING]:
             raise TypeError(f"{self.name} lacks {', '.join(missing)}")

@@ -12,7 +12,7 @@ type Layer struct {
 // Model has a field with a type's name, fields that Python or C cannot have, and one with no value.
 type Model struct {
 	Layer, Last    Layer
-	None, None_, I aot.Array `aot:"f64"` //nolint:revive // Python's spelling of the first is the second's name
+	None, None_, I aot.Array `aot:"f64"`
 	Unused         aot.None
 }
 
@@ -24,7 +24,7 @@ func True(model Model) Model { return model }
 // Keywords stacks its parameters.
 //
 //aotc:export lambda:f64 lambda_:f64 from:f64 ℓ:f64 l:f64 _export1:f64 _np:f64
-func Keywords(lambda, lambda_, from, ℓ, l, _export1, _np aot.Array) (in, list, count aot.Array) { //nolint:revive // as above
+func Keywords(lambda, lambda_, from, ℓ, l, _export1, _np aot.Array) (in, list, count aot.Array) {
 	return aot.Stack(0, lambda, lambda_, from, ℓ, l, _export1, _np), lambda, from
 }
 
@@ -40,6 +40,16 @@ type State struct {
 func Step(state State) State {
 	return State{state.Item0.Add(1), [2]Layer{state.Item1[1], state.Item1[0]}}
 }
+
+// Haiku has the fields that the keys mlp/~/linear_0, 0 and _scale become.
+type Haiku struct {
+	Mlp___linear_0, X0, X_scale aot.Array `aot:"f64"`
+}
+
+// Keys stacks its fields.
+//
+//aotc:export
+func Keys(h Haiku) aot.Array { return aot.Stack(0, h.Mlp___linear_0, h.X0, h.X_scale) }
 
 // Lists has an array of each kind of element.
 type Lists struct {

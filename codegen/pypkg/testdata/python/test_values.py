@@ -183,6 +183,10 @@ class Trees(unittest.TestCase):
                 state = awkward.Step((0, (layer(7), value)))
                 self.assertEqual(plain(state), {"Item0": 1, "Item1": [{"Kernel": [2, 3], "Bias": 1}, layer(7)]})
 
+    def test_keys_that_are_not_names(self) -> None:
+        for zero in "0", 0, 0:
+            self.assertEqual(awkward.Keys({"_scale": 3, zero: 2, "mlp/~/linear_0": 1}).tolist(), [1, 2, 3])
+
     def test_what_does_not(self) -> None:
         for layers, message in [
             ([layer(1), {"Kernel": [1]}], r"\[1\] lacks Bias"),
