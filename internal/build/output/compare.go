@@ -44,7 +44,7 @@ func (f Folder) compare(manifestText []byte) (c changes, err error) {
 			return c, fmt.Errorf("%s was not written by aotc, so it is left alone\n\tmove or delete it, or choose another folder with -o", path)
 		case file.Name == guardName:
 			c.interrupted = err == nil
-		case bytes.Equal(data, file.Data) || bytes.Equal(asWritten(file.Name, data), file.Data):
+		case holds(data, file):
 		case file.Name == Manifest:
 			c.manifest = file.Data
 		default:
@@ -67,6 +67,14 @@ func (f Folder) compare(manifestText []byte) (c changes, err error) {
 		}
 	}
 	return c, err
+}
+
+// holds reports whether data is the file, perhaps with the line endings that git gives it on Windows.
+func holds(data []byte, file gopkg.File) bool {
+	if len(data) > len(file.Data) && file.Name != gopkg.DataName {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return bytes.Equal(data, file.Data)
 }
 
 // owns reports whether aotc wrote a file. Text says so in its first line, which a library cannot.

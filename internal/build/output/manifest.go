@@ -33,16 +33,22 @@ type manifest struct {
 	files          map[string]string
 }
 
+// sum is blind to line endings, which git may change, but for the file of constants, where that is damage.
+// It copies nothing, since a library may hold hundreds of MiB.
 func sum(name string, data []byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(asWritten(name, data)))
-}
-
-// asWritten undoes what git may have done to a file's line endings. In the file of constants, that would hide damage.
-func asWritten(name string, data []byte) []byte {
 	if name == gopkg.DataName {
-		return data
+		return fmt.Sprintf("%x", sha256.Sum256(data))
 	}
-	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	hash := sha256.New()
+	for {
+		end := bytes.Index(data, []byte("\r\n"))
+		if end < 0 {
+			hash.Write(data)
+			return fmt.Sprintf("%x", hash.Sum(nil))
+		}
+		hash.Write(data[:end])
+		data = data[end+len("\r"):]
+	}
 }
 
 func (f Folder) manifest() gopkg.File {

@@ -82,3 +82,19 @@ func TestAManifestCannotReachOutsideItsFolder(t *testing.T) {
 	}
 	expectOnly(t, f)
 }
+
+func TestLineEndingsCountOnlyInTheFileOfConstants(t *testing.T) {
+	for name, counts := range map[string]bool{"a.go": false, gopkg.DataName: true} {
+		f := version(t.TempDir(), "1", name)
+		converted := strings.ReplaceAll(string(f.Files[0].Data), "\n", "\r\n")
+		if err := errors.Join(f.Write(), os.WriteFile(f.Paths()[1], []byte(converted), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		stale := f.Check() != nil
+		err := f.Write()
+		after, _ := os.ReadFile(f.Paths()[1])
+		if rewritten := string(after) != converted; err != nil || stale != counts || rewritten != counts {
+			t.Errorf("%s: stale is %t and rewritten is %t, want %t; %v", name, stale, rewritten, counts, err)
+		}
+	}
+}
