@@ -11,6 +11,8 @@ import (
 // Const returns a Go number, bool, or nested slice or array of them as an array. A
 // float64 is F64 and an int is I64. Other Go types keep their kind and width, except
 // that integers narrower than 32 bits are widened to that.
+//
+// The elements are copied. A large array, such as a model's weights, is stored as data and not compiled.
 func (g *Graph) Const(v any) Array {
 	if v == nil {
 		fail(constRemedy, "cannot make an array from nil")
