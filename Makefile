@@ -2,6 +2,7 @@
 
 MODULES := . examples bench
 PYTHON := .tools/python/bin
+OLD_JAX := .tools/old-jax
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 BLAS := $(CURDIR)/.tools/blas
 PTXAS := $(CURDIR)/.tools/ptxas/bin/ptxas
@@ -21,8 +22,10 @@ HERE = --target $$(go env GOHOSTARCH)
 # For `make check-platforms`: go (plain Go, here), neon (native arm64), or any GOARCH, which runs plain Go.
 PLATFORMS ?= go neon 386 arm arm64 mips riscv64 s390x wasm
 
-# Holds gradbench/cases and nist: data that is not ours, and is never committed.
+# Holds gradbench/cases, nist and stablehlo: data that is not ours, and is never committed.
 OUTSIDE_DATA ?= ../shared
+# How many of StableHLO's 1,142 programs are compiled as well as interpreted. They are drawn with a fixed seed.
+COMPILED ?= 200
 
 # The length of `make property` and `make growth`: BATCHES of 250 programs, JOBS at a time.
 BATCHES ?= 4
@@ -37,7 +40,7 @@ PEERS ?=
 # The release that its build rows compare with.
 RELEASE := 5a5f958
 
-.PHONY: demo test check check-long check-sim generate bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references clean
+.PHONY: demo test check check-long check-sim generate imported bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references jax-references clean
 
 demo: ## compile the five programs, link them statically, and run them
 	@scripts/need llvm
@@ -75,7 +78,14 @@ generate: ## write the generated packages of the examples and benchmarks
 	cd bench && go tool aotc build $(HERE) ./...
 
 bin/gradbench bin/bench: generate ## build the GradBench tool, or the benchmarks
-	CGO_ENABLED=0 go -C bench build -o ../$@ ./cmd/$(@F)
+	CGO_ENABLED=0 go -C bench build -tags imported -o ../$@ ./cmd/$(@F)
+
+# The underscore keeps the folder out of ./..., so that only the benchmarks need JAX.
+bin/bench: imported
+imported: ## export the JAX side of the workloads, and import and compile it
+	@scripts/need llvm python
+	$(PYTHON)/python -B bench/export_workloads.py bench/_imported
+	cd bench && go tool aotc import _imported/*.jax && go tool aotc build $(HERE) ./_imported
 
 bench: bin/bench bin/aotc peers .tools/release/bin/aotc ## compare aotc with its peers, against each target
 	bin/bench $(BENCH_FLAGS) $(PEERS)
@@ -144,11 +154,12 @@ check-platforms: ## run the five programs, edge values and some random programs 
 	AOTC_TEST_PLATFORMS='$(PLATFORMS)' go test -timeout 0 ./codegen
 	AOTC_TEST_PLATFORMS='$(PLATFORMS)' go test -timeout 0 ./runtime/native -run RandomPrograms -rapid.checks 20
 
-check-outside: generate ## compare with GradBench's recorded cases and NIST's certified fits
+check-outside: generate ## compare with GradBench's recorded cases, NIST's certified fits and StableHLO's own tests
 	@scripts/need ptxas
 	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C bench test -count 1 -tags cases -v ./gradbench/...
 	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C examples test -count 1 -tags cases -v -run Certified ./curvefit
 	$(LONG); OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go test -count 1 -tags cases -run GradBenchCases ./ptx
+	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go test -count 1 -timeout 30m -tags cases ./frontend/internal/hlo -stablehlo.compiled $(COMPILED)
 
 accuracy: ## measure the elementary functions against mpmath
 	@scripts/need llvm python
@@ -178,5 +189,13 @@ references: ## make the tests' reference values again
 	$(PYTHON)/python testdata/import/import_files.py testdata/import
 	$(PYTHON)/python testdata/reference/weight_files.py testdata/weights runtime/weights/testdata
 
+jax-references: ## export the importer's test programs again, from the newest JAX and from 0.9
+	@scripts/need python old-jax
+	$(PYTHON)/python -B testdata/jax/special.py
+	set -e; for module in everyday operations libraries; do \
+		MORE_PACKAGES=$(OLD_JAX)/lib/python3.12/site-packages $(PYTHON)/python -B testdata/jax/record.py $$module; \
+		$(OLD_JAX)/bin/python -B testdata/jax/record.py $$module -0.9; \
+	done
+
 clean:
-	rm -rf bin $$(find examples bench -type d -name '*gen')
+	rm -rf bin bench/_imported $$(find examples bench -type d -name '*gen')

@@ -90,6 +90,9 @@ func (op *Op) IsMap() bool {
 	return op.Kind == Scan && op.Carries == 0 && !op.Contains(Is(Callback, Replay, Record))
 }
 
+// IsImported reports whether op is the CustomVJP of a function from JAX. Its own ops are never differentiated, other than along a linear path.
+func (op *Op) IsImported() bool { return op.Kind == CustomVJP && (op.Transposable || op.Refusal != "") }
+
 // Refused returns the error that op's Refusal holds.
 func (op *Op) Refused() *Error {
 	message, remedy, _ := strings.Cut(op.Refusal, "\n")

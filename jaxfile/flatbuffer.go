@@ -12,7 +12,10 @@ type buffer struct {
 
 // from returns the n bytes at a place.
 func (b *buffer) from(at, n int64) []byte {
-	if at < 0 || at+n > int64(len(b.bytes)) {
+	if at < 0 {
+		refuse(copyAgain, "it is damaged: it refers to a place before its start")
+	}
+	if at+n > int64(len(b.bytes)) {
 		refuse(copyAgain, "it is cut short or damaged: it refers to byte %d, and has %d", at+n, len(b.bytes))
 	}
 	return b.bytes[at : at+n : at+n]

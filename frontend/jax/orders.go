@@ -3,10 +3,12 @@ package jax
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/hlo"
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/linear"
 	"github.com/aotc/aotc/jaxfile"
 )
 
@@ -30,8 +32,8 @@ func translate(g *aot.Graph, f *jaxfile.Function, params []ir.Type) *order {
 			o.refusal = fmt.Sprintf("the program needs a derivative of order %d of the JAX function %q, which its file does not have\n"+
 				"export it again with serialize(vjp_order=%[1]d), or wrap its arguments in aot.StopGradient", n, name)
 		} else if err := o.addVJP(g, f.VJP, name); err != nil {
-			o.refusal = err.Error() // which matters only to a program that takes this derivative
-		} else if at, linear := isLinear(o.vjp.body, len(o.body.Params)); !linear {
+			o.refusal = strings.Replace(err.Error(), "\n\t", "\n", 1) // which matters only to a program that takes this derivative
+		} else if at, ok := linear.In(o.vjp.body, o.vjp.body.Params[len(o.body.Params):]); !ok {
 			o.refusal = fmt.Sprintf("the JAX function %q has no forward-mode derivative, since its VJP is not linear in its cotangent at %s\n"+
 				"use Grad, VJP, Jacobian, Hessian or HVP, or give that part a jax.custom_jvp", name, at)
 		}

@@ -41,7 +41,7 @@ var everydayPrograms = []everyday{
 		p, momentum, x, labels := s.layers(sizes...), s.layers(sizes...), drawMatrix[f32](s, 1, 128, 784), s.indices(10, 128)
 		return program{
 			func() error { return c.Run(ctx, p, momentum, x, labels) },
-			func() []f64 { return slices.Concat(widen([]f32{c.Loss}), weights(c.Next), weights(c.NextMomentum)) },
+			func() []f64 { return slices.Concat(widen([]f32{c.Loss}), parameters(c.Next), parameters(c.NextMomentum)) },
 		}
 	}},
 	{"perexample", "128-128-10, batch 256", single, func(ctx context.Context, s *stream) program {
@@ -55,7 +55,7 @@ var everydayPrograms = []everyday{
 		c, p, x, labels := new(gen.CNNCall), s.layers(9*3, 16, 9*16, 32, 8*8*32, 10), s.dense(1, 32, 32, 32, 3), s.indices(10, 32)
 		return program{
 			func() error { return c.Run(ctx, p, x, labels, 8) },
-			func() []f64 { return append(widen([]f32{c.Loss}), weights(c.Grad)...) },
+			func() []f64 { return append(widen([]f32{c.Loss}), parameters(c.Grad)...) },
 		}
 	}},
 	{"transformer", "8×128 tokens, width 256", single, func(ctx context.Context, s *stream) program {
@@ -81,7 +81,7 @@ var everydayPrograms = []everyday{
 	}},
 	{"pinn", "2048 points, width 64", single, func(ctx context.Context, s *stream) program {
 		c, p, x := new(gen.PINNCall), s.layers(2, 64, 64, 64, 64, 64, 64, 1), drawMatrix[f32](s, 1, 2048, 2)
-		return program{func() error { return c.Run(ctx, p, x) }, func() []f64 { return append(widen([]f32{c.Loss}), weights(c.Grad)...) }}
+		return program{func() error { return c.Run(ctx, p, x) }, func() []f64 { return append(widen([]f32{c.Loss}), parameters(c.Grad)...) }}
 	}},
 	gp(500),
 	gp(1500),
@@ -166,7 +166,7 @@ func gp(n int) everyday {
 	}}
 }
 
-func weights(layers []layer) (all []f64) {
+func parameters(layers []layer) (all []f64) {
 	for _, l := range layers {
 		all = append(all, widen(l.W.Data, l.B)...)
 	}

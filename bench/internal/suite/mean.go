@@ -18,6 +18,8 @@ func Means(results []contest.Result) (means []contest.Result) {
 	}{
 		{workloadPrefix(1), len(everydayPrograms), 3},
 		{workloadPrefix(2), len(everydayPrograms), 3},
+		{importedPrefix, len(everydayPrograms), 1},
+		{importedTwinPrefix, len(everydayPrograms), 0.8},
 		{gradbenchPrefix, len(averaged), 2},
 	} {
 		members := slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool {

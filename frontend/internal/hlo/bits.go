@@ -135,7 +135,7 @@ func (e emitter) reducePrecision(x *ir.Value, exponentBits, mantissaBits int) *i
 func (s site) bitcast() value {
 	x, to := s.args[0].Value, s.resultType()
 	switch {
-	case s.args[0].isComplex() || to.isComplex || (x.DType == ir.Bool) != (to.part == ir.Bool):
+	case s.op.Operands[0].Type.Element == bitCountType, s.args[0].isComplex() || to.isComplex || (x.DType == ir.Bool) != (to.part == ir.Bool):
 		s.lacks(otherWay, "a bitcast from %s to %s", s.op.Operands[0].Type, s.op.Results[0].Type)
 	case x.DType.Bytes() > to.part.Bytes():
 		low, high := s.halves(s.unsigned(x))

@@ -202,9 +202,14 @@ func (e emitter) op(env env, op *mlir.Op) {
 		e.unknown(op)
 	}
 	for _, v := range op.Results {
-		if _, known := elementTypes[v.Type.Element]; !known && op.Name == "constant" {
-			return // it has no line, so it is refused where it is used
-		} else if v.Type.Element != mlir.Foreign {
+		switch _, known := elementTypes[v.Type.Element]; {
+		case known, v.Type.Element == mlir.Foreign, op.Name == "call": // what a function lacks is refused inside it
+		case op.Name == "constant": // it has no line, so it is refused where it is used
+			return
+		case isBitCount(op):
+			env[v] = plain(e.Convert(env[op.Operands[0]].Value, ir.U32))
+			return
+		default:
 			e.elementType(v.Type)
 		}
 	}

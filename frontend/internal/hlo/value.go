@@ -74,6 +74,14 @@ func (e emitter) elementType(t *mlir.Type) elementType {
 	return known
 }
 
+// bitCountType is what jnp.bitwise_count gives, which NumPyro's sampler uses. Such a value is held as a u32. It can be converted or
+// used as an index, and an op that would make another of its type is refused as usual.
+const bitCountType = "u8"
+
+func isBitCount(op *mlir.Op) bool {
+	return op.Name == "convert" && op.Results[0].Type.Element == bitCountType && op.Operands[0].Op != nil && op.Operands[0].Op.Name == "popcnt"
+}
+
 func staticShape(t *mlir.Type) ir.Shape {
 	if slices.Contains(t.Shape, mlir.Dynamic) {
 		panic("its shape must be static")
@@ -83,7 +91,7 @@ func staticShape(t *mlir.Type) ir.Shape {
 
 // typed holds a value to the type that the module gives it. That checks the module, and the rules too.
 func (e emitter) typed(v value, t *mlir.Type) value {
-	if t.Element == mlir.Foreign {
+	if t.Element == mlir.Foreign || t.Element == bitCountType && v.DType == ir.U32 {
 		return v
 	}
 	if v.elementType() != e.elementType(t) || v.Rank() != len(t.Shape) {

@@ -188,7 +188,7 @@ func copyUnchecked(b *ir.Builder, op *ir.Op, args []*ir.Value, ruleName string, 
 // bothWays is unchecked that gives each CustomVJP a forward rule, the transpose of its pullback.
 // Reverse mode twice over is open to a CustomVJP, and here it takes a JVP.
 func bothWays(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-	if op.Kind != ir.CustomVJP || op.Transposable || op.Refusal != "" {
+	if op.Kind != ir.CustomVJP || op.IsImported() {
 		return copyUnchecked(b, op, args, "both ways", bothWays)
 	}
 	x, captures := op.Split(args)

@@ -31,6 +31,8 @@ func SpellOutExtremes(f *ir.Func) *ir.Func {
 	}
 	within = ir.Deep(func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		switch {
+		case op.IsImported(): // its indices, unlike the tracer's, may be out of range
+			return ir.Copy(b, op, args)
 		case scattersExtreme(op):
 			x, indices := args[0], args[2:]
 			return []*ir.Value{b.Scatter(ir.NoFn, x, newElements(b, op.Fn, x, args[1], indices), indices...)}

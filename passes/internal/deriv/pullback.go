@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/linear"
 	"github.com/aotc/aotc/passes/internal/flow"
 )
 
@@ -46,6 +47,17 @@ func withoutPullbacks(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		return b.InlineWith(op.Regions[0], args, withoutPullbacks)
 	}
 	return b.CopyWith(op, args, withoutPullbacks)
+}
+
+// forUsedResults returns the rule with which to copy a CustomVJP's pullback. That of an imported function is spared the results that have no cotangent.
+func forUsedResults(op *ir.Op, cts []cotangent) ir.Rule {
+	pullback := op.Regions[1]
+	dy := op.Own(pullback)[len(op.Operands())+len(op.Results):]
+	absent := slices.DeleteFunc(slices.Clone(dy), func(v *ir.Value) bool { return !cts[slices.Index(dy, v)].absent() })
+	if !op.IsImported() || len(absent) == 0 {
+		return ir.Copy
+	}
+	return linear.Without(pullback, dy, absent)
 }
 
 // missing returns the derivatives of what a Missing op stands for, which are missing too.

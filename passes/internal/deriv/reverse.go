@@ -258,7 +258,7 @@ func (s *sweep) customReverse(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	for i, c := range cts {
 		dy[i], reached = c.realValue(b, y[i].Type), b.Apply(ir.Or, reached, c.reachedAlong(b, y[i].Shape, op.Axes))
 	}
-	for i, dx := range b.Inline(op.Regions[1], x, y, dy, captures) {
+	for i, dx := range b.InlineWith(op.Regions[1], slices.Concat(x, y, dy, captures), forUsedResults(op, cts)) {
 		s.add(op.Args[i], cotangent{value: dx, mask: b.Broadcast(reached, dx.Shape, op.Axes), dirty: true})
 	}
 }

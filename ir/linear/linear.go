@@ -1,13 +1,15 @@
-package jax
+// Package linear follows cotangents through the VJP of an imported function. It is part of the compiler and is not offered to programs.
+//
+// Forward mode transposes a VJP, which is right only if that is linear in its cotangents. One from a jax.custom_vjp need not be, as when
+// it clips them. Here each of its ops must be linear, which refuses some that are so only as a whole, such as an iterative solver.
+package linear
 
 import (
+	"math"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
 )
-
-// Forward mode transposes a VJP, which is right only if that is linear in its cotangents. One from a jax.custom_vjp need not be, as when it clips
-// them. This file shows that it is by following its ops, each of which must be linear. It refuses some that are linear as a whole, such as an iterative solver.
 
 // A degree says how a value depends on the cotangents.
 type degree uint8
@@ -37,20 +39,32 @@ func product(a, b degree) degree {
 	return max(a, b)
 }
 
-// A linearity finds degrees. It keeps the place of the first op that is to blame for one that is other.
-type linearity struct{ blamed ir.Pos }
+// A linearity holds the degree of each value that a region computes, and the place of the first op that is to blame for one that is other.
+type linearity struct {
+	degrees map[*ir.Value]degree
+	blamed  ir.Pos
+}
 
-// isLinear reports whether r's float results are linear in the float parameters after the first few.
-func isLinear(r *ir.Region, fixed int) (blamed ir.Pos, ok bool) {
-	params := slices.Repeat([]degree{constant}, len(r.Params))
-	for i, v := range r.Params[fixed:] {
-		if v.DType.IsFloat() {
-			params[fixed+i] = linear
+// follow finds the degrees in r, given its parameters that are cotangents, and some of those that are taken as 0.
+func follow(r *ir.Region, cotangents, absent []*ir.Value) *linearity {
+	l := &linearity{degrees: map[*ir.Value]degree{}}
+	l.region(r, ir.Map(r.Params, func(v *ir.Value) degree {
+		switch {
+		case !v.DType.IsFloat() || !slices.Contains(cotangents, v):
+			return constant
+		case slices.Contains(absent, v):
+			return zero
 		}
-	}
-	var l linearity
-	for i, d := range l.region(r, params) {
-		if v := r.Results[i]; v.DType.IsFloat() && sum(d, linear) != linear {
+		return linear
+	}))
+	return l
+}
+
+// In reports whether r's float results are linear in some of its parameters, and if not, where they cease to be.
+func In(r *ir.Region, cotangents []*ir.Value) (blamed ir.Pos, ok bool) {
+	l := follow(r, cotangents, nil)
+	for _, v := range r.Results {
+		if v.DType.IsFloat() && sum(l.degrees[v], linear) != linear {
 			if l.blamed.File == "" && v.Op != nil {
 				return v.Op.Pos, false
 			}
@@ -60,8 +74,25 @@ func isLinear(r *ir.Region, fixed int) (blamed ir.Pos, ok bool) {
 	return ir.Pos{}, true
 }
 
+// Without returns the rule that copies r with zeros in place of all that is linear in the absent cotangents alone. So a result
+// that a program does not use costs its gradient nothing, and cannot bring a NaN into it as 0 times infinity.
+func Without(r *ir.Region, cotangents, absent []*ir.Value) ir.Rule {
+	all, some := follow(r, cotangents, nil), follow(r, cotangents, absent)
+	var rule ir.Rule
+	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		results := b.CopyWith(op, args, rule)
+		for i, v := range op.Results {
+			if all.degrees[v] == linear && some.degrees[v] == zero {
+				results[i] = b.Zeros(v.Type)
+			}
+		}
+		return results
+	}
+	return rule
+}
+
 func (l *linearity) region(r *ir.Region, params []degree) []degree {
-	degrees := map[*ir.Value]degree{}
+	degrees := l.degrees
 	of := func(values []*ir.Value) []degree {
 		return ir.Map(values, func(v *ir.Value) degree { return degrees[v] })
 	}
@@ -109,15 +140,18 @@ func (l *linearity) op(op *ir.Op, args []degree) []degree {
 			}
 		}
 		return results
-	case ir.Vmap:
+	case ir.Vmap, ir.CustomVJP:
 		return l.region(op.Regions[0], args)
-	case ir.VJP: // the translation makes one only of a linear function, at zeros
-		return append(all(zero)[1:], args[1])
+	case ir.VJP:
+		if own := len(op.Own(op.Regions[0])); own == 1 && len(args) == 2 && args[0] == zero { // of a pool, which is linear
+			return []degree{constant, args[1]}
+		}
 	case ir.Root: // a linear system, whose solution is as linear as its right-hand side is
-		if residual := l.region(op.Regions[0], slices.Concat([]degree{zero}, args[1:]))[0]; residual != linear {
+		equation := linearity{degrees: map[*ir.Value]degree{}} // which holds for any x, and so is not to be simplified
+		if residual := equation.region(op.Regions[0], slices.Concat([]degree{zero}, args[1:]))[0]; residual != linear {
 			return all(residual)
 		}
-		return l.region(op.Regions[0], slices.Concat([]degree{linear}, args[1:]))
+		return equation.region(op.Regions[0], slices.Concat([]degree{linear}, args[1:]))
 	case ir.Builtin:
 		if op.Routine == ir.Fourier {
 			return all(sum(args[0], args[1]))
@@ -149,7 +183,9 @@ func (l *linearity) loop(op *ir.Op, args []degree) []degree {
 func array(op *ir.Op, args []degree) degree {
 	switch {
 	case op.Kind.Has(ir.Source):
-		if op.Kind == ir.Const && len(op.Data) > 0 && !slices.ContainsFunc(op.Data, func(x ir.Scalar) bool { return op.Results[0].DType.Float(x) != 0 }) {
+		// A NaN, with which JAX fills the result of a solver that failed, is as linear as 0 is.
+		matters := func(x ir.Scalar) bool { return math.Abs(op.Results[0].DType.Float(x)) > 0 }
+		if op.Kind == ir.Const && len(op.Data) > 0 && !slices.ContainsFunc(op.Data, matters) {
 			return zero
 		}
 		return constant
