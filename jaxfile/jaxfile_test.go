@@ -69,7 +69,9 @@ func withField(file []byte, field int, value uint16) []byte {
 
 func TestOtherFilesGetTheCauseAndARemedy(t *testing.T) {
 	good := exported(t, "special", "logarithm")
-	version := func(v string) []byte { return bytes.Replace(good, []byte("StableHLO_v1.15"), []byte("StableHLO_v"+v), 1) }
+	version := func(v string) []byte {
+		return bytes.Replace(good, []byte("StableHLO_v1.15"), []byte("StableHLO_v"+v), 1)
+	}
 	for _, c := range []struct {
 		file          []byte
 		cause, remedy string

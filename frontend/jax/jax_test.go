@@ -178,7 +178,7 @@ func TestLoopsAndWindowsAreRaised(t *testing.T) {
 				t.Errorf("%s%s has %d ops of the kinds %v", name, version, n, absent)
 			}
 		}
-		for name, routine := range map[string]ir.Routine{"gp_grad": ir.Cholesky, "solve": ir.LU, "eigh": ir.Eigh, "svd": ir.SVD, "fft": ir.Fourier, "order": ir.Sort, "qr": ir.QR} {
+		for name, routine := range map[string]ir.Routine{"gp_grad": ir.CholeskyCotangent, "solve": ir.LU, "eigh": ir.Eigh, "svd": ir.SVD, "fft": ir.Fourier, "order": ir.Sort, "qr": ir.QR} {
 			if count(traced(name), func(op *ir.Op) bool { return op.Routine == routine }) == 0 {
 				t.Errorf("%s%s does not use the kernel %s", name, version, routine)
 			}

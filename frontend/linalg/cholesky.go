@@ -18,14 +18,21 @@ func Cholesky(a aot.Array) aot.Array {
 			half := dl.Tril(0).Dot(l.Transpose())
 			return half.Add(half.Transpose()).Tril(0)
 		}
-		return aot.LinearSolve(change, symmetric(da).Tril(0),
-			func(da aot.Array) aot.Array {
-				return common.Builtin(ir.CholeskyTangent, "nn nn", defineTangent, l, da)[0]
-			},
-			func(dl aot.Array) aot.Array {
-				return common.Builtin(ir.CholeskyCotangent, "nn nn", defineCotangent, l, dl)[0]
-			}).Div(scale.Unsqueeze(1))
+		return aot.LinearSolve(change, symmetric(da).Tril(0), tangentOf(l), cotangentOf(l)).Div(scale.Unsqueeze(1))
 	})
+}
+
+// tangentOf returns the kernel that turns a change of a matrix into that of its factor l, and cotangentOf its transpose.
+func tangentOf(l aot.Array) func(da aot.Array) aot.Array {
+	return func(da aot.Array) aot.Array {
+		return common.Builtin(ir.CholeskyTangent, "nn nn", defineTangent, l, da)[0]
+	}
+}
+
+func cotangentOf(l aot.Array) func(dl aot.Array) aot.Array {
+	return func(dl aot.Array) aot.Array {
+		return common.Builtin(ir.CholeskyCotangent, "nn nn", defineCotangent, l, dl)[0]
+	}
 }
 
 // defineCholesky builds lᵀ, a row at a time.

@@ -9,8 +9,9 @@ import (
 // A JAX program calls these kernels by themselves, as LAPACK offers them. They are shared as package aot shares its own.
 func init() {
 	hook.Linalg = hook.Factors[aot.Array]{
-		LU:        func(a aot.Array) []aot.Array { return factorise(a).arrays() },
-		SolveUnit: solveUnit,
+		LU:                func(a aot.Array) []aot.Array { return factorise(a).arrays() },
+		SolveUnit:         solveUnit,
+		CholeskyCotangent: choleskyCotangent,
 	}
 }
 
@@ -23,4 +24,10 @@ func solveUnit(t, b aot.Array, lower bool) aot.Array {
 	return solveColumns(whole.Add(identity(t)), b,
 		func(b aot.Array) aot.Array { return substitute(forward, t, b) },
 		func(b aot.Array) aot.Array { return substitute(transposed, t.Transpose(), b) })
+}
+
+// choleskyCotangent solves the transpose of the equation that Cholesky's tangent does.
+func choleskyCotangent(l, dl aot.Array) aot.Array {
+	change := func(da aot.Array) aot.Array { return symmetric(da.Tril(0)).Mul(2).Dot(l).Tril(0) }
+	return symmetric(aot.LinearSolve(change, dl.Tril(0), cotangentOf(l), tangentOf(l)))
 }

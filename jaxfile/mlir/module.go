@@ -50,6 +50,7 @@ type Value struct {
 	Type     *Type
 	Op       *Op      // nil for a parameter
 	Location Location // of a parameter
+	Uses     int
 }
 
 // A Location says where in the Python program something came from. Any part may be missing.

@@ -37,7 +37,9 @@ func TestWhatAnyBytesCanCostIsBounded(t *testing.T) {
 	const unknownLocation, callSite, hasRegions = 15, 10, 16
 	block, nowhere := func(ops int) []byte { return numbers(ops << 1) }, numbers(unknownLocation)
 	leaf := []byte{1, 0, 1}
-	nest := func(values int) []byte { return slices.Concat(block(1), numbers(0), []byte{hasRegions}, numbers(0, 1<<1, 1, values)) }
+	nest := func(values int) []byte {
+		return slices.Concat(block(1), numbers(0), []byte{hasRegions}, numbers(0, 1<<1, 1, values))
+	}
 	for _, c := range []struct {
 		bytes []byte
 		kind  error

@@ -21,6 +21,7 @@ func (s *scope) use(c *cursor) *Value {
 	if v == nil {
 		damaged("a value is used before it is defined")
 	}
+	v.Uses++
 	return v
 }
 

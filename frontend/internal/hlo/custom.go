@@ -61,6 +61,9 @@ func (s site) customCall() []value {
 		return s.geqrf()
 	case family == "lapack_" && (strings.HasSuffix(name, "orgqr_ffi") || strings.HasSuffix(name, "ungqr_ffi")):
 		return []value{s.orgqr()}
+	case family == "lapack_" && strings.HasSuffix(name, "potrf_ffi") && s.symmetrised(s.op.Operands[0]) != nil:
+		s.args = []value{s.env[s.symmetrised(s.op.Operands[0])]}
+		return s.lapack(site.potrf, shapes)
 	case family == "lapack_" && lapackRule(name) != nil:
 		return s.lapack(lapackRule(name), shapes)
 	}

@@ -37,11 +37,16 @@ func isElementwise(name string) bool {
 }
 
 func (s site) elementwise() value {
+	if gradient := s.choleskyGradient(); gradient != nil {
+		return plain(gradient)
+	}
 	args := s.alike(s.args)
 	x, y := args[0], args[len(args)-1]
 	switch name := s.op.Name; {
-	case name == "select" && len(s.unpacked) > 0 && !y.isComplex() && coversLower(x.Value):
+	case name == "select" && len(s.unpacked) > 0 && !y.isComplex() && diagonalOf(x.Value) == belowDiagonal:
 		return s.choose(x.Value, args[1], y.each(s.onlyUpper))
+	case name == "select" && !y.isComplex() && trilOf(args[1].Value) != nil && diagonalOf(x.Value) == lowerTriangle && is(y.Value, 0):
+		return args[1]
 	case name == "select":
 		return s.choose(x.Value, args[1], y)
 	case name == "compare":
@@ -99,12 +104,12 @@ func (s site) onFloats(x, y *ir.Value) *ir.Value {
 
 // power multiplies for the commonest exponents, as XLA does.
 func (e emitter) power(x, y *ir.Value) *ir.Value {
-	switch c, known := uniform(y); {
-	case known && y.DType.Float(c) == 1:
+	switch {
+	case is(y, 1):
 		return x
-	case known && y.DType.Float(c) == 2:
+	case is(y, 2):
 		return e.Apply(ir.Mul, x, x)
-	case known && y.DType.Float(c) == 3:
+	case is(y, 3):
 		return e.Apply(ir.Mul, e.Apply(ir.Mul, x, x), x)
 	}
 	return e.Apply(ir.Pow, x, y)

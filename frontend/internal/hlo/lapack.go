@@ -86,29 +86,6 @@ func (e emitter) hermitian(a value, lower bool) value {
 	return e.choose(e.where(ir.Le, a.Shape), a, e.adjoint(a))
 }
 
-// potrf leaves zeros in the other triangle, which JAX clears anyway.
-func (s site) potrf([]ir.Shape) []value {
-	factor := s.cholesky(s.args[0], s.flag("uplo") == 'L')
-	positive := s.Apply(ir.Lt, s.scalar(factor.Value, 0), s.diagonal(factor).Value)
-	return []value{factor, s.status(s.Apply(ir.Not, s.Reduce(ir.And, positive, []int{0})))}
-}
-
-func (s site) choleskyOp() value {
-	return s.mapped(s.args[0].Rank()-2, s.args, func(e emitter, a []value) []value { return []value{e.cholesky(a[0], s.number("lower") != 0)} })[0]
-}
-
-func (e emitter) cholesky(a value, lower bool) value {
-	whole := e.hermitian(a, lower)
-	factor := plain(e.library1(e.asReal(whole), linalg.Cholesky))
-	if a.isComplex() {
-		factor = e.asComplex(e.everyNth(factor.Value, 1, two), whole.Shape)
-	}
-	if !lower {
-		return e.adjoint(factor)
-	}
-	return factor
-}
-
 var two = ir.Int(2)
 
 // asReal returns a real matrix as it is. Of a complex one, it makes each element a block of two by two that multiplies as it does.
@@ -140,7 +117,11 @@ func (s site) trsm([]ir.Shape) []value {
 	if len(s.args) != 2 {
 		s.lacks("export with JAX 0.9 or later", "a trsm that scales its result")
 	}
-	return []value{s.solve(s.args[0], s.args[1], triangle{s.flag("side") == 'L', s.flag("uplo") == 'L', s.flag("diag") == 'U', s.flag("trans_x")})}
+	return []value{s.solve(s.args[0], s.args[1], s.triangle())}
+}
+
+func (s site) triangle() triangle {
+	return triangle{s.flag("side") == 'L', s.flag("uplo") == 'L', s.flag("diag") == 'U', s.flag("trans_x")}
 }
 
 func (s site) triangularSolveOp() value {

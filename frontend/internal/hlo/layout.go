@@ -75,7 +75,11 @@ func (s site) reshapeOp() value {
 	return s.reshapeParts(x, shape)
 }
 
+// transpose has a product that nothing else uses come out in the new order. JAX writes the gradient of every weight so.
 func (s site) transpose() value {
+	if product := madeBy(s.op.Operands[0], "dot_general"); product != nil && product.Results[0].Uses == 1 {
+		return s.at(product).dotInOrder(s.axes("permutation"))
+	}
 	return s.args[0].each(func(v *ir.Value) *ir.Value { return s.Transpose(v, s.axes("permutation")) })
 }
 

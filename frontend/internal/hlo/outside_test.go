@@ -33,7 +33,7 @@ var (
 // otherRounding has the programs that miss their own tolerance of 3 units in the last place, with the reason. Each has a sum whose terms
 // cancel, and its recorded result holds the rounding of one order of adding. They are held to 3 units of their largest element instead.
 var otherRounding = map[string]string{
-	"conv_general_dilated_float32_2_3_9_float32_12_1_3":  "the sum is kept in f64, or its products are fused",
+	"conv_general_dilated_float32_2_3_9_float32_12_1_3": "the sum is kept in f64, or its products are fused",
 	"cumsum_float32_8_9":                                 "the sum is kept in f64",
 	"dot_general_int32_4_3_float32_3_6":                  "the products are fused with their additions",
 	"dot_general_uint32_4_3_float64_3_6":                 "the products are fused with their additions",

@@ -6,7 +6,10 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-func (s site) dot() value {
+func (s site) dot() value { return s.dotInOrder(ir.Range(0, len(s.op.Results[0].Type.Shape))) }
+
+// dotInOrder gives the result's axes in some order.
+func (s site) dotInOrder(order []int) value {
 	x, y := s.factors()
 	left, right := ir.Range(0, x.Rank()), ir.Range(x.Rank(), x.Rank()+y.Rank())
 	batch, summed := s.axes("lhs_batching_dimensions"), s.axes("lhs_contracting_dimensions")
@@ -14,7 +17,8 @@ func (s site) dot() value {
 	for i, axis := range slices.Concat(s.axes("rhs_batching_dimensions"), s.axes("rhs_contracting_dimensions")) {
 		right[axis] = shared[i]
 	}
-	return s.convert(s.contract(labelled{x, left}, labelled{y, right}, slices.Concat(batch, without(left, shared), without(right, shared))), s.resultType())
+	result := pick(slices.Concat(batch, without(left, shared), without(right, shared)), order)
+	return s.convert(s.contract(labelled{x, left}, labelled{y, right}, result), s.resultType())
 }
 
 // factors returns a product's operands in the type of its result, or as integers if that is bool.
@@ -31,6 +35,9 @@ func (s site) factors() (x, y value) {
 func (e emitter) contract(x, y labelled, result []int) value {
 	shared := among(x.labels, y.labels)
 	batch, k, m, n := among(shared, result), without(shared, result), without(x.labels, shared), without(y.labels, shared)
+	if len(m) > 0 && len(n) > 0 && slices.Contains(m, result[len(result)-1]) && slices.Contains(n, without(result, batch)[0]) {
+		return e.contract(y, x, result) // which needs no transpose afterwards
+	}
 	matrices := func(v labelled, rows, columns []int, shape ir.Shape) value {
 		return e.reshapeParts(e.arrange(v, slices.Concat(batch, rows, columns)), slices.Concat(x.sizesOf(batch), shape))
 	}

@@ -49,38 +49,3 @@ func (e emitter) onlyUpper(v *ir.Value) *ir.Value {
 	}
 	return v
 }
-
-// coversLower reports whether a mask is true for all that is below the diagonal of its last two axes.
-func coversLower(mask *ir.Value) bool {
-	if op := mask.From(ir.Broadcast); op != nil {
-		return len(op.Axes) == 2 && op.Axes[0] == mask.Rank()-2 && coversLower(op.Args[0])
-	}
-	op := mask.From(ir.Elementwise)
-	if op == nil || op.Fn != ir.Le {
-		return false
-	}
-	left, leftOffset := positionIn(op.Args[0])
-	right, rightOffset := positionIn(op.Args[1])
-	return right >= 0 && right == mask.Rank()-2 && left == right+1 && leftOffset-rightOffset <= 1
-}
-
-// positionIn returns the axis along which v counts, and what it counts from. The axis is -1 if v is not known to.
-func positionIn(v *ir.Value) (axis int, offset int64) {
-	switch op := v.Op; {
-	case op == nil || !v.DType.IsSigned():
-	case op.Kind == ir.Iota:
-		return 0, 0
-	case op.Fn == ir.Convert:
-		return positionIn(op.Args[0])
-	case op.Kind == ir.Broadcast:
-		if axis, offset = positionIn(op.Args[0]); axis >= 0 {
-			return op.Axes[axis], offset
-		}
-	case op.Kind == ir.Elementwise && op.Fn == ir.Add:
-		if c, known := uniform(op.Args[1]); known && v.DType.Int(c) == int64(int8(c)) {
-			axis, offset = positionIn(op.Args[0])
-			return axis, offset + v.DType.Int(c)
-		}
-	}
-	return -1, 0
-}

@@ -40,7 +40,11 @@ func (e emitter) argExtreme(fn ir.Fn, x, indices, startIndex *ir.Value, axes []i
 // reduce folds some axes, which ascend.
 func (e emitter) reduce(xs, starts []value, axes []int, c combine) []value {
 	if fn, direct := c.fn(xs[0], ir.Add, ir.Max, ir.Min, ir.And, ir.Or); direct {
-		total := xs[0].each(func(v *ir.Value) *ir.Value { return e.Reduce(fn, v, axes) })
+		// JAX undoes a broadcast in two steps, of which the second sums axes of size 1.
+		all := ir.Range(0, xs[0].Rank())
+		kept := slices.DeleteFunc(slices.Clone(all), func(axis int) bool { return slices.Contains(axes, axis) && xs[0].Shape[axis].Is(1) })
+		x := labelled{e.arrange(labelled{xs[0], all}, kept), kept}
+		total := x.each(func(v *ir.Value) *ir.Value { return e.Reduce(fn, v, ir.Map(among(axes, kept), x.axis)) })
 		if !isIdentity(fn, starts[0]) {
 			total = e.linear(fn, starts[0], total)
 		}

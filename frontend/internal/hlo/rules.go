@@ -106,6 +106,9 @@ func singleRule(name string) func(site) value {
 	return nil
 }
 
+// at returns the site of an earlier op of the same function.
+func (s site) at(op *mlir.Op) site { return site{s.emitter, op, s.lookUp(s.env, op.Operands), s.env} }
+
 func (s site) resultType() elementType { return s.elementType(s.op.Results[0].Type) }
 
 func (s site) attribute(name string) *mlir.Attribute {

@@ -26,7 +26,7 @@ type key struct {
 
 // keysOf returns the keys of a comparison, or nil if it is not of that form.
 func (s site) keysOf(v *mlir.Value) []key {
-	is := func(v *mlir.Value, name string) bool { return v.Op != nil && v.Op.Name == name }
+	is := func(v *mlir.Value, name string) bool { return madeBy(v, name) != nil }
 	switch {
 	case is(v, "compare"):
 		if k, direction := s.keyOf(v.Op); direction == "LT" || direction == "GT" {

@@ -40,6 +40,8 @@ var Aot any
 type Factors[Array any] struct {
 	// LU returns both triangles of a square matrix in one, the order of its rows, and the sign of that. They have no derivative.
 	LU func(a Array) []Array
+	// CholeskyCotangent returns the cotangent of a symmetric matrix, given its factor and the cotangent of that. It can be differentiated by the second.
+	CholeskyCotangent func(l, dl Array) Array
 	// SolveUnit solves a triangular system whose diagonal is taken as 1.
 	SolveUnit func(t, b Array, lower bool) Array
 }
