@@ -39,7 +39,15 @@ func (e emitter) contract(x, y labelled, result []int) value {
 		return e.contract(y, x, result) // which needs no transpose afterwards
 	}
 	matrices := func(v labelled, rows, columns []int, shape ir.Shape) value {
-		return e.reshapeParts(e.arrange(v, slices.Concat(batch, rows, columns)), slices.Concat(x.sizesOf(batch), shape))
+		turned := len(rows) > 0 && len(columns) > 0 && v.axis(columns[0]) < v.axis(rows[0])
+		if turned {
+			rows, columns, shape = columns, rows, ir.Shape{shape[1], shape[0]}
+		}
+		merged := e.reshapeParts(e.arrange(v, slices.Concat(batch, rows, columns)), slices.Concat(x.sizesOf(batch), shape))
+		if turned {
+			return merged.each(func(v *ir.Value) *ir.Value { return e.MoveAxis(v, len(batch), len(batch)+1) })
+		}
+		return merged
 	}
 	rows, terms, columns := x.sizesOf(m).Elements(), x.sizesOf(k).Elements(), y.sizesOf(n).Elements()
 	product := e.bilinear(matrices(x, m, k, ir.Shape{rows, terms}), matrices(y, k, n, ir.Shape{terms, columns}), e.Dot)

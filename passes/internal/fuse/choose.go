@@ -54,7 +54,7 @@ func chooseFused(b *kernel.Block, ops []*ir.Op) []*ir.Op {
 			d := of(v)
 			viewable := op.Kind == ir.Const || op.Kind.Has(ir.Layout)
 			// A row or a short slice that is read late would keep its array from being updated in place.
-			early := (op.Kind == ir.Gather || op.Kind == ir.Slice && isShort(op)) && updated[behindViews(op.Args[0], updated)]
+			early := (op.Kind == ir.Gather && !outgrows(op) || op.Kind == ir.Slice && isShort(op)) && updated[behindViews(op.Args[0], updated)]
 			if !d.stored && !early && (viewable || !d.view && (d.times <= 1 || cheap[v] || shallow[v] || op.Kind == ir.Pad)) {
 				b.Fused[v], own = true, *d
 			}
@@ -94,6 +94,12 @@ func mayBeUpdated(ops []*ir.Op) flow.Set {
 // isShort reports whether a Slice takes a few elements from a long axis.
 func isShort(slice *ir.Op) bool {
 	return axes.Large(slice.Args[0].Shape.Pick(slice.Axes)) && !axes.Large(slice.Results[0].Shape.Pick(slice.Axes))
+}
+
+// outgrows reports whether a Gather is known to be larger than its large array, which would then be the cheaper to copy.
+func outgrows(gather *ir.Op) bool {
+	array := gather.Args[0].Shape
+	return axes.Large(array) && array.Elements().Add(ir.Int(1)).AtMost(gather.Results[0].Shape.Elements())
 }
 
 // behindViews follows layout ops from v back to an array that is in stop, or as far as they go.
