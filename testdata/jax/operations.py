@@ -141,6 +141,11 @@ def statistics(x: Array) -> Tree:
     return running, found, jnp.median(x, 0), jnp.percentile(x, 30), jnp.cov(x), x.std(1), x.prod(0), jnp.polyval(x[0], x[1])
 
 
+@program("f32[t,m]", constraints=("t >= 3", "m >= 2"))
+def approximate_top(x: Array) -> Tree:
+    return lax.approx_max_k(x, 2), lax.approx_min_k(x, x.shape[0] - 2, 0), lax.top_k(x, x.shape[1] - 1)
+
+
 # Windows and products.
 
 
@@ -203,6 +208,12 @@ def batched_solves(a: Array, b: Array) -> Tree:
     return jnp.linalg.solve(a, b), linalg.solve_triangular(upper, b, trans=1), right, jnp.linalg.det(a)
 
 
+@program("f64[b,m,m]", order=2)
+def cholesky_gradient(a: Array) -> Array:
+    """The importer puts a kernel in place of JAX's rule."""
+    return jax.grad(lambda a: jnp.sin(jnp.linalg.cholesky(a + 9 * jnp.eye(a.shape[-1]))).sum())(a)
+
+
 @program("f64[5,3]", "f64[4,4]")
 def factorisations(a: Array, s: Array) -> Tree:
     lus = linalg.lu(a), linalg.lu(a.T), linalg.lu_factor(s), jnp.linalg.inv(s), linalg.expm(s)
@@ -225,6 +236,17 @@ def complex_matrices(re: Array, im: Array) -> Tree:
     lower = jnp.linalg.cholesky(a @ a.conj().T + jnp.eye(4))
     adjoint = linalg.solve_triangular(a + 2, a, trans="C")
     return [pair(z) for z in (jnp.linalg.solve(a, a.T[0]), lower, adjoint, jnp.linalg.det(a), *jnp.linalg.qr(a[:, :3]))]
+
+
+@program("f64[5,3]", "f64[5,3]")
+def complex_spectra(re: Array, im: Array) -> Tree:
+    """The results do not depend on the phases of the vectors."""
+    a = lax.complex(re, im)
+    values, vectors = jnp.linalg.eigh(a[:3] + a[2:].T)
+    u, s, vt = jnp.linalg.svd(a, full_matrices=False)
+    whole = jnp.linalg.svd(lax.stop_gradient(a.T))[2]
+    products = vectors * jnp.exp(1j * values) @ vectors.conj().T, u * s**2 @ vt, whole @ whole.conj().T, jnp.linalg.pinv(a.T)
+    return values, s, [pair(z) for z in products]
 
 
 @program("f64[b,3,6]", "f64[b,6,2]")

@@ -17,12 +17,6 @@ func (s site) potrf([]ir.Shape) []value {
 	return []value{factor, s.status(s.Apply(ir.Not, s.Reduce(ir.And, positive, []int{0})))}
 }
 
-func (s site) choleskyOp() value {
-	return s.mapped(s.args[0].Rank()-2, s.args, func(e emitter, a []value) []value {
-		return []value{e.cholesky(a[0], s.number("lower") != 0, false)}
-	})[0]
-}
-
 // cholesky reads one triangle of a or, as the kernel does, takes its symmetric part.
 func (e emitter) cholesky(a value, lower, symmetricPart bool) value {
 	whole := e.conformParts(a, ir.Shape{a.Shape[0], a.Shape[0]})

@@ -21,12 +21,9 @@ func (s site) callOp() []value {
 	return results
 }
 
-// branch translates a case or an if. Of one that chooses by the platform, the other regions may hold anything.
+// branch translates a case. Of one that chooses by the platform, the other regions may hold anything.
 func (s site) branch() []value {
 	index, regions := s.Convert(s.args[0].Value, ir.I64), s.op.Regions
-	if s.op.Name == "if" {
-		regions = []*mlir.Region{regions[1], regions[0]}
-	}
 	if i, known := s.sizeOf(index).Static(); known {
 		return s.region(s.env, regions[min(uint64(i), uint64(len(regions)-1))], nil)
 	}

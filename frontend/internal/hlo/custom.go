@@ -47,6 +47,8 @@ func (s site) customCall() []value {
 		return s.dynamicReduceWindow()
 	case target == "stablehlo.dynamic_top_k":
 		return s.topK(s.args[0].Value, s.shapeIn(s.args[1])[0])
+	case target == "ApproxTopK", target == "stablehlo.dynamic_approx_top_k":
+		return s.approximateTopK()
 	case target == "mhlo.topk":
 		return s.topK(s.args[0].Value, ir.Int(s.attribute("mhlo.attributes").Member("k").Int))
 	case family == "mhlo." && namedFns[name] != ir.NoFn && !s.args[0].isComplex():

@@ -23,23 +23,19 @@ func lapackRule(name string) routine {
 	if !ffi || name == "" {
 		return nil
 	}
-	switch isReal := name[0] == 's' || name[0] == 'd'; name[1:] {
+	switch name[1:] {
 	case "potrf":
 		return site.potrf
 	case "trsm":
 		return site.trsm
 	case "getrf":
 		return site.getrf
-	case "ormqr", "unmqr":
-		return site.ormqr
 	case "gtsv":
 		return site.gtsv
-	case "syevd":
+	case "syevd", "heevd":
 		return site.syevd
-	case "gesdd", "gesvd":
-		if isReal {
-			return site.svd
-		}
+	case "gesdd":
+		return site.gesdd
 	}
 	return nil
 }
@@ -196,40 +192,3 @@ func (e emitter) swapsFor(order *ir.Value) *ir.Value {
 	})[2]
 }
 
-// syevd gives NaNs where LAPACK would fail.
-func (s site) syevd([]ir.Shape) []value {
-	found := s.library([]*ir.Value{s.hermitian(s.args[0], s.flag("uplo") == 'L').Value}, func(a []aot.Array) []aot.Array {
-		values, vectors := linalg.Eigh(a[0])
-		return []aot.Array{vectors, values}
-	})
-	return append(reals(found), s.success())
-}
-
-// svd gives its input back first, as LAPACK overwrites that.
-func (s site) svd(shapes []ir.Shape) []value {
-	found := s.library([]*ir.Value{s.args[0].Value}, func(a []aot.Array) []aot.Array {
-		u, values, vt := linalg.SVD(a[0])
-		return []aot.Array{values, u, vt}
-	})
-	values, u, vt := plain(found[0]), plain(found[1]), plain(found[2])
-	switch s.flag("mode") {
-	case 'A':
-		u, vt = s.completed(u), s.transposed(s.completed(s.transposed(vt)))
-	case 'N':
-		u, vt = plain(s.Zeros(ir.Type{DType: u.DType, Shape: shapes[2]})), plain(s.Zeros(ir.Type{DType: u.DType, Shape: shapes[3]}))
-	case 'S':
-	default:
-		s.lacks(otherWay, "the mode %q of an SVD", s.flag("mode"))
-	}
-	return []value{s.args[0], values, s.conformParts(u, shapes[2]), s.conformParts(vt, shapes[3]), s.success()}
-}
-
-// completed adds orthonormal columns to some, until they are a basis.
-func (e emitter) completed(u value) value {
-	m, k := u.Shape[0], u.Shape[1]
-	if e.atMost(m, k) {
-		return u
-	}
-	reflections := e.householder(u)
-	return plain(e.Concat(1, u.Value, e.slice(e.orthogonal(reflections[0], reflections[1], m).Value, 1, k, m.Sub(k))))
-}

@@ -34,7 +34,7 @@ func ruleFor(name string) rule {
 		return site.composite
 	case "custom_call":
 		return site.customCall
-	case "case", "if":
+	case "case":
 		return site.branch
 	case "while":
 		return site.while
@@ -98,8 +98,6 @@ func singleRule(name string) func(site) value {
 		return site.selectAndScatter
 	case "fft":
 		return site.fft
-	case "cholesky":
-		return site.choleskyOp
 	case "triangular_solve":
 		return site.triangularSolveOp
 	}

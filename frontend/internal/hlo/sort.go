@@ -153,3 +153,25 @@ func (e emitter) topK(x *ir.Value, k ir.Size) []value {
 	})
 	return reals([]*ir.Value{e.along(x, x.Rank()-1, indices), e.Convert(indices, ir.I32)})
 }
+
+// approximateTopK is exact, as it is for XLA on a CPU. Its operands are an array, the places along an axis, a start for each, and perhaps k.
+func (s site) approximateTopK() []value {
+	config, x := s.attribute("mhlo.backend_config"), s.args[0].Value
+	order := s.formulaOf(s.function(s.attribute("called_computations").List[0].Text).Regions[0], "abij")
+	if config.Member("aggregate_to_topk").Int == 0 || order != "GT(a,b)" && order != "LT(a,b)" {
+		s.lacks("leave aggregate_to_topk at True", "this form of approx_top_k")
+	}
+	axis, last := int(config.Member("reduction_dim").Int), x.Rank()-1
+	keys := s.MoveAxis(x, axis, last)
+	if order == "LT(a,b)" {
+		keys = s.Apply(ir.Not, s.ordered(keys))
+	}
+	var k ir.Size
+	if fixed := config.Member("top_k"); fixed != nil {
+		k = ir.Int(fixed.Int)
+	} else {
+		k = s.shapeIn(s.args[4])[0]
+	}
+	places := s.Convert(s.MoveAxis(s.topK(keys, k)[1].Value, last, axis), ir.I64)
+	return reals([]*ir.Value{s.along(x, axis, places), s.along(s.args[1].Value, axis, places)})
+}
