@@ -30,17 +30,17 @@ var (
 	seed   = flag.Uint64("stablehlo.seed", 1, "which of them")
 )
 
-// otherRounding has the programs that miss their own tolerance of 3 units in the last place, with the reason. Each has a sum whose terms
-// cancel, and its recorded result holds the rounding of one order of adding. They are held to 3 units of their largest element instead.
-var otherRounding = map[string]string{
-	"conv_general_dilated_float32_2_3_9_float32_12_1_3": "the sum is kept in f64, or its products are fused",
-	"cumsum_float32_8_9":                                 "the sum is kept in f64",
-	"dot_general_int32_4_3_float32_3_6":                  "the products are fused with their additions",
-	"dot_general_uint32_4_3_float64_3_6":                 "the products are fused with their additions",
-	"reduce_window_add_float32_12_12":                    "the terms are added in another order",
-	"reduce_window_add_float64_4_6":                      "the terms are added in another order",
-	"select_and_scatter_add_float32_2_3_4_float32_2_4_6": "the terms are added in another order",
-	"triangular_solve_float32_2_8_8_float32_2_10_8":      "the terms are added in another order",
+// otherRounding has the programs that miss their own tolerance of 3 units in the last place. Each has a sum whose terms cancel, and its recorded
+// result holds the rounding of adding them in turn, which aotc does not. They are held to 3 units of their largest element instead.
+var otherRounding = []string{
+	"conv_general_dilated_float32_2_3_9_float32_12_1_3",
+	"cumsum_float32_8_9",
+	"dot_general_int32_4_3_float32_3_6",
+	"dot_general_uint32_4_3_float64_3_6",
+	"reduce_window_add_float32_12_12",
+	"reduce_window_add_float64_4_6",
+	"select_and_scatter_add_float32_2_3_4_float32_2_4_6",
+	"triangular_solve_float32_2_8_8_float32_2_10_8",
 }
 
 // A program is one of StableHLO's own tests. It is changed to take its inputs as arguments, so that they are not folded
@@ -123,7 +123,7 @@ func (p program) check(t *testing.T, how string, pairs []testkit.Value, err erro
 		if got.DType != want.DType || !slices.Equal(got.Shape, want.Shape) {
 			t.Fatalf("%s: got %s%v, want %s%v", how, got.DType, got.Shape, want.DType, want.Shape)
 		}
-		if otherRounding[path.Base(t.Name())] != "" {
+		if slices.Contains(otherRounding, path.Base(t.Name())) {
 			if err := testkit.Compare(got, want, 3*map[ir.DType]float64{ir.F32: 0x1p-23, ir.F64: 0x1p-52}[got.DType]); err != nil {
 				t.Fatalf("%s: %v", how, err)
 			}

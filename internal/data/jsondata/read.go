@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/aotc/aotc/internal/arrayfile/keypath"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
@@ -113,6 +115,21 @@ func (r *reader) fields(trees []export.Tree, prefix string, values map[string]js
 	return nil
 }
 
+// asFields renames the keys of a Python dict to the fields that aotc import makes of them.
+func asFields(values map[string]json.RawMessage, fields []export.Tree) map[string]json.RawMessage {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		name := keypath.FieldName(key)
+		isField := func(name string) bool {
+			return slices.ContainsFunc(fields, func(t export.Tree) bool { return t.Name == name })
+		}
+		if values[name] == nil && isField(name) && !isField(key) {
+			values[name] = values[key]
+			delete(values, key)
+		}
+	}
+	return values
+}
+
 func (r *reader) tree(t export.Tree, path string, value json.RawMessage) error {
 	switch t.Form {
 	case export.Dim:
@@ -132,7 +149,7 @@ func (r *reader) tree(t export.Tree, path string, value json.RawMessage) error {
 		if err != nil {
 			return err
 		}
-		return r.fields(t.Children, path+".", fields)
+		return r.fields(t.Children, path+".", asFields(fields, t.Children))
 	default:
 		items, ok := list(value)
 		if !ok || len(items) != len(t.Children) {
