@@ -2,8 +2,10 @@ package passes_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
+	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
@@ -98,4 +100,37 @@ func TestTheCotangentsOfTheGatesOfACellAreJoinedAndNotAdded(t *testing.T) {
 		t.Errorf("a Pad is left in\n%s", f)
 	}
 	testkit.Expect(t, p.Run([]int{1, 2, 3, 4, 5, 6}, 2), []int{15, 24, 5, 12, 3, 8})
+}
+
+// A window whose start is data is read and written as whole vectors, also where it runs past either end.
+func TestAWindowAtAnIndexIsConsecutive(t *testing.T) {
+	const length = 40
+	f, err := ir.Parse(`func n
+{ %0:f32[n] %1:i64
+	%2 = broadcast %1 : i64[40]
+	%3 = iota : i64[40]
+	%4 = elementwise fn=add %2 %3 : i64[40]
+	%5 = gather %0 %4 : f32[40]
+	%6 = elementwise fn=neg %5 : f32[40]
+	%7 = scatter %0 %6 %4 : f32[n]
+} %7
+`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := testkit.Trace(t, "x:f32[n] start:i64", func(x, _ array) array { return x })
+	p.Func = f
+	x := ir.Map(ir.Range(1, 101), func(i int) float64 { return float64(i) })
+	for _, start := range []int{-length - 5, -7, 0, 33, 77, 200} {
+		want := slices.Clone(x)
+		for i := max(start, 0); i < min(start+length, len(x)); i++ {
+			want[i] = -x[i]
+		}
+		testkit.Expect(t, p.Run(x, start), want)
+	}
+	for _, kernel := range p.Lowered(codegen.Variants(codegen.AMD64)[0]).Kernels {
+		if kernel.Slow != "" {
+			t.Errorf("the %s is slow: %s", kernel.What, kernel.Slow)
+		}
+	}
 }

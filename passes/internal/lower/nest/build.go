@@ -1,6 +1,8 @@
 package nest
 
 import (
+	"slices"
+
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
@@ -56,17 +58,36 @@ func (k *Nest) Copy(to *buffer.View, v *ir.Value, layout ...*ir.Op) {
 	k.store(to, k.element(v, index, nil))
 }
 
-// Scatter makes the updates of op, which have the nest's shape. They
-// go in the order of the indices, so only the axes after theirs can be vectors.
+// Scatter makes the updates of op, which have the nest's shape. They go in the order of the
+// indices, so only the axes after theirs can be vectors, unless they are consecutive.
 func (k *Nest) Scatter(op *ir.Op, to *buffer.View) {
 	updates, indices := op.Args[1], op.Args[2:]
-	k.setRole(ir.Range(0, indices[0].Rank()), orderedAxis)
 	index, inRange := k.indexed(to.Shape, indices, k.index, nil)
+	if !k.consecutive(index[:len(indices)], indices[0].Rank()) {
+		k.setRole(ir.Range(0, indices[0].Rank()), orderedAxis)
+	}
 	place, value := k.access(to, index, inRange), k.element(updates, k.index, nil)
 	if op.Fn != ir.NoFn {
 		value = k.apply(op.Fn, place, value)
 	}
 	k.stores = append(k.stores, store{place, value})
+}
+
+// consecutive reports whether a Scatter's indices, which have some rank, are a vector that counts along one axis of its array.
+func (k *Nest) consecutive(indices []ir.Size, rank int) bool {
+	own := slices.DeleteFunc(slices.Clone(k.axes), func(a axis) bool { return a.number >= rank })
+	if len(own) != 1 {
+		return false
+	}
+	var total ir.Size
+	for _, i := range indices {
+		stride, _, linear := i.Linear(own[0].name)
+		if !linear || !stride.Is(0) && !stride.Is(1) || k.loadsIndex(&node{offset: i}, own[0].name, map[*node]bool{}) {
+			return false
+		}
+		total = total.Add(stride)
+	}
+	return total.Is(1)
 }
 
 // Scalar computes a fusible op whose result has no axes.

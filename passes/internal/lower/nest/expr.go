@@ -197,15 +197,22 @@ func (k *Nest) indexed(shape ir.Shape, indices []*ir.Value, index []ir.Size, gua
 	for axis, v := range indices {
 		i := k.element(v, index[:rank], guard)
 		inRange = k.below(i, shape[axis], inRange)
-		if polynomial, ok := i.asIndex(); ok {
-			leading = append(leading, polynomial)
-			continue
-		}
-		name := fmt.Sprint(indexPrefix, len(k.data))
-		k.data[name] = i
-		leading = append(leading, ir.Name(name))
+		leading = append(leading, k.polynomial(i))
 	}
 	return slices.Concat(leading, index[rank:]), inRange
+}
+
+// polynomial returns an index as one, with a name for what is data. In start+i only the start is, so a window at it is seen to be consecutive.
+func (k *Nest) polynomial(i *node) ir.Size {
+	if n, ok := i.asIndex(); ok {
+		return n
+	}
+	if i.kind == applyNode && i.fn == ir.Add && i.args[1].kind == indexNode {
+		return k.polynomial(i.args[0]).Add(i.args[1].offset)
+	}
+	name := fmt.Sprint(indexPrefix, len(k.data))
+	k.data[name] = i
+	return ir.Name(name)
 }
 
 // sourceIndex maps an index of the result of a layout op to one of its operand.
