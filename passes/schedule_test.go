@@ -2,12 +2,14 @@ package passes_test
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/jax"
 	"github.com/aotc/aotc/frontend/linalg"
 	"github.com/aotc/aotc/frontend/ode"
 	"github.com/aotc/aotc/internal/test/testkit"
@@ -174,9 +176,14 @@ func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 	layers := testkit.Trace(t, "w:f64[d,d] x:f64[n,d]", func(w, x array) array {
 		return aot.Grad(w, func(w array) array { return x.Dot(w).Tanh().Dot(w).Tanh().Sum() })
 	})
+	exported, err := os.ReadFile("../testdata/import/first/scale.jax")
+	if err != nil {
+		t.Fatal(err)
+	}
+	imported := testkit.Trace(t, "x[0]:f32 x[1]:f32", func(g *aot.Graph, x []array) []array { return jax.Call(g, exported, x...) })
 	seen := map[ir.Kind]bool{}
 	for _, stage := range passes.Stages() {
-		for _, p := range []*testkit.Program{p, solve, logging, factors, layers} {
+		for _, p := range []*testkit.Program{p, solve, logging, factors, layers, imported} {
 			expectTextReadsBack(t, p.At(stage))
 			p.At(stage).Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
 		}

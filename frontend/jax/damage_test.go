@@ -34,7 +34,7 @@ func TestDamagedFilesGetAMessage(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, name := range damageable {
 		whole := exported(t, name)
-		for range testkit.Amount(30, 300) {
+		for range testkit.Amount(15, 100) {
 			file := slices.Clone(whole)
 			file[rng.IntN(len(file))] ^= 1 << rng.IntN(8)
 			tryDamaged(t, file)

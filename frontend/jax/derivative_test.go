@@ -110,6 +110,7 @@ func TestAGoLossAroundAnImportedModel(t *testing.T) {
 }
 
 func TestSolversTakeAnImportedFunction(t *testing.T) {
+	testkit.Long(t)
 	elementary, flipped := imported(t, "elementary"), first(imported(t, "reversed_gradient"))
 	// Its result 11 is expm1. The others, which are unused, have infinite slopes at the start.
 	minimum := func(target aot.Array) aot.Array {

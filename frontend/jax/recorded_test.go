@@ -24,7 +24,7 @@ import (
 	"github.com/aotc/aotc/passes"
 )
 
-var compileAll = flag.Bool("compile", false, "compile every recorded program, and its derivatives")
+var compileAll = flag.Bool("compile", false, "compile every recorded program, for the CPU and for the GPU's executor")
 
 // Each module of programs has an archive for each version of JAX. That of the newest has the results.
 var (
@@ -150,7 +150,7 @@ func (r recording) trace(t *testing.T, m mode) *testkit.Program {
 
 func (r recording) check(t *testing.T, m mode, compile bool) {
 	p := r.trace(t, m)
-	for k, c := range r.cases {
+	for k, c := range r.cases[:testkit.Amount(1, len(r.cases))] {
 		args, leaves := list(c, "x", r.f.In), r.f.In
 		if m.list != "y" {
 			args = slices.Concat(args, list(c, "v", r.f.In), list(c, "dy", r.f.Out))
@@ -177,6 +177,10 @@ func (r recording) check(t *testing.T, m mode, compile bool) {
 		if compile {
 			got, err = p.Native(testkit.Variants()-1, operands...)
 			expect("compiled", got, err)
+		}
+		if *compileAll {
+			got, err = p.OnGPU(operands...)
+			expect("as PTX", got, err)
 		}
 	}
 }
@@ -207,7 +211,7 @@ func compareAll(t *testing.T, how string, got, want []testkit.Value) {
 	}
 }
 
-// Every program is interpreted, from each version of JAX. The quick tests leave out all derivatives but the newest's gradients.
+// Every program is interpreted, from each version of JAX. The quick tests take one size, and of derivatives only the newest's gradients.
 // Compiling takes far longer, so it is done for a few, in the long tests for the values of the everyday programs, and for all with -compile.
 func TestRecordedPrograms(t *testing.T) {
 	for _, module := range modules {

@@ -1,6 +1,7 @@
 package hlo
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,9 +37,30 @@ func (s *sizer) atMost(small, large ir.Size) bool {
 	}
 	key := slack.String()
 	if _, tried := s.proved[key]; !tried {
-		s.proved[key] = ir.Follows(s.facts, slack)
+		s.proved[key] = !s.disproves(slack) && ir.Follows(s.facts, slack)
 	}
 	return s.proved[key]
+}
+
+// disproves looks for sizes at which the facts hold and a goal is negative. That is far quicker than a search for a proof that fails.
+func (s *sizer) disproves(goal ir.Size) bool {
+	const trials = 50
+	small := []int{0, 1, 1, 2, 3, 5, 12, 40} // so that no formula overflows
+	rng, names := rand.New(rand.NewPCG(1, 1)), goal.Names()
+	for _, fact := range s.facts {
+		names = append(names, fact.Names()...)
+	}
+	for range trials {
+		values := map[string]ir.Size{}
+		for _, name := range names {
+			values[name] = ir.Int(small[rng.IntN(len(small))])
+		}
+		negative := func(n ir.Size) bool { return !zero.AtMost(n.Subst(values)) }
+		if negative(goal) && !slices.ContainsFunc(s.facts, negative) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *sizer) assume(small, large ir.Size) {
