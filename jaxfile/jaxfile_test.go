@@ -78,7 +78,7 @@ func TestOtherFilesGetTheCauseAndARemedy(t *testing.T) {
 	}{
 		{nil, "it is empty", "serialize()"},
 		{good[:len(good)/2], "cut short", "copy the file again"},
-		{good[bytes.Index(good, []byte(mlir.Magic)):], "a bare MLIR module", "exported.serialize()"},
+		{[]byte(mlir.Magic + "\x0dStableHLO_v1.15.0\x00"), "a bare MLIR module", "exported.serialize()"},
 		{[]byte("#loc1 = loc(\"x\")\nmodule @jit_f attributes {} {\n"), "MLIR text", "mlir_module()"},
 		{[]byte("\ufeffmodule @jit_f {\r\n  func.func public @main("), "MLIR text", "mlir_module()"},
 		{[]byte("PK\x03\x04 and so on"), "a zip archive", "serialize()"},

@@ -41,7 +41,9 @@ var everydayPrograms = []everyday{
 		p, momentum, x, labels := s.layers(sizes...), s.layers(sizes...), drawMatrix[f32](s, 1, 128, 784), s.indices(10, 128)
 		return program{
 			func() error { return c.Run(ctx, p, momentum, x, labels) },
-			func() []f64 { return slices.Concat(widen([]f32{c.Loss}), parameters(c.Next), parameters(c.NextMomentum)) },
+			func() []f64 {
+				return slices.Concat(widen([]f32{c.Loss}), parameters(c.Next), parameters(c.NextMomentum))
+			},
 		}
 	}},
 	{"perexample", "128-128-10, batch 256", single, func(ctx context.Context, s *stream) program {

@@ -191,4 +191,3 @@ func (e emitter) swapsFor(order *ir.Value) *ir.Value {
 		return []*ir.Value{b.Scatter(ir.NoFn, rowAt, displaced, place), b.Scatter(ir.NoFn, placeOf, place, displaced), place}
 	})[2]
 }
-

@@ -117,8 +117,8 @@ func (s site) constant() value {
 		return plain(s.constantOf(ir.Type{DType: t.part, Shape: shape}, data))
 	}
 	var parts [2][]byte
-	for i, part := range slices.Collect(slices.Chunk(data, t.part.Bytes())) {
-		parts[i%2] = append(parts[i%2], part...)
+	for number := range slices.Chunk(data, 2*t.part.Bytes()) {
+		parts[0], parts[1] = append(parts[0], number[:len(number)/2]...), append(parts[1], number[len(number)/2:]...)
 	}
 	return value{s.constantOf(ir.Type{DType: t.part, Shape: shape}, parts[0]), s.constantOf(ir.Type{DType: t.part, Shape: shape}, parts[1])}
 }
