@@ -129,19 +129,29 @@ func versionOf(ctx context.Context, llc string) (string, error) {
 	return string(match[1]), nil
 }
 
-// Compile turns functions for one architecture into machine code. They share one run of LLVM,
+// Compile turns functions for one architecture into machine code. Those that need the same flags share one run of LLVM,
 // which is slow to start. Each gets the code that it would get alone.
 func (l *LLVM) Compile(ctx context.Context, arch string, units []*Unit) ([]*Object, error) {
-	objects, err := l.compile(ctx, llvmir.Join(arch, units), len(units))
-	if err != nil {
-		return nil, err
+	objects := map[*Unit]*Object{}
+	for _, interleaved := range []bool{false, true} {
+		alike := slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return u.Interleaved != interleaved })
+		if len(alike) == 0 {
+			continue
+		}
+		// When registers are short, LLVM's scheduler finishes one chain of instructions before it starts the next,
+		// which undoes the interleaving. It can be turned off only for a whole run.
+		compiled, err := l.compile(ctx, llvmir.Join(arch, alike), len(alike), "-enable-misched="+strconv.FormatBool(!interleaved))
+		if err != nil {
+			return nil, err
+		}
+		// On amd64 a caller pushes the arguments that do not fit in registers, and LLVM counts those in neither frame.
+		const argumentBytes = 8
+		for i, o := range compiled {
+			o.Frame += argumentBytes * alike[i].Params
+			objects[alike[i]] = o
+		}
 	}
-	// On amd64 a caller pushes the arguments that do not fit in registers, and LLVM counts those in neither frame.
-	const argumentBytes = 8
-	for i, o := range objects {
-		o.Frame += argumentBytes * units[i].Params
-	}
-	return objects, nil
+	return ir.Map(units, func(u *Unit) *Object { return objects[u] }), nil
 }
 
 // CompileModule is Compile for all of one module.
@@ -154,13 +164,13 @@ func (l *LLVM) CompileModule(ctx context.Context, m *Module) (*Code, error) {
 	return Assemble(m, func(u *Unit) *Object { return objects[slices.Index(functions, u)] }), nil
 }
 
-func (l *LLVM) compile(ctx context.Context, text string, parts int) ([]*Object, error) {
+func (l *LLVM) compile(ctx context.Context, text string, parts int, scheduling string) ([]*Object, error) {
 	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline(), "-preserve-bc-uselistorder=false")
 	if err != nil {
 		return nil, err
 	}
 	// opt has just verified what it wrote.
-	data, err := run(ctx, optimised, l.LLC, "-O2", "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
+	data, err := run(ctx, optimised, l.LLC, "-O2", scheduling, "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
 	if err != nil {
 		return nil, err
 	}

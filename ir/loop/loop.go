@@ -105,6 +105,8 @@ type Instr struct {
 	Callee *Func
 	// Short says that a For ends soon enough to need no Poll inside it.
 	Short bool
+	// Interleaved says that the vectors of a For span several registers so that their instructions will alternate.
+	Interleaved bool
 	// Rare says that a Call is seldom reached, so the code around it should not pay for it.
 	Rare bool
 	// Literal says that a Const is the program's own, which an edit is likely to change, and not part of one of aotc's formulas.

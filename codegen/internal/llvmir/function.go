@@ -120,6 +120,7 @@ func (f *function) instrs(instrs []*loop.Instr) {
 		}
 		f.define(in, f.instr(in, f.operands(in)))
 		f.noteDemand(in)
+		f.Interleaved = f.Interleaved || in.Interleaved
 	}
 }
 

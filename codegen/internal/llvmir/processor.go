@@ -69,6 +69,9 @@ func (f *function) processor() (attributes []ll.FuncAttribute) {
 			attributes = append(attributes, enum.FuncAttrNoImplicitFloat)
 		}
 	}
+	if f.Interleaved { // LLVM ignores this, but the unit's digest covers it
+		attributes = append(attributes, ll.AttrString("aotc-interleaved"))
+	}
 	if f.Arch == ARM64 {
 		// Go's signal handler finds the goroutine in x28, and macOS may change x18 at any time.
 		return append(attributes, ll.AttrPair{Key: "target-features", Value: "+neon,+reserve-x28,+reserve-x18"})

@@ -26,6 +26,8 @@ type Unit struct {
 	Length int
 	// Params is the number of a function's parameters. Each is a scalar or a pointer.
 	Params int
+	// Interleaved says that the function has such a loop, whose instructions must be left in their order.
+	Interleaved bool
 
 	role       string   // for people: entry, task, chunk, table, or what a callee does
 	definition string   // of the function and its short tables

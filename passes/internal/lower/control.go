@@ -86,6 +86,7 @@ func (g *block) loop(step *kernel.Step, captures []buffer.Binding) {
 	ys := ir.Map(op.Results[n:], g.place)
 	twins := g.twins(step, carries.views)
 	body := func(s emit.Scope, i *loop.Instr) {
+		s.InStep = true
 		current, next := twins.turn(s.B, carries.views)
 		rows := ir.Map(xs, func(x buffer.Binding) buffer.Binding { return readRow(s, x.Array, i, op.Reverse) })
 		outs := slices.Concat(next, ir.Map(ys, func(y *buffer.View) *buffer.View { return s.Row(y, i) }))

@@ -102,6 +102,17 @@ const (
 	LightNest = 64
 	// HeavyNest is the cost above which masking every iteration costs less than compiling the body twice.
 	HeavyNest = 100
+	// LongChain is the cost of a chain of dependent operations from which a nest is interleaved: two elementary functions.
+	// One alone gains about a tenth, which is not worth five times the code. [greeks]
+	LongChain = 40
+	// LongChainInStep replaces it in a loop, if the length is not a constant. Choosing between two forms costs a short
+	// axis about 5 ns each time, which would be a tenth of a recurrent cell's step. A random number's chain is longer. [lstm]
+	LongChainInStep = 60
+	// InterleavedVectors is the number that such a nest takes at once. Two gain half as much, and more would not fit in the registers.
+	InterleavedVectors = 4
+	// ManyChoices is the number of selects by one condition from which a test of the whole vector, and a second body, cost less than
+	// they do. The inverse error function that JAX's normal random numbers use has 9 in f32 and 40 in f64. [imported/go/greeks]
+	ManyChoices = 8
 	// StridedCost is the cost of each lane of an access that is neither consecutive nor constant.
 	StridedCost = 2
 	// ResultShare scales that for the result of a reduction, which is written once for many terms.

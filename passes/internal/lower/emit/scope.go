@@ -21,6 +21,8 @@ type Scope struct {
 	Outlines bool
 	// InLane says that the code will be widened to run in each lane of a vector, and so must be scalar.
 	InLane bool
+	// InStep says that the code is in a step of one of the program's own loops, where a few nanoseconds add up.
+	InStep bool
 
 	names map[string]*loop.Instr // the sizes and loop indices that are bound
 	// soleTask is nil outside any Parallel. Inside one, it says whether this is its only task, and so may start more.

@@ -156,6 +156,7 @@ func (k *Nest) walk(p point, s span, short bool, body func(point)) {
 		return
 	}
 	p.along, p.lanes = s.name, lanes*k.vectors
+	body = k.withFirstPiece(body)
 	masked := func(in emit.Scope, i *loop.Instr) {
 		p.lanes = lanes
 		body(p.within(in, s.name, i).only(in.B.Apply(ir.Sub, s.to, i)))
@@ -163,6 +164,8 @@ func (k *Nest) walk(p point, s span, short bool, body func(point)) {
 	n, static := s.size.Static()
 	even := static && n%int64(max(p.lanes, lanes)) == 0
 	switch edges := k.edges(); {
+	case k.interleaved:
+		p.For(s.from, s.to, lanes, masked).Interleaved = true
 	case len(edges) > 0 && k.vectors == 1 && !p.FreeMasks && !axes.Within(s.size, int64(2*lanes)):
 		p.For(s.from, s.to, lanes, func(in emit.Scope, i *loop.Instr) { p.within(in, s.name, i).insideOrAtEdge(edges, s.to, body) }).Short = short
 	case even:

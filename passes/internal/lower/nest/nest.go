@@ -1,13 +1,15 @@
 // Package nest builds the loops of one step of the kernel IR.
 //
-//	build.go   what the step stores and reduces
-//	expr.go    the expression for one element, with addresses as polynomials
-//	vector.go  which axis the vectors run along
-//	share.go   equal nests become one function
-//	loops.go   the loops, and their tasks
-//	reduce.go  the loops of a reduction
-//	rows.go    those of a matrix times a vector
-//	point.go   the instructions of one iteration
+//	build.go       what the step stores and reduces
+//	expr.go        the expression for one element, with addresses as polynomials
+//	vector.go      which axis the vectors run along
+//	share.go       equal nests become one function
+//	loops.go       the loops, and their tasks
+//	reduce.go      the loops of a reduction
+//	rows.go        those of a matrix times a vector
+//	interleave.go  those of a long formula
+//	piecewise.go   a second body for a formula's first piece
+//	point.go       the instructions of one iteration
 package nest
 
 import (
@@ -52,6 +54,8 @@ type Nest struct {
 	lanes  int
 	// vectors is the number that an unmasked iteration takes. If it is 0, all iterations are masked.
 	vectors int
+	// interleaved says that the lanes are those of several vectors.
+	interleaved bool
 }
 
 type axis struct {
@@ -128,6 +132,15 @@ func (k *Nest) Emit(pos ir.Pos, what string) []*loop.Instr {
 		return k.loops()
 	}
 	k.Report.Kernels = append(k.Report.Kernels, loop.Kernel{Pos: pos, What: what, Shape: k.shape, Lanes: k.lanes, Parallel: k.shares(), Slow: slow})
+	if k.hasLongFormula() {
+		k.interleaveIfLong()
+		return nil
+	}
+	return k.callOrLoops()
+}
+
+// callOrLoops builds k as a function that equal nests share, if it is large or there are many, and otherwise in place.
+func (k *Nest) callOrLoops() []*loop.Instr {
 	if k.MayCall() && (k.shares() || k.Outlines) {
 		return k.call()
 	}

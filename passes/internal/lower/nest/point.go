@@ -140,7 +140,7 @@ func (p point) store(writes ...write) {
 		pointer, offsets, _ := p.address(w.to)
 		start := emit.Index(b, w.to.offset, p.first)
 		switch stride, _, linear := w.to.offset.Linear(p.along); {
-		case w.to.padded:
+		case w.to.padded && p.lanes*w.to.dtype.Bytes() <= p.VectorBytes:
 			b.Store(pointer, x, nil) // a load need not wait for a store that has no mask
 		case offsets == nil:
 			b.Store(pointer, x, mask)

@@ -20,9 +20,10 @@ import (
 func (k *Nest) call() []*loop.Instr {
 	g := generaliser{
 		Call: k.NewCall("nest"), from: k, outside: k.at(k.Scope),
-		to:    &Nest{data: map[string]*node{}, cost: k.cost, lanes: k.lanes, vectors: k.vectors},
+		to:    &Nest{data: map[string]*node{}, cost: k.cost, lanes: k.lanes, vectors: k.vectors, interleaved: k.interleaved},
 		names: map[string]ir.Size{}, copies: map[*node]numbered{}, origins: map[*loop.Instr]origin{}, fixed: map[*node]bool{},
 	}
+	g.Rare = k.interleaved
 	g.axes()
 	for _, s := range k.stores {
 		g.Note("store")
@@ -61,7 +62,7 @@ type origin struct {
 }
 
 func (g *generaliser) axes() {
-	g.Note(fmt.Sprint(g.to.cost, g.to.lanes, g.to.vectors))
+	g.Note(fmt.Sprint(g.to.cost, g.to.lanes, g.to.vectors, g.to.interleaved))
 	for _, name := range g.from.joined {
 		g.names[name] = ir.Size{}
 	}
