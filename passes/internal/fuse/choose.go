@@ -39,10 +39,12 @@ func chooseFused(b *kernel.Block, ops []*ir.Op) []*ir.Op {
 		of(v).stored = true
 	}
 	updated, cheap := mayBeUpdated(ops), flow.Cheap(ops)
-	shallow := shallowValues(ops, cheap, func(v *ir.Value) bool {
+	lasts := func(v *ir.Value) bool {
 		_, resident := b.Resident[v]
 		return !updated[v] && !resident
-	})
+	}
+	shallow := shallowValues(ops, cheap, lasts)
+	storedAnyway := func(v *ir.Value) bool { return demands[v] != nil && demands[v].times > 1 && lasts(v) }
 	needless := func(op *ir.Op) bool { return rearranges(op) && demands[op.Results[0]] == nil }
 	for _, op := range slices.Backward(ops) {
 		if needless(op) {
@@ -55,7 +57,8 @@ func chooseFused(b *kernel.Block, ops []*ir.Op) []*ir.Op {
 			viewable := op.Kind == ir.Const || op.Kind.Has(ir.Layout)
 			// A row or a short slice that is read late would keep its array from being updated in place.
 			early := (op.Kind == ir.Gather && !outgrows(op) || op.Kind == ir.Slice && isShort(op)) && updated[behindViews(op.Args[0], updated)]
-			if !d.stored && !early && (viewable || !d.view && (d.times <= 1 || cheap[v] || shallow[v] || op.Kind == ir.Pad)) {
+			repeatable := cheap[v] || shallow[v] || op.Kind == ir.Pad || clampsStored(v, cheap, storedAnyway)
+			if !d.stored && !early && (viewable || !d.view && (d.times <= 1 || repeatable)) {
 				b.Fused[v], own = true, *d
 			}
 		}
@@ -226,4 +229,19 @@ func shallowValues(ops []*ir.Op, cheap flow.Set, lasts func(*ir.Value) bool) flo
 		}
 	}
 	return shallow
+}
+
+// clampsStored reports whether v only keeps within bounds some indices that are stored anyway. JAX
+// clamps an index to read an array, and uses it as it is for the gradient.
+func clampsStored(v *ir.Value, cheap flow.Set, storedAnyway func(*ir.Value) bool) bool {
+	for range tuning.ShallowOps {
+		op := v.From(ir.Elementwise)
+		if op == nil || v.DType != ir.I64 || op.Fn != ir.Min && op.Fn != ir.Max || !cheap[op.Args[1]] {
+			return false
+		}
+		if v = op.Args[0]; storedAnyway(v) {
+			return true
+		}
+	}
+	return false
 }

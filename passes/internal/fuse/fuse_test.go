@@ -119,6 +119,25 @@ callee 0 p0
 	}
 }
 
+func TestAClampOfStoredIndicesIsNotStoredToo(t *testing.T) {
+	plan := fused(t, `func n m
+{ %0:f64[m] %1:f64[m] %2:i32[n] %3:i64
+	%4 = elementwise fn=convert %2 : i64[n]
+	%5 = elementwise fn=mul %4 %4 : i64[n]
+	%6 = elementwise fn=add %5 %4 : i64[n]
+	%7 = elementwise fn=div %6 %4 : i64[n]
+	%8 = broadcast %3 : i64[n]
+	%9 = elementwise fn=min %7 %8 : i64[n]
+	%10 = gather %0 %9 : f64[n]
+	%11 = gather %1 %9 : f64[n]
+	%12 = scatter fn=add %0 %11 %7 : f64[m]
+	%13 = scatter fn=add %1 %10 %7 : f64[m]
+} %12 %13`).String()
+	if !strings.Contains(plan, "fused %9") || strings.Contains(plan, "fused %7") {
+		t.Errorf("want %%7 stored and %%9 fused, but got\n%s", plan)
+	}
+}
+
 func TestTheVerifierRefusesAPlanThatWouldReadWhatIsNotThere(t *testing.T) {
 	for _, c := range []struct {
 		text, want string
