@@ -17,12 +17,12 @@ def write(folder: Path, name: str) -> None:
     leaves, tree = jax.tree.flatten(inputs(Stream()))
 
     def flat(args: dict[str, Array]) -> list[Array]:
-        return jax.tree.leaves(f(*tree.unflatten(args.values())))
+        return jax.tree.leaves(f(*jax.tree.unflatten(tree, args.values())))
 
     args = {f"x{i:02}": leaf for i, leaf in enumerate(leaves)}
     (folder / f"{name}.jax").write_bytes(export.export(jax.jit(flat))(args).serialize())
     keys = {key: jax.random.key_data(x) for key, x in args.items() if jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key)}
-    np.savez(folder / f"{name}.npz", **(args | keys))
+    np.savez(folder / f"{name}.npz", allow_pickle=False, **(args | keys))
 
 
 if __name__ == "__main__":

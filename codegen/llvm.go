@@ -138,9 +138,13 @@ func (l *LLVM) Compile(ctx context.Context, arch string, units []*Unit) ([]*Obje
 		if len(alike) == 0 {
 			continue
 		}
-		// When registers are short, LLVM's scheduler finishes one chain of instructions before it starts the next,
-		// which undoes the interleaving. It can be turned off only for a whole run.
-		compiled, err := l.compile(ctx, llvmir.Join(arch, alike), len(alike), "-enable-misched="+strconv.FormatBool(!interleaved))
+		var flags []string
+		if interleaved {
+			// When registers are short, LLVM's scheduler finishes one chain of instructions before it starts
+			// the next, which undoes the interleaving. It can be turned off only for a whole run.
+			flags = []string{"-enable-misched=false"}
+		}
+		compiled, err := l.compile(ctx, llvmir.Join(arch, alike), len(alike), flags...)
 		if err != nil {
 			return nil, err
 		}
@@ -164,13 +168,14 @@ func (l *LLVM) CompileModule(ctx context.Context, m *Module) (*Code, error) {
 	return Assemble(m, func(u *Unit) *Object { return objects[slices.Index(functions, u)] }), nil
 }
 
-func (l *LLVM) compile(ctx context.Context, text string, parts int, scheduling string) ([]*Object, error) {
+func (l *LLVM) compile(ctx context.Context, text string, parts int, flags ...string) ([]*Object, error) {
 	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline(), "-preserve-bc-uselistorder=false")
 	if err != nil {
 		return nil, err
 	}
 	// opt has just verified what it wrote.
-	data, err := run(ctx, optimised, l.LLC, "-O2", scheduling, "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
+	flags = append(flags, "-O2", "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-stack-size-section")
+	data, err := run(ctx, optimised, l.LLC, flags...)
 	if err != nil {
 		return nil, err
 	}

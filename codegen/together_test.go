@@ -34,6 +34,7 @@ func TestCodeDoesNotDependOnWhatIsCompiledWithIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	programs := map[string]*testkit.Program{"a switch": manyWays(t, 0.1), "another switch": manyWays(t, 0.7)}
+	programs["an interleaved loop"] = testkit.Trace(t, "x:f32[n]", func(x aot.Array) aot.Array { return x.Softplus().Tanh() })
 	for seed := range testkit.Amount(1, 4) {
 		drawn := rapid.Custom(randprog.Draw).Example(seed)
 		programs[drawn.String()] = testkit.Trace(t, "in index:i64[n]", func(in randprog.Inputs, index aot.Array) aot.Array {

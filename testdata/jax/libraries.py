@@ -90,7 +90,7 @@ EQUINOX_ARRAYS, EQUINOX_REST = eqx.partition(
 
 @program(types(jax.tree.leaves(EQUINOX_ARRAYS)), "f32[b,2,t]", x64=False)
 def equinox_model(leaves: Tree, x: Array) -> Array:
-    conv, cell, head = eqx.combine(jax.tree.structure(EQUINOX_ARRAYS).unflatten(leaves), EQUINOX_REST)
+    conv, cell, head = eqx.combine(jax.tree.unflatten(jax.tree.structure(EQUINOX_ARRAYS), leaves), EQUINOX_REST)
 
     def each(x: Array) -> Array:
         return head(jax.lax.scan(lambda state, x: (cell(x, state), None), (jnp.zeros(4), jnp.zeros(4)), conv(x).T)[0][0])

@@ -23,7 +23,7 @@ def size_formulas(x: Array, y: Array) -> Tree:
 @program("f64[n,d]", "f64[m]", constraints=("n >= 5", "m >= d"))
 def size_extremes(x: Array, y: Array) -> Tree:
     padded = lax.pad(x, 0.5, ((1, -2, 2), (-1, 3, 0)))
-    return padded, x[2:-2], x[:100], y[: x.shape[1]] * x, jnp.tril(x, 1), jnp.eye(*x.shape), x.T.reshape(-1)[3:], jnp.trace(x), x[-3:, ::-2]
+    return padded, x[2:-2], x[:100], y[: x.shape[1]] * x, jnp.tril(x, 1), jnp.eye(x.shape[0], x.shape[1]), x.T.reshape(-1)[3:], jnp.trace(x), x[-3:, ::-2]
 
 
 @program("f64[n]", "i32[]", "f64[3]", constraints=("n >= 3",), i32=(-30, 30))
@@ -45,7 +45,7 @@ def batched_indexing(x: Array, i: Array, v: Array) -> Tree:
 def other_scatters(x: Array, i: Array, v: Array) -> Tree:
     numbers = lax.ScatterDimensionNumbers((1, 2), (), (0,))
     blocks = lax.scatter_add(x, i[:, None], jnp.stack([v, 2 * v], 1), numbers)
-    counts = jnp.bincount(abs(i), length=5), jnp.unique(jnp.resize(i, 8), size=4), jnp.nonzero(x > 0, size=9)
+    counts = jnp.bincount(abs(i), length=5), jnp.unique(jnp.resize(i, (8,)), size=4), jnp.nonzero(x > 0, size=9)
     bools = (x > 0).at[i].max(v > 0), (x > 0).at[i].min(v > 0)
     return x.at[i].min(v, mode="clip"), x.at[i].multiply(v), x.at[i].apply(jnp.sin), bools, blocks, counts
 
@@ -118,7 +118,7 @@ def complex_functions(a: Array, b: Array) -> Tree:
     z, w = lax.complex(a, b), lax.complex(2 * b, a - 0.5)
     functions = jnp.exp, jnp.expm1, jnp.log, jnp.log1p, jnp.sqrt, lax.rsqrt, jnp.sin, jnp.cos, jnp.tan, jnp.tanh, jnp.sinh, jnp.cosh
     others = z * w, z / w, z**w, z**3, -z.conj(), jnp.where(a > b, z, w), jnp.cumsum(z), z.sum(), z @ w, jnp.pad(z, 1, constant_values=1j)
-    carried = lax.scan(lambda c, x: (c * x + 1j, c), 0j, z)[1], z.at[jnp.array([0, 0])].add(w[0]), jnp.sort(z)
+    carried = lax.scan(lambda c, x: (c * x + 1j, c), jnp.asarray(0j), z)[1], z.at[jnp.array([0, 0])].add(w[0]), jnp.sort(z)
     return [pair(y) for y in (*(f(z) for f in functions), *others, *carried)], abs(z), jnp.angle(z), z == w
 
 

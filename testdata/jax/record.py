@@ -95,7 +95,7 @@ def results(p: Program, case: int, order: int) -> dict[str, Leaves]:
         return [np.asarray(leaf) for leaf in jax.jit(f)(x)]
 
     def f(x: Leaves) -> Leaves:
-        return jax.tree.leaves(p.function(*tree.unflatten(x)))
+        return jax.tree.leaves(p.function(*jax.tree.unflatten(tree, x)))
 
     lists = {"x": x, "y": run(f)}
     dy, v = directions(lists["y"], rng), directions(x, rng)
