@@ -23,7 +23,8 @@ def size_formulas(x: Array, y: Array) -> Tree:
 @program("f64[n,d]", "f64[m]", constraints=("n >= 5", "m >= d"))
 def size_extremes(x: Array, y: Array) -> Tree:
     padded = lax.pad(x, 0.5, ((1, -2, 2), (-1, 3, 0)))
-    return padded, x[2:-2], x[:100], y[: x.shape[1]] * x, jnp.tril(x, 1), jnp.eye(x.shape[0], x.shape[1]), x.T.reshape(-1)[3:], jnp.trace(x), x[-3:, ::-2]
+    eye = jnp.eye(x.shape[0], x.shape[1])
+    return padded, x[2:-2], x[:100], y[: x.shape[1]] * x, jnp.tril(x, 1), eye, x.T.reshape(-1)[3:], jnp.trace(x), x[-3:, ::-2]
 
 
 @program("f64[n]", "i32[]", "f64[3]", constraints=("n >= 3",), i32=(-30, 30))

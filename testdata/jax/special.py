@@ -19,7 +19,8 @@ MATRIX = jax.ShapeDtypeStruct((3, 3), jnp.float64)
 
 
 def refactor() -> Array:
-    return lax.while_loop(lambda x: x < 200, lambda x: x + jax.ffi.ffi_call("aotc.Factorize", SCALAR, has_side_effect=True)(x), jnp.zeros(()))
+    factorize = jax.ffi.ffi_call("aotc.Factorize", SCALAR, has_side_effect=True)
+    return lax.while_loop(lambda x: x < 200, lambda x: x + factorize(x), jnp.zeros(()))
 
 
 def callbacks(x: Array, w: Array) -> Tree:
