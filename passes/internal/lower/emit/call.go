@@ -19,12 +19,10 @@ import (
 //	x, n, by := c.Value(x), c.Size(n), c.Value(by)
 //	c.Emit(func(s Scope) []*loop.Instr { ... x, n, by ... })
 type Call struct {
-	// Rare says that the call is seldom made, or takes long, so the code around it should not pay for it.
-	Rare bool
-
 	caller Scope
 	name   string
 	key    strings.Builder
+	rare   bool
 
 	names        []string // of the function's sizes
 	sizes        ir.Shape // what the caller gives for those
@@ -131,7 +129,7 @@ func (c *Call) Emit(body func(Scope) []*loop.Instr) []*loop.Instr {
 	// a warm call of the export has the memory for a branch that it has not yet taken.
 	slots := ir.Map(f.frame.Slots, func(own *buffer.Slot) *buffer.Slot { return s.Frame.TakeBytes(own.Bytes.Subst(with)) })
 	args := slices.Concat(c.args, ir.Map(slots, func(slot *buffer.Slot) *loop.Instr { return slot.Pointer(ir.Bool) }))
-	s.B.Add(&loop.Instr{Kind: loop.Call, Callee: f.Func, Rare: c.Rare, Args: ir.Map(f.used, func(i int) *loop.Instr {
+	s.B.Add(&loop.Instr{Kind: loop.Call, Callee: f.Func, Rare: c.rare, Args: ir.Map(f.used, func(i int) *loop.Instr {
 		if i < len(c.sizes) {
 			return s.Size(c.sizes[i])
 		}

@@ -32,7 +32,7 @@ func (s Scope) apart() elementary.Apart {
 	}
 	return func(b *loop.Builder, name string, room *loop.Instr, body func(*loop.Builder, *loop.Instr)) {
 		c := s.Confine(b).NewCall(name)
-		c.Rare, room = true, c.Variable(room)
+		c.rare, room = true, c.Variable(room)
 		c.Emit(func(s Scope) []*loop.Instr {
 			body(s.B, room)
 			return nil

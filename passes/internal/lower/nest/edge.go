@@ -1,7 +1,6 @@
 package nest
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -29,7 +28,7 @@ func (k *Nest) edges() (tests []*node) {
 
 // isBound reports whether an index can be computed inside the vector's loop, with no load.
 func (k *Nest) isBound(index *node) bool {
-	inner := k.axes[slices.IndexFunc(k.axes, func(a axis) bool { return a.name == k.vector })+1:]
+	inner := k.axes[k.vectorPlace()+1:]
 	return !slices.ContainsFunc(index.offset.Names(), func(name string) bool {
 		return k.data[name] != nil || slices.ContainsFunc(inner, func(a axis) bool { return a.name == name })
 	})
@@ -46,15 +45,10 @@ func (p point) insideOrAtEdge(tests []*node, end *loop.Instr, body func(point)) 
 		inside = b.Apply(ir.And, inside, b.Apply(ir.Lt, b.Cast(ir.Bitcast, ir.U64, first), b.Cast(ir.Bitcast, ir.U64, room)))
 	}
 	b.Switch(inside, 2, func(b *loop.Builder, isInside int) {
-		p := p
-		p.Scope, p.known = p.In(b), maps.Clone(p.known)
 		if isInside == 0 {
-			body(p.only(left))
-			return
+			body(p.inBranch(b).only(left))
+		} else {
+			body(p.inBranch(b, tests...))
 		}
-		for _, n := range tests {
-			p.known[n] = b.Const(loop.Scalar(ir.Bool), 1)
-		}
-		body(p)
 	})
 }

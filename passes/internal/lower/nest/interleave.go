@@ -1,8 +1,6 @@
 package nest
 
 import (
-	"slices"
-
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/axes"
@@ -28,9 +26,7 @@ func (k *Nest) hasLongFormula() bool {
 	return strided == 0 && k.longestChain() >= least && len(k.edges()) == 0
 }
 
-func (k *Nest) vectorLength() ir.Size {
-	return k.axes[slices.IndexFunc(k.axes, func(a axis) bool { return a.name == k.vector })].size
-}
+func (k *Nest) vectorLength() ir.Size { return k.axes[k.vectorPlace()].size }
 
 // longestChain returns the cost of the longest run of operations on vectors in which each needs the last one's result.
 func (k *Nest) longestChain() (longest int) {

@@ -1,8 +1,6 @@
 package nest
 
 import (
-	"maps"
-
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/tuning"
@@ -14,7 +12,7 @@ import (
 // withFirstPiece returns the body of the loop along the vector, with that test if it is worth having.
 func (k *Nest) withFirstPiece(body func(point)) func(point) {
 	conditions := k.commonConditions()
-	if len(conditions) == 0 || k.HasWarps() || k.axes[len(k.axes)-1].name != k.vector {
+	if len(conditions) == 0 || k.HasWarps() || k.vectorPlace() != len(k.axes)-1 {
 		return body
 	}
 	return func(p point) { p.inFirstPieceOrAny(conditions, body) }
@@ -42,13 +40,10 @@ func (p point) inFirstPieceOrAny(conditions []*node, body func(point)) {
 	}
 	someFail := p.B.Fold(ir.Or, p.Both(p.mask, p.B.Apply(ir.Not, hold)))
 	p.B.Switch(someFail, 2, func(b *loop.Builder, failed int) {
-		p := p
-		p.Scope, p.known = p.In(b), maps.Clone(p.known)
 		if failed == 0 {
-			for _, n := range conditions {
-				p.known[n] = b.Const(loop.Scalar(ir.Bool), 1)
-			}
+			body(p.inBranch(b, conditions...))
+		} else {
+			body(p.inBranch(b))
 		}
-		body(p)
 	})
 }

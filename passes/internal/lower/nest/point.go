@@ -27,6 +27,15 @@ func (p point) within(s emit.Scope, name string, i *loop.Instr) point {
 	return p
 }
 
+// inBranch returns the point inside a branch of p's, where some conditions may be known to hold in every lane.
+func (p point) inBranch(b *loop.Builder, holding ...*node) point {
+	p.Scope, p.known = p.In(b), maps.Clone(p.known)
+	for _, n := range holding {
+		p.known[n] = b.Const(loop.Scalar(ir.Bool), 1)
+	}
+	return p
+}
+
 // only returns p with its first n lanes in use, or all if there are not so many.
 func (p point) only(n *loop.Instr) point {
 	p.mask, p.used = p.FirstLanes(n, p.lanes)

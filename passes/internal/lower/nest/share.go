@@ -23,7 +23,6 @@ func (k *Nest) call() []*loop.Instr {
 		to:    &Nest{data: map[string]*node{}, cost: k.cost, lanes: k.lanes, vectors: k.vectors, interleaved: k.interleaved},
 		names: map[string]ir.Size{}, copies: map[*node]numbered{}, origins: map[*loop.Instr]origin{}, fixed: map[*node]bool{},
 	}
-	g.Rare = k.interleaved
 	g.axes()
 	for _, s := range k.stores {
 		g.Note("store")

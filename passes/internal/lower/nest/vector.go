@@ -78,6 +78,11 @@ func (k *Nest) chooseVector() (slow string) {
 	return slow
 }
 
+// vectorPlace returns where the chosen axis is in k.axes.
+func (k *Nest) vectorPlace() int {
+	return slices.IndexFunc(k.axes, func(a axis) bool { return a.name == k.vector })
+}
+
 // lanesAlong returns the lanes of a vector along an axis, and how many of them would be in use. A short axis gets a narrow vector.
 func (k *Nest) lanesAlong(a axis) (lanes, used int) {
 	lanes = k.Lanes(k.elementBytes(a.name))
