@@ -9,6 +9,8 @@ import (
 type Pos struct {
 	File string
 	Line int
+	// Derivative says that an op computes a derivative of what the line does, and not its value.
+	Derivative bool `json:",omitempty"`
 }
 
 func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }

@@ -161,7 +161,7 @@ func (p *parser) op(r *Region) *Op {
 	text, pos, hasPos := strings.Cut(p.next(), " @")
 	if hasPos {
 		line, file, _ := strings.Cut(pos, " ")
-		op.Pos = Pos{parsed(p, file, strconv.Unquote), parsed(p, line, strconv.Atoi)}
+		op.Pos = Pos{File: parsed(p, file, strconv.Unquote), Line: parsed(p, line, strconv.Atoi)}
 	}
 	if results, rest, ok := strings.Cut(text, " = "); ok {
 		var types string
