@@ -5,16 +5,6 @@ import (
 	"strings"
 )
 
-// Pos is a line of the user's program.
-type Pos struct {
-	File string
-	Line int
-	// Derivative says that an op computes a derivative of what the line does, and not its value.
-	Derivative bool `json:",omitempty"`
-}
-
-func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
-
 // Error is a fault in the user's program: where it is, what it is, and how to mend it.
 type Error struct {
 	Pos     Pos
@@ -31,7 +21,7 @@ func (e *Error) Error() string {
 	if e.Remedy != "" {
 		s.WriteString("\n\t" + e.Remedy)
 	}
-	return s.String()
+	return s.String() + e.Pos.Chain()
 }
 
 // NoRule returns what a pass panics with when it has no rule for a kind of op. That is a fault in aotc.

@@ -11,6 +11,7 @@ import (
 // line with "{" and its parameters, a line for each op, and a line with "}" and
 // its results. An op's regions follow it. Callees come first, each after a line with its
 // number and its size parameters. A line "requires [n-1]" may follow the one with "func".
+// Before all, a line with "place" numbers each position that has a chain, so that an op's is "@3".
 //
 //	func n
 //	{ %0:f32[n]
@@ -18,7 +19,10 @@ import (
 //	} %1
 func Parse(text string) (f *Func, err error) {
 	defer Catch(&err)
-	p := parser{lines: strings.Split(strings.TrimSpace(text), "\n"), values: map[string]*Value{}}
+	p := parser{lines: strings.Split(strings.TrimSpace(text), "\n"), values: map[string]*Value{}, places: []Pos{{}}}
+	for p.at("place") {
+		p.place()
+	}
 	for p.at("callee") {
 		p.callee()
 	}
@@ -47,6 +51,23 @@ func Parse(text string) (f *Func, err error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+func (p *parser) place() {
+	var f frame
+	var number, caller int
+	_, err := fmt.Sscanf(p.next(), placeLine, &number, &f.Line, &f.File, &f.Func, &f.Derivative, &f.GivenTo, &caller)
+	if err != nil || number != len(p.places) || f.File == "" {
+		p.fail("expected place %d", len(p.places))
+	}
+	p.places = append(p.places, f.from(p.placeAt(caller)))
+}
+
+func (p *parser) placeAt(number int) Pos {
+	if number < 0 || number >= len(p.places) {
+		p.fail("there is no place numbered %d", number)
+	}
+	return p.places[number]
 }
 
 func (p *parser) callee() {
@@ -81,6 +102,7 @@ type parser struct {
 	// These are the ones that have been read.
 	rules   []*Rules
 	callees []*Callee
+	places  []Pos // the first is no position
 }
 
 func (p *parser) fail(format string, args ...any) {
@@ -159,9 +181,10 @@ func (p *parser) region() *Region {
 func (p *parser) op(r *Region) *Op {
 	op := new(Op)
 	text, pos, hasPos := strings.Cut(p.next(), " @")
-	if hasPos {
-		line, file, _ := strings.Cut(pos, " ")
+	if line, file, plain := strings.Cut(pos, " "); plain {
 		op.Pos = Pos{File: parsed(p, file, strconv.Unquote), Line: parsed(p, line, strconv.Atoi)}
+	} else if hasPos {
+		op.Pos = p.placeAt(parsed(p, pos, strconv.Atoi))
 	}
 	if results, rest, ok := strings.Cut(text, " = "); ok {
 		var types string

@@ -17,7 +17,7 @@ func (f *Func) MarshalText() ([]byte, error) { return []byte(f.text(true)), nil 
 
 func (f *Func) text(positions bool) string {
 	p := newPrinter()
-	p.positions, p.callees = positions, map[Digest]int{}
+	p.positions, p.places, p.callees = positions, map[Pos]int{}, map[Digest]int{}
 	for i, c := range f.Body.callees(true) {
 		p.callees[c.digest], p.names = i, newRenaming(c.Sizes)
 		p.line("", append([]string{"callee", strconv.Itoa(i)}, Map(p.names.shape(c.OwnSizes()), Size.String)...))
@@ -36,7 +36,7 @@ func (f *Func) text(positions bool) string {
 		p.line("", []string{"requires", Shape(f.Requires).String()})
 	}
 	p.region(f.Body, "")
-	return p.text.String()
+	return p.table.String() + p.text.String()
 }
 
 // String returns the text form of r without positions. It names callees by their digests.
@@ -80,8 +80,10 @@ type printer struct {
 	numbers   map[*Value]int
 	rules     []*Rules // those that have been printed
 	positions bool
-	callees   map[Digest]int // the number of each, if they have been printed
-	names     *renaming      // within a callee
+	table     strings.Builder // a line for each of places
+	places    map[Pos]int     // the number of each position that is more than a line
+	callees   map[Digest]int  // the number of each, if they have been printed
+	names     *renaming       // within a callee
 }
 
 func newPrinter() *printer { return &printer{numbers: map[*Value]int{}} }
@@ -145,8 +147,25 @@ func (p *printer) op(op *Op) []string {
 	if len(op.Results) > 0 {
 		words = append(append(words, ":"), Map(op.Results, p.typeOf)...)
 	}
-	if p.positions && op.Pos.File != "" {
+	switch {
+	case !p.positions || op.Pos.File == "":
+	case op.Pos == Pos{File: op.Pos.File, Line: op.Pos.Line}:
 		words = append(words, fmt.Sprintf("@%d %q", op.Pos.Line, op.Pos.File))
+	default:
+		words = append(words, "@"+strconv.Itoa(p.place(op.Pos)))
 	}
 	return words
 }
+
+// place returns the number of a position in the table, which starts from 1. Its callers come before it.
+func (p *printer) place(pos Pos) int {
+	if pos.File != "" && p.places[pos] == 0 {
+		caller := p.place(pos.link().caller)
+		p.places[pos] = len(p.places) + 1
+		f := pos.frame()
+		fmt.Fprintf(&p.table, placeLine, p.places[pos], f.Line, f.File, f.Func, f.Derivative, f.GivenTo, caller)
+	}
+	return p.places[pos]
+}
+
+const placeLine = "place %d %d %q in %q derivative=%t by %q from %d\n"

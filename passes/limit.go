@@ -43,17 +43,21 @@ func (l limit) exceeds(f *ir.Func, weigh func(*ir.Op) int) bool {
 	return l.allowed > 0 && total > l.allowed
 }
 
-// refuse blames the line that most of f comes from.
+// refuse blames the line that most of f comes from, by the chain that most of that does.
 func (l limit) refuse(f *ir.Func) {
 	var worst ir.Pos
-	lines := map[ir.Pos]int{}
+	lines, chains, busiest := map[ir.Pos]int{}, map[ir.Pos]int{}, map[ir.Pos]ir.Pos{}
 	walk(f, func(op *ir.Op) {
-		if lines[op.Pos] += calls.Weight(op); lines[op.Pos] > lines[worst] {
-			worst = op.Pos
+		line := ir.Pos{File: op.Pos.File, Line: op.Pos.Line}
+		if lines[line] += calls.Weight(op); lines[line] > lines[worst] {
+			worst = line
+		}
+		if chains[op.Pos] += calls.Weight(op); chains[op.Pos] > chains[busiest[line]] {
+			busiest[line] = op.Pos
 		}
 	})
 	panic(&ir.Error{
-		Pos: worst,
+		Pos: busiest[worst],
 		Message: fmt.Sprintf("the program has more than %d ops once derivatives are expanded, counting %d for each elementary function, reduction, product and loop",
 			l.stated, tuning.HeavyOp),
 		Remedy: "use aot.For in place of a Go loop, nest fewer derivatives, or raise ops under [limits] in aotc.toml",

@@ -20,7 +20,9 @@ type Graph struct {
 	limits export.Limits
 	used   usage
 	large  largeConstants
-	// oneLine is set while a library's own code runs, all of which is at one line of the user's.
+	// calls is the root of those that the user has made, and bodyCall the one that was given the body being traced.
+	calls, bodyCall *callTree
+	// oneLine is set while a library's own code runs. The builder's Pos then stays as the library leaves it, and faults are put there.
 	oneLine bool
 	// Equal calls share a callee, and equal checks a number, so that the bodies that hold them are equal.
 	callees  map[ir.Digest]*ir.Callee
@@ -40,7 +42,7 @@ func (g *Graph) builder() *ir.Builder {
 	if g.oneLine || withinAdaptive(g.b) { // no user's code runs there, and the stack is deep
 		return g.b
 	}
-	if pos := caller().pos; pos.File != "" {
+	if pos := g.locate(opFrames).pos; pos.File != "" {
 		g.b.Pos = pos
 	}
 	return g.b
@@ -48,7 +50,7 @@ func (g *Graph) builder() *ir.Builder {
 
 // atOneLine runs library code that calls none of the user's. Finding the user's line for each op would be half of its time.
 func (g *Graph) atOneLine(run func()) {
-	g.builder()
+	defer blameBuilder(g.builder())
 	defer func(outer bool) { g.oneLine = outer }(g.oneLine)
 	g.oneLine = true
 	run()
@@ -79,13 +81,16 @@ func (g *Graph) useAll(xs []Array) []*ir.Value { return ir.Map(xs, g.use) }
 // within traces a body into the region that b is building.
 func (g *Graph) within(b *ir.Builder, body func() []Array) []*ir.Value {
 	g.descend()
-	outer, pos := g.b, b.Pos
-	g.b = b
+	outer, pos, outerCall := g.b, b.Pos, g.bodyCall
+	g.b, g.bodyCall = b, g.locate(checkFrames)
 	defer func() {
-		g.b, b.Pos = outer, pos
-		g.ended[b.Region] = caller()
+		g.ended[b.Region] = g.bodyCall.call
+		g.b, b.Pos, g.bodyCall = outer, pos, outerCall
 		g.used.depth--
 	}()
+	if g.oneLine {
+		defer blameBuilder(b)
+	}
 	return g.useAll(body())
 }
 
@@ -99,7 +104,7 @@ func (g *Graph) body(params []ir.Type, body func(params []Array) []Array) *ir.Re
 // check makes the call fail unless ok is true. The message holds {0}, {1} and so on for the values.
 func (g *Graph) check(ok Array, message string, values ...Array) {
 	b, e := g.builder(), g.export
-	failure := export.Failure{Pos: b.Pos, Message: message, Values: len(values)}
+	failure := export.Failure{Pos: b.Pos.Alone(), Message: message, Values: len(values)}
 	if _, known := g.failures[failure]; !known {
 		g.failures[failure], e.Failures = len(e.Failures), append(e.Failures, failure)
 	}
@@ -108,7 +113,7 @@ func (g *Graph) check(ok Array, message string, values ...Array) {
 
 // require makes sure that small <= large: now if that can be decided, and otherwise on entry to each call.
 func (g *Graph) require(small, large ir.Size, what string) {
-	slack, at := large.Sub(small), caller()
+	slack, at := large.Sub(small), g.here()
 	message := fmt.Sprintf("%s needs %s <= %s", what, small, large)
 	switch {
 	case small.AtMost(large):

@@ -39,6 +39,8 @@ var (
 func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Value) (e *export.Export, err *ir.Error) {
 	e = &export.Export{Package: pkg, Name: d.Name, Pos: d.Pos}
 	g := &Graph{b: ir.NewBuilder(), pkg: pkg, export: e, ended: map[*ir.Region]call{}, sizes: map[string]ir.Size{}, limits: limits}
+	g.calls = &callTree{next: map[step]*callTree{}}
+	g.bodyCall = g.calls
 	g.definitions = map[definitionKey]*ir.Callee{}
 	g.callees, g.failures = map[ir.Digest]*ir.Callee{}, map[export.Failure]int{}
 	g.large = largeConstants{top: g.b, blobs: map[ir.Digest]*ir.Blob{}, params: map[constantKey]*ir.Value{}}

@@ -17,7 +17,7 @@ import (
 
 // Version changes whenever this package's JSON or the IR's text does. The tool and
 // the library that a program imports may be different releases.
-const Version = 4
+const Version = 5
 
 // Request lists the functions to trace.
 type Request struct {

@@ -112,17 +112,17 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 // makePortable rewrites the positions that reach generated code, so that it is the
 // same wherever it is built. A file outside the module keeps its name and its folder's.
 func makePortable(e *export.Export, moduleDir string) {
-	shorten := func(pos *ir.Pos) {
-		rel, err := filepath.Rel(moduleDir, pos.File)
+	shorten := func(file string) string {
+		rel, err := filepath.Rel(moduleDir, file)
 		if err != nil || !filepath.IsLocal(rel) {
-			rel = filepath.Join(filepath.Base(filepath.Dir(pos.File)), filepath.Base(pos.File))
+			rel = filepath.Join(filepath.Base(filepath.Dir(file)), filepath.Base(file))
 		}
-		pos.File = filepath.ToSlash(rel)
+		return filepath.ToSlash(rel)
 	}
-	for i := range e.Failures {
-		shorten(&e.Failures[i].Pos)
+	for i, f := range e.Failures {
+		e.Failures[i].Pos = f.Pos.WithFiles(shorten)
 	}
-	for i := range e.Requires {
-		shorten(&e.Requires[i].Pos)
+	for i, r := range e.Requires {
+		e.Requires[i].Pos = r.Pos.WithFiles(shorten)
 	}
 }
