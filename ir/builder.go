@@ -21,6 +21,8 @@ type Builder struct {
 type Context struct {
 	// Pos is given to each new op.
 	Pos Pos
+	// Place, if set, gives the position for what stands for an op that is being replaced. Otherwise that is the op's own.
+	Place func(op *Op) Pos
 	// Rewrite, if set, sees each op before it is appended. It gives the values
 	// that stand for the op's results, and calls [Builder.Append] to keep the op.
 	Rewrite func(b *Builder, op *Op) []*Value

@@ -109,7 +109,7 @@ func (b *Builder) CalleeBody(call *Op) *Region {
 // InlineCalls is the rule that puts its callee's body in place of every call.
 func InlineCalls(b *Builder, op *Op, args []*Value) []*Value {
 	if op.Kind == Call {
-		return b.InlineWith(b.CalleeBody(op), args, InlineCalls)
+		return b.InlineCall(op, args, InlineCalls)
 	}
 	return b.CopyWith(op, args, InlineCalls)
 }

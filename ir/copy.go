@@ -26,7 +26,7 @@ func (b *Builder) Replace(r *Region, args []*Value, rule Rule) Env {
 	env.Set(r.Params, args)
 	outer := b.Pos
 	for _, op := range r.Ops {
-		b.Pos = op.Pos
+		b.Pos = b.PlaceOf(op)
 		env.Set(op.Results, rule(b, op, env.Get(op.Args)))
 	}
 	b.Pos = outer

@@ -34,7 +34,7 @@ func (b *Builder) Derive(call *Op, how string, args []*Value, build RegionRule) 
 	key := derivedKey{call.Callee.digest, fmt.Sprint(how, call.Sizes, Map(args, typeText))}
 	d := b.derived[key]
 	if d == nil {
-		d = b.derive(call, args, build)
+		b.Placing(nil, func() { d = b.derive(call, args, build) }) // other calls will share it
 		if b.derived == nil {
 			b.derived = map[derivedKey]*derived{}
 		}

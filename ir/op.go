@@ -23,6 +23,8 @@ type Attrs struct {
 	// Blocks says that each step of this loop is a block of a checkpointed one's. Its gradient
 	// keeps the carries that a block starts from, and nothing from within the block.
 	Blocks bool
+	// Mapped says that the steps of this Scan are the elements of a Vmap. It is set only in a program that is run to explain a NaN.
+	Mapped bool
 	// Unfilled says that this Scatter's result is read only where it is written, so the rest may hold anything.
 	Unfilled bool
 	// Usage says that this Reduce finds, from a cotangent's mask, which terms of a Dot with that cotangent are used.

@@ -270,6 +270,8 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Checkpoint = true
 	case word == "blocks":
 		op.Blocks = true
+	case word == "mapped":
+		op.Mapped = true
 	case word == "unfilled":
 		op.Unfilled = true
 	case word == "usage":

@@ -17,6 +17,8 @@ type Pos struct {
 	Line int
 	// Derivative says that an op computes a derivative of what the line does, and not its value.
 	Derivative bool
+	// Of is what it is the derivative of, if that is one op. It is not in the text or the JSON.
+	Of Operation
 
 	chain unique.Handle[link] // zero if nothing more is known
 }
@@ -63,8 +65,7 @@ func (p Pos) GivenTo(name string, caller Pos) Pos {
 	if caller.File == "" {
 		return p.linked(link{function: p.Func()})
 	}
-	caller.Derivative = false
-	return p.linked(link{p.Func(), name, caller})
+	return p.linked(link{p.Func(), name, caller.Value()})
 }
 
 // Callers returns the calls that led to p, innermost first. Each has the rest as its own chain.

@@ -65,6 +65,7 @@ func (a Attrs) String() string {
 	add(a.Ends, "ends")
 	add(a.Checkpoint, "checkpoint")
 	add(a.Blocks, "blocks")
+	add(a.Mapped, "mapped")
 	add(a.Unfilled, "unfilled")
 	add(a.Usage, "usage")
 	add(a.Shortcut, "shortcut")

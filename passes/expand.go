@@ -35,7 +35,10 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 	f = deriv.SpellOutExtremes(f)
 	limit := limitOf(f)
 	for f = strip(f); unexpanded(f.Body); {
-		if f = limit.limited(t.simplify(f), one).Each(schedule.PartsOfDots).Each(inplace.Func); t.machine.HasWarps() {
+		if f = limit.limited(t.simplify(f), one); !t.asWritten {
+			f = f.Each(schedule.PartsOfDots).Each(inplace.Func)
+		}
+		if t.machine.HasWarps() {
 			whole = map[*ir.Op]bool{}
 			findEnsembles(f.Body, false, whole)
 		}

@@ -34,6 +34,8 @@ type Target struct {
 	machine machine.Machine
 	calls   calls.Policy
 	strict  bool
+	// asWritten is for [AsWritten].
+	asWritten bool
 }
 
 // The targets. A schedule does not depend on a CPU's registers, so one serves them all, and plain Go.
@@ -107,6 +109,9 @@ func (t Target) defineRoutines(f *ir.Func) *ir.Func {
 
 // simplify also inlines the calls that are not worth keeping, which it judges once their callees are simple.
 func (t Target) simplify(f *ir.Func) *ir.Func {
+	if t.asWritten {
+		return simplify.WithinLines(f)
+	}
 	inline := t.calls.Inline
 	if !t.machine.Calls {
 		inline = calls.InlineAll

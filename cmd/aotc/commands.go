@@ -50,7 +50,7 @@ func runCommand(streams command.Streams) *cli.Command {
 			"   aotc run ./model Slope x=[1,2,3]\n   aotc run ./model Slope x=@survey.csv:height\n   aotc run -o fit.npz ./model Fit @data.npz rate=0.1",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "target", Value: "native", Usage: "run on `TARGET`: " + oneOf("run target")},
-			&cli.BoolFlag{Name: "debug-nans", Usage: "with --target interp, name the first op that made a NaN"},
+			&cli.BoolFlag{Name: "debug-nans", Usage: "interpret, and fail if a result holds a NaN, saying where it came from"},
 			&cli.StringFlag{Name: "o", Usage: "write the results to `FILE`: .npz, .npy, .json or .csv"},
 		},
 		Action: func(c *cli.Context) error {
@@ -58,8 +58,12 @@ func runCommand(streams command.Streams) *cli.Command {
 			if err != nil {
 				return err
 			}
+			target := c.String("target")
+			if c.Bool("debug-nans") && !c.IsSet("target") {
+				target = "interp"
+			}
 			return command.Run{
-				Streams: streams, Package: args[0], Func: args[1], Values: args[2:], Target: c.String("target"), DebugNaNs: c.Bool("debug-nans"),
+				Streams: streams, Package: args[0], Func: args[1], Values: args[2:], Target: target, DebugNaNs: c.Bool("debug-nans"),
 				Output: c.String("o"),
 			}.Run(c.Context)
 		},

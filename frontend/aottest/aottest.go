@@ -22,6 +22,7 @@ import (
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
 	"github.com/aotc/aotc/passes"
+	"github.com/aotc/aotc/passes/nans"
 )
 
 // Value is an array's shape and its elements in row-major order. Bools are 0 and 1,
@@ -76,21 +77,28 @@ func Run[Y any](f func(g *aot.Graph) Y) ([]Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	machine := interp.Machine{Host: func(index int, _, _ []interp.Array) error {
-		c := e.Callbacks[index]
-		return &ir.Error{
-			Pos: c.Pos, Message: fmt.Sprintf("aottest has no host to serve the callback %s", c.Name),
-			Remedy: "test this function through its generated package, which takes a host",
-		}
-	}}
-	results, err := machine.Run(context.Background(), e.WithConstants(expanded), nil, nil)
-	if failed, ok := errors.AsType[*interp.Failure](err); ok {
-		err = e.Failures[failed.Index].With(failed.Values)
-	}
+	results, err := runnerOf(e)(context.Background(), new(interp.Machine), expanded)
 	if err != nil {
 		return nil, err
 	}
 	return ir.Map(results, func(a interp.Array) Value { return Value{a.Shape, ir.Map(a.Data, a.DType.Float)} }), nil
+}
+
+func runnerOf(e *export.Export) nans.Runner {
+	return func(ctx context.Context, m *interp.Machine, f *ir.Func) ([]interp.Array, error) {
+		m.Host = func(index int, _, _ []interp.Array) error {
+			c := e.Callbacks[index]
+			return &ir.Error{
+				Pos: c.Pos, Message: fmt.Sprintf("aottest has no host to serve the callback %s", c.Name),
+				Remedy: "test this function through its generated package, which takes a host",
+			}
+		}
+		results, err := m.Run(ctx, e.WithConstants(f), nil, nil)
+		if failed, ok := errors.AsType[*interp.Failure](err); ok {
+			err = e.Failures[failed.Index].With(failed.Values)
+		}
+		return results, err
+	}
 }
 
 func leaves[X any](x X) (all []aot.Array) {

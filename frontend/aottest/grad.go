@@ -12,6 +12,7 @@ import (
 // CheckGrad fails the test where the gradient of f differs from central differences,
 // at the tree that at builds. It evaluates f four times for each float in the tree,
 // so keep that small, and away from f's kinks. It is far sharper in F64 than in F32.
+// It explains a NaN in the gradient as [CheckNaNs] does.
 func CheckGrad[X any](t testing.TB, at func(g *aot.Graph) X, f func(X) aot.Array) {
 	t.Helper()
 	type comparison struct{ grad, estimate, allowed aot.Array }
@@ -32,11 +33,18 @@ func CheckGrad[X any](t testing.TB, at func(g *aot.Graph) X, f func(X) aot.Array
 	if len(places) == 0 {
 		t.Fatalf("CheckGrad: there are no floats to differentiate by")
 	}
+	explained := false
 	for k, place := range places {
 		grad, estimate, allowed := values[3*k].Data, values[3*k+1].Data, values[3*k+2].Data
 		for i := range grad {
 			if miss := math.Abs(grad[i] - estimate[i]); math.IsNaN(miss) || math.IsInf(miss, 0) || miss > allowed[i] {
-				t.Errorf("CheckGrad: element %d of leaf %d has the derivative %g, but finite differences give %g", i, place, grad[i], estimate[i])
+				why := ""
+				if math.IsNaN(grad[i]) && !explained {
+					if err := findNaN(func(g *aot.Graph) X { return aot.Grad(at(g), f) }); err != nil {
+						why, explained = "\n"+err.Error(), true
+					}
+				}
+				t.Errorf("CheckGrad: element %d of leaf %d has the derivative %g, but finite differences give %g%s", i, place, grad[i], estimate[i], why)
 			}
 		}
 	}

@@ -15,9 +15,11 @@ import (
 	"github.com/aotc/aotc/internal/build/source"
 	"github.com/aotc/aotc/internal/run/cudasim"
 	"github.com/aotc/aotc/internal/run/runner"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
 	"github.com/aotc/aotc/passes"
+	"github.com/aotc/aotc/passes/nans"
 	"github.com/aotc/aotc/runtime/cuda"
 )
 
@@ -40,7 +42,7 @@ func (r Run) Run(ctx context.Context) error {
 		return err
 	}
 	if r.DebugNaNs && r.Target != "interp" {
-		return UsageError("--debug-nans needs --target interp")
+		return UsageError("--debug-nans needs --target interp, which it implies; leave out --target " + r.Target)
 	}
 	values, err := r.givenValues()
 	if err != nil {
@@ -74,22 +76,21 @@ func (r Run) Run(ctx context.Context) error {
 }
 
 func (r Run) interpret(ctx context.Context, _ *source.Package, e *export.Export, args []interp.Array) ([]interp.Array, error) {
+	run := func(ctx context.Context, m *interp.Machine, f *ir.Func) ([]interp.Array, error) {
+		return runner.Interpret(ctx, m, e, f, args)
+	}
+	if r.DebugNaNs {
+		found, err := nans.Run(ctx, e, run)
+		if err = cmp.Or(err, found.Reached); err == nil && found.Discarded != nil {
+			_, err = fmt.Fprintln(r.Err, "note:", found.Discarded)
+		}
+		return found.Results, compile.Blame(e, err)
+	}
 	f, err := passes.CPU.Run(e.Func, passes.Simplified)
 	if err != nil {
 		return nil, compile.Blame(e, err)
 	}
-	m := interp.Machine{TraceNaNs: r.DebugNaNs}
-	results, err := runner.Interpret(ctx, &m, e, f, args)
-	if !r.DebugNaNs {
-		return results, err
-	}
-	switch reached, nan := m.FirstNaN(results); {
-	case reached || err != nil:
-		return nil, errors.Join(nan, err)
-	case nan != nil:
-		_, err = fmt.Fprintf(r.Err, "note: %v, which reached no result\n", nan)
-	}
-	return results, err
+	return run(ctx, new(interp.Machine), f)
 }
 
 // cpu runs what a generated package would: native code if this machine can, and otherwise Go.

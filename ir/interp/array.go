@@ -74,10 +74,12 @@ func (a Array) indexed(indices []Array, i int) []ir.Scalar {
 func (m *Machine) array(op *ir.Op, args []Array) Array {
 	out := m.zeros(op.Results[0])
 	work := len(out.Data)
+	m.tracer.begin(op, out, args)
 	switch op.Kind {
 	case ir.Const:
-		out.Data = op.Data
-		out = m.labelled(op, out)
+		if out.Data = op.Data; m.tracer != nil {
+			out = m.tracer.given(out)
+		}
 	case ir.Iota:
 		for i := range out.Data {
 			out.Data[i] = ir.Scalar(i)
@@ -101,11 +103,11 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 		work += len(args[0].Data)
 	case ir.Dot, ir.AddDot:
 		x, y := args[len(args)-2], args[len(args)-1]
-		m.dot(op, out, x, y)
+		m.dot(out, x, y)
 		work *= x.Shape[len(out.Shape)-1]
 		for _, addend := range args[:len(args)-2] {
 			for i, a := range addend.Data {
-				out.Data[i] = m.eval(op, ir.Add, out.DType, out.DType, a, out.Data[i])
+				out.Data[i] = m.eval(i, ir.Add, out.DType, out.DType, a, out.Data[i])
 			}
 		}
 	case ir.Gather:
@@ -131,7 +133,7 @@ func (m *Machine) elementwise(op *ir.Op, out Array, args []Array) {
 		for j, a := range args {
 			operands[j] = a.Data[i]
 		}
-		out.Data[i] = m.eval(op, op.Fn, args[len(args)-1].DType, out.DType, operands...)
+		out.Data[i] = m.eval(i, op.Fn, args[len(args)-1].DType, out.DType, operands...)
 	}
 }
 
@@ -155,7 +157,7 @@ func (m *Machine) rearrange(op *ir.Op, out, x Array) {
 }
 
 // fold combines xs in pairs, so that the error of a sum grows only as the logarithm of its length.
-func (m *Machine) fold(op *ir.Op, fn ir.Fn, t ir.DType, xs []ir.Scalar) ir.Scalar {
+func (m *Machine) fold(offset int, fn ir.Fn, t ir.DType, xs []ir.Scalar) ir.Scalar {
 	switch len(xs) {
 	case 0:
 		return fn.Identity(t)
@@ -163,7 +165,7 @@ func (m *Machine) fold(op *ir.Op, fn ir.Fn, t ir.DType, xs []ir.Scalar) ir.Scala
 		return xs[0]
 	}
 	half := len(xs) / 2
-	return m.eval(op, fn, t, t, m.fold(op, fn, t, xs[:half]), m.fold(op, fn, t, xs[half:]))
+	return m.eval(offset, fn, t, t, m.fold(offset, fn, t, xs[:half]), m.fold(offset, fn, t, xs[half:]))
 }
 
 func (m *Machine) reduce(op *ir.Op, out, x Array) {
@@ -174,20 +176,20 @@ func (m *Machine) reduce(op *ir.Op, out, x Array) {
 		groups[at] = append(groups[at], x.Data[i])
 	}
 	for i, group := range groups {
-		out.Data[i] = m.fold(op, op.Fn, x.DType, group)
+		out.Data[i] = m.sum(i, op.Fn, x.DType, group)
 	}
 }
 
-func (m *Machine) dot(op *ir.Op, out, x, y Array) {
+func (m *Machine) dot(out, x, y Array) {
 	last := len(out.Shape) - 1
 	rows, k, n := out.Shape[last-1], x.Shape[last], out.Shape[last]
 	products := make([]ir.Scalar, k)
 	for i := range out.Data {
 		row, column := i/n, i%n
 		for j := range products {
-			products[j] = m.eval(op, ir.Mul, x.DType, x.DType, x.Data[row*k+j], y.Data[(row/rows*k+j)*n+column])
+			products[j] = m.product(i, j, x.DType, x.Data[row*k+j], y.Data[(row/rows*k+j)*n+column])
 		}
-		out.Data[i] = m.fold(op, ir.Add, x.DType, products)
+		out.Data[i] = m.sum(i, ir.Add, x.DType, products)
 	}
 }
 
@@ -195,10 +197,11 @@ func (m *Machine) scatter(op *ir.Op, out, x, updates Array, indices []Array) {
 	copy(out.Data, x.Data)
 	for i := range indices[0].Data {
 		part := out.indexed(indices, i)
+		start := cap(out.Data) - cap(part)
 		for j, old := range part {
 			part[j] = updates.Data[i*len(part)+j]
 			if op.Fn != ir.NoFn {
-				part[j] = m.eval(op, op.Fn, x.DType, x.DType, old, part[j])
+				part[j] = m.eval(start+j, op.Fn, x.DType, x.DType, old, part[j])
 			}
 		}
 	}

@@ -37,8 +37,10 @@ type Machine struct {
 	Work int64
 	// TraceNaNs makes Run keep what FirstNaN needs.
 	TraceNaNs bool
+	// Names are those of the arguments, for FirstNaN.
+	Names []string
 
-	makers    []*ir.Op // of NaNs, in order
+	tracer    *tracer // nil unless NaNs are traced
 	sizes     map[string]ir.Size
 	log       [][]Array
 	recording int
@@ -47,11 +49,20 @@ type Machine struct {
 // Run evaluates f, in which derivatives and Vmap must have been expanded, with
 // f.Sizes bound to sizes.
 func (m *Machine) Run(ctx context.Context, f *ir.Func, sizes []int, args []Array) ([]Array, error) {
-	m.sizes, m.log, m.recording, m.makers = map[string]ir.Size{}, nil, 0, nil
+	m.sizes, m.log, m.recording, m.tracer = map[string]ir.Size{}, nil, 0, nil
 	for i, name := range f.Sizes {
 		m.sizes[name] = ir.Int(sizes[i])
 	}
-	return m.region(ctx, f.Body, ir.Map(args, func(a Array) Array { return m.labelled(nil, a) }))
+	if !m.TraceNaNs {
+		return m.region(ctx, f.Body, args)
+	}
+	m.tracer = newTracer()
+	results, err := m.region(ctx, f.Body, m.tracer.arguments(args))
+	if err != nil {
+		return nil, err
+	}
+	m.tracer.results = results
+	return ir.Map(results, Array.unmarked), nil
 }
 
 func (m *Machine) size(s ir.Size) int {
@@ -100,14 +111,16 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 	case ir.Call:
 		return m.call(ctx, op, args)
 	case ir.Builtin:
-		return m.builtin(ctx, op, args, ir.Map(op.Results, m.zeros), len(op.Batch()))
+		return m.opaque(op, args, m.size(op.Batch().Elements()), func(args []Array) ([]Array, error) {
+			return m.builtin(ctx, op, args, ir.Map(op.Results, m.zeros), len(op.Batch()))
+		})
 	case ir.Assert:
 		if args[0].Data[0] == 0 {
 			return nil, &Failure{op.Index, ir.Map(args[1:], func(a Array) int64 { return int64(a.Data[0]) })}
 		}
 		return nil, nil
 	case ir.Callback:
-		return m.callback(op, args)
+		return m.opaque(op, args, 1, func(args []Array) ([]Array, error) { return m.callback(op, args) })
 	case ir.Record:
 		start := len(m.log)
 		m.recording++
@@ -116,7 +129,7 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return []Array{integer(start)}, err
 	case ir.Replay:
 		at := int(args[0].Data[0])
-		return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil
+		return m.opaque(op, nil, 1, func([]Array) ([]Array, error) { return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil })
 	case ir.StopGradient, ir.Root, ir.Logged:
 		return args[:1], nil
 	case ir.Adaptive:
@@ -183,7 +196,9 @@ func (m *Machine) loop(ctx context.Context, op *ir.Op, args, captures []Array) (
 			step = trips - 1 - n
 		}
 		rows := ir.Map(xs, func(x Array) Array { return x.row(step) })
+		m.tracer.enter(op, step)
 		out, err := m.region(ctx, op.Regions[0], []Array{integer(step)}, carries, rows, captures)
+		m.tracer.leave()
 		if err != nil {
 			return nil, err
 		}

@@ -53,7 +53,7 @@ func (p Policy) Inline(f *ir.Func) *ir.Func {
 			case op.Kind != ir.Call:
 				return b.CopyWith(op, args, ruleIn(s.inside(op)))
 			case verdicts[op.Callee.Digest()].inlines(s):
-				return b.InlineWith(b.CalleeBody(op), args, ruleIn(s))
+				return b.InlineCall(op, args, ruleIn(s))
 			case op.Callee.Holds(ir.Call):
 				return b.CopyCall(op, "inlined", args, ruleIn(setting{}))
 			}

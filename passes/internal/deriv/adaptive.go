@@ -100,7 +100,7 @@ func along(b *ir.Builder, f mapping, x []*ir.Value, places []int, v []*ir.Value)
 func emitAdaptive(b *ir.Builder, x []*ir.Value, f mapping, adjoint func(b *ir.Builder, x, dy, wanted []*ir.Value) []*ir.Value) []*ir.Value {
 	value := b.Block(func(b *ir.Builder) []*ir.Value { return f(b, x) })
 	// The rules are no part of the program, so whatever watches it grow does not see them.
-	detached := &ir.Builder{Context: &ir.Context{Pos: b.Pos}}
+	detached := &ir.Builder{Context: &ir.Context{Pos: b.Pos, Place: b.Place}}
 	back := detached.Body(ir.AdjointParams(ir.Types(x), ir.Types(value.Results)), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		x, _, dy, wanted := ir.SplitAdjoint(params, len(x), len(value.Results))
 		return adjoint(b, x, dy, wanted)
@@ -109,12 +109,11 @@ func emitAdaptive(b *ir.Builder, x []*ir.Value, f mapping, adjoint func(b *ir.Bu
 }
 
 // adaptive solves for the tangents apart from the values, which so stay those of the plain call.
-func (f forward) adaptive(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy []*ir.Value) {
-	y = ir.Copy(b, op, args)
+func (f forward) adaptive(b *ir.Builder, op *ir.Op, args, y, tangents []*ir.Value) []*ir.Value {
 	s, n := newSolve(op, args, y, f.active.Indices(op.Results)), op.Rules.Inputs()
 	moving := slices.DeleteFunc(ir.Range(0, n), func(i int) bool { return tangents[i] == nil })
 	if len(moving) == 0 {
-		return y, nil
+		return nil
 	}
 	function := func(b *ir.Builder, xv []*ir.Value) []*ir.Value {
 		_, dy := along(b, s.function, xv[:n], moving, xv[n:])
@@ -128,8 +127,8 @@ func (f forward) adaptive(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) 
 		byV, byX := along(b, s.adjoint(w, either), xv[:n], moving, xv[n:])
 		return slices.Concat(byX, flow.Pick(byV, moving))
 	}
-	dy = emitAdaptive(b, slices.Concat(s.x, flow.Pick(tangents, moving)), function, adjoint)
-	return y, flow.Spread(len(y), s.outputs, dy)
+	dy := emitAdaptive(b, slices.Concat(s.x, flow.Pick(tangents, moving)), function, adjoint)
+	return flow.Spread(len(y), s.outputs, dy)
 }
 
 // adaptive applies an Adaptive's adjoint. What it gives is discarded if all that it was given is.

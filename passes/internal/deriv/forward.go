@@ -70,37 +70,44 @@ func (f forward) op(b *ir.Builder, op *ir.Op, args, tangents []*ir.Value) (y, dy
 		return f.branch(b, op, args, tangents)
 	case ir.Call:
 		return f.call(b, op, args, tangents)
-	case ir.CustomJVP:
-		checkCaptures(op, f.active)
-		x, captures := op.Split(args)
-		y = ir.Copy(b, op, args)
-		return y, b.Inline(op.Regions[1], x, y, orZeros(b, tangents[:len(x)], x), captures)
-	case ir.Root:
-		y = ir.Copy(b, op, args)
-		return y, []*ir.Value{newRoot(op, y[0], args).forward(b, tangents[1:])}
-	case ir.Adaptive:
-		return f.adaptive(b, op, args, tangents)
-	case ir.Builtin:
-		needFourier(op)
-		return ir.Copy(b, op, args), ir.Copy(b, op, orZeros(b, tangents, args))
-	case ir.AsLinear:
-		return ir.Copy(b, op, args), ir.Copy(b, op, onTangents(b, op, args, tangents))
-	case ir.Missing:
-		return ir.Copy(b, op, args), missing(b, op, slices.Concat(args, tangents), op.Results)
-	case ir.CustomVJP:
-		if !op.Transposable {
-			panic(noRule(op))
-		}
-		return ir.Copy(b, op, args), transposed(b, op, args, tangents)
 	case ir.Callback, ir.Replay:
 		panic(noRule(op))
 	default:
 		y = ir.Copy(b, op, args)
-		if len(given(args, tangents)) == 0 {
-			return y, nil
-		}
-		return y, []*ir.Value{tangentOf(b, op, args, y[0], tangents)}
+		b.Pos = b.Pos.DerivativeOf(op)
+		return y, f.tangents(b, op, args, y, tangents)
 	}
+}
+
+// tangents returns those of y, the results of an op whose value is computed apart from them.
+func (f forward) tangents(b *ir.Builder, op *ir.Op, args, y, tangents []*ir.Value) (dy []*ir.Value) {
+	switch op.Kind {
+	case ir.CustomJVP:
+		checkCaptures(op, f.active)
+		x, captures := op.Split(args)
+		asDerivative(b, func() { dy = b.Inline(op.Regions[1], x, y, orZeros(b, tangents[:len(x)], x), captures) })
+	case ir.Root:
+		dy = []*ir.Value{newRoot(op, y[0], args).forward(b, tangents[1:])}
+	case ir.Adaptive:
+		asDerivative(b, func() { dy = f.adaptive(b, op, args, y, tangents) })
+	case ir.Builtin:
+		needFourier(op)
+		dy = ir.Copy(b, op, orZeros(b, tangents, args))
+	case ir.AsLinear:
+		asDerivative(b, func() { dy = ir.Copy(b, op, onTangents(b, op, args, tangents)) })
+	case ir.Missing:
+		dy = missing(b, op, slices.Concat(args, tangents), op.Results)
+	case ir.CustomVJP:
+		if !op.Transposable {
+			panic(noRule(op))
+		}
+		asPullback(b, op, func() { dy = transposed(b, op, args, tangents) })
+	default:
+		if len(given(args, tangents)) > 0 {
+			dy = []*ir.Value{tangentOf(b, op, args, y[0], tangents)}
+		}
+	}
+	return dy
 }
 
 // tangentOf returns the tangent of y, the result of an array op.

@@ -46,7 +46,7 @@ func (s *sweep) scan(op *ir.Op, attrs ir.Attrs, args, tape []*ir.Value, cts []co
 	}
 	outer := flow.Pick(op.Captured(), r.captured)
 	r.stacks = n == 0 && !slices.ContainsFunc(outer, func(v *ir.Value) bool { return !Stacks(v) })
-	r.attrs.Reverse = !attrs.Reverse && !r.stacks
+	r.attrs.Reverse = !attrs.Reverse && !r.stacks && !attrs.Mapped
 	r.seeds = r.crossing(s.b, cts)
 
 	// A carry needs a mask if one arrives from outside or from a later step. The

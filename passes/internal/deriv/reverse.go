@@ -16,9 +16,12 @@ func VJP(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	wrt := ir.Range(0, len(x))
 	differentiate := func(b *ir.Builder, r *ir.Region) []*ir.Value {
 		y, cts := pullBack(b, r, slices.Concat(x, captures), wrt, seeds)
+		outer := b.Pos
+		b.Pos = outer.DerivativeOf(op)
 		for i, c := range cts {
 			y = append(y, c.realValue(b, x[i].Type))
 		}
+		b.Pos = outer
 		return y
 	}
 	if !r.Contains(func(op *ir.Op) bool { return op.Checkpoint }) || r.Contains(ir.Is(ir.Callback)) {
@@ -175,7 +178,7 @@ func (s *sweep) backward(r *ir.Region, seeds []cotangent) {
 	for _, op := range slices.Backward(r.Ops) {
 		cts := s.get(op.Results)
 		if slices.ContainsFunc(cts, func(c cotangent) bool { return !c.absent() }) {
-			s.b.Pos = op.Pos
+			s.b.Pos = s.b.PlaceOf(op).DerivativeOf(op)
 			s.op(op, s.primal.Get(op.Args), cts)
 		}
 	}
@@ -211,15 +214,15 @@ func (s *sweep) op(op *ir.Op, args []*ir.Value, cts []cotangent) {
 	case ir.Call:
 		s.callBackward(op, args, cts)
 	case ir.CustomJVP:
-		s.custom(op, args, cts)
+		asDerivative(s.b, func() { s.custom(op, args, cts) })
 	case ir.CustomVJP:
-		s.customReverse(op, args, cts)
+		asPullback(s.b, op, func() { s.customReverse(op, args, cts) })
 	case ir.Root:
 		for i, c := range newRoot(op, s.primal[op.Results[0]], args).backward(s.b, s.active, cts[0]) {
 			s.add(op.Args[1+i], c)
 		}
 	case ir.Adaptive:
-		s.adaptive(op, args, cts)
+		asDerivative(s.b, func() { s.adaptive(op, args, cts) })
 	case ir.Builtin:
 		s.fourier(op, cts)
 	case ir.Missing:

@@ -51,7 +51,12 @@ func (r root) backward(b *ir.Builder, active flow.Set, c cotangent) []cotangent 
 }
 
 // solve returns the v for which J v = rhs, with J transposed if asked.
-func (r root) solve(b *ir.Builder, rhs *ir.Value, transposed bool) *ir.Value {
+func (r root) solve(b *ir.Builder, rhs *ir.Value, transposed bool) (v *ir.Value) {
+	asDerivative(b, func() { v = r.linearRoot(b, rhs, transposed) })
+	return v
+}
+
+func (r root) linearRoot(b *ir.Builder, rhs *ir.Value, transposed bool) *ir.Value {
 	t := r.x.Type
 	residual := b.Body([]ir.Type{t}, func(b *ir.Builder, v []*ir.Value) []*ir.Value {
 		return []*ir.Value{b.Apply(ir.Sub, r.times(b, v[0], transposed), rhs)}

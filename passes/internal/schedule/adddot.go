@@ -35,6 +35,7 @@ func (a adder) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	}
 	for i, sum := range op.Args {
 		if term := op.Args[1-i]; term.From(ir.Dot) != nil && a.uses[term] == 1 && a.uses[sum] == 1 && a.isStored(sum) {
+			defer b.As(term.Op)() // the product is most of the work
 			return []*ir.Value{multiply(b, args[1-i].Op, args[i])}
 		}
 	}

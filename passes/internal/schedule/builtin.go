@@ -58,7 +58,9 @@ func (d definer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	case op.Kind != ir.Builtin || !d.chosen(op):
 		return b.CopyWith(op, args, d.op)
 	case args[0].Rank() == op.Callee.Body.Params[0].Rank():
-		return b.InlineWith(b.CalleeBody(op), args, d.op)
+		at := b.Pos // the definition has the position of whichever use was traced first
+		b.Placing(func(*ir.Op) ir.Pos { return at }, func() { args = b.InlineWith(b.CalleeBody(op), args, d.op) })
+		return args
 	}
 	return d.each(b, args, func(b *ir.Builder, rows []*ir.Value) []*ir.Value { return d.op(b, op, rows) })
 }

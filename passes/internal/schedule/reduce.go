@@ -68,7 +68,9 @@ func (m mover) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		for i, v := range op.Results {
 			if m[v] != nil {
 				axes := ir.Map(m[v].Axes, func(axis int) int { return axis - lacks })
+				restore := b.As(m[v])
 				results[i] = b.Reduce(m[v].Fn, results[i], slices.DeleteFunc(axes, func(axis int) bool { return axis < 0 }))
+				restore()
 			}
 		}
 		return results

@@ -152,10 +152,12 @@ func (t tiler) emit(g *group, outs []*ir.Value) {
 	}
 	results := b.Emit(attrs, starts, types, b.Body(ir.Types(starts), func(b *ir.Builder, sofar []*ir.Value) []*ir.Value {
 		t.b = b
+		defer b.As(g.ops[0])()
 		return (&tile{t, g, ir.Name(attrs.Names[0]), ir.Name(attrs.Names[1]), ir.Env{}}).body(sums, sofar, joined)
 	}))
 	for i, v := range sums {
 		fn, _ := g.combiner(v)
+		b.Pos = v.Op.Pos
 		t.env[v] = b.Convert(b.Reduce(fn, results[i], []int{0}), v.DType)
 	}
 	for i, v := range joined {
@@ -182,6 +184,7 @@ func (t *tile) body(sums, sofar, joined []*ir.Value) []*ir.Value {
 	}
 	for i, v := range sums {
 		if fn, dtype := t.combiner(v); v.Op.Kind != ir.Scatter {
+			t.b.Pos = v.Op.Pos
 			t.made[v] = t.b.Apply(fn, sofar[i], t.b.Convert(t.made[v], dtype))
 		}
 	}

@@ -40,7 +40,19 @@ func Rebuild(f *ir.Func, build func(b *ir.Builder, params []*ir.Value) []*ir.Val
 	})
 }
 
-type simplifier struct{ seen map[key][]*ir.Op }
+// WithinLines only shares the equal ops of each position, and drops what is unused. So each op that is left is one that its line wrote.
+func WithinLines(f *ir.Func) *ir.Func {
+	s := simplifier{seen: map[key][]*ir.Op{}, withinLines: true}
+	return Prune(f.Rebuild(func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+		b.Rewrite = s.share
+		return b.Inline(f.Body, params)
+	}))
+}
+
+type simplifier struct {
+	seen        map[key][]*ir.Op
+	withinLines bool
+}
 
 // A key narrows down the ops that may be equal.
 type key struct {
@@ -62,7 +74,11 @@ func (s *simplifier) emit(b *ir.Builder, op *ir.Op) []*ir.Value {
 			return []*ir.Value{v}
 		}
 	}
-	b = hoist(b, op)
+	return s.share(hoist(b, op), op)
+}
+
+// share appends op, unless its region has one that gives the same results.
+func (s *simplifier) share(b *ir.Builder, op *ir.Op) []*ir.Value {
 	if op.Contains(ir.Is(ir.Callback, ir.Record)) {
 		return b.Append(op)
 	}
@@ -72,7 +88,10 @@ func (s *simplifier) emit(b *ir.Builder, op *ir.Op) []*ir.Value {
 		k.data = 31*k.data + x
 	}
 	for _, old := range s.seen[k] {
-		if same(old, op) {
+		if (!s.withinLines || old.Pos.Value() == op.Pos.Value()) && same(old, op) {
+			if old.Pos.Derivative && !op.Pos.Derivative { // the program needs it with or without the derivative
+				old.Pos = op.Pos
+			}
 			return slices.Clone(old.Results)
 		}
 	}
@@ -86,7 +105,7 @@ func same(a, b *ir.Op) bool {
 	return slices.Equal(a.Args, b.Args) && slices.EqualFunc(a.Results, b.Results, func(x, y *ir.Value) bool { return x.Equal(y.Type) }) &&
 		slices.Equal(a.Axes, b.Axes) && a.Sizes.Equal(b.Sizes) && slices.Equal(a.Names, b.Names) && slices.Equal(a.Data, b.Data) &&
 		a.Carries == b.Carries && (a.Index == b.Index || a.Kind == ir.Assert) && a.Reverse == b.Reverse && a.Ends == b.Ends &&
-		a.Checkpoint == b.Checkpoint && a.Blocks == b.Blocks && a.Unfilled == b.Unfilled && a.Rules == b.Rules &&
+		a.Checkpoint == b.Checkpoint && a.Blocks == b.Blocks && a.Mapped == b.Mapped && a.Unfilled == b.Unfilled && a.Rules == b.Rules &&
 		a.Transposable == b.Transposable && a.Refusal == b.Refusal &&
 		a.Routine == b.Routine && a.Shortcut == b.Shortcut && a.Usage == b.Usage && (a.Callee == nil || a.Callee.Digest() == b.Callee.Digest()) &&
 		slices.EqualFunc(a.Regions, b.Regions, sameRegion)

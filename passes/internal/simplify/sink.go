@@ -37,6 +37,7 @@ func Sink(f *ir.Func) *ir.Func {
 		}
 		k := copyIn{b.Region, v}
 		if copies[k] == nil {
+			defer b.As(v.Op)()
 			copies[k] = ir.Copy(b, v.Op, localAll(b, v.Op.Args))[0]
 		}
 		return copies[k]
