@@ -20,13 +20,13 @@ func Describe(e *export.Export) *native.Program {
 	}
 	d.Params, d.Results = d.arrays(e.Params...), d.arrays(e.Results...)
 	for _, r := range e.Requires {
-		d.Requires = append(d.Requires, native.Requirement{Size: int(d.size(r.Size)), Message: fmt.Sprint(r.Pos, ": ", r.Message)})
+		d.Requires = append(d.Requires, native.Requirement{Size: int(d.size(r.Size)), Message: fmt.Sprint(r.Pos, ": ", r.Message, r.Pos.Chain())})
 	}
 	for _, c := range e.Callbacks {
 		d.Callbacks = append(d.Callbacks, native.Callback{Name: c.Name, In: d.arrays(c.In), Out: d.arrays(c.Out)})
 	}
 	for _, f := range e.Failures {
-		d.Failures = append(d.Failures, native.Failure{Message: fmt.Sprint(f.Pos, ": ", f.Message), Values: f.Values})
+		d.Failures = append(d.Failures, native.Failure{Message: fmt.Sprint(f.Pos, ": ", f.Message, f.Pos.Chain()), Values: f.Values})
 	}
 	return d.Program
 }

@@ -24,6 +24,9 @@ func (e *Error) Error() string {
 	return s.String() + e.Pos.Chain()
 }
 
+// AsWarning returns e's text for a fault that does not stop the build.
+func (e *Error) AsWarning() string { return (&Error{e.Pos, "warning: " + e.Message, e.Remedy}).Error() }
+
 // NoRule returns what a pass panics with when it has no rule for a kind of op. That is a fault in aotc.
 func NoRule(rule string, k Kind) error {
 	return fmt.Errorf("the op %s has no %s; see \"A new kind of op\" in docs/architecture.md", k, rule)

@@ -68,9 +68,12 @@ func (p Pos) GivenTo(name string, caller Pos) Pos {
 	return p.linked(link{p.Func(), name, caller.Value()})
 }
 
+// Caller returns the call that led to p, or the zero Pos if none is known.
+func (p Pos) Caller() Pos { return p.link().caller }
+
 // Callers returns the calls that led to p, innermost first. Each has the rest as its own chain.
 func (p Pos) Callers() (callers []Pos) {
-	for p = p.link().caller; p.File != ""; p = p.link().caller {
+	for p = p.Caller(); p.File != ""; p = p.Caller() {
 		callers = append(callers, p)
 	}
 	return callers
@@ -110,7 +113,7 @@ func (p Pos) Chain() string {
 	frames := append([]Pos{p}, p.Callers()...)
 	lines := Map(frames[:len(frames)-1], func(p Pos) string { return "\n\t" + p.link().String() })
 	if hidden := len(lines) - innermost - outermost; hidden > 1 {
-		lines = slices.Replace(lines, innermost, innermost+hidden, fmt.Sprintf("\n\t... %d more calls ...", hidden))
+		lines = slices.Replace(lines, innermost, innermost+hidden, "\n\t... more calls ...")
 	}
 	return strings.Join(lines, "")
 }

@@ -161,7 +161,7 @@ func (p *printer) op(op *Op) []string {
 // place returns the number of a position in the table, which starts from 1. Its callers come before it.
 func (p *printer) place(pos Pos) int {
 	if pos.File != "" && p.places[pos] == 0 {
-		caller := p.place(pos.link().caller)
+		caller := p.place(pos.Caller())
 		p.places[pos] = len(p.places) + 1
 		f := pos.frame()
 		fmt.Fprintf(&p.table, placeLine, p.places[pos], f.Line, f.File, f.Func, f.Derivative, f.GivenTo, caller)

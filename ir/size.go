@@ -355,7 +355,7 @@ func (s Size) String() string {
 		}
 		factors := Map(t.Atoms, func(a *Atom) string { return a.text })
 		if c := max(t.Coef, -t.Coef); c != 1 || len(factors) == 0 {
-			factors = slices.Insert(factors, 0, strconv.FormatInt(c, 10))
+			factors = slices.Insert(factors, 0, strconv.FormatUint(uint64(c), 10)) // unsigned for the least int64, which has no opposite
 		}
 		text.WriteString(strings.Join(factors, "*"))
 	}

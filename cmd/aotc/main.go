@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -33,22 +32,13 @@ func run() int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, relative(err.Error()))
+	fmt.Fprintln(os.Stderr, command.Relative(err.Error()))
 	// The library's only error with a status of its own is for help on an unknown command.
 	if _, unknown := err.(cli.ExitCoder); unknown && !errors.As(err, new(*exec.ExitError)) || errors.As(err, new(command.UsageError)) { //nolint:errorlint // it is not wrapped
 		fmt.Fprintln(os.Stderr, "run 'aotc help' for usage")
 		return 2
 	}
 	return 1
-}
-
-// relative shortens the paths that start lines of a message and are under the current folder.
-func relative(message string) string {
-	dir, err := os.Getwd()
-	if err != nil {
-		return message
-	}
-	return strings.ReplaceAll("\n"+message, "\n"+dir+string(filepath.Separator), "\n")[1:]
 }
 
 func usageError(_ *cli.Context, err error, _ bool) error { return command.UsageError(err.Error()) }

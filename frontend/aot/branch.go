@@ -15,7 +15,7 @@ func Switch[Y any](i Array, cases ...func() Y) Y {
 		fail("give at least one", "there are no cases")
 	}
 	i = i.needScalar(ir.Ints, "the index").As(I64)
-	i.g.checkIndex(i, len(cases), "Switch has no case {0}; it has {1}, counted from 0")
+	i.g.checkIndex(i, len(cases), indexUse{message: "Switch has no case {0}; it has {1}, counted from 0"})
 	return choose(i, cases...)
 }
 

@@ -45,7 +45,7 @@ func (g *Graph) define(params []ir.Type, sizes []string, body func(params []Arra
 	defer func() {
 		*g.export, g.failures, g.limits, g.used, g.b.Large = e, failures, limits, used, large
 	}()
-	g.failures, g.limits = map[export.Failure]int{}, export.Limits{}
+	g.failures, g.limits = map[checkKey]int{}, export.Limits{}
 	g.b.Large = (*ir.Builder).SpellOut // it could not capture one
 	g.atOneLine(func() { definition = g.builder().Define(g.function(params, body).region, sizes...) })
 	return definition

@@ -32,6 +32,7 @@ func (f function) shared(args []Array) []Array {
 	sizes := callee.OwnSizes()
 	if known := g.callees[callee.Digest()]; known != nil {
 		callee = known
+		standFor(opsUnder(known.Body, false), opsUnder(f.region, false))
 	} else {
 		g.callees[callee.Digest()] = callee
 		f.region.Walk(func(op *ir.Op) { g.used.add(op, 1) })

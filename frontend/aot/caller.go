@@ -68,7 +68,7 @@ const (
 	goFrame role = iota
 	userFrame
 	libraryFrame
-	bodyFrame  // Graph.within, whose own callers the Graph has noted
+	bodyFrame  // Graph.withinCall, whose own callers the Graph has noted
 	traceFrame // nothing beyond it is part of the program
 )
 
@@ -83,7 +83,7 @@ func frameAt(pc uintptr) *frame {
 	switch f, _ := runtime.CallersFrames([]uintptr{pc}).Next(); {
 	case f.Function == module+"frontend/aot.trace":
 		found.role = traceFrame
-	case f.Function == module+"frontend/aot.(*Graph).within":
+	case f.Function == module+"frontend/aot.(*Graph).withinCall":
 		found.role = bodyFrame
 	case inLibrary(f):
 		found.role, found.name = libraryFrame, shortName(f.Function)
@@ -114,7 +114,7 @@ func frames(yield func(*frame) bool) {
 // How many of the user's frames a chain takes from the stack. Reading all of them for each op
 // would make a deep recursion take quadratic time. Checks are fewer, and a fault happens once.
 const (
-	opFrames    = 24
+	opFrames    = 64
 	checkFrames = 2000
 	faultFrames = 100_000
 )
@@ -164,7 +164,7 @@ type callTree struct {
 
 // locate is caller for a trace in progress. It reads the stack only as far as the body being traced.
 func (g *Graph) locate(limit int) *callTree {
-	var room [opFrames]step
+	var room [8]step
 	list, inBody := steps(room[:0], limit, bodyFrame)
 	at := g.calls
 	if inBody {

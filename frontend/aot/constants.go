@@ -37,6 +37,19 @@ func (g *Graph) largeConstant(b *ir.Builder, t ir.Type, blob *ir.Blob) *ir.Value
 	return l.params[key]
 }
 
+// elements returns those of v if it is a large constant, and otherwise nil.
+func (l *largeConstants) elements(v *ir.Value) []ir.Scalar {
+	if v.Owner != l.top.Region {
+		return nil
+	}
+	for key, param := range l.params {
+		if param == v {
+			return v.DType.Decode(l.blobs[key.digest].Bytes)
+		}
+	}
+	return nil
+}
+
 // dropUnusedConstants keeps out of the generated package the large constants that the finished trace never reads.
 func (g *Graph) dropUnusedConstants() {
 	e, body := g.export, g.export.Func.Body

@@ -26,7 +26,7 @@ type Graph struct {
 	oneLine bool
 	// Equal calls share a callee, and equal checks a number, so that the bodies that hold them are equal.
 	callees  map[ir.Digest]*ir.Callee
-	failures map[export.Failure]int
+	failures map[checkKey]int
 
 	definitions map[definitionKey]*ir.Callee
 }
@@ -80,9 +80,14 @@ func (g *Graph) useAll(xs []Array) []*ir.Value { return ir.Map(xs, g.use) }
 
 // within traces a body into the region that b is building.
 func (g *Graph) within(b *ir.Builder, body func() []Array) []*ir.Value {
+	return g.withinCall(g.locate(checkFrames), b, body)
+}
+
+// withinCall is within, given the call that the body belongs to. Its frame marks where the body starts on the stack.
+func (g *Graph) withinCall(at *callTree, b *ir.Builder, body func() []Array) []*ir.Value {
 	g.descend()
 	outer, pos, outerCall := g.b, b.Pos, g.bodyCall
-	g.b, g.bodyCall = b, g.locate(checkFrames)
+	g.b, g.bodyCall = b, at
 	defer func() {
 		g.ended[b.Region] = g.bodyCall.call
 		g.b, b.Pos, g.bodyCall = outer, pos, outerCall
@@ -99,16 +104,6 @@ func (g *Graph) body(params []ir.Type, body func(params []Array) []Array) *ir.Re
 	return g.builder().Body(params, func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		return g.within(b, func() []Array { return body(g.wrapAll(params)) })
 	})
-}
-
-// check makes the call fail unless ok is true. The message holds {0}, {1} and so on for the values.
-func (g *Graph) check(ok Array, message string, values ...Array) {
-	b, e := g.builder(), g.export
-	failure := export.Failure{Pos: b.Pos.Alone(), Message: message, Values: len(values)}
-	if _, known := g.failures[failure]; !known {
-		g.failures[failure], e.Failures = len(e.Failures), append(e.Failures, failure)
-	}
-	b.Emit(ir.Attrs{Kind: ir.Assert, Index: g.failures[failure]}, g.useAll(slices.Insert(values, 0, ok)), nil)
 }
 
 // require makes sure that small <= large: now if that can be decided, and otherwise on entry to each call.

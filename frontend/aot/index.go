@@ -1,7 +1,6 @@
 package aot
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -10,7 +9,8 @@ import (
 
 // At takes an integer index, or an array of them, for each of x's leading axes. The
 // indices are broadcast together, and the result has their shape followed by x's
-// other axes. An index out of range, or negative, fails the call.
+// other axes. An index out of range, or negative, fails the call. The last is x.Dim(0).Sub(1).
+// A constant index that is certain to fail is a build error, or a warning in a branch or loop.
 func (x Array) At(index ...Operand) Array {
 	if len(index) == 0 {
 		return x
@@ -45,7 +45,7 @@ func (x Array) TakeAlong(axis int, index Array) Array {
 		fail("add axes with Unsqueeze", "the indices %s must have as many axes as %s", index, x)
 	}
 	index = g.index(index).stretch(x.typ().Shape.With(axis, index.typ().Shape[axis]))
-	g.checkIndex(index, x.Dim(axis), outOfRange(axis))
+	g.checkIndex(index, x.Dim(axis), alongAxis(axis))
 	return x.along(axis, index)
 }
 
@@ -61,12 +61,8 @@ func (x Array) along(axis int, index Array) Array {
 func (x Array) OneHot(t DType, n Size) Array {
 	g := x.Graph()
 	index := g.integer(x)
-	g.checkIndex(index, n, "OneHot: the class {0} is out of range for {1} classes")
+	g.checkIndex(index, n, indexUse{message: "OneHot: the class {0} is out of range for {1} classes"})
 	return index.Unsqueeze(-1).Eq(g.Iota(I64, n)).As(t)
-}
-
-func outOfRange(axis int) string {
-	return fmt.Sprintf("index {0} is out of range for axis %d, of size {1}", axis)
 }
 
 // Set returns x with the elements that At would give replaced by v. v is broadcast
@@ -118,7 +114,7 @@ func (x Array) indices(index []Operand) []*ir.Value {
 	g, arrays := x.Graph(), make([]Array, len(index))
 	for axis, i := range index {
 		arrays[axis] = g.index(i)
-		g.checkIndex(arrays[axis], x.Dim(axis), outOfRange(axis))
+		g.checkIndex(arrays[axis], x.Dim(axis), alongAxis(axis))
 	}
 	return g.useAll(broadcast(arrays...))
 }
@@ -141,10 +137,10 @@ func (g *Graph) integer(i Operand) Array {
 }
 
 // checkIndex fails the call unless 0 <= i < n throughout.
-func (g *Graph) checkIndex(i Array, n Size, message string) {
+func (g *Graph) checkIndex(i Array, n Size, use indexUse) {
 	if c, known := i.v.Uniform(); known && c < math.MaxInt32 && ir.Int(int64(c)+1).AtMost(g.size(n)) {
 		return
 	}
 	low, high, size := i.Min(), i.Max(), g.operand(n, ir.I64)
-	g.check(low.Ge(0).And(high.Lt(size)), message, Where(low.Lt(0), low, high), size)
+	g.checkKnowing(g.certainFault(i, g.size(n), use), low.Ge(0).And(high.Lt(size)), use.message, Where(low.Lt(0), low, high), size)
 }

@@ -42,7 +42,7 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 	g.calls = &callTree{next: map[step]*callTree{}}
 	g.bodyCall = g.calls
 	g.definitions = map[definitionKey]*ir.Callee{}
-	g.callees, g.failures = map[ir.Digest]*ir.Callee{}, map[export.Failure]int{}
+	g.callees, g.failures = map[ir.Digest]*ir.Callee{}, map[checkKey]int{}
 	g.large = largeConstants{top: g.b, blobs: map[ir.Digest]*ir.Blob{}, params: map[constantKey]*ir.Value{}}
 	g.b.Pos, g.b.Rewrite, g.b.Large = d.Pos, g.admit, g.largeConstant
 	defer func() {
@@ -76,6 +76,8 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 		eachLeaf(own, "", func(leaf *Array, _ string) { leaves = append(leaves, *leaf) })
 	}
 	e.Func.Body = g.b.Return(g.useAll(leaves)...)
+	g.judgeCertainFaults()
+	g.numberChecks()
 	g.dropUnusedConstants()
 	g.requireBounds()
 	return e, e.Specialize(d.Specialize)

@@ -56,10 +56,10 @@ func (v Value) String() string {
 	return fmt.Sprint(rows)
 }
 
-// Eval is [Run] for a function that should not fail. An error ends the test.
+// Eval is [Run] for a function that should not fail. An error ends the test, and warnings are logged to it.
 func Eval[Y any](t testing.TB, f func(g *aot.Graph) Y) []Value {
 	t.Helper()
-	values, err := Run(f)
+	values, err := run(f, func(warning string) { t.Helper(); t.Logf("%s", warning) })
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -68,10 +68,15 @@ func Eval[Y any](t testing.TB, f func(g *aot.Graph) Y) []Value {
 
 // Run returns the leaves of the tree that f builds. Make its inputs with g.Const.
 // A build error, a failed check or a callback is an error.
-func Run[Y any](f func(g *aot.Graph) Y) ([]Value, error) {
+func Run[Y any](f func(g *aot.Graph) Y) ([]Value, error) { return run(f, func(string) {}) }
+
+func run[Y any](f func(g *aot.Graph) Y, warn func(warning string)) ([]Value, error) {
 	e, err := trace(func(g *aot.Graph) []aot.Array { return leaves(f(g)) })
 	if err != nil {
 		return nil, err
+	}
+	for _, w := range e.Warnings {
+		warn(w.AsWarning())
 	}
 	expanded, err := passes.CPU.Run(e.Func, passes.Simplified)
 	if err != nil {

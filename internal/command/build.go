@@ -19,7 +19,6 @@ import (
 	"github.com/aotc/aotc/internal/build/output"
 	"github.com/aotc/aotc/internal/build/progress"
 	"github.com/aotc/aotc/internal/build/source"
-	"github.com/aotc/aotc/internal/build/tracer"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -32,6 +31,7 @@ type Build struct {
 	Check, JSON, Explain bool
 
 	status *progress.Line
+	warned warned
 }
 
 // BuildTargets returns the values of Build.Targets.
@@ -63,7 +63,7 @@ func (b Build) Run(ctx context.Context) error {
 	if err := b.vet(deps); err != nil {
 		return err
 	}
-	b.status = progress.Start(b.Err)
+	b.status, b.warned = progress.Start(b.Err), warned{}
 	defer b.status.Stop()
 	b.Out, b.Err = b.status.Around(b.Out), b.status.Around(b.Err)
 	b.status.Set("finding exports")
@@ -195,7 +195,7 @@ func (b Build) plan(p *source.Package) (*job, error) {
 // trace finds a job's programs, and each product's recipe.
 func (b Build) trace(ctx context.Context, j *job) error {
 	b.status.Set("tracing " + j.source.ImportPath)
-	exports, err := tracer.Trace(ctx, j.source, j.source.Declarations, b.Err)
+	exports, err := b.traceAndWarn(ctx, j.source, j.source.Declarations, b.warned)
 	if err != nil {
 		return err
 	}

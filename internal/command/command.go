@@ -11,7 +11,6 @@ import (
 	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/internal/build/source"
-	"github.com/aotc/aotc/internal/build/tracer"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 )
@@ -59,6 +58,6 @@ func (s Streams) traceOne(ctx context.Context, pattern, name string) (*source.Pa
 		}
 		chosen = chosen[i : i+1]
 	}
-	exports, err := tracer.Trace(ctx, p, chosen, s.Err)
+	exports, err := s.traceAndWarn(ctx, p, chosen, warned{})
 	return p, exports, err
 }

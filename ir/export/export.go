@@ -105,6 +105,7 @@ type Export struct {
 	Failures        []Failure     // by the Index of their Asserts
 	Requires        []Requirement // to be checked before Func runs
 	Cases           []ir.Case     // that have code of their own; a call takes the first that fits
+	Warnings        []*ir.Error   // one for each line that is likely a mistake
 }
 
 // Callback is a function of the host.

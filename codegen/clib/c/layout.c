@@ -127,7 +127,7 @@ static bool check_arguments(PACKAGE_call *c, void *const *args) {
 			return false;
 	for (int i = 0; i < p->nrequirements; i++)
 		if (c->sizes[p->requirements[i].size] < 0)
-			return say(fail(&c->main), "%s", p->requirements[i].message) || explain(&c->main);
+			return say_unmet(fail(&c->main), p->requirements[i].message);
 	return true;
 }
 

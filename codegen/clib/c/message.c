@@ -55,6 +55,12 @@ static bool explain(struct thread *t) {
 	return i && say(t, ")");
 }
 
+// say_unmet puts the sizes on the first line of a requirement's message, before the calls that led to it.
+static bool say_unmet(struct thread *t, const char *message) {
+	int first = (int)strcspn(message, "\n");
+	return say(t, "%.*s", first, message) || explain(t) || say(t, "%s", message + first);
+}
+
 static bool overflow(struct thread *t) { return say(fail(t), "a size overflows") || explain(t); }
 
 static bool say_shape(struct thread *t, const struct array *a, const int64_t *shape) {

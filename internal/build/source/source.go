@@ -20,7 +20,7 @@ import (
 // Package is a package that has exports.
 type Package struct {
 	Name, ImportPath, Dir string
-	ModuleDir             string
+	Module, ModuleDir     string // its module's path and folder
 	Declarations          []export.Declaration
 	// Docs holds the doc comments of functions, types, and fields (as Type.Field).
 	Docs map[string]string
@@ -31,9 +31,9 @@ type listed struct {
 	Name, ImportPath, Dir string
 	GoFiles, CgoFiles     []string
 	Module                *struct {
-		Dir     string
-		Main    bool
-		Replace *struct{ Version string }
+		Path, Dir string
+		Main      bool
+		Replace   *struct{ Version string }
 	}
 	Error *struct{ Pos, Err string }
 }
@@ -154,6 +154,6 @@ func load(l listed, o overlay) (*Package, error) {
 	case !l.Module.Main && (l.Module.Replace == nil || l.Module.Replace.Version != ""):
 		return nil, fmt.Errorf("%s is in the module cache, where it cannot be traced\n\tcall its functions from exports in a package of your own", l.ImportPath)
 	}
-	p.ModuleDir = l.Module.Dir
+	p.Module, p.ModuleDir = l.Module.Path, l.Module.Dir
 	return p, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,11 +16,12 @@ import (
 )
 
 var (
-	crashLine   = regexp.MustCompile(`(?m)^(panic|fatal error): (.*)$`)
-	frameLines  = regexp.MustCompile(`(?m)^(.*)\n\t(.+\.go):(\d+)`)
-	mainStack   = regexp.MustCompile(`(?m)^goroutine 1 .*\n(.+\n)*`)
-	compileLine = regexp.MustCompile(`(?m)^(\S.*?\.go)(:\d+:\d+: )`)
-	packageLine = regexp.MustCompile(`(?m)^# .*\n`)
+	crashLine    = regexp.MustCompile(`(?m)^(panic|fatal error): (.*)$`)
+	frameLines   = regexp.MustCompile(`(?m)^(.*)\n\t(.+\.go):(\d+)`)
+	runningStack = regexp.MustCompile(`(?m)^goroutine \d+ .*\[running.*\n(.+\n)*`)
+	mainStack    = regexp.MustCompile(`(?m)^goroutine 1 .*\n(.+\n)*`)
+	compileLine  = regexp.MustCompile(`(?m)^(\S.*?\.go)(:\d+:\d+: )`)
+	packageLine  = regexp.MustCompile(`(?m)^# .*\n`)
 )
 
 // explainFailure turns what a tracer printed as it failed into an error. It may have
@@ -30,7 +32,7 @@ func explainFailure(p *source.Package, stderr string) error {
 		if crash[2] == "stack overflow" {
 			err.Remedy = "recursion is unrolled at build time, so it must end whatever the arrays hold; otherwise use aot.While"
 		}
-		if frames := userFrames(p, stderr); len(frames) > 0 {
+		if frames := userFrames(p, cmp.Or(runningStack.FindString(stderr), stderr)); len(frames) > 0 {
 			err.Pos = frames[0].pos
 		}
 		return err
@@ -53,7 +55,7 @@ type frame struct {
 	pos  ir.Pos
 }
 
-// userFrames returns the frames of a stack trace that are in the user's module, innermost first.
+// userFrames returns the frames of a stack trace that are in the user's module, innermost first. Each has the rest as its chain.
 func userFrames(p *source.Package, stack string) (frames []frame) {
 	under := func(file, dir string) bool { return strings.HasPrefix(file, filepath.ToSlash(dir)+"/") }
 	for _, match := range frameLines.FindAllStringSubmatch(stack, -1) {
@@ -61,6 +63,12 @@ func userFrames(p *source.Package, stack string) (frames []frame) {
 			line, _ := strconv.Atoi(match[3])
 			frames = append(frames, frame{match[1], ir.Pos{File: file, Line: line}})
 		}
+	}
+	var caller ir.Pos
+	for i, f := range slices.Backward(frames) {
+		function := f.call[:max(strings.LastIndex(f.call, "("), 0)] // the arguments follow it
+		caller = f.pos.InFunc(function).CalledFrom(caller)
+		frames[i].pos = caller
 	}
 	return frames
 }

@@ -82,9 +82,7 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 	stderr := &tail{rest: log}
 	runErr := process{
 		dir: p.Dir, work: work, limit: c.Limits.TraceTime, stdout: log, stderr: stderr,
-		// Without -trimpath, positions are real paths. The package is compiled again after each edit, and
-		// inlining the generic functions that it uses would take a third of that time.
-		build: []string{"-trimpath=false", "-gcflags=" + p.ImportPath + "=-l -dwarf=false", "-overlay", overlay, "./" + mainFolder},
+		build: append(p.BuildFlags(), "-overlay", overlay, "./"+mainFolder),
 		args:  []string{in("request.json"), in("response.json")},
 	}.run(ctx)
 	response, readErr := os.ReadFile(in("response.json"))

@@ -32,7 +32,7 @@ func Interpret(ctx context.Context, m *interp.Machine, e *export.Export, f *ir.F
 	}
 	for _, r := range e.Requires {
 		if r.Size.Subst(bound).AtMost(ir.Int(-1)) {
-			return nil, fmt.Errorf("%s: %s: %s", e.Name, r.Pos, r.Message)
+			return nil, fmt.Errorf("%s: %w", e.Name, &ir.Error{Pos: r.Pos, Message: r.Message})
 		}
 	}
 	sizes := ir.Map(e.Func.Sizes, func(name string) int {

@@ -252,7 +252,7 @@ func (p *Program) Try(args ...any) ([]interp.Array, error) {
 	want, wantErr := p.Interpret(passes.Expanded, args...)
 	agree := func(how string, got []interp.Array, err error, tolerance func(ir.DType) float64) {
 		p.t.Helper()
-		if (err == nil) != (wantErr == nil) || err != nil && !strings.HasPrefix(err.Error(), wantErr.Error()) {
+		if (err == nil) != (wantErr == nil) || err != nil && !sameFailure(err, wantErr) {
 			p.t.Fatalf("%s gave the error %v, but the interpreter gave %v", how, err, wantErr)
 		}
 		for i := range got {
@@ -284,6 +284,13 @@ func (p *Program) Try(args ...any) ([]interp.Array, error) {
 		agree(string(platform), elsewhere, err, tolerance)
 	}
 	return got, err
+}
+
+// sameFailure allows compiled code to add the sizes of the call to the first line.
+func sameFailure(got, want error) bool {
+	gotLine, gotChain, _ := strings.Cut(got.Error(), "\n")
+	wantLine, wantChain, _ := strings.Cut(want.Error(), "\n")
+	return strings.HasPrefix(gotLine, wantLine) && gotChain == wantChain
 }
 
 func exactly(ir.DType) float64 { return 0 }

@@ -41,7 +41,7 @@ func (l *layout) update(p *Program, dims []int) error {
 	}
 	for _, r := range p.Requires {
 		if l.sizes[r.Size] < 0 {
-			return l.explain(p, errors.New(r.Message))
+			return l.unmet(p, r)
 		}
 	}
 	if !l.placeResults(p) {
@@ -144,6 +144,12 @@ func (l *layout) mismatch(p *Program, param Array, dims []int, size int) error {
 		text += fmt.Sprintf(", and %s is %d", s.Text, l.sizes[size])
 	}
 	return l.explain(p, errors.New(text))
+}
+
+// unmet returns the error for a requirement. The sizes belong on its first line, before the calls that led to it.
+func (l *layout) unmet(p *Program, r Requirement) error {
+	first, _, _ := strings.Cut(r.Message, "\n")
+	return fmt.Errorf("%w%s", l.explain(p, errors.New(first)), r.Message[len(first):])
 }
 
 // explain adds to err the sizes of the call and the arguments that they came from.
