@@ -100,6 +100,20 @@ func TestAFailedCallNamesTheCallerThatFailed(t *testing.T) {
 	}
 }
 
+func TestAFailureWithNoHelperIsOneLine(t *testing.T) {
+	p := testkit.Trace(t, "x:f64[n] i:i64[k] j:i64[k]", func(x, i, j array) (_, _, _ array) {
+		get := func(i array) array { return x.At(i) } // get
+		inPlace := aot.Vmap(i, func(i array) array {
+			return x.At(i) // in place
+		})
+		return inPlace, aot.Vmap(i, get), aot.Vmap(j, get) // second use
+	})
+	_, err := p.Interpret(passes.Expanded, vector{1}, []int{1}, []int{0})
+	expectChain(t, err, "<in place>: index 1")
+	_, err = p.Interpret(passes.Expanded, vector{1}, []int{0}, []int{1})
+	expectChain(t, err, "<get>: index 1", "in the function given to Vmap at <second use>")
+}
+
 func pickTwo(v [3]array) array {
 	left := pick(v[0], v[1])          // left
 	return left.Add(pick(v[0], v[2])) // right

@@ -2,6 +2,7 @@ package aot
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
@@ -89,9 +90,23 @@ func (g *Graph) numberChecks() {
 			for _, op := range group {
 				op.Index, failure.Pos = own, failure.Pos.Common(op.Pos)
 			}
+			failure.Pos = forFailedCall(failure.Pos)
 			e.Failures[own] = failure
 		}
 	}
+}
+
+// forFailedCall drops a chain that has no helper in it, only function literals that are written where they are used.
+// The line says all that, and the error stays one line long.
+func forFailedCall(pos ir.Pos) ir.Pos {
+	inner := pos
+	for _, outer := range pos.Callers() {
+		if !strings.HasPrefix(inner.Func(), outer.Func()+".") || inner.File != outer.File || inner.Line < outer.Line {
+			return pos
+		}
+		inner = outer
+	}
+	return pos.Alone()
 }
 
 // maxChains bounds the messages for one line, which a recursion may reach in millions of ways. At this, they come to some 30 kB.

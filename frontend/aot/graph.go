@@ -115,6 +115,6 @@ func (g *Graph) require(small, large ir.Size, what string) {
 	case large.Add(ir.Int(1)).AtMost(small):
 		fail("check the sizes", "%s", message)
 	case !slices.ContainsFunc(g.export.Requires, func(r export.Requirement) bool { return r.Size.Equal(slack) }):
-		g.export.Requires = append(g.export.Requires, export.Requirement{Pos: at.pos, Size: slack, Message: at.prefix() + message})
+		g.export.Requires = append(g.export.Requires, export.Requirement{Pos: forFailedCall(at.pos), Size: slack, Message: at.prefix() + message})
 	}
 }

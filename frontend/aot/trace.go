@@ -132,7 +132,7 @@ func (g *Graph) requireBounds() {
 	e.Func.Requires = ir.Map(e.Requires, func(r export.Requirement) ir.Size { return r.Size })
 	for _, need := range e.Func.Needs() {
 		message := fmt.Sprintf("a %s needs 0 <= %s", need.Op.Kind, need.Size)
-		e.Requires = append(e.Requires, export.Requirement{Pos: need.Op.Pos, Size: need.Size, Message: message})
+		e.Requires = append(e.Requires, export.Requirement{Pos: forFailedCall(need.Op.Pos), Size: need.Size, Message: message})
 		e.Func.Requires = append(e.Func.Requires, need.Size)
 	}
 }
