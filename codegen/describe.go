@@ -11,7 +11,7 @@ import (
 
 // Describe returns the runtime's tables for an export, without its code and its large constants.
 func Describe(e *export.Export) *native.Program {
-	d := describer{&native.Program{Name: e.Name}}
+	d := describer{&native.Program{Name: e.Name, Prints: e.Prints}}
 	params := export.Leaves(e.Params...)
 	for _, name := range e.Func.Sizes {
 		binds := func(leaf export.Tree) int { return slices.IndexFunc(leaf.Type.Shape, ir.Name(name).Equal) }

@@ -60,7 +60,7 @@ const (
 	// Scan runs its region Sizes[0] times, last step first if Reverse. Its first
 	// Carries operands are passed from step to step, and the others give a row to
 	// each step. The region maps (step, carries, rows) to (carries, rows), and the
-	// rows that it gives are stacked. With no carries and no callbacks, steps may
+	// rows that it gives are stacked. With no carries, callbacks or Prints, steps may
 	// run at the same time.
 	//	%3, %4 = scan sizes=[t] carries=1 %0 %1 | %2 : f32 f32[t] {...}
 	Scan
@@ -111,6 +111,9 @@ const (
 	// callback's, and serve only to refuse a derivative through it.
 	//	%2, %3 = replay index=1 %0 %1 : i64 f64
 	Replay
+	// Print writes its operands to standard error, within the text numbered Index.
+	//	print index=1 %0 %1
+	Print
 
 	// StopGradient is its operand, with no derivative.
 	//	%1 = stopgradient %0 : f32

@@ -37,6 +37,8 @@ type Attrs struct {
 	Shortcut bool
 	// Transposable says that this CustomVJP's rule is linear in dy and does not read y, so that forward mode can use its transpose.
 	Transposable bool
+	// Loud says that this JVP or VJP runs the Prints in its region, and those in the rules that it uses. Otherwise it prints nothing.
+	Loud bool
 	// Refusal is the message and, on a second line, the remedy for a Missing, or for forward mode through a CustomVJP.
 	Refusal string
 }
@@ -81,15 +83,15 @@ func (op *Op) Contains(match func(*Op) bool) bool {
 }
 
 // Acts reports whether op itself, leaving aside the ops nested in it, may fail,
-// call back or run for ever. Such an op is kept, and kept in order.
+// call back, print or run for ever. Such an op is kept, and kept in order.
 func (op *Op) Acts() bool {
-	return op.Kind.Has(Acts) && !op.Ends
+	return op.Kind.Has(Acts) && !op.Ends || op.Loud
 }
 
 // IsMap reports whether op is a Scan whose steps do not depend on each other, and so may run at the same time.
-// Callbacks do, since they go in order.
+// Callbacks and Prints do, since they go in order.
 func (op *Op) IsMap() bool {
-	return op.Kind == Scan && op.Carries == 0 && !op.Contains(Is(Callback, Replay, Record))
+	return op.Kind == Scan && op.Carries == 0 && !op.Contains(Is(Callback, Replay, Record, Print))
 }
 
 // IsImported reports whether op is the CustomVJP of a function from JAX. Its own ops are never differentiated, other than along a linear path.

@@ -280,6 +280,8 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Shortcut = true
 	case word == "transposable":
 		op.Transposable = true
+	case word == "loud":
+		op.Loud = true
 	case key == "refusal":
 		op.Refusal = parsed(p, value, url.QueryUnescape)
 	case word == "ends":

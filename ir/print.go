@@ -70,6 +70,7 @@ func (a Attrs) String() string {
 	add(a.Usage, "usage")
 	add(a.Shortcut, "shortcut")
 	add(a.Transposable, "transposable")
+	add(a.Loud, "loud")
 	add(a.Refusal != "", "refusal="+url.QueryEscape(a.Refusal))
 	return strings.Join(words, " ")
 }

@@ -5,7 +5,7 @@ import "slices"
 // Recorded makes r safe to evaluate many times, as derivatives do. If r runs
 // callbacks, Recorded emits one run of it on args that logs their results, and
 // returns a region that replays the log instead, with the arguments to give it:
-// args and then the log's start.
+// args and then the log's start. That one run also makes r's Prints.
 //
 //	y = callback x; z = mul y, w   =>   at = record { callback x }
 //	                                    { at1, y = replay at, x; z = mul y, w }
@@ -23,7 +23,7 @@ func (b *Builder) Recorded(r *Region, args []*Value) (*Region, []*Value) {
 	detached := &Builder{Context: &Context{Pos: b.Pos}, Region: new(Region)}
 	params := detached.Params(Types(args)...)
 	last := len(params) - 1
-	return detached.Return(replayed(detached, r, params[:last], params[last])[1:]...), args
+	return detached.Return(replayed(detached, b.Silenced(r), params[:last], params[last])[1:]...), args
 }
 
 // replayed copies r with callbacks read from the log at cursor. It returns the

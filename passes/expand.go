@@ -28,6 +28,8 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 			return b.CopyWith(op, args, rule)
 		case whole[op]:
 			return batch.Each(b, op, args)
+		case op.Kind != ir.Vmap && !op.Loud && op.Regions[0].HoldsPrint():
+			return silently(b, op, args, expansion)
 		default:
 			return expansion(b, op, args)
 		}
@@ -45,6 +47,12 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 		f = strip(limit.grow(f, rule))
 	}
 	return limit.checkWeight(t.refuseMissing(f), t.simplify)
+}
+
+// silently expands a derivative, and leaves out what its rules would print.
+func silently(b *ir.Builder, op *ir.Op, args []*ir.Value, expansion ir.Rule) []*ir.Value {
+	expanded := b.Block(func(b *ir.Builder) []*ir.Value { return expansion(b, op, args) })
+	return b.InlineWith(expanded, expanded.Close(), ir.Silent)
 }
 
 // refuseMissing fails if the program needs a derivative that it was not given. One that only dead code asks for does no harm.

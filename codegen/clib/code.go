@@ -1,6 +1,7 @@
 package clib
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -36,8 +37,8 @@ func (l *Library) constants() string {
 	var t text
 	t.line("enum { request_pause = %d, request_grow = %d, request_parallel = %d, request_fail = %d, request_too_large = %d };",
 		abi.Pause, abi.Grow, abi.Parallel, abi.Fail, abi.TooLarge)
-	t.line("enum { request_callback = %d, request_record = %d, request_recorded = %d, request_replay = %d, request_forget = %d };",
-		abi.Callback, abi.Record, abi.Recorded, abi.Replay, abi.Forget)
+	t.line("enum { request_callback = %d, request_record = %d, request_recorded = %d, request_replay = %d, request_forget = %d, request_print = %d };",
+		abi.Callback, abi.Record, abi.Recorded, abi.Replay, abi.Forget, abi.Print)
 	t.line("enum { op_bound = %d, op_number = %d, op_add = %d, op_mul = %d, op_min = %d, op_max = %d };",
 		native.Bound, native.Number, native.Add, native.Mul, native.Min, native.Max)
 	t.line("enum { full_tank = %d, export_count = %d, most_stack = %d };", abi.FullTank, len(l.Exports), slices.Max(ir.Map(ir.Range(0, len(l.Exports)), l.stack)))
@@ -60,7 +61,14 @@ func (w *writer) program(number int) {
 		return fmt.Sprintf("%s, %d, %d, %s, serve%d_%d", quote(c.Name), len(c.In), len(c.Out), arrays(slices.Concat(c.In, c.Out)), number, i)
 	}))
 	d.line("\t%s,", table("failure", p.Failures, func(f native.Failure) string { return fmt.Sprint(quote(f.Message), ", ", f.Values) }))
+	d.line("\t%s,", literal("const struct piece *const", ir.Map(p.Prints, pieces)))
 	d.line("\t%s,\n};\n", w.dataFields())
+}
+
+func pieces(line []native.Piece) string {
+	return table("piece", line, func(p native.Piece) string {
+		return fmt.Sprintf("%s, %d, dtype_%s, %d", quoteBytes(p.Text), len(p.Text), cmp.Or(p.DType, "none"), p.Rank)
+	})
 }
 
 func table[T any](tag string, rows []T, fields func(T) string) string {

@@ -115,5 +115,5 @@ func (w *writer) header() string {
 func (l *Library) source(header, definitions string) (string, error) {
 	code, err := l.code()
 	return header + l.constants() + l.embedded("program.h") + code + definitions +
-		l.embedded("state.h", "machine.c", "cgroup.c", "message.c", "memory.c", "layout.c", "callback.c", "parallel.c", "call.c"), err
+		l.embedded("state.h", "machine.c", "cgroup.c", "message.c", "memory.c", "layout.c", "callback.c", "print.c", "parallel.c", "call.c"), err
 }

@@ -34,9 +34,12 @@ func (t *text) comment(indent, doc string) {
 }
 
 // quote returns a string literal. A NUL would end it, so that is spelt out.
-func quote(s string) string {
+func quote(s string) string { return quoteBytes(strings.ReplaceAll(s, "\x00", `\x00`)) }
+
+// quoteBytes returns a string literal that has just the bytes of s.
+func quoteBytes(s string) string {
 	var t text
-	for _, b := range []byte(strings.ReplaceAll(s, "\x00", `\x00`)) {
+	for _, b := range []byte(s) {
 		if b < ' ' || b > '~' || b == '"' || b == '\\' || b == '?' {
 			fmt.Fprintf(&t.Builder, `\%03o`, b)
 		} else {

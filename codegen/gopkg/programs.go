@@ -2,6 +2,7 @@ package gopkg
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/aotc/aotc/codegen"
@@ -27,6 +28,9 @@ func (p *Package) programs(data *codegen.DataFile) []byte {
 	if data != nil {
 		version = "native.Version2"
 		t.line("import _ \"embed\"\n")
+	}
+	if slices.ContainsFunc(p.Exports, func(e *export.Export) bool { return len(e.Prints) > 0 }) {
+		version = "native.Version3"
 	}
 	t.line("// If this does not compile, the aotc module in go.mod is older than the aotc that")
 	t.line("// generated this package. Update it: go get github.com/aotc/aotc@latest\nconst _ = %s\n", version)
@@ -65,7 +69,15 @@ func (p *Package) tables(e *export.Export) string {
 	t.WriteString(field("Failures", "native.Failure", d.Failures, func(f native.Failure) string {
 		return fmt.Sprintf("Message: %q, Values: %d", f.Message, f.Values)
 	}))
+	t.WriteString(field("Prints", "[]native.Piece", d.Prints, func(pieces []native.Piece) string { return commas(ir.Map(pieces, piece)) }))
 	return t.String()
+}
+
+func piece(p native.Piece) string {
+	if p.DType == "" {
+		return fmt.Sprintf("{Text: %q}", p.Text)
+	}
+	return fmt.Sprintf("{Text: %q, DType: %q, Rank: %d}", p.Text, p.DType, p.Rank)
 }
 
 // field returns a field that is a slice of structs, or nothing if it is empty.

@@ -60,7 +60,10 @@ func CustomRoot(x Array, residual func(x Array) Array, solve, solveTransposed fu
 // customRoot is CustomRoot for a separate system at each index of some axes. One that is discarded then has no derivative.
 func customRoot(separate []int, x Array, residual func(x Array) Array, solve, solveTransposed func(x, b Array) Array) Array {
 	g, t, like := x.need(ir.Floats).g, x.typ(), flatten(x)
-	equation := g.body([]ir.Type{t}, func(x []Array) []Array { return like.matching(flatten(residual(x[0])), "x and its residual") })
+	var equation *ir.Region
+	g.silently(func() {
+		equation = g.body([]ir.Type{t}, func(x []Array) []Array { return like.matching(flatten(residual(x[0])), "x and its residual") })
+	})
 	solver := func(solve func(x, b Array) Array) function {
 		return g.function([]ir.Type{t, t}, func(args []Array) []Array {
 			return like.matching(flatten(solve(args[0], args[1])), "x and the solver's result")

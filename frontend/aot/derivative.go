@@ -64,8 +64,9 @@ func JVP[X, Y any](x, dx X, f func(X) Y) (y, dy Y) {
 func VJP[X, Y any](x X, f func(X) Y) (y Y, pullback func(Y) X) {
 	in := flatten(x)
 	traced, out := traceAt(in, f)
+	again := traced.silenced()
 	return unflatten[Y](out, traced.call(in.leaves)), func(dy Y) X {
-		_, dx := traced.vjp(in.leaves, out.matching(flatten(dy), "the result and its cotangent"))
+		_, dx := again.vjp(in.leaves, out.matching(flatten(dy), "the result and its cotangent"))
 		return unflatten[X](in, dx)
 	}
 }
@@ -93,6 +94,7 @@ func (g *Graph) overBasis(t ir.Type, f func([]Array) (_, _ []Array)) Array {
 func Jacobian(x Array, f func(Array) Array) Array {
 	at := []Array{x.need(ir.Floats)}
 	traced, _ := traceAt(flatten(x), func(x Array) Array { return f(x).need(ir.Floats) })
+	traced = traced.printedAt(at)
 	g, in, out := x.g, x.typ(), traced.results()[0]
 	shape := slices.Concat(out.Shape, in.Shape)
 	forward := func() Array {
@@ -115,6 +117,7 @@ func Jacobian(x Array, f func(Array) Array) Array {
 func Hessian(x Array, f func(Array) Array) Array {
 	at := []Array{x.need(ir.Floats)}
 	gradient, _ := traceAt(flatten(x), func(x Array) Array { return Grad(x, f) })
+	gradient = gradient.printedAt(at)
 	rows := x.g.overBasis(x.typ(), func(dx []Array) (_, _ []Array) { return gradient.symmetricProduct(at, dx) })
 	return rows.reshape(slices.Concat(x.typ().Shape, x.typ().Shape))
 }

@@ -45,13 +45,13 @@ func (f function) transform(attrs ir.Attrs, operands []Array, results []ir.Type)
 
 // jvp returns f's results at x, and their tangents.
 func (f function) jvp(x, dx []Array) (y, dy []Array) {
-	out := f.transform(ir.Attrs{Kind: ir.JVP}, slices.Concat(x, dx), slices.Concat(f.results(), f.results()))
+	out := f.transform(ir.Attrs{Kind: ir.JVP, Loud: f.region.HoldsPrint()}, slices.Concat(x, dx), slices.Concat(f.results(), f.results()))
 	return out[:len(out)/2], out[len(out)/2:]
 }
 
 // vjp returns f's results at x, and the cotangents of x for those of its first results.
 func (f function) vjp(x, dy []Array) (y, dx []Array) {
-	out := f.transform(ir.Attrs{Kind: ir.VJP}, slices.Concat(x, dy), slices.Concat(f.results(), f.params()))
+	out := f.transform(ir.Attrs{Kind: ir.VJP, Loud: f.region.HoldsPrint()}, slices.Concat(x, dy), slices.Concat(f.results(), f.params()))
 	return out[:len(out)-len(x)], out[len(out)-len(x):]
 }
 

@@ -24,6 +24,8 @@ type Graph struct {
 	calls, bodyCall *callTree
 	// oneLine is set while a library's own code runs. The builder's Pos then stays as the library leaves it, and faults are put there.
 	oneLine bool
+	// silent is set while a solver traces the user's function again, for the sake of a derivative. A Print then does nothing.
+	silent bool
 	// Equal calls share a callee, and equal checks a number, so that the bodies that hold them are equal.
 	callees  map[ir.Digest]*ir.Callee
 	failures map[checkKey]int

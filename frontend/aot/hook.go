@@ -21,6 +21,7 @@ func init() {
 		Size:        Dim.size,
 		Require:     (*Graph).require,
 		AtOneLine:   (*Graph).atOneLine,
+		Silently:    (*Graph).silently,
 		Release:     (*Graph).release,
 		Values:      (*Graph).useAll,
 		Arrays:      (*Graph).wrapAll,

@@ -91,6 +91,7 @@ func run[Y any](f func(g *aot.Graph) Y, warn func(warning string)) ([]Value, err
 
 func runnerOf(e *export.Export) nans.Runner {
 	return func(ctx context.Context, m *interp.Machine, f *ir.Func) ([]interp.Array, error) {
+		m.Prints = e.Prints
 		m.Host = func(index int, _, _ []interp.Array) error {
 			c := e.Callbacks[index]
 			return &ir.Error{

@@ -23,7 +23,7 @@ func ConjugateGradients(matvec func(x aot.Array) aot.Array, b aot.Array, s CGSet
 	g, t, eps := b.Graph(), b.DType(), common.Epsilon(b)
 	limit := common.Setting(g, aot.I64, s.MaxIter, b.Reshape(-1).Dim(0).Mul(20).Add(100))
 	aim, accepted := common.Setting(g, t, s.Tol, eps).Square(), common.Setting(g, t, s.Tol, math.Sqrt(eps)).Square()
-	return aot.LinearSolve(matvec, b, func(b aot.Array) aot.Array {
+	solve := func(_, b aot.Array) aot.Array {
 		shift := finiteOrZero(exponent(b.Abs().Max()))
 		b = ldexp(b, shift.Neg())
 		size := b.Square().Sum()
@@ -32,7 +32,8 @@ func ConjugateGradients(matvec func(x aot.Array) aot.Array, b aot.Array, s CGSet
 			func(d descent) aot.Array { return d.size.Gt(aim.Mul(size)).And(d.steps.Lt(limit)) },
 			func(d descent) descent { return d.step(matvec) })
 		return aot.Where(last.size.Le(accepted.Mul(size)), ldexp(last.x, shift.Add(exponent(last.gain))), math.NaN())
-	}, nil)
+	}
+	return common.SilentRoot(solve(b, b), func(x aot.Array) aot.Array { return matvec(x).Sub(b) }, solve, nil)
 }
 
 // A descent is the state of conjugate gradients on the matrix times gain.

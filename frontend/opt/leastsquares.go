@@ -40,7 +40,7 @@ func Root[X any](x0 X, s Settings, f func(X) X) Result[X] {
 		return y
 	}
 	last := fit{"Root", s, flat, true}.run(start)
-	x := aot.CustomRoot(last.x, flat,
+	x := common.SilentRoot(last.x, flat,
 		func(x, b aot.Array) aot.Array { return linalg.Solve(aot.Jacobian(x, flat), b) },
 		func(x, b aot.Array) aot.Array { return linalg.Solve(aot.Jacobian(x, flat).Transpose(), b) })
 	return Result[X]{unravel(x), flat(x).Square().Sum(), last.iters, last.status.Eq(Converged), last.status}

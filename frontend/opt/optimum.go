@@ -20,7 +20,7 @@ func (p problem) optimum(at point, solve symmetricSolver) aot.Array {
 	residual := func(x aot.Array) aot.Array {
 		return aot.Where(held, x.Sub(at.x), aot.Grad(x, func(x aot.Array) aot.Array { return p.f(whole(x)) }))
 	}
-	return whole(aot.CustomRoot(at.x, residual, func(x, b aot.Array) aot.Array { return solve(residual, x, b) }, nil))
+	return whole(common.SilentRoot(at.x, residual, func(x, b aot.Array) aot.Array { return solve(residual, x, b) }, nil))
 }
 
 // A symmetricSolver returns the v for which the Jacobian of f at x, which is symmetric, times v is b.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -105,6 +106,8 @@ type Export struct {
 	Failures        []Failure     // by the Index of their Asserts
 	Requires        []Requirement // to be checked before Func runs
 	Cases           []ir.Case     // that have code of their own; a call takes the first that fits
+
+	Prints [][]printout.Piece // by the Index of their ops
 	Warnings        []*ir.Error   // one for each line that is likely a mistake
 }
 

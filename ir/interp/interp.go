@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -32,6 +33,10 @@ func (f *Failure) Error() string {
 type Machine struct {
 	// Host serves callbacks. It fills the elements of out.
 	Host func(index int, in, out []Array) error
+	// Prints holds the text of each Print.
+	Prints [][]printout.Piece
+	// Silent says to print nothing, for a call that has been made before.
+	Silent bool
 	// Work counts the elements computed so far. A Scatter counts only its updates,
 	// as compiled code makes them in place.
 	Work int64
@@ -121,6 +126,9 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return nil, nil
 	case ir.Callback:
 		return m.opaque(op, args, 1, func(args []Array) ([]Array, error) { return m.callback(op, args) })
+	case ir.Print:
+		m.print(op.Index, args)
+		return nil, nil
 	case ir.Record:
 		start := len(m.log)
 		m.recording++

@@ -79,7 +79,7 @@ const (
 	Release // alloc: frees that Alloc, which is the last one not yet freed
 	Poll    // cost: counts work, and pauses when enough has been done
 
-	// The rest are requests to the runtime. N numbers the failure or callback.
+	// The rest are requests to the runtime. N numbers the failure, callback or Print.
 	Fail     // values...: stops the call
 	TooLarge // stops the call because its sizes overflow
 	Callback // pointers to the inputs, then to the outputs
@@ -87,6 +87,7 @@ const (
 	Recorded // ends a Record
 	Replay   // place, pointers to the outputs: reads a callback from the log, and gives the next place
 	Forget   // place: drops the log from there on, unless a Record is under way
+	Print    // for each array, its sizes and then a pointer to it
 
 	numKinds
 )

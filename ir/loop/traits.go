@@ -68,6 +68,7 @@ var kinds = [numKinds]struct {
 	Recorded: {"recorded", 0, Effect | Hosted},
 	Replay:   {"replay", variadic, Effect | Hosted},
 	Forget:   {"forget", 1, Effect | Hosted},
+	Print:    {"print", variadic, Effect | Hosted},
 }
 
 func (k Kind) String() string { return kinds[k].name }

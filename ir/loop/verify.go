@@ -170,6 +170,8 @@ func (in *Instr) wellTyped() bool {
 		return slices.EqualFunc(args, in.Callee.Params, func(t Type, param *Instr) bool { return t == param.Type })
 	case Alloc, Poll, Forget, Fail:
 		return !slices.ContainsFunc(args, func(t Type) bool { return t != index })
+	case Print:
+		return !slices.ContainsFunc(args, func(t Type) bool { return !t.Pointer && t != index })
 	case Prefetch, Release, Callback:
 		return !slices.ContainsFunc(args, func(t Type) bool { return !t.Pointer })
 	default:

@@ -82,6 +82,7 @@ func asWritten(ctx context.Context, e *export.Export, run Runner, results []inte
 		ctx, cancel := context.WithTimeout(ctx, max(leastPatience, patienceRatio*took))
 		defer cancel()
 		m := machineFor(e)
+		m.Silent = true
 		_, _ = run(ctx, m, f) // a run that fails leaves no results for a NaN to reach
 		reached, found := m.FirstNaN(results)
 		if nan, made := errors.AsType[*interp.NaN](found); made && (reached || results == nil && ctx.Err() == nil) {

@@ -37,4 +37,5 @@ const (
 	Recorded        // ends a Record
 	Replay          // callback, place, addresses of outputs...: replies with the next place
 	Forget          // place: drops the log from there on, unless a Record is under way
+	Print           // line, then the shape and the address of each array...
 )

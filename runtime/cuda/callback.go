@@ -23,9 +23,6 @@ func (c *Call) callback(ctx context.Context, host func(int) error, step *plan.St
 		c.request[0] = abi.Replay
 		c.request, in, args = append(c.request, c.registers[args[0]]), nil, args[1:]
 	}
-	for len(c.staged) < len(args) {
-		c.staged = append(c.staged, nil)
-	}
 	for i, a := range in {
 		if err := c.read(ctx, c.registers[args[i]], c.stage(i, a)); err != nil {
 			return err
@@ -49,8 +46,13 @@ func (c *Call) callback(ctx context.Context, host func(int) error, step *plan.St
 }
 
 // stage returns the host's memory for a callback's array number i.
-func (c *Call) stage(i int, a native.Array) []byte {
-	bytes := int(c.state.Bytes(a))
+func (c *Call) stage(i int, a native.Array) []byte { return c.stageBytes(i, int(c.state.Bytes(a))) }
+
+// stageBytes returns the host's memory for a request's array number i.
+func (c *Call) stageBytes(i, bytes int) []byte {
+	for len(c.staged) <= i {
+		c.staged = append(c.staged, nil)
+	}
 	words := (bytes + 7) / 8
 	c.staged[i] = slices.Grow(c.staged[i][:0], words)[:words]
 	return bytesOf(c.staged[i])[:bytes]

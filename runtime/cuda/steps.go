@@ -16,7 +16,7 @@ type machine struct {
 	privateBytes     []int64  // what a warp of each kernel is given
 
 	params, request []uint64
-	staged          [][]uint64 // the host's copies of a callback's arrays
+	staged          [][]uint64 // the host's copies of a callback's or a Print's arrays
 }
 
 func newMachine(p *plan.Plan) machine {
@@ -70,6 +70,8 @@ func (c *Call) execute(ctx context.Context, host func(int) error) (err error) {
 		case plan.Replay:
 			err = c.callback(ctx, nil, step)
 			r[step.To] = c.request[0]
+		case plan.Print:
+			err = c.print(ctx, step)
 		case plan.Record:
 			err = c.serve(abi.Record, 0)
 			r[step.To] = c.request[0]

@@ -9,20 +9,24 @@ import (
 	"github.com/aotc/aotc/runtime/native"
 )
 
+// twoKindsOfScratch takes one kind for n and another for the steps. Its result grows with n.
+func twoKindsOfScratch(n aot.Dim, steps, x aot.Array) (slope, ramp aot.Array) {
+	slope = aot.Grad(x, func(x aot.Array) aot.Array {
+		return aot.For(steps, x, func(_, x aot.Array) aot.Array { return x.Sin() })
+	})
+	return slope, x.Graph().Full(aot.F64, x, n).CumSum(0).CumSum(0)
+}
+
 // limited returns calls of one Call, whose limit has room for a large n or for many steps, but not for both.
-// Those take scratch memory of two kinds, and the result grows with n.
 func limited(t *testing.T, host func() error) func(n, steps int) error {
 	p := testkit.Trace(t, "n steps:i64 x:f64", func(n aot.Dim, steps, x aot.Array) (slope, ramp aot.Array) {
 		if host != nil {
 			aot.Callback("Note", x, aot.None{})
 		}
-		slope = aot.Grad(x, func(x aot.Array) aot.Array {
-			return aot.For(steps, x, func(_, x aot.Array) aot.Array { return x.Sin() })
-		})
-		return slope, x.Graph().Full(aot.F64, x, n).CumSum(0).CumSum(0)
+		return twoKindsOfScratch(n, steps, x)
 	})
 	call := p.Fresh(0)
-	call.Program.MemoryLimit = 1 << 20
+	call.Program.MemoryLimit = scratchLimit
 	return func(n, steps int) error {
 		results, err := call.Run(t.Context(), func(int, []testkit.Value, []testkit.Value) error { return host() },
 			testkit.Arrays(p.Export, []any{n, steps, 0}))
@@ -33,7 +37,7 @@ func limited(t *testing.T, host func() error) func(n, steps int) error {
 	}
 }
 
-const largeN, manySteps = 30_000, 100_000
+const largeN, manySteps, scratchLimit = 30_000, 100_000, 1 << 20
 
 func TestMemoryKeptFromEarlierCallsDoesNotFailALaterOne(t *testing.T) {
 	run := limited(t, nil)

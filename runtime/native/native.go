@@ -6,6 +6,7 @@
 package native
 
 import (
+	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/runtime/internal/engine"
 	"github.com/aotc/aotc/runtime/tensor"
 )
@@ -17,6 +18,9 @@ const Version1 = true
 
 // Version2 is [Version1] for the second format, which adds [Data]. Only a package that has large constants needs it.
 const Version2 = true
+
+// Version3 is [Version1] for the third format, which adds [Piece]. Only a package that prints needs it.
+const Version3 = true
 
 // ErrMemoryLimit is wrapped by the error of a call that needs more memory than its limit.
 var ErrMemoryLimit = engine.ErrMemoryLimit
@@ -37,6 +41,8 @@ type (
 	Callback = engine.Callback
 	// Failure is the message for a check that the code makes.
 	Failure = engine.Failure
+	// Piece is a part of what an aot.Print writes: some text and then, if it has a DType, an array.
+	Piece = printout.Piece
 	// Data is the file that holds the large constants of a generated package.
 	Data = engine.Data
 	// Func is an entry point or a task as plain Go.

@@ -1,7 +1,7 @@
 // The functions of api.h, and the course of a run.
 
 // answer reports whether the code that made a request may go on. Only the main thread
-// asks for loops, callbacks and the log.
+// asks for loops, callbacks, Prints and the log.
 static bool answer(struct thread *t, uint64_t *request) {
 	PACKAGE_call *c = t->call;
 	switch (request[0]) {
@@ -15,6 +15,8 @@ static bool answer(struct thread *t, uint64_t *request) {
 		return say_failure(fail(t), &c->program->failures[request[1]], request + 2);
 	case request_callback:
 		return proceed(t) && call_host(c, request[1], request + 2);
+	case request_print:
+		return print(c, request[1], request + 2) && proceed(t);
 	case request_record:
 		c->recording++;
 		request[0] = (uint64_t)c->logged;
@@ -58,7 +60,7 @@ static bool compute(PACKAGE_call *c, void *const *args, void *const *results) {
 	uint64_t *addresses = put_arguments(c, args, words);
 	if (!(c->binding ? c->binding->place : place_results)(c, addresses) || !proceed(&c->main))
 		return false;
-	c->logged = c->recording = 0;
+	c->logged = c->prints_reached = c->recording = 0;
 	c->host_mode = swap_mode(standard_mode);
 	bool ended = execute(&c->main, (compiled *)(uintptr_t)p->entries[c->variant], words, 0);
 	swap_mode(c->host_mode);
@@ -74,6 +76,7 @@ static bool compute(PACKAGE_call *c, void *const *args, void *const *results) {
 static bool compute_within(PACKAGE_call *c, void *const *args, void *const *results) {
 	bool warm = c->held > 0;
 	c->hosted = c->over = false;
+	c->prints_written = 0;
 	if (compute(c, args, results))
 		return true;
 	if (!c->over)

@@ -37,6 +37,15 @@ struct callback {
 	bool (*serve)(PACKAGE_call *, const void *host);
 };
 
+enum dtype { dtype_none, dtype_bool, dtype_i32, dtype_i64, dtype_u32, dtype_u64, dtype_f32, dtype_f64 };
+
+struct piece {
+	const char *text;
+	int length;
+	enum dtype dtype; // none for the last of a line
+	int rank;
+};
+
 struct program {
 	const char *name;
 	int number;
@@ -47,6 +56,7 @@ struct program {
 	const struct requirement *requirements;
 	const struct callback *callbacks;
 	const struct failure *failures;
+	const struct piece *const *prints;
 	int nconstants;
 	const char *const *constants; // the large ones, which the code takes after its arguments
 };

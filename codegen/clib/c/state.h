@@ -96,6 +96,9 @@ struct PACKAGE_call {
 	bool hosted;        // it has made a callback, and so cannot start again
 	atomic_bool over;   // it has met the memory limit
 
+	// A function that starts again reaches the same Prints, and passes over those that it has written.
+	int64_t prints_reached, prints_written;
+
 	// The callback that is running.
 	const struct callback *callback;
 	const uint64_t *addresses;

@@ -11,7 +11,7 @@ import (
 
 // requests gives package abi's name for each instruction that is a plain request.
 var requests = map[loop.Kind]string{
-	loop.Fail: "Fail", loop.TooLarge: "TooLarge", loop.Callback: "Callback",
+	loop.Fail: "Fail", loop.TooLarge: "TooLarge", loop.Callback: "Callback", loop.Print: "Print",
 	loop.Record: "Record", loop.Recorded: "Recorded", loop.Replay: "Replay", loop.Forget: "Forget",
 }
 
@@ -32,7 +32,7 @@ func (f *function) service(in *loop.Instr, args []expr) {
 		f.parallel(in, args[0], args[1])
 	default:
 		words := []string{"abi." + requests[in.Kind]}
-		if in.Kind == loop.Fail || in.Kind == loop.Callback || in.Kind == loop.Replay {
+		if in.Kind == loop.Fail || in.Kind == loop.Callback || in.Kind == loop.Replay || in.Kind == loop.Print {
 			words = append(words, strconv.FormatInt(in.N, 10))
 		}
 		request := "t.Request(" + strings.Join(append(words, ir.Map(args, expr.String)...), ", ") + ")"

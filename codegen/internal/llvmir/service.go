@@ -26,6 +26,7 @@ var requests = map[loop.Kind]struct {
 	loop.Recorded: {abi.Recorded, false, false},
 	loop.Replay:   {abi.Replay, true, false},
 	loop.Forget:   {abi.Forget, false, false},
+	loop.Print:    {abi.Print, true, false},
 }
 
 // service builds an instruction that may need the runtime.

@@ -18,6 +18,8 @@ type Func struct {
 	params []*ir.Value // those of outer's keys that are parameters
 	ops    []*ir.Op    // what each call runs
 	copy   ir.Rule
+	// loud, if the function has a Print, is the function as it was written. The rest of Func is then without its Prints.
+	loud func(args []aot.Array) []aot.Array
 }
 
 // Lift traces f for arguments of the types of like, and returns it with the values of its parameters.
@@ -26,22 +28,55 @@ type Func struct {
 // reads three elements of a long vector, a derivative then follows three numbers from step to step.
 func Lift(like []aot.Array, f func(args []aot.Array) []aot.Array) (Func, []aot.Array) {
 	g := like[0].Graph()
-	r, captures := common.Tracer.Function(g, ir.Types(common.Tracer.Values(g, like)), f)
+	types := ir.Types(common.Tracer.Values(g, like))
+	r, captures := common.Tracer.Function(g, types, f)
+	var loud func([]aot.Array) []aot.Array
+	if r.HoldsPrint() { // what is only printed must not become a parameter, as derivatives would then follow it
+		loud = inliner(g, r, captures)
+		common.Tracer.Silently(g, func() { r, captures = common.Tracer.Function(g, types, f) })
+		r.Ops = neededOps(r)
+	}
 	if r.Contains(ir.Is(ir.Call)) { // what a callee does with the captures must be seen, to be hoisted
 		r = common.Tracer.Builder(g).Rewritten(r, ir.InlineCalls)
 	}
-	lifted := Func{g: g, region: r, outer: ir.Env{}, copy: ir.Copy}
+	lifted := Func{g: g, region: r, outer: ir.Env{}, copy: ir.Copy, loud: loud}
 	lifted.outer.Set(r.Params[len(like):], common.Tracer.Values(g, captures))
 	lifted.hoist()
 	lifted.choose()
 	return lifted, common.Tracer.Arrays(g, lifted.outer.Get(lifted.params))
 }
 
-// hoist computes all that it can outside.
+// inliner returns the function that copies a closed region, whose last parameters are the captures.
+func inliner(g *aot.Graph, r *ir.Region, captures []aot.Array) func(args []aot.Array) []aot.Array {
+	return func(args []aot.Array) []aot.Array {
+		return common.Tracer.Arrays(g, common.Tracer.Builder(g).Inline(r, common.Tracer.Values(g, slices.Concat(args, captures))))
+	}
+}
+
+// neededOps returns the ops of r that act, or that lead to its results or to such an op.
+func neededOps(r *ir.Region) (ops []*ir.Op) {
+	needed := map[*ir.Op]bool{}
+	for _, v := range r.Results {
+		needed[v.Op] = true
+	}
+	for _, op := range slices.Backward(r.Ops) {
+		if needed[op] || op.Contains((*ir.Op).Acts) {
+			ops = append(ops, op)
+			for _, v := range op.Args {
+				needed[v.Op] = true
+			}
+		}
+	}
+	slices.Reverse(ops)
+	return ops
+}
+
+// hoist computes all that it can outside. A check stays where it is if a Print may come before it.
 func (f *Func) hoist() {
 	b := common.Tracer.Builder(f.g)
 	for _, op := range f.region.Ops {
-		if args := f.outer.Get(op.Args); slices.Contains(args, nil) || op.Contains(ir.Is(ir.Callback, ir.Record, ir.Replay)) {
+		stays := op.Contains(ir.Is(ir.Callback, ir.Record, ir.Replay)) || f.loud != nil && op.Kind == ir.Assert
+		if args := f.outer.Get(op.Args); stays || slices.Contains(args, nil) {
 			f.ops = append(f.ops, op)
 		} else {
 			b.Pos = op.Pos
@@ -83,9 +118,9 @@ func (f Func) Ops() (n int) {
 	return n
 }
 
-// Silent returns f without the callbacks that have no results, which are there only to watch it.
+// Silent returns f without its Prints and the callbacks that have no results, which are there only to watch it.
 func (f Func) Silent() Func {
-	f.copy = silent
+	f.copy, f.loud = silent, nil
 	return f
 }
 
@@ -101,7 +136,11 @@ func silent(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 }
 
 // Call applies f. A step calls it for each stage, and all those share its derivatives, and its code if it is long.
+// Unless f is [Func.Silent], the parameters must be those that Lift gave.
 func (f Func) Call(params []aot.Array, args ...aot.Array) []aot.Array {
+	if f.loud != nil {
+		return aot.Call(args, f.loud)
+	}
 	return aot.Call(args, func(args []aot.Array) []aot.Array {
 		return common.Tracer.Arrays(f.g, f.run(params, args, nil).Get(f.region.Results))
 	})

@@ -63,6 +63,12 @@ func Builtin(routine ir.Routine, signature string, define func(params []aot.Arra
 	return Tracer.Builtin(args[0].Graph(), routine, signature, define, args...)
 }
 
+// SilentRoot is aot.CustomRoot for solvers that run the user's function. They serve only a derivative, so its Prints are left out.
+func SilentRoot(x aot.Array, residual func(x aot.Array) aot.Array, solve, solveTransposed func(x, b aot.Array) aot.Array) (root aot.Array) {
+	Tracer.Silently(x.Graph(), func() { root = aot.CustomRoot(x, residual, solve, solveTransposed) })
+	return root
+}
+
 // Extreme returns the lesser or the greater of two sizes, as pick does.
 func Extreme(g *aot.Graph, pick func(x, y ir.Size) ir.Size, m, n aot.Dim) aot.Dim {
 	return Tracer.Dim(g, pick(Tracer.Size(m), Tracer.Size(n)))

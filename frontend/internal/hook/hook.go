@@ -24,6 +24,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	Require func(g Graph, small, large ir.Size, what string)
 	// AtOneLine traces many ops more quickly. None of the user's code may run meanwhile.
 	AtOneLine func(g Graph, run func())
+	// Silently traces with every Print left out.
+	Silently func(g Graph, trace func())
 	// Release stops counting a region against the trace's limits.
 	Release func(g Graph, r *ir.Region)
 

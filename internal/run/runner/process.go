@@ -111,7 +111,9 @@ func (p *Process) Run(ctx context.Context, host Host, args []interp.Array) ([]in
 	words := slices.Concat(p.Emulator, []string{p.path()})
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	if cmd.Stderr = &stderr; len(p.export.Prints) > 0 {
+		cmd.Stderr = os.Stderr // where every other target prints
+	}
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

@@ -39,6 +39,7 @@ func Interpret(ctx context.Context, m *interp.Machine, e *export.Export, f *ir.F
 		n, _ := bound[name].Static()
 		return int(n)
 	})
+	m.Prints = e.Prints
 	results, err := m.Run(ctx, e.WithConstants(f), sizes, arrays)
 	if failed, ok := errors.AsType[*interp.Failure](err); ok {
 		return nil, fmt.Errorf("%s: %w", e.Name, e.Failures[failed.Index].With(failed.Values))

@@ -23,7 +23,17 @@ func Vmap(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 
 // Each is Vmap that leaves the region as it is, in a loop over the elements.
 func Each(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-	return eachElement(b, op.Sizes[0], op.Regions[0], args)
+	return eachElement(b, op.Sizes[0], printed(b, op.Sizes[0], op.Regions[0], args), args)
+}
+
+// printed emits what r prints for each element in turn, and returns r without that.
+// A region that has callbacks must run in order anyway, and only once, so it stays whole.
+func printed(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) *ir.Region {
+	if !r.Contains((*ir.Op).Prints) || r.Contains(ir.Is(ir.Callback)) {
+		return r
+	}
+	eachElement(b, n, r.PrintingPart(), args)
+	return b.Silenced(r)
 }
 
 func eachElement(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir.Value {
@@ -36,6 +46,7 @@ func mapRegion(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir.V
 	if r.Contains(ir.Is(ir.Callback)) {
 		return eachElement(b, n, r, args)
 	}
+	r = printed(b, n, r, args)
 	m := newMapper(n, r, args)
 	return m.widenAll(b, b.InlineWith(r, args, m.op), r.Results)
 }

@@ -27,6 +27,7 @@ func VJP(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	if !r.Contains(func(op *ir.Op) bool { return op.Checkpoint }) || r.Contains(ir.Is(ir.Callback)) {
 		return differentiate(b, r)
 	}
+	r = b.Printed(r, slices.Concat(x, captures))
 	return chooseBlocks(b, r, activity(r, wrt, seeds), differentiate)
 }
 
@@ -40,6 +41,7 @@ func activity(r *ir.Region, wrt []int, seeds []cotangent) flow.Set {
 // first results, it also finds those of the parameters at the places wrt.
 func pullBack(b *ir.Builder, r *ir.Region, args []*ir.Value, wrt []int, seeds []cotangent) ([]*ir.Value, []cotangent) {
 	r, args = b.Recorded(r, args)
+	r = b.Printed(r, args)
 	r, active := prepared(b, r, func(r *ir.Region) flow.Set { return activity(r, wrt, seeds) })
 	s := newSweep(b, active)
 	s.forward(r, args, nil)

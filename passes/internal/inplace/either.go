@@ -35,7 +35,7 @@ func readEither(f subject) *ir.Func {
 		operands, captures := choice.Split(choice.Args)
 		return b.Branch(choice.Attrs, operands, ir.Map(choice.Regions, func(r *ir.Region) *ir.Region {
 			return b.Block(func(b *ir.Builder) []*ir.Value {
-				return []*ir.Value{b.Gather(b.Inline(r, captures)[slices.Index(choice.Results, args[0])], indices...)}
+				return []*ir.Value{b.Gather(b.InlineWith(r, captures, ir.Silent)[slices.Index(choice.Results, args[0])], indices...)}
 			})
 		})...)
 	})

@@ -20,6 +20,12 @@ func (g *block) request(op *ir.Op) {
 		replay := &loop.Instr{Kind: loop.Replay, N: int64(op.Index), Type: loop.Scalar(ir.I64), Args: []*loop.Instr{g.Of(op.Args[0]).Scalar}}
 		g.Set(op.Results[0], buffer.Binding{Scalar: replay})
 		g.ask(replay, op.Results[1:])
+	case ir.Print:
+		var words []*loop.Instr
+		for _, v := range op.Args {
+			words = append(append(words, ir.Map(v.Shape, g.Size)...), g.denseCopy(v, op.Pos).Pointer)
+		}
+		g.B.Do(loop.Print, op.Index, words...)
 	default:
 		panic(ir.NoRule("lowering", op.Kind))
 	}

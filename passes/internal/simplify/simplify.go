@@ -79,7 +79,7 @@ func (s *simplifier) emit(b *ir.Builder, op *ir.Op) []*ir.Value {
 
 // share appends op, unless its region has one that gives the same results.
 func (s *simplifier) share(b *ir.Builder, op *ir.Op) []*ir.Value {
-	if op.Contains(ir.Is(ir.Callback, ir.Record)) {
+	if op.Contains(happensEachTime) {
 		return b.Append(op)
 	}
 	k := key{region: b.Region, kind: op.Kind, fn: op.Fn}
@@ -97,6 +97,11 @@ func (s *simplifier) share(b *ir.Builder, op *ir.Op) []*ir.Value {
 	}
 	s.seen[k] = append(s.seen[k], op)
 	return b.Append(op)
+}
+
+// happensEachTime reports whether op does something that an equal op before it cannot stand for.
+func happensEachTime(op *ir.Op) bool {
+	return op.Kind == ir.Callback || op.Kind == ir.Record || op.Prints()
 }
 
 // same reports whether two ops of one kind give the same results. A second check
@@ -131,7 +136,7 @@ func hoist(b *ir.Builder, op *ir.Op) *ir.Builder {
 }
 
 func hoistable(op *ir.Op) bool {
-	return !op.Contains(ir.Is(ir.While, ir.Sized, ir.Assert, ir.Callback, ir.Record, ir.Replay))
+	return !op.Contains(ir.Is(ir.While, ir.Sized, ir.Assert, ir.Replay)) && !op.Contains(happensEachTime)
 }
 
 func branchInLoop(b *ir.Builder) bool {

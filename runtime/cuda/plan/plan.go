@@ -123,7 +123,7 @@ const (
 	Run     // tasks, parameters...: launches kernel N, unless there are no tasks
 	Fetch   // global word N, once the launches so far have ended
 
-	// These are package abi's requests. N numbers the callback, and addresses are on the device.
+	// These are package abi's requests. N numbers the callback or the line, and addresses are on the device.
 	// A fault in an earlier launch comes before any of them.
 
 	TooLarge // stops the call because its sizes overflow
@@ -132,4 +132,5 @@ const (
 	Recorded // ends a Record
 	Replay   // place, addresses of outputs...: gives the next place
 	Forget   // place: drops the log from there on
+	Print    // the shape and the address of each array...
 )

@@ -38,11 +38,12 @@ type State struct {
 	cursor  cursor
 	shapes  []int // lent to the cursor of each callback
 
-	entry  function
-	main   *thread
-	crew   *crew
-	budget budget
-	log    callbackLog
+	entry   function
+	main    *thread
+	crew    *crew
+	budget  budget
+	log     callbackLog
+	printer printer
 }
 
 // An argument keeps an array alive, and on the heap, while native code reads it.
@@ -99,7 +100,7 @@ func (s *State) Run(ctx context.Context, host func(callback int) error) error {
 		return s.fault(errNoContext)
 	}
 	warm := s.budget.held.Load() > 0
-	s.hosted = false
+	s.hosted, s.printer.written = false, 0
 	err := s.attempt(ctx, host)
 	if err != nil && errors.Is(err, ErrMemoryLimit) {
 		// What earlier calls left may be of the wrong sizes for this one.
@@ -175,6 +176,7 @@ func (s *State) prepare() (err error) {
 		words[n], n = uint64(addressOf(block))+uint64(offset), n+1
 	}
 	s.log.reset()
+	s.printer.reached = 0
 	return nil
 }
 
@@ -212,6 +214,9 @@ func (s *State) serve(ctx context.Context, host func(int) error, request []uint6
 		}
 		s.hosted = true
 		return s.callback(host, int(request[1]), request[2:])
+	case abi.Print:
+		s.printer.print(s.program.Prints[request[1]], request[2:])
+		return ctx.Err()
 	case abi.Record, abi.Recorded, abi.Replay, abi.Forget:
 		s.serveLog(request)
 		return nil

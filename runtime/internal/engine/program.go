@@ -6,6 +6,8 @@ package engine
 import (
 	"errors"
 	"sync"
+
+	"github.com/aotc/aotc/internal/printout"
 )
 
 // Program describes one compiled function.
@@ -28,6 +30,7 @@ type Program struct {
 	Requires  []Requirement
 	Callbacks []Callback
 	Failures  []Failure
+	Prints    [][]printout.Piece // the last piece of each has no array
 
 	// Constants holds the offset in Data of each large constant. The code takes their addresses after its arguments.
 	Constants []int

@@ -103,12 +103,15 @@ func (r *Remote) Argument(i int) []byte {
 // Result returns the host's memory for a result.
 func (r *Remote) Result(i int) []byte { return (*State)(r).memory(r.program.Results[i], &r.words[i]) }
 
-// Serve answers a request about callbacks, whose addresses are on the host, or returns
+// Serve answers a Print or a request about callbacks, whose addresses are on the host, or returns
 // the error for a Fail or a TooLarge.
 func (r *Remote) Serve(host func(callback int) error, request []uint64) error {
 	switch s := (*State)(r); request[0] {
 	case abi.Callback:
 		return s.callback(host, int(request[1]), request[2:])
+	case abi.Print:
+		s.printer.print(s.program.Prints[request[1]], request[2:])
+		return nil
 	case abi.Record, abi.Recorded, abi.Replay, abi.Forget:
 		s.serveLog(request)
 		return nil
