@@ -100,7 +100,10 @@ func typeFeatures(object *types.TypeName, add func(string, ...any)) {
 	}
 }
 
-// spell leaves out the names of a function's parameters, and calls the engine's types by their public names.
+// publicNames has the internal packages whose types package native offers.
+var publicNames = strings.NewReplacer("engine", "native", "printout", "native")
+
+// spell leaves out the names of a function's parameters, and calls internal types by their public names.
 func spell(t types.Type) string {
 	if f, ok := t.(*types.Signature); ok {
 		var text strings.Builder
@@ -127,5 +130,5 @@ func spell(t types.Type) string {
 		}
 		return "interface{" + strings.Join(methods, "; ") + "}"
 	}
-	return types.TypeString(t, func(p *types.Package) string { return strings.Replace(p.Name(), "engine", "native", 1) })
+	return types.TypeString(t, func(p *types.Package) string { return publicNames.Replace(p.Name()) })
 }

@@ -46,7 +46,7 @@ func TestPrintWritesEveryValue(t *testing.T) {
 		extra aot.None
 	}
 	p := testkit.Trace(t, "x:f64[n,m] none:f32[k,0]", func(g *aot.Graph, x, none array) array {
-		aot.Print("tree", []layer{{W: x, b: x.Sum()}, {W: x.Transpose(), b: none}})
+		aot.Print("tree", []layer{{W: x, b: x.Sum(), extra: aot.None{}}, {W: x.Transpose(), b: none}})
 		aot.Print("f64", g.Const([]float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 0.1, 1e21, 5e-324, 1.0 / 3}))
 		aot.Print("f32", g.Const([]float32{0.1, 1.0 / 3, math.MaxFloat32, 16777216}))
 		aot.Print("integers", [4]array{g.Full(aot.I32, math.MinInt32), g.Full(aot.I64, int64(math.MinInt64)), g.Zeros(aot.U32).Sub(1), g.Zeros(aot.U64).Sub(1)})

@@ -176,6 +176,7 @@ func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 	layers := testkit.Trace(t, "w:f64[d,d] x:f64[n,d]", func(w, x array) array {
 		return aot.Grad(w, func(w array) array { return x.Dot(w).Tanh().Dot(w).Tanh().Sum() })
 	})
+	printing := testkit.Trace(t, "x:f64", gradOf(func(x array) array { aot.Print("x", x); return x }))
 	exported, err := os.ReadFile("../testdata/import/first/scale.jax")
 	if err != nil {
 		t.Fatal(err)
@@ -183,7 +184,7 @@ func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 	imported := testkit.Trace(t, "x[0]:f32 x[1]:f32", func(g *aot.Graph, x []array) []array { return jax.Call(g, exported, x...) })
 	seen := map[ir.Kind]bool{}
 	for _, stage := range passes.Stages() {
-		for _, p := range []*testkit.Program{p, solve, logging, factors, layers, imported} {
+		for _, p := range []*testkit.Program{p, solve, logging, factors, layers, printing, imported} {
 			expectTextReadsBack(t, p.At(stage))
 			p.At(stage).Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
 		}
