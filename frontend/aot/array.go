@@ -101,7 +101,7 @@ func (x Array) axis(axis int) int { return x.axisAmong(axis, x.Rank()) }
 
 func (x Array) axisAmong(axis, rank int) int {
 	if axis < -rank || axis >= rank {
-		fail("axes count from 0, or back from -1", "there is no axis %d for %s", axis, x)
+		fail(x.axisRemedy(rank), "there is no axis %d for %s", axis, x)
 	}
 	return (axis + rank) % rank
 }

@@ -199,9 +199,8 @@ func (g *Graph) judgeCertainFaults() {
 	if fatal := faults(alwaysRun(e.Func.Body, map[*ir.Region]bool{})); len(fatal) > 0 {
 		panic(fatal[0])
 	}
-	for _, same := range groupBy(faults(opsUnder(e.Func.Body, true)), func(fault *ir.Error) string { return fault.Pos.String() }) {
-		same[0].Message += ", so a call that gets here fails"
-		e.Warnings = append(e.Warnings, same[0])
+	for _, fault := range faults(opsUnder(e.Func.Body, true)) {
+		g.warn(fault.Pos, fault.Remedy, fault.Message+", so a call that gets here fails")
 	}
 }
 

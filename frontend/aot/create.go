@@ -32,7 +32,7 @@ func (g *Graph) Const(v any) Array {
 	}
 	var ok bool
 	if t.DType, ok = naturalTypes[elem.Kind()]; !ok {
-		fail(constRemedy, "cannot make an array from a %T", v)
+		fail(goValueRemedy(reflect.TypeOf(v), constRemedy), "cannot make an array from a %T", v)
 	}
 	b := g.builder()
 	// What cannot fit is refused before it is copied. Anything less may be equal to a constant that is counted already.

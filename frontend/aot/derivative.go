@@ -2,6 +2,7 @@ package aot
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/aotc/aotc/ir"
 )
@@ -42,11 +43,25 @@ func ValueAndGradAux[X, A any](x X, f func(X) (Array, A)) (Array, A, X) {
 		if value.Rank() > 0 {
 			fail("reduce it with Sum or Mean, or use Jacobian", "the function must return a scalar, not %s", value)
 		}
+		if !value.typ().DType.IsFloat() {
+			defer adviseInstead("integers and bools have no derivative: convert x with As(aot.F64) before it is differentiated, and compute the result in floats")
+		}
 		return result{value.need(ir.Floats), aux}
 	})
+	traced.g.warnOfNoFloats(in.leaves)
 	y, grad := traced.vjp(in.leaves, []Array{traced.g.Ones(DType(traced.results()[0].DType))})
 	r := unflatten[result](out, y)
 	return r.value, r.aux, unflatten[X](in, grad)
+}
+
+// warnOfNoFloats warns of a gradient by integers alone. It is allowed, since a tree may hold counters beside its weights.
+func (g *Graph) warnOfNoFloats(leaves []Array) {
+	if slices.ContainsFunc(asOperands(leaves), isFloatArray) {
+		return
+	}
+	if at := g.here(); strings.Contains(at.name, "Grad") {
+		g.warn(at.pos, "convert x with As(aot.F64) before it is differentiated", at.prefix()+"the gradient is always zero, as x holds no floats")
+	}
 }
 
 // JVP returns f(x) and its derivative in the direction dx, which has the types and

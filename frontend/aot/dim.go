@@ -44,7 +44,7 @@ func (g *Graph) size(n Size) ir.Size {
 	}
 	v := reflect.ValueOf(n)
 	if !v.CanInt() {
-		fail("a size cannot depend on the elements of an array; pass a list of sizes with ...", "a size must be an int or a Dim, not a %T", n)
+		fail(sizeRemedy(n), "a size must be an int or a Dim, not a %T", n)
 	}
 	return ir.Int(v.Int())
 }
@@ -52,7 +52,7 @@ func (g *Graph) size(n Size) ir.Size {
 func (g *Graph) shape(sizes []Size) ir.Shape {
 	return ir.Map(sizes, func(n Size) ir.Size {
 		size := g.size(n)
-		g.require(ir.Size{}, size, "a size")
+		g.requireOr("a size cannot be negative: only Reshape takes -1, for one of its sizes; to keep an axis as it is, write x.Dim(axis)", ir.Size{}, size, "a size")
 		return size
 	})
 }

@@ -17,8 +17,12 @@ func (x Array) Dot(y Array) Array {
 	// m and n are empty for a vector.
 	leftBatch, rightBatch := left[:max(len(left)-2, 0)], right[:max(len(right)-2, 0)]
 	m, k, n := left[len(leftBatch):len(left)-1], left[len(left)-1:], right[len(rightBatch)+1:]
-	needSame(k[0], right[len(rightBatch)], "cannot multiply %s by %s", x, y)
-	batch := commonShape([]ir.Shape{leftBatch, rightBatch}, []Array{x, y})
+	if rows := right[len(rightBatch)]; !k[0].Equal(rows) {
+		failSizes(k[0], rows, g.setting().Dot(x.typ(), y.typ()), "cannot multiply %s by %s", x, y)
+	}
+	batch := commonShape([]ir.Shape{leftBatch, rightBatch}, []Array{x, y}, func(_ []Array, m, n ir.Size) string {
+		return "the axes before the last two are a batch, and are broadcast; " + g.setting().Sizes(m, n)
+	})
 	result := slices.Concat(batch, m, n)
 	if len(rightBatch) == 0 {
 		return contract(x, y, nil, slices.Concat(batch, m), k, n).reshape(result)

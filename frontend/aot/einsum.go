@@ -1,6 +1,7 @@
 package aot
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,8 +40,8 @@ func Einsum(spec string, xs ...Array) Array {
 			n := x.typ().Shape[axis]
 			if old, seen := sizes[label]; !seen || old.Is(1) {
 				sizes[label] = n
-			} else if !n.Is(1) {
-				needSame(old, n, "cannot match the axes of %s to %q", listed(xs), spec)
+			} else if !n.Is(1) && !n.Equal(old) {
+				failSizes(old, n, x.einsumSizeRemedy(texts[i], label, old, n), "cannot match the axes of %s to %q", listed(xs), spec)
 			}
 		}
 		all = append(all, terms[i].labels...)
@@ -59,6 +60,14 @@ func Einsum(spec string, xs ...Array) Array {
 		product = t
 	}
 	return product.arranged(result)
+}
+
+// einsumSizeRemedy is for a label that stands for the size n in x, whose term is text, and for another before.
+func (x Array) einsumSizeRemedy(text string, label rune, old, n ir.Size) string {
+	if label > 0 && slices.ContainsFunc(x.v.Shape, old.Equal) {
+		return fmt.Sprintf("%c already stands for %s, which is another axis of %s: put the letters of %q in the order of its axes", label, old, x, text)
+	}
+	return x.g.setting().Sizes(old, n)
 }
 
 // einsumLabels reads one term. An ellipsis stands for as many axes as dots gives for the number of letters.

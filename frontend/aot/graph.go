@@ -11,15 +11,16 @@ import (
 // Graph is one trace. An export that has no Array to ask for it may take a *Graph
 // as its first parameter. A Graph and its arrays are used by one goroutine at a time.
 type Graph struct {
-	_      [0]func()
-	b      *ir.Builder
-	pkg    string // the import path of the user's package
-	export *export.Export
-	ended  map[*ir.Region]call // the bodies that have been traced, and the calls that they belong to
-	sizes  map[string]ir.Size  // by the text that a Dim holds
-	limits export.Limits
-	used   usage
-	large  largeConstants
+	_       [0]func()
+	b       *ir.Builder
+	pkg     string // the import path of the user's package
+	export  *export.Export
+	ended   map[*ir.Region]call // the bodies that have been traced, and the calls that they belong to
+	sizes   map[string]ir.Size  // by the text that a Dim holds
+	limits  export.Limits
+	used    usage
+	large   largeConstants
+	mapping mapping // the innermost, for the sake of remedies
 	// calls is the root of those that the user has made, and bodyCall the one that was given the body being traced.
 	calls, bodyCall *callTree
 	// oneLine is set while a library's own code runs. The builder's Pos then stays as the library leaves it, and faults are put there.
@@ -110,12 +111,19 @@ func (g *Graph) body(params []ir.Type, body func(params []Array) []Array) *ir.Re
 
 // require makes sure that small <= large: now if that can be decided, and otherwise on entry to each call.
 func (g *Graph) require(small, large ir.Size, what string) {
+	g.requireOr("check the sizes", small, large, what)
+}
+
+// requireOr is require with a remedy of its own.
+func (g *Graph) requireOr(remedy string, small, large ir.Size, what string) {
+	if small.AtMost(large) {
+		return
+	}
 	slack, at := large.Sub(small), g.here()
 	message := fmt.Sprintf("%s needs %s <= %s", what, small, large)
 	switch {
-	case small.AtMost(large):
 	case large.Add(ir.Int(1)).AtMost(small):
-		fail("check the sizes", "%s", message)
+		fail(remedy, "%s", message)
 	case !slices.ContainsFunc(g.export.Requires, func(r export.Requirement) bool { return r.Size.Equal(slack) }):
 		g.export.Requires = append(g.export.Requires, export.Requirement{Pos: forFailedCall(at.pos), Size: slack, Message: at.prefix() + message})
 	}

@@ -42,7 +42,7 @@ func (x Array) positions(axis int) Array {
 func (x Array) TakeAlong(axis int, index Array) Array {
 	g, axis := x.Graph(), x.axis(axis)
 	if index.Rank() != x.Rank() {
-		fail("add axes with Unsqueeze", "the indices %s must have as many axes as %s", index, x)
+		fail(x.takeRemedy(axis, index), "the indices %s must have as many axes as %s", index, x)
 	}
 	index = g.index(index).stretch(x.typ().Shape.With(axis, index.typ().Shape[axis]))
 	g.checkIndex(index, x.Dim(axis), alongAxis(axis))
@@ -101,6 +101,9 @@ func (x Array) MinAt(v Operand, index ...Operand) Array {
 }
 
 func (x Array) scatter(fn ir.Fn, v Operand, index []Operand) Array {
+	if x.looksSwapped(v, index) {
+		defer adviseInstead("the value comes first, and then the indices, as in x.Set(value, i); an index is an integer, and As converts the value")
+	}
 	g, indices := x.Graph(), x.indices(index)
 	updates := g.operand(v, x.typ().DType).stretch(slices.Concat(indices[0].Shape, x.typ().Shape[len(index):]))
 	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Scatter(fn, v, updates.v, indices...) })
@@ -109,7 +112,7 @@ func (x Array) scatter(fn ir.Fn, v Operand, index []Operand) Array {
 // indices checks indices for x's leading axes, and returns them as i64 arrays of one shape.
 func (x Array) indices(index []Operand) []*ir.Value {
 	if len(index) > x.Rank() {
-		fail("give at most one index for each axis", "%s cannot take %d indices", x, len(index))
+		fail("give at most one index for each axis; to take several elements, give one array of indices, such as g.Const([]int{0, 2})", "%s cannot take %d indices", x, len(index))
 	}
 	g, arrays := x.Graph(), make([]Array, len(index))
 	for axis, i := range index {
@@ -122,7 +125,11 @@ func (x Array) indices(index []Operand) []*ir.Value {
 // index is integer for an index, where converting a mask would be the wrong remedy.
 func (g *Graph) index(i Operand) Array {
 	if mask, ok := i.(Array); ok && mask.DType() == Bool {
-		fail("use Where to choose element by element; a size cannot depend on the elements of an array", "cannot index with the mask %s", mask)
+		fail("use Where, since a size cannot depend on the elements of an array: aot.Where(mask, v, x) replaces those of x, and aot.Where(mask, x, 0).Sum() adds them up",
+			"cannot index with the mask %s", mask)
+	}
+	if remedy := indexRemedy(i); remedy != "" {
+		defer adviseInstead(remedy)
 	}
 	return g.integer(i)
 }

@@ -10,7 +10,7 @@ import (
 func (x Array) Transpose(axes ...int) Array {
 	order := ir.Map(axes, x.axis)
 	if len(x.axes(axes)) != x.Rank() {
-		fail("list every axis once", "the axes %v do not cover %s", axes, x)
+		fail(x.transposeRemedy(order), "the axes %v do not cover %s", axes, x)
 	}
 	if len(axes) == 0 {
 		order = ir.Range(0, x.Rank())
@@ -27,13 +27,17 @@ func (x Array) moveAxis(from, to int) Array {
 // be -1, and is then worked out from the others.
 func (x Array) Reshape(shape ...Size) Array {
 	g, elements := x.Graph(), x.typ().Shape.Elements()
+	var others *ir.Size
 	if i := slices.IndexFunc(shape, func(n Size) bool { return g.size(n).Is(-1) }); i >= 0 {
 		shape = slices.Clone(shape)
 		shape[i] = 1
-		shape[i] = g.dim(elements.Div(g.shape(shape).Elements()))
+		others = new(g.shape(shape).Elements())
+		shape[i] = g.dim(elements.Div(*others))
 	}
 	to := g.shape(shape)
-	needSame(elements, to.Elements(), "cannot reshape %s to %s", x, to)
+	if !elements.Equal(to.Elements()) {
+		failSizes(elements, to.Elements(), x.reshapeRemedy(to, others), "cannot reshape %s to %s", x, to)
+	}
 	return x.reshape(to)
 }
 
@@ -51,7 +55,9 @@ func (x Array) Unsqueeze(axis int) Array {
 // Squeeze removes an axis of size 1.
 func (x Array) Squeeze(axis int) Array {
 	shape, axis := x.typ().Shape, x.axis(axis)
-	needSame(shape[axis], ir.Int(1), "cannot remove axis %d of %s", axis, x)
+	if !shape[axis].Is(1) {
+		failSizes(shape[axis], ir.Int(1), x.squeezeRemedy(axis), "cannot remove axis %d of %s", axis, x)
+	}
 	return x.reshape(slices.Delete(slices.Clone(shape), axis, axis+1))
 }
 
@@ -63,16 +69,22 @@ func (x Array) BroadcastTo(shape ...Size) Array { return x.stretch(x.Graph().sha
 func (x Array) Slice(axis int, from, to Size) Array {
 	g, axis := x.Graph(), x.axis(axis)
 	start, end := g.size(from), g.size(to)
-	what := "a slice of " + x.String()
-	g.require(ir.Size{}, start, what)
-	g.require(start, end, what)
-	g.require(end, x.typ().Shape[axis], what)
+	what, remedy := "a slice of "+x.String(), sliceRemedy(axis, start, end)
+	g.requireOr(remedy, ir.Size{}, start, what)
+	g.requireOr(remedy, start, end, what)
+	if end.AtMost(ir.Int(-1)) { // each of the others may hold in some call, but not both
+		g.requireOr(remedy, ir.Size{}, end, what)
+	}
+	g.requireOr(remedy, end, x.typ().Shape[axis], what)
 	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Slice(v, axis, start, end.Sub(start)) })
 }
 
 // SliceStep is Slice that keeps only every step-th element, starting with the first.
 // The step must be positive; to go backwards, use [Array.Reverse].
 func (x Array) SliceStep(axis int, from, to, step Size) Array {
+	if x.Graph().size(step).AtMost(ir.Size{}) {
+		defer adviseInstead("the step must be positive: to go backwards, use Reverse")
+	}
 	part := x.Slice(axis, from, to)
 	count := part.Dim(axis).Add(step).Sub(1).Div(step)
 	return part.take(axis, x.g.wrap(x.g.builder().Iota(count.size())).Mul(step))
@@ -87,6 +99,9 @@ func (x Array) Reverse(axis int) Array {
 // Pad adds zeros before and after the elements of an axis. Neither count may be negative.
 func (x Array) Pad(axis int, before, after Size) Array {
 	axis = x.axis(axis)
+	if x.g.size(before).AtMost(ir.Int(-1)) || x.g.size(after).AtMost(ir.Int(-1)) {
+		defer adviseInstead("Pad only adds elements: remove some with Slice")
+	}
 	extra := x.g.shape([]Size{before, after})
 	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value {
 		return b.Pad(v, axis, extra[0], v.Shape[axis].Add(extra[0]).Add(extra[1]))
@@ -99,13 +114,18 @@ func Concat(axis int, xs ...Array) Array {
 		fail("give at least one", "there are no arrays to join")
 	}
 	first := xs[0]
+	if axis >= first.Rank() {
+		defer adviseInstead(newAxisRemedy(axis, xs))
+	}
 	g, axis := first.Graph(), first.axis(axis)
 	for _, x := range xs {
 		if g.operand(x, first.typ().DType).Rank() != first.Rank() {
-			fail("add axes with Unsqueeze", "cannot join %s and %s", first, x)
+			fail(g.setting().Concat(axis, first.typ(), x.typ()), "cannot join %s and %s", first, x)
 		}
 		for _, other := range ir.OtherAxes(x.Rank(), []int{axis}) {
-			needSame(first.typ().Shape[other], x.typ().Shape[other], "cannot join %s and %s", first, x)
+			if m, n := first.typ().Shape[other], x.typ().Shape[other]; !m.Equal(n) {
+				failSizes(m, n, g.setting().Concat(axis, first.typ(), x.typ()), "cannot join %s and %s", first, x)
+			}
 		}
 	}
 	return g.wrap(g.builder().Concat(axis, g.useAll(xs)...))
@@ -113,5 +133,9 @@ func Concat(axis int, xs ...Array) Array {
 
 // Stack joins arrays of one shape along a new axis.
 func Stack(axis int, xs ...Array) Array {
-	return Concat(axis, ir.Map(xs, func(x Array) Array { return x.Unsqueeze(axis) })...)
+	rows := ir.Map(xs, func(x Array) Array { return x.Unsqueeze(axis) })
+	if i := slices.IndexFunc(xs, func(x Array) bool { return !x.v.Shape.Equal(xs[0].v.Shape) }); i >= 0 && xs[i].DType() == xs[0].DType() {
+		defer adviseInstead(stackRemedy(xs[0], xs[i]))
+	}
+	return Concat(axis, rows...)
 }

@@ -15,7 +15,9 @@ func (t tree) rows() ir.Size {
 		if x.Rank() == 0 {
 			fail("let the function capture what is the same for every element", "cannot run over the first axis of the scalar %s", x)
 		}
-		needSame(t.leaves[0].typ().Shape[0], x.typ().Shape[0], "cannot run over %s and %s together", t.leaves[0], x)
+		if first := t.leaves[0]; !first.typ().Shape[0].Equal(x.typ().Shape[0]) {
+			failSizes(first.v.Shape[0], x.v.Shape[0], rowsRemedy(first, x), "cannot run over %s and %s together", first, x)
+		}
 	}
 	return t.leaves[0].typ().Shape[0]
 }
@@ -40,7 +42,9 @@ func Scan[C, X, Y any](init C, xs X, f func(C, X) (C, Y), opts ...LoopOption) (C
 	if o.maxSteps != nil {
 		fail("slice its input instead", "takes one step for each row, so it cannot have MaxSteps")
 	}
-	out := graphIn(x.leaves).loop(o.attrs(ir.Scan, x.rows()), c.leaves, x.leaves, func(_ Array, carries, rows []Array) []Array {
+	g, n := graphIn(x.leaves), x.rows()
+	defer g.mapOver("Scan", n)()
+	out := g.loop(o.attrs(ir.Scan, n), c.leaves, x.leaves, func(_ Array, carries, rows []Array) []Array {
 		next, row := f(unflatten[C](c, carries), unflatten[X](x, rows))
 		y = flatten(row)
 		return slices.Concat(c.matching(flatten(next), carryBeforeAndAfter), y.leaves)
@@ -85,7 +89,7 @@ func While[C any](init C, cond func(C) Array, f func(C) C, opts ...LoopOption) C
 	c := flatten(init)
 	g := graphIn(c.leaves)
 	test := g.function(c.types(), func(carries []Array) []Array {
-		return []Array{cond(unflatten[C](c, carries)).needScalar(ir.Bools, "the condition")}
+		return []Array{cond(unflatten[C](c, carries)).needScalar(ir.Bools, "the condition", "reduce it to one value with Any or All, or put the loop in a Vmap for each element to stop by itself")}
 	})
 	o := merge(opts)
 	if o.reversed {
@@ -110,6 +114,7 @@ func While[C any](init C, cond func(C) Array, f func(C) C, opts ...LoopOption) C
 func Vmap[X, Y any](xs X, f func(X) Y) Y {
 	x := flatten(xs)
 	n, g := x.rows(), graphIn(x.leaves)
+	defer g.mapOver("Vmap", n)()
 	var y tree
 	each := g.function(ir.Map(x.types(), ir.Type.Row), func(rows []Array) []Array {
 		y = flatten(f(unflatten[X](x, rows)))

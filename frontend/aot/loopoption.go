@@ -52,5 +52,5 @@ func (g *Graph) steps(n Operand) Array {
 	if count, ok := n.(Array); ok && count.DType() == U64 {
 		n = Minimum(count, int64(math.MaxInt64))
 	}
-	return g.integer(n).needScalar(ir.Ints, "the number of steps")
+	return g.integer(n).needScalar(ir.Ints, "the number of steps", "reduce it to one value, as with Max, or put the loop in a Vmap; the length of an array is x.Dim(0)")
 }

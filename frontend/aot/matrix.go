@@ -1,6 +1,9 @@
 package aot
 
-import "github.com/aotc/aotc/ir"
+import (
+	"github.com/aotc/aotc/frontend/internal/advice"
+	"github.com/aotc/aotc/ir"
+)
 
 // zeroed returns x where keep is true, and 0 or false elsewhere.
 func (x Array) zeroed(keep Array) Array { return Where(keep, x, x.g.Zeros(x.DType())) }
@@ -40,7 +43,10 @@ func Outer(x, y Array) Array { return x.needRank(1).Unsqueeze(-1).Mul(y.needRank
 // constant 3. The other axes are broadcast.
 func Cross(x, y Array) Array {
 	part := func(v Array, i int) Array {
-		needSame(v.needRank(1).Dim(-1).size(), ir.Int(3), "cannot take the cross product of %s and %s", x, y)
+		if n, three := v.needRank(1).Dim(-1).size(), ir.Int(3); !n.Equal(three) {
+			remedy := advice.Or("the vectors lie along the last axis: Transpose them there, or Pad those in a plane with a 0", advice.Rename(n, three))
+			failSizes(n, three, remedy, "cannot take the cross product of %s and %s", x, y)
+		}
 		return v.Slice(-1, i%3, i%3+1)
 	}
 	return Concat(-1, ir.Map(ir.Range(0, 3), func(i int) Array {

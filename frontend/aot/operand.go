@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aotc/aotc/frontend/internal/advice"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -25,7 +26,7 @@ func naturalType(x Operand) ir.DType {
 	}
 	t, ok := naturalTypes[reflect.ValueOf(x).Kind()]
 	if !ok {
-		fail("make an array of a slice with g.Const", "an operand must be an Array, a Dim, or a Go number or bool, not a %T", x)
+		fail(goValueRemedy(reflect.TypeOf(x), "give an Array or a number"), "an operand must be an Array, a Dim, or a Go number or bool, not a %T", x)
 	}
 	return t
 }
@@ -36,7 +37,7 @@ func scalar(v reflect.Value, t ir.DType) ir.Scalar {
 	case v.Kind() == reflect.Bool && t == ir.Bool:
 		return ir.FromBool(v.Bool())
 	case v.Kind() == reflect.Bool || t == ir.Bool || v.CanFloat() && !t.IsFloat():
-		fail("write a constant of the same kind, or convert the array with As", "cannot use the Go %s %v as %s", v.Type(), v, t)
+		fail(numberRemedy(v, t), "cannot use the Go %s %v as %s", v.Type(), v, t)
 	case v.CanFloat():
 		return t.FromFloat(v.Float())
 	}
@@ -60,7 +61,7 @@ func (g *Graph) operand(x Operand, t ir.DType) Array {
 	case Array:
 		g.use(x) // it must be in scope
 		if own != t {
-			fail("arrays are never promoted: convert one with As", "needs elements of type %s here, but has %s", t, x)
+			fail(advice.Convert(x.typ(), t), "needs elements of type %s here, but has %s", t, x)
 		}
 		return x
 	case Dim:
@@ -120,12 +121,12 @@ func aligned(operands ...Operand) []Array {
 
 // broadcast gives arrays one shape.
 func broadcast(xs ...Array) []Array {
-	shape := commonShape(ir.Map(xs, func(x Array) ir.Shape { return x.typ().Shape }), xs)
+	shape := commonShape(ir.Map(xs, func(x Array) ir.Shape { return x.typ().Shape }), xs, operandsRemedy)
 	return ir.Map(xs, func(x Array) Array { return x.stretch(shape) })
 }
 
 // commonShape returns the shape that shapes broadcast to. They are those of xs, or parts of them.
-func commonShape(shapes []ir.Shape, xs []Array) (common ir.Shape) {
+func commonShape(shapes []ir.Shape, xs []Array, remedy func(xs []Array, m, n ir.Size) string) (common ir.Shape) {
 	for _, shape := range shapes {
 		if len(shape) > len(common) {
 			common, shape = slices.Clone(shape), common
@@ -134,8 +135,8 @@ func commonShape(shapes []ir.Shape, xs []Array) (common ir.Shape) {
 			switch at := &common[len(common)-len(shape)+i]; {
 			case at.Is(1):
 				*at = n
-			case !n.Is(1):
-				needSame(*at, n, "cannot broadcast %s together", listed(xs))
+			case !n.Is(1) && !at.Equal(n):
+				failSizes(*at, n, remedy(xs, *at, n), "cannot broadcast %s together", listed(xs))
 			}
 		}
 	}
@@ -147,15 +148,8 @@ type listed []Array
 
 func (xs listed) String() string { return strings.Join(ir.Map(xs, Array.String), " and ") }
 
-// needSame fails with the given text unless two sizes are provably equal.
-func needSame(m, n ir.Size, format string, args ...any) {
-	if m.Equal(n) {
-		return
-	}
-	remedy := "if they are always equal, give them the same name in the //aotc:export line"
-	if len(m.Names())+len(n.Names()) == 0 || len(m.Sub(n).Names()) == 0 {
-		remedy = "check the shapes, and line the axes up with Reshape, Unsqueeze or Transpose"
-	}
+// failSizes fails with the given text, for two sizes that are not provably equal.
+func failSizes(m, n ir.Size, remedy, format string, args ...any) {
 	fail(remedy, "%s: %s and %s are different sizes", fmt.Sprintf(format, args...), m, n)
 }
 
@@ -167,13 +161,14 @@ func (x Array) stretch(shape ir.Shape) Array {
 	}
 	extra := len(shape) - len(own)
 	if extra < 0 {
-		fail("broadcasting adds axes and never removes them", "cannot broadcast %s to %s", x, shape)
+		fail(x.stretchRemedy(shape, "broadcasting adds axes and never removes them: reduce the array, or take a part of it with At"), "cannot broadcast %s to %s", x, shape)
 	}
 	var axes []int
 	for i, n := range own {
-		if !n.Is(1) || shape[extra+i].Is(1) {
-			needSame(n, shape[extra+i], "cannot broadcast %s to %s", x, shape)
+		if to := shape[extra+i]; n.Equal(to) {
 			axes = append(axes, extra+i)
+		} else if !n.Is(1) {
+			failSizes(n, to, x.stretchRemedy(shape, x.g.setting().Sizes(n, to)), "cannot broadcast %s to %s", x, shape)
 		}
 	}
 	return x.unary(func(b *ir.Builder, v *ir.Value) *ir.Value {
@@ -181,8 +176,16 @@ func (x Array) stretch(shape ir.Shape) Array {
 	})
 }
 
+func isFloatArray(x Operand) bool {
+	a, ok := x.(Array)
+	return ok && a.v != nil && a.v.DType.IsFloat()
+}
+
 // apply applies fn to the elements of the operands.
 func apply(fn ir.Fn, operands ...Operand) Array {
+	if fn.Domain() == ir.Bools|ir.Ints && slices.ContainsFunc(operands, isFloatArray) { // converting the other to floats would not help
+		defer adviseInstead(advice.Domain(ir.F64, ir.Bools))
+	}
 	xs := aligned(operands...)
 	g := xs[0].need(fn.Domain()).g
 	return g.wrap(g.builder().Apply(fn, g.useAll(xs)...))

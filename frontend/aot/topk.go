@@ -13,7 +13,7 @@ func (x Array) TopK(axis int, k Size) (values, index Array) {
 	g, n := x.Graph(), x.Dim(axis)
 	what := "taking the largest elements of " + x.String()
 	g.require(ir.Size{}, g.size(k), what)
-	g.require(g.size(k), n.size(), what)
+	g.requireOr("the arguments are the axis and then k, which may be at most the size of that axis", g.size(k), n.size(), what)
 	keys := StopGradient(x).moveAxis(axis, -1)
 	if keys.DType() == Bool {
 		keys = keys.As(I32)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/aotc/aotc/frontend/internal/advice"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -70,8 +71,8 @@ func eachLeaf(v reflect.Value, path string, visit func(leaf *Array, path string)
 }
 
 func failNotATree(path string, t reflect.Type) {
-	fail("a tree is an aot.Array, or a struct, slice or Go array of trees; let the function capture anything else",
-		"%s has type %s, which cannot be part of a tree", path, t)
+	const rule = "a tree is an aot.Array, or a struct, slice or Go array of trees; let the function capture anything else"
+	fail(advice.Or(goValueRemedy(t, ""), rule), "%s has type %s, which cannot be part of a tree", path, t)
 }
 
 // fill gives v t's structure, and the given leaves.
@@ -102,7 +103,7 @@ func (t tree) matching(other tree, what string) []Array {
 			if t.paths[i] != "" {
 				where = " at " + t.paths[i]
 			}
-			fail("make them agree, with As, BroadcastTo or Reshape", "%s differ%s: %s and %s", what, where, want, leaf)
+			fail(matchRemedy(want, leaf, what == carryBeforeAndAfter), "%s differ%s: %s and %s", what, where, want, leaf)
 		}
 	}
 	return leaves

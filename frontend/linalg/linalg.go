@@ -11,31 +11,56 @@
 package linalg
 
 import (
+	"fmt"
+
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/advice"
 	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/ir"
 )
 
 func needMatrix(name string, a aot.Array) {
 	common.NeedFloats(name, a.DType())
-	if a.Rank() != 2 {
-		common.Refuse("use aot.Vmap for a batch", "%s: needs a matrix, not %s", name, a)
+	if a.Rank() == 2 {
+		return
 	}
+	remedy := "use aot.Vmap for a batch"
+	if a.Rank() < 2 {
+		remedy = "the matrix is the first argument; Unsqueeze(1) makes a column of a vector, and Diag a diagonal matrix"
+	}
+	common.Refuse(remedy, "%s: needs a matrix, not %s", name, a)
 }
-
-const sameNameRemedy = "if two sizes are always equal, give them the same name in the //aotc:export line"
 
 func needSquare(name string, a aot.Array) {
 	needMatrix(name, a)
-	if a.Dim(0) != a.Dim(1) {
-		common.Refuse(sameNameRemedy, "%s: needs a square matrix, not %s", name, a)
+	if shape := common.TypeOf(a).Shape; a.Dim(0) != a.Dim(1) {
+		instead := "a.Transpose().Dot(a) is square, and SVD takes any matrix"
+		if name == "Solve" {
+			instead = "for more equations than unknowns, use linalg.LeastSquares"
+		}
+		common.Refuse(advice.Or(advice.Rename(shape[0], shape[1]), instead), "%s: needs a square matrix, not %s", name, a)
 	}
 }
 
 func needRightSide(name string, a, b aot.Array) {
-	if b.Rank() < 1 || b.Rank() > 2 || b.Dim(0) != a.Dim(0) || b.DType() != a.DType() {
-		common.Refuse(sameNameRemedy, "%s: %s is not a vector or matrix with the type and the rows of %s", name, b, a)
+	var remedy string
+	switch left, right := common.TypeOf(a), common.TypeOf(b); {
+	case b.DType() != a.DType():
+		remedy = advice.Convert(right, left.DType)
+	case b.Rank() == 0:
+		remedy = "give it an element for each row, with BroadcastTo"
+	case b.Rank() > 2:
+		remedy = "use aot.Vmap for a batch"
+	case b.Dim(0) == a.Dim(0):
+		return
+	case b.Dim(-1) == a.Dim(0):
+		remedy = fmt.Sprintf("each right side is a column: give the %s Transpose(), and the result too", b)
+	case b.Dim(0) == a.Dim(1):
+		remedy = fmt.Sprintf("the matrix has a row for each equation: give the %s Transpose()", a)
+	default:
+		remedy = advice.Setting{}.Sizes(left.Shape[0], right.Shape[0])
 	}
+	common.Refuse(remedy, "%s: %s is not a vector or matrix with the type and the rows of %s", name, b, a)
 }
 
 // solveColumns is aot.LinearSolve for a x = b. Each column is a system of its own, so a NaN in one that is discarded does no harm.

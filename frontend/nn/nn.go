@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/advice"
 	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/ir"
 )
@@ -18,16 +19,18 @@ import (
 func Conv(x, kernel aot.Array, w Window) aot.Array {
 	space, groups := needInput("Conv", x), w.groups("Conv")
 	if kernel.Rank() != x.Rank() || kernel.DType() != x.DType() {
-		common.Refuse("a kernel is [space..., in/Groups, out], with the input's type and as many axes of space", "Conv: cannot convolve %s with %s", x, kernel)
+		remedy := "a kernel is [space..., in/Groups, out], with as many axes of space as the input: add those that it lacks with Unsqueeze"
+		if kernel.Rank() == x.Rank() {
+			remedy = advice.Convert(common.TypeOf(kernel), ir.DType(x.DType()))
+		}
+		common.Refuse(remedy, "Conv: cannot convolve %s with %s", x, kernel)
 	}
 	if slices.ContainsFunc(ir.Range(0, space), func(axis int) bool { n, static := kernel.Dim(axis).Static(); return static && n == 0 }) {
 		common.Refuse("give it at least one element along each", "Conv: the kernel %s has an empty axis of space", kernel)
 	}
 	in, out, each := kernel.Dim(-2), kernel.Dim(-1), kernel.Dim(-1).Div(groups)
 	if x.Dim(-1) != in.Mul(groups) || out != each.Mul(groups) {
-		common.Refuse(fmt.Sprintf("the input needs %d times the kernel's channels, and the kernel a multiple of %[1]d results; "+
-			"write sizes that are bound at run time so in the //aotc:export line, as in %[1]d*c with a parameter c aot.Dim", groups),
-			"Conv: cannot convolve %s with %s in %d groups", x, kernel, groups)
+		common.Refuse(channelsRemedy(x, kernel, groups), "Conv: cannot convolve %s with %s in %d groups", x, kernel, groups)
 	}
 	patches := w.patches("Conv", x, kernel.Shape()[:space], 0)
 	places, taps := patches.Shape()[:1+space], kernel.Shape()[:space]
@@ -44,6 +47,24 @@ func Conv(x, kernel aot.Array, w Window) aot.Array {
 	}
 	left, right := toFront(patches, 1+2*space).Reshape(groups, rows, terms), toFront(kernel, 1+space).Reshape(groups, terms, each)
 	return left.Dot(right).Transpose(1, 0, 2).Reshape(result...)
+}
+
+// channelsRemedy looks for the channels where PyTorch has them: [batch, channels, space...] and [out, in/Groups, space...].
+func channelsRemedy(x, kernel aot.Array, groups int) string {
+	space := ir.Range(2, x.Rank())
+	moveInput := "the channels come last: give the input " + advice.Transpose(slices.Concat([]int{0}, space, []int{1})...)
+	moveKernel := "a kernel is [space..., in/Groups, out]: give it " + advice.Transpose(append(space, 1, 0)...)
+	switch {
+	case x.Dim(-1) == kernel.Dim(-2).Mul(groups): // so it is the results that do not divide
+	case x.Dim(1) == kernel.Dim(1).Mul(groups) && x.Rank() > 3:
+		return advice.Or(moveInput, moveKernel)
+	case x.Dim(1) == kernel.Dim(-2).Mul(groups):
+		return moveInput
+	case x.Dim(-1) == kernel.Dim(1).Mul(groups):
+		return moveKernel
+	}
+	return fmt.Sprintf("the input needs %d times the kernel's channels, and the kernel a multiple of %[1]d results; "+
+		"write sizes that are bound at run time so in the //aotc:export line, as in %[1]d*c with a parameter c aot.Dim", groups)
 }
 
 // MaxPool returns the largest element in each window of the given size, for each channel. Padding is never the largest,
@@ -67,7 +88,13 @@ func MeanPool(x aot.Array, size []int, w Window) aot.Array {
 // needInput returns the number of x's axes of space.
 func needInput(name string, x aot.Array) int {
 	if x.Rank() < 3 || x.Rank() > 5 || x.DType() == aot.Bool {
-		common.Refuse("add a batch or a channel with Unsqueeze, and convert with As", "%s: needs numbers in [batch, space..., channels], with one to three axes of space, not %s", name, x)
+		remedy := "add a batch with Unsqueeze(0), and a channel with Unsqueeze(-1)"
+		if x.Rank() > 5 {
+			remedy = "use aot.Vmap for a further axis"
+		} else if x.Rank() >= 3 {
+			remedy = advice.Domain(ir.Bool, ir.Floats)
+		}
+		common.Refuse(remedy, "%s: needs numbers in [batch, space..., channels], with one to three axes of space, not %s", name, x)
 	}
 	return x.Rank() - 2
 }

@@ -17,7 +17,11 @@ import (
 // threefry enciphers each counter, an integer, and returns the two words of each result.
 func threefry(key, counter aot.Array) (high, low aot.Array) {
 	if key.String() != "u32[2]" {
-		common.Refuse("make one with random.NewKey, and use Vmap over a batch of keys", "random: a key must be u32[2], not %s", key)
+		remedy := "make one from a seed with random.NewKey(g, seed)"
+		if key.DType() == aot.U32 && key.Rank() > 1 {
+			remedy = "take one of several keys with At, or use aot.Vmap over them"
+		}
+		common.Refuse(remedy, "random: a key must be u32[2], not %s", key)
 	}
 	if slices.ContainsFunc(counter.Shape(), isLong) { // its rounds are then fused with whatever reads the numbers
 		return encipher(key, counter)
@@ -100,9 +104,15 @@ func Bits(key aot.Array, t aot.DType, shape ...aot.Size) aot.Array {
 	return high.As(t).Shl(32).Or(low.As(t))
 }
 
+func needFloatType(name string, t aot.DType) {
+	if t != aot.F32 && t != aot.F64 {
+		common.Refuse("the element type comes before the sizes: ask for aot.F32 or aot.F64, or use random.Integers", "%s: needs floats, not %s", name, t)
+	}
+}
+
 // Uniform returns floats that are uniform from 0 up to, but not including, 1.
 func Uniform(key aot.Array, t aot.DType, shape ...aot.Size) aot.Array {
-	if common.NeedFloats("Uniform", t); t == aot.F32 {
+	if needFloatType("Uniform", t); t == aot.F32 {
 		return Bits(key, aot.U32, shape...).Shr(9).As(aot.I32).As(t).Mul(0x1p-23)
 	}
 	return Bits(key, aot.U64, shape...).Shr(12).As(aot.I64).As(t).Mul(0x1p-52)
@@ -110,7 +120,7 @@ func Uniform(key aot.Array, t aot.DType, shape ...aot.Size) aot.Array {
 
 // Normal returns floats from the standard normal distribution, by the Box-Muller transform.
 func Normal(key aot.Array, t aot.DType, shape ...aot.Size) aot.Array {
-	common.NeedFloats("Normal", t)
+	needFloatType("Normal", t)
 	// The radius takes 52 bits in either type, so that the tails reach 8.5.
 	radius := aot.Sub(1, Uniform(Fold(key, 0), aot.F64, shape...)).As(t).Log().Mul(-2).Sqrt()
 	return radius.Mul(Uniform(Fold(key, 1), t, shape...).Mul(2 * math.Pi).Cos())

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/advice"
 	"github.com/aotc/aotc/frontend/internal/hook"
 	"github.com/aotc/aotc/ir"
 )
@@ -18,9 +19,12 @@ func Refuse(remedy, format string, args ...any) {
 // NeedFloats refuses an array of another type on behalf of the named function.
 func NeedFloats(name string, t aot.DType) {
 	if t != aot.F32 && t != aot.F64 {
-		Refuse("convert it with As", "%s: needs floats, not %s", name, t)
+		Refuse(advice.Domain(ir.DType(t), ir.Floats), "%s: needs floats, not %s", name, t)
 	}
 }
+
+// TypeOf returns x's type.
+func TypeOf(x aot.Array) ir.Type { return Tracer.Values(x.Graph(), []aot.Array{x})[0].Type }
 
 // ByPrecision returns the first number for an F32 array and the second for F64.
 func ByPrecision(x aot.Array, single, double float64) float64 {
