@@ -46,11 +46,11 @@ type Request struct {
 func Translate(g *aot.Graph, r Request) (region *ir.Region) {
 	common.Tracer.AtOneLine(g, func() {
 		t := &translator{
-			g: g, name: r.Name, module: r.Module, sizer: newSizer(nil),
+			g: g, name: r.Name, caller: common.Tracer.Builder(g).Pos, module: r.Module, sizer: newSizer(nil),
 			elements: map[elementKey]*ir.Value{}, formulas: map[*mlir.Op]string{}, unpacked: map[*ir.Value]qr{},
 		}
 		b := ir.NewBuilder()
-		b.Pos = common.Tracer.Builder(g).Pos
+		b.Pos = t.caller
 		b.Rewrite = func(b *ir.Builder, op *ir.Op) []*ir.Value {
 			t.step(b.Pos)
 			return b.Append(op)
@@ -87,6 +87,7 @@ func (e emitter) main(r Request) []*ir.Value {
 type translator struct {
 	g      *aot.Graph
 	name   string
+	caller ir.Pos // the line of Go that calls the function
 	module *mlir.Module
 	*sizer
 	elements map[elementKey]*ir.Value
@@ -177,7 +178,7 @@ func (e emitter) region(env env, r *mlir.Region, args []value) []value {
 	outer, pos := e.current, e.Pos
 	for _, op := range r.Ops {
 		if e.current, e.Pos = op, pos; op.Location.File != "" && (!op.Location.InPackage() || outer == nil) {
-			e.Pos = ir.Pos{File: op.Location.File, Line: op.Location.Line}
+			e.Pos = ir.Pos{File: op.Location.File, Line: op.Location.Line}.CalledFrom(e.caller)
 		}
 		e.op(env, op)
 	}
