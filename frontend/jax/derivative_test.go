@@ -63,7 +63,7 @@ func TestADerivativeThatTheFileLacksIsRefusedOnlyIfItIsNeeded(t *testing.T) {
 	for _, d := range []func(function) function{grad, slope} {
 		expectError(t, testkit.BuildError("x:f64[n]", d(logarithm)), "jax_test.go", "vjp_order=1")
 		expectError(t, testkit.BuildError("x:f64[n]", d(grad(rule))), "vjp_order=2")
-		expectError(t, testkit.BuildError("x:f64[3,3]", d(first(imported(t, "eig_in_vjp")))), "special.py:", "lapack_dgeev_ffi")
+		expectError(t, testkit.BuildError("x:f64[3,3]", d(first(imported(t, "eig_in_vjp")))), "special.py:", "lapack_dgeev_ffi", "called from")
 	}
 	held := func(x aot.Array) aot.Array { return logarithm(aot.StopGradient(x)).Mul(x) }
 	testkit.Expect(t, interpreted(t, "x:f64[n]", grad(held), []float64{math.Pi / 2}), []float64{1})
