@@ -122,7 +122,7 @@ func pickTwo(v [3]array) array {
 func TestASharedBodyGivesWhatIsTrueOfAllItsCalls(t *testing.T) {
 	p := testkit.Trace(t, "x:f64[n] i:i64 j:i64", func(x, i, j array) array {
 		a := aot.Call([3]array{x, i, i}, pickTwo)
-		return a.Add(aot.Call([3]array{x, i, j}, func(v [3]array) array { return pickTwo(v) }))
+		return a.Add(aot.Call([3]array{x, i, j}, func(v [3]array) array { return pickTwo([3]array{v[0], v[1], v[2]}) }))
 	})
 	if n := len(p.Func.Callees()); n != 1 {
 		t.Errorf("there are %d callees, want 1", n)
@@ -151,15 +151,15 @@ func iterate(x, i array, length int) array {
 
 func TestLongEqualLoopsStayShared(t *testing.T) {
 	inner := []string{"in pick, called from <iteration>", "in the function given to For at <iterate>"}
-	for length, chain := range map[int][]string{1: append(slices.Clip(inner), "in iterate, called from <again>"), 600: inner} {
+	for length, chain := range map[int][]string{1: append(slices.Clip(inner), "in iterate, called from <again>"), 1000: inner} {
 		p := testkit.Trace(t, "x:f64[n] i:i64 j:i64", func(x, i, j array) array {
 			x = iterate(x, i, length)
 			return iterate(x, j, length) // again
 		})
 		_, err := p.Interpret(passes.Expanded, vector{1}, 0, 5)
 		expectChain(t, err, "<pick>: index 5", chain...)
-		if shared := len(p.Failures) == 1; shared != (length > 1) {
-			t.Errorf("loops of %d ops have %d failures", length, len(p.Failures))
+		if shared := len(p.At(passes.Scheduled).Callees()) > 0; shared != (length > 1) {
+			t.Errorf("loops of %d ops are shared: %t", length, shared)
 		}
 	}
 }

@@ -75,7 +75,7 @@ func (g *Graph) numberChecks() {
 	if len(e.Failures) == 0 {
 		return
 	}
-	keepRepeatsEqual(e.Func.Body)
+	keepRepeatsEqual(e.Func)
 	byNumber := make([][]*ir.Op, len(e.Failures))
 	for _, op := range checksIn(opsUnder(e.Func.Body, true)) {
 		byNumber[op.Index] = append(byNumber[op.Index], op)
@@ -150,59 +150,4 @@ func groupBy[X any, K comparable](xs []X, key func(X) K) (groups [][]X) {
 		groups[places[k]] = append(groups[places[k]], x)
 	}
 	return groups
-}
-
-// maxRepeatedOps is what compiling one body again for each of its chains may add. LLVM takes about a tenth of a second over that many.
-const maxRepeatedOps = 500
-
-// keepRepeatsEqual gives the checks of equal bodies one chain, where telling them apart would cost too much:
-// the passes compile equal loops and branches once, and checks with different numbers are not equal.
-func keepRepeatsEqual(top *ir.Region) {
-	type body struct {
-		line ir.Pos
-		ops  int
-		*ir.Region
-	}
-	var bodies []body
-	var survey func(r *ir.Region) (ops int, checks bool)
-	survey = func(r *ir.Region) (ops int, checks bool) {
-		for _, op := range r.Ops {
-			ops, checks = ops+1, checks || op.Kind == ir.Assert
-			for _, inner := range op.Regions {
-				n, has := survey(inner)
-				if ops, checks = ops+n, checks || has; has {
-					bodies = append(bodies, body{op.Pos.Alone(), n, inner})
-				}
-			}
-		}
-		return ops, checks
-	}
-	survey(top)
-	for _, callee := range (&ir.Func{Body: top}).Callees() {
-		survey(callee.Body)
-	}
-	costly := func(group []body) bool { return (len(group)-1)*group[0].ops > maxRepeatedOps }
-	// Digests take time, so only bodies of one line and one length are compared.
-	for _, alike := range groupBy(bodies, func(b body) body { return body{line: b.line, ops: b.ops} }) {
-		if !costly(alike) {
-			continue
-		}
-		for _, equal := range groupBy(alike, func(b body) ir.Digest { return ir.NewCallee(b.Region).Digest() }) {
-			copies := ir.Map(equal, func(b body) []*ir.Op { return checksIn(opsUnder(b.Region, false)) })
-			// Bodies that one chain reaches, as in a Go loop, stay equal anyway.
-			if chains := len(groupBy(copies, func(checks []*ir.Op) ir.Pos { return checks[0].Pos })); costly(equal[:chains]) {
-				shareChains(copies)
-			}
-		}
-	}
-}
-
-// shareChains leaves matching lists of ops with the chains that are true of all.
-func shareChains(copies [][]*ir.Op) {
-	for _, ops := range copies[1:] {
-		standFor(copies[0], ops)
-	}
-	for _, ops := range copies[1:] {
-		standFor(ops, copies[0])
-	}
 }
