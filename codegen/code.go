@@ -11,6 +11,7 @@ type Object struct {
 	Bytes      []byte // a function starts at the first
 	Frame      int    // the stack that it and its arguments use, in bytes; 0 for a table
 	References []Reference
+	Lines      []Line // if it was compiled to be profiled
 }
 
 // A Reference is a place in an object that holds the address of one of its imports.

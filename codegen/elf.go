@@ -21,6 +21,7 @@ type elfFile struct {
 	sections []section
 	symbols  []elf.Symbol
 	named    map[string]elf.Symbol
+	lines    map[int][]Line // of each part
 }
 
 type section struct {
@@ -40,6 +41,9 @@ func readELF(data []byte) (*elfFile, error) {
 		o.arch = ARM64
 	}
 	if o.symbols, err = file.Symbols(); err != nil {
+		return nil, err
+	}
+	if o.lines, err = readLines(file); err != nil {
 		return nil, err
 	}
 	for _, symbol := range o.symbols {
@@ -89,7 +93,7 @@ func (o *elfFile) cut(part int) (*Object, error) {
 	if c.object.Frame == 0 {
 		return nil, errors.New("LLVM's object does not give its stack sizes")
 	}
-	c.object.Bytes = c.code
+	c.object.Bytes, c.object.Lines = c.code, o.lines[part]
 	return &c.object, nil
 }
 

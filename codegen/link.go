@@ -27,6 +27,8 @@ type Image struct {
 	// They take the place of the bytes up to the next multiple of CodeAlignment.
 	Jumps   []*Image
 	JumpsAt int
+
+	offsets map[*node]int // of what it holds
 }
 
 // Image links c by itself, so the image has no jumps.
@@ -138,6 +140,6 @@ func (n *node) link(arch string) (*Image, error) {
 		}
 	}
 	code.place(nil, CodeAlignment)
-	image.Bytes = code
+	image.Bytes, image.offsets = code, offsets
 	return image, nil
 }

@@ -36,6 +36,13 @@ func Fuse(funcs []*ir.Func) (fused Fused, err error) {
 // Lower returns the loop IR for a CPU whose registers hold the given number of 64-byte vectors.
 func (f Fused) Lower(registers int) (*loop.Program, error) { return f.lower(machine.CPU(registers)) }
 
+// LowerForProfile is Lower for functions that were scheduled [Target.ForProfile].
+func (f Fused) LowerForProfile(registers int) (*loop.Program, error) {
+	m := machine.CPU(registers)
+	m.Profiled = true
+	return f.lower(m)
+}
+
 // LowerToScalars is Lower for a machine that has no vectors.
 func (f Fused) LowerToScalars() (*loop.Program, error) { return f.lower(machine.PlainGo()) }
 

@@ -36,6 +36,7 @@ type Target struct {
 	strict  bool
 	// asWritten is for [AsWritten].
 	asWritten bool
+	profiled  bool
 }
 
 // The targets. A schedule does not depend on a CPU's registers, so one serves them all, and plain Go.
@@ -57,6 +58,13 @@ func (t Target) KeepingCalls() Target {
 	return t
 }
 
+// ForProfile returns t for code in which each instruction is to have one position, with the chain of calls that it runs in.
+// The ops are the same, but a callee has a copy for each place that calls it.
+func (t Target) ForProfile() Target {
+	t.profiled, t.calls.KeepPositions = true, true
+	return t
+}
+
 type pass struct {
 	name  string
 	stage Stage // that the pass leads to
@@ -71,6 +79,7 @@ func each(run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
 func (t Target) pipeline() []pass {
 	m := t.machine
 	return []pass{
+		{"cut chains at calls", Expanded, onlyIf(t.profiled, (*ir.Func).Relative)},
 		{"define routines", Expanded, onlyIf(!m.Calls, schedule.UndifferentiatedBuiltins)},
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
@@ -90,6 +99,7 @@ func (t Target) pipeline() []pass {
 		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(ir.Scan))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"share", Scheduled, onlyIf(m.Calls, t.calls.Share)},
+		{"separate", Scheduled, onlyIf(t.profiled, calls.Separate)},
 	}
 }
 

@@ -47,10 +47,14 @@ func runCommand(streams command.Streams) *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "call one export and print its results as JSON", ArgsUsage: "PACKAGE FUNC [name=VALUE | name=@FILE | @FILE ...]",
 		Description: "Values are JSON, and files are JSON, .npy, .npz, .safetensors or CSV. A bare @FILE gives each\nparameter that it names, and FILE:NAME picks a column or member. Given no values, it reads one\nJSON object from standard input.\n\n" +
-			"   aotc run ./model Slope x=[1,2,3]\n   aotc run ./model Slope x=@survey.csv:height\n   aotc run -o fit.npz ./model Fit @data.npz rate=0.1",
+			"   aotc run ./model Slope x=[1,2,3]\n   aotc run ./model Slope x=@survey.csv:height\n   aotc run -o fit.npz ./model Fit @data.npz rate=0.1\n" +
+			"   aotc run --debug-nans ./model Fit @data.npz rate=10\n   aotc run --profile ./model Fit @data.npz rate=0.1",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "target", Value: "native", Usage: "run on `TARGET`: " + oneOf("run target")},
 			&cli.BoolFlag{Name: "debug-nans", Usage: "interpret, and fail if a result holds a NaN, saying where it came from"},
+			&cli.BoolFlag{Name: "profile", Usage: "print the source lines that cost most, on standard error"},
+			&cli.StringFlag{Name: "profile-out", Usage: "profile, and write `FILE` for go tool pprof"},
+			&cli.DurationFlag{Name: "profile-time", Value: command.DefaultProfileTime, Usage: "profile, repeating the call for `TIME`"},
 			&cli.StringFlag{Name: "o", Usage: "write the results to `FILE`: .npz, .npy, .json or .csv"},
 		},
 		Action: func(c *cli.Context) error {
@@ -62,9 +66,13 @@ func runCommand(streams command.Streams) *cli.Command {
 			if c.Bool("debug-nans") && !c.IsSet("target") {
 				target = "interp"
 			}
+			var profiling *command.Profiling
+			if c.Bool("profile") || c.IsSet("profile-out") || c.IsSet("profile-time") {
+				profiling = &command.Profiling{Output: c.String("profile-out"), Time: c.Duration("profile-time")}
+			}
 			return command.Run{
 				Streams: streams, Package: args[0], Func: args[1], Values: args[2:], Target: target, DebugNaNs: c.Bool("debug-nans"),
-				Output: c.String("o"),
+				Output: c.String("o"), Profiling: profiling,
 			}.Run(c.Context)
 		},
 	}

@@ -31,6 +31,7 @@ type Run struct {
 	Output        string   // a file for the results, in place of Out
 	Target        string
 	DebugNaNs     bool
+	Profiling     *Profiling // nil for none
 }
 
 // RunTargets returns the values of Run.Target.
@@ -39,6 +40,9 @@ func RunTargets() []string { return []string{"native", "go", "interp", "cuda", "
 // Run calls one export and prints its results.
 func (r Run) Run(ctx context.Context) error {
 	if err := oneOf("target", r.Target, RunTargets()...); err != nil {
+		return err
+	}
+	if err := r.checkProfiling(); err != nil {
 		return err
 	}
 	if r.DebugNaNs && r.Target != "interp" {
@@ -64,7 +68,9 @@ func (r Run) Run(ctx context.Context) error {
 	call := r.gpu
 	switch r.Target {
 	case "native", "go":
-		call = r.cpu
+		if call = r.cpu; r.Profiling != nil {
+			call = r.profile
+		}
 	case "interp":
 		call = r.interpret
 	}
@@ -82,7 +88,7 @@ func (r Run) interpret(ctx context.Context, _ *source.Package, e *export.Export,
 	if r.DebugNaNs {
 		found, err := nans.Run(ctx, e, run)
 		if err = cmp.Or(err, found.Reached); err == nil && found.Discarded != nil {
-			_, err = fmt.Fprintln(r.Err, "note:", found.Discarded)
+			_, err = fmt.Fprintln(r.Err, "note:", Relative(found.Discarded.Error()))
 		}
 		return found.Results, compile.Blame(e, err)
 	}

@@ -113,14 +113,28 @@ func (e event) details() string {
 	if formula := e.formula(); formula != "" {
 		text += ": " + formula + e.whichTerms()
 	}
+	return text + e.context()
+}
+
+// context lists the calls and the steps of loops that e was in, innermost first.
+func (e event) context() (text string) {
+	// A chain that is longer than this is given whole, after the steps, since Chain then shortens it.
+	const longChain = 10
+	at := e.op.Pos
 	for s := e.step; s != nil; s = s.outer {
+		callers := at.Callers()
+		for ; len(callers) > len(s.loop.Pos.Callers()) && len(callers) <= longChain; at, callers = callers[0], callers[1:] {
+			if callers[0] != s.loop.Pos.Value() { // the step says more of the loop's own call
+				text += strings.TrimSuffix(at.Chain(), callers[0].Chain())
+			}
+		}
 		if s.loop.Mapped {
 			text += fmt.Sprintf("\n\tin element %d of the Vmap at %s", s.number, s.loop.Pos)
 		} else {
 			text += fmt.Sprintf("\n\tin step %d of the loop at %s", s.number, s.loop.Pos)
 		}
 	}
-	return text + e.op.Pos.Chain()
+	return text + at.Chain()
 }
 
 // index returns that of the element. A Dot of a vector has an axis of 1 that the program did not write.

@@ -11,9 +11,11 @@ type Builder struct {
 	Block *Block
 	// Unfused says that the machine may have to emulate an FMA, which is slow.
 	Unfused bool
-	parent  *Builder
-	seen    map[pure]shared  // of this builder and all those nested in it
-	once    map[any][]*Instr // of this builder alone
+	// Pos is given to each new instruction that has none.
+	Pos    *ir.Pos
+	parent *Builder
+	seen   map[pure]shared  // of this builder and all those nested in it
+	once   map[any][]*Instr // of this builder alone
 }
 
 type shared struct {
@@ -35,13 +37,24 @@ func NewBuilder() *Builder { return &Builder{Block: new(Block), seen: map[pure]s
 
 // Nest builds a block that may use b's values so far.
 func (b *Builder) Nest(build func(*Builder)) *Block {
-	inner := &Builder{Block: new(Block), Unfused: b.Unfused, parent: b, seen: b.seen}
+	inner := &Builder{Block: new(Block), Unfused: b.Unfused, Pos: b.Pos, parent: b, seen: b.seen}
 	build(inner)
 	return inner.Block
 }
 
+// At sets Pos, unless pos is nil or empty, and returns what it was.
+func (b *Builder) At(pos *ir.Pos) (outer *ir.Pos) {
+	if outer = b.Pos; pos != nil && pos.File != "" {
+		b.Pos = pos
+	}
+	return outer
+}
+
 // Add appends an instruction.
 func (b *Builder) Add(in *Instr) *Instr {
+	if in.Pos == nil {
+		in.Pos = b.Pos
+	}
 	b.Block.Instrs = append(b.Block.Instrs, in)
 	return in
 }

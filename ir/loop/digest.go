@@ -24,7 +24,7 @@ func (p *Program) Digests() map[*Func]Digest {
 	return digests
 }
 
-// An encoder writes every field of every instruction, in a form that could be read back.
+// An encoder writes every field of every instruction but its position, in a form that could be read back.
 type encoder struct {
 	bytes   []byte
 	numbers map[*Instr]int

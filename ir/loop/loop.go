@@ -112,6 +112,8 @@ type Instr struct {
 	Rare bool
 	// Literal says that a Const is the program's own, which an edit is likely to change, and not part of one of aotc's formulas.
 	Literal bool
+	// Pos is that of the op that it is for. If it is nil, it is for what the instruction around it is for. The code does not depend on it.
+	Pos *ir.Pos
 }
 
 // IsConstant reports whether in's value is known before the program runs.
@@ -148,6 +150,8 @@ type Program struct {
 	Funcs []*Func
 	// Routines define the elementary functions that Body applies. Only a program of scalars has any.
 	Routines []Routine
+	// Profiled says that the machine code should keep the positions.
+	Profiled bool
 	Report
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
+	"github.com/aotc/aotc/codegen/internal/apportion"
 	"github.com/aotc/aotc/codegen/internal/outline"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -70,15 +71,17 @@ func (f *function) parallel(in *loop.Instr, tasks, threads value.Value) {
 	// One task is the case in which the time to start matters.
 	f.either(f.at.NewICmp(enum.IPredEQ, tasks, i64(1)),
 		func() { f.call(body, f.passed, i64(0)) },
-		func() { rarely(f.call(f.taskRunner().callee(), f.symbol(body), f.passed, tasks, threads)) })
+		func() { rarely(f.call(f.taskRunner(f.source).callee(), f.symbol(body), f.passed, tasks, threads)) })
 }
 
 // taskRunner returns the function that runs any number of tasks: on several threads if it may, and otherwise in turn.
-func (p *program) taskRunner() *function {
+// A profile counts its time as that of the first source to need it.
+func (p *program) taskRunner(source apportion.Source) *function {
 	if p.runner == nil {
 		body := ll.NewParam("body", types.NewPointer(types.NewFunc(types.Void, types.I64Ptr, types.I64Ptr, types.I64)))
 		words, tasks, threads := ll.NewParam("words", types.I64Ptr), ll.NewParam("tasks", types.I64), ll.NewParam("threads", types.I1)
 		f := p.function("run tasks", nil, body, words, tasks, threads)
+		f.source = source
 		f.either(f.at.NewAnd(threads, f.at.NewICmp(enum.IPredSGT, tasks, i64(1))),
 			func() { f.yield(abi.Parallel, body, words, tasks) },
 			func() {

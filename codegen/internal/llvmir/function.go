@@ -9,6 +9,7 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
+	"github.com/aotc/aotc/codegen/internal/apportion"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/runtime/abi"
@@ -31,6 +32,8 @@ type function struct {
 	stages       [numStages]*ll.InstAlloca
 	demand       demand
 	literals     literals
+	lines        []lineList       // for each block
+	source       apportion.Source // for the instructions that are being added
 }
 
 // standardFunction starts a function with the signature that package abi gives.
@@ -118,7 +121,9 @@ func (f *function) instrs(instrs []*loop.Instr) {
 		if in.IsConstant() {
 			continue
 		}
+		outer := f.locate(in)
 		f.define(in, f.instr(in, f.operands(in)))
+		f.setSource(outer)
 		f.noteDemand(in)
 		f.Interleaved = f.Interleaved || in.Interleaved
 	}

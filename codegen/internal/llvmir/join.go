@@ -69,11 +69,16 @@ func header(arch string) string {
 func Join(arch string, units []*Unit) string {
 	var text strings.Builder
 	text.WriteString(header(arch))
+	shared := ""
 	for part, u := range units {
 		text.WriteString(labels(part, len(units)))
-		text.WriteString(strings.ReplaceAll(u.definition+u.imports, anyPart, inPart("", part)))
+		own := strings.ReplaceAll(u.definition+u.imports, anyPart, inPart("", part))
+		if u.Sources != nil {
+			own, shared = withScope(own, part), lineTables
+		}
+		text.WriteString(own)
 	}
-	return text.String() + labels(len(units), len(units)) + intrinsicsOf(units)
+	return text.String() + labels(len(units), len(units)) + intrinsicsOf(units) + shared
 }
 
 // labels marks where a part starts in each pool, and where the one before it ends. LLVM fills the pools a function at

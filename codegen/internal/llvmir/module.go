@@ -11,6 +11,7 @@ import (
 	"github.com/llir/llvm/ir/constant"
 	"github.com/llir/llvm/ir/enum"
 
+	"github.com/aotc/aotc/codegen/internal/apportion"
 	"github.com/aotc/aotc/codegen/internal/outline"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -42,6 +43,9 @@ func New(source *loop.Program, target Processor, memory Memory) *Module {
 		Processor: target, memory: memory, splitter: outline.Splitter{},
 		callees: map[*loop.Func]*Unit{}, data: map[string]*Unit{}, estimates: map[*loop.Instr]bool{},
 	}
+	if source.Profiled {
+		p.sources = apportion.Program(source)
+	}
 	if memory != nil {
 		p.digests = source.Digests()
 	}
@@ -51,6 +55,9 @@ func New(source *loop.Program, target Processor, memory Memory) *Module {
 	// A chunk may add to its family's other functions, so none is printed until all are built.
 	for _, f := range p.functions {
 		f.FuncAttrs = append(f.FuncAttrs, f.processor()...)
+		if p.sources != nil {
+			f.attachLines()
+		}
 		f.print(f.Func)
 	}
 	for _, f := range p.built {
@@ -70,6 +77,8 @@ type program struct {
 	// estimates are the floats that come from integers alone. A long program has thousands, which bound its sizes and its work.
 	estimates map[*loop.Instr]bool
 
+	sources *apportion.Sources // nil unless the program is to be profiled
+
 	memory  Memory
 	digests map[*loop.Func]loop.Digest
 	built   []*loop.Func // the callees that the memory lacks
@@ -85,6 +94,9 @@ func ModuleOf(arch string, entry *Unit) *Module {
 		}
 		imports := ir.Map(u.Imports, add)
 		content := string(u.Digest[:]) + fmt.Sprint(imports) + string(u.Data)
+		if u.Sources != nil { // it stands only for itself
+			content += strconv.Itoa(len(m.Units))
+		}
 		if _, known := byContent[content]; !known {
 			byContent[content], m.Units, m.Imports = len(m.Units), append(m.Units, u), append(m.Imports, imports)
 		}

@@ -53,6 +53,9 @@ func (f *function) sharedWords() value.Value {
 }
 
 func (f *function) block(b *loop.Block) {
+	if f.sources != nil && f.source.Block == nil { // it is the whole function
+		f.source = f.sources.Blocks[b]
+	}
 	for _, piece := range f.splitter.Split(b) {
 		if piece.Chunk {
 			f.chunk(piece.Instrs)
@@ -64,7 +67,7 @@ func (f *function) block(b *loop.Block) {
 
 func (f *function) chunk(instrs []*loop.Instr) {
 	chunk := f.standardFunction("chunk", instrs)
-	chunk.family = f.family
+	chunk.family, chunk.source = f.family, f.source
 	chunk.instrs(instrs)
 	chunk.finish()
 	f.call(chunk.callee(), f.sharedWords(), i64(0))

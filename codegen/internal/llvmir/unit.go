@@ -11,6 +11,7 @@ import (
 	"github.com/llir/llvm/ir/enum"
 	"github.com/llir/llvm/ir/types"
 
+	"github.com/aotc/aotc/codegen/internal/apportion"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 )
@@ -28,6 +29,8 @@ type Unit struct {
 	Params int
 	// Interleaved says that the function has such a loop, whose instructions must be left in their order.
 	Interleaved bool
+	// Sources are those of its instructions, in a program that is to be profiled. They are no part of the Digest.
+	Sources []apportion.Source
 
 	role       string   // for people: entry, task, chunk, table, or what a callee does
 	definition string   // of the function and its short tables

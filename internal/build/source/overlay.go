@@ -39,13 +39,17 @@ func userOverlay() (overlay, error) {
 func (o overlay) actual(path string) string { return cmp.Or(o.Replace[path], path) }
 
 // Overlay writes files in work, and returns the value of -overlay that makes the go command see them in dir.
-// That takes the place of the one in GOFLAGS, and so includes it.
+// That takes the place of the one in GOFLAGS, and so includes it. A file that is nil is hidden.
 func Overlay(work, dir string, files map[string][]byte) (string, error) {
 	o, err := userOverlay()
 	if err != nil {
 		return "", err
 	}
 	for name, text := range files {
+		if text == nil {
+			o.Replace[filepath.Join(dir, name)] = ""
+			continue
+		}
 		o.Replace[filepath.Join(dir, name)] = filepath.Join(work, name)
 		if err := os.WriteFile(filepath.Join(work, name), text, 0o600); err != nil {
 			return "", err

@@ -15,13 +15,15 @@ type Policy struct {
 	Budget, HotBudget int
 	// Shared is the least that is made a callee because it is repeated.
 	Shared int
+	// KeepPositions says that each repeat is a callee with its own positions, which [Separate] must then keep from the others.
+	KeepPositions bool
 }
 
 // The policies.
 var (
-	Tuned = Policy{tuning.InlineBudget, tuning.HotInlineBudget, tuning.SharedWeight}
+	Tuned = Policy{Budget: tuning.InlineBudget, HotBudget: tuning.HotInlineBudget, Shared: tuning.SharedWeight}
 	// Eager keeps every call that it can and shares all that it can, so that small programs test them.
-	Eager = Policy{-1, -1, 0}
+	Eager = Policy{Budget: -1, HotBudget: -1}
 )
 
 // Weight estimates the time that op itself takes to compile, where an addition takes 1.

@@ -14,7 +14,7 @@ import (
 func (p Policy) Share(f *ir.Func) *ir.Func {
 	s := sharer{Policy: p, callees: map[*ir.Op]*ir.Callee{}, count: map[ir.Digest]int{}, first: map[ir.Digest]*ir.Op{}}
 	for _, g := range f.WithCallees() {
-		s.survey(g.Body)
+		s.survey(g.Body, true)
 	}
 	if !s.repeats {
 		return f
@@ -34,25 +34,28 @@ type sharer struct {
 }
 
 // survey counts the candidates. What is inside a repeat is not counted, as only one copy of it will be left.
-func (s *sharer) survey(r *ir.Region) {
+func (s *sharer) survey(r *ir.Region, counts bool) {
 	for _, op := range r.Ops {
 		if !s.isCandidate(op) {
 			continue
 		}
+		isFirst := counts
 		if !op.Contains(ir.Is(ir.Callback, ir.Record, ir.Replay)) {
 			c := calleeOf(op)
-			s.callees[op] = c
-			if s.count[c.Digest()]++; s.count[c.Digest()] > 1 {
-				s.repeats = true
-				continue
+			if s.callees[op] = c; counts {
+				s.count[c.Digest()]++
 			}
-			s.first[c.Digest()] = op
+			if isFirst = counts && s.count[c.Digest()] == 1; isFirst {
+				s.first[c.Digest()] = op
+			} else {
+				s.repeats = true
+			}
 		}
-		if inLanes(op) {
+		if inLanes(op) || !isFirst && !s.KeepPositions {
 			continue
 		}
 		for _, inner := range op.Regions {
-			s.survey(inner)
+			s.survey(inner, isFirst)
 		}
 	}
 }
@@ -105,12 +108,17 @@ func (s *sharer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		}
 		return b.Call(s.made[old.Digest()], op.Sizes, args)
 	case c != nil && s.count[c.Digest()] > 1:
-		if first := s.first[c.Digest()]; s.wrapped[c.Digest()] == nil {
-			s.wrapped[c.Digest()] = ir.NewCallee(wrap(ir.NewBuilder(), first, inside), s.callees[first].Sizes...)
+		callee, model := s.wrapped[c.Digest()], s.first[c.Digest()]
+		if s.KeepPositions {
+			callee, model = nil, op
+		}
+		if callee == nil {
+			callee = ir.NewCallee(wrap(ir.NewBuilder(), model, inside), s.callees[model].Sizes...)
+			s.wrapped[c.Digest()] = callee
 		}
 		env := ir.Env{}
 		env.Set(op.Args, args)
-		return b.Call(s.wrapped[c.Digest()], c.OwnSizes(), env.Get(arguments(op)))
+		return b.Call(callee, c.OwnSizes(), env.Get(arguments(op)))
 	default:
 		return inside(b, op, args)
 	}

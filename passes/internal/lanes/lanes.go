@@ -53,8 +53,14 @@ func (w widener) under(b *loop.Builder, mask *loop.Instr) widener {
 
 func (w widener) block(block *loop.Block) {
 	for _, in := range block.Instrs {
-		w.values[in] = w.instr(in, ir.Map(in.Args, w.value))
+		w.widen(in)
 	}
+}
+
+func (w widener) widen(in *loop.Instr) {
+	outer := w.b.At(in.Pos)
+	w.values[in] = w.instr(in, ir.Map(in.Args, w.value))
+	w.b.Pos = outer
 }
 
 func (w widener) instr(in *loop.Instr, args []*loop.Instr) *loop.Instr {
@@ -139,7 +145,7 @@ func (w widener) repeat(in *loop.Instr) {
 		w := w.under(b, b.Get(running))
 		for _, inner := range in.Blocks[0].Instrs {
 			if inner.Kind != loop.Exit || !w.varies[inner] {
-				w.values[inner] = w.instr(inner, ir.Map(inner.Args, w.value))
+				w.widen(inner)
 				continue
 			}
 			w.mask = b.Apply(ir.And, w.mask, b.Apply(ir.Not, w.value(inner.Args[0])))

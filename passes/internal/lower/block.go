@@ -27,8 +27,10 @@ func lowerBlock(s emit.Scope, body *kernel.Block, args []buffer.Binding, outs []
 	s.Outlines = s.Outlines || isLong(body)
 	g := &block{Scope: s, Block: body, Storage: buffer.NewStorage(body, s.Frame, args, outs), placed: map[*ir.Value]bool{}}
 	for _, step := range body.Steps {
+		outer := g.B.At(&step.Ops[len(step.Ops)-1].Pos)
 		g.step(step)
 		g.EndStep()
+		g.B.Pos = outer
 	}
 	scalars := ir.Map(body.Results, func(v *ir.Value) *loop.Instr { return g.Of(v).Scalar })
 	g.deliver(outs)

@@ -29,6 +29,8 @@ type Machine struct {
 	FreeMasks bool
 	// Overreads says that the lanes of scratch memory which hold nothing may be read and written.
 	Overreads bool
+	// Profiled says that each instruction needs its own position, so work at two positions does not share a function.
+	Profiled bool
 }
 
 // A Grain says how finely work is shared out. Work is counted in operations on single elements.

@@ -58,6 +58,7 @@ func (s setting) tileRegion(b *ir.Builder, r *ir.Region, args []*ir.Value) []*ir
 }
 
 func (t tiler) ops(ops []*ir.Op) {
+	defer func(outer ir.Pos) { t.b.Pos = outer }(t.b.Pos)
 	g := t.find(ops)
 	if g == nil {
 		for _, op := range ops {
@@ -132,7 +133,7 @@ func (g *group) combiner(v *ir.Value) (ir.Fn, ir.DType) {
 // emit builds the Tile op, whose results stand for outs.
 func (t tiler) emit(g *group, outs []*ir.Value) {
 	b, width := t.b, t.tileWidth(g)
-	b.Pos = g.ops[0].Pos
+	defer b.As(g.ops[0])()
 	tiled := func(v *ir.Value) bool { return g.cuts[v.Op].has(v) }
 	sums := slices.DeleteFunc(slices.Clone(outs), tiled)
 	joined := slices.DeleteFunc(outs, func(v *ir.Value) bool { return !tiled(v) })

@@ -7,6 +7,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
+	"time"
 	"unsafe"
 
 	"github.com/aotc/aotc/runtime/native"
@@ -30,13 +31,13 @@ type Caller struct {
 
 // Call puts the arguments, calls run, and takes the results.
 func (c Caller) Call(s *native.State, args []Array, run func(serve func(int) error) error) ([]Array, error) {
-	put(s, c.Program.Params, args, c.Allocate)
+	prepare(c.Program.Params, args, c.Allocate)(s)
 	err := run(func(number int) error {
 		callback := c.Program.Callbacks[number]
 		in, out := take(s, callback.In), take(s, callback.Out)
 		err := c.Host(number, in, out)
 		s.Reply()
-		put(s, callback.Out, out, nil)
+		prepare(callback.Out, out, nil)(s)
 		return err
 	})
 	if err != nil {
@@ -45,22 +46,29 @@ func (c Caller) Call(s *native.State, args []Array, run func(serve func(int) err
 	return take(s, c.Program.Results), nil
 }
 
-func put(s *native.State, types []native.Array, arrays []Array, allocate func(int) unsafe.Pointer) {
+// prepare converts some arrays, and returns what puts them. That can be called many times.
+func prepare(types []native.Array, arrays []Array, allocate func(int) unsafe.Pointer) func(*native.State) {
+	puts := make([]func(*native.State), len(arrays))
 	for i, a := range arrays {
 		switch types[i].Bytes {
 		case 0:
-			native.PutSize(s, a.Shape[0])
+			puts[i] = func(s *native.State) { native.PutSize(s, a.Shape[0]) }
 		case 1:
-			putAs(s, a, allocate, func(x uint64) bool { return x != 0 })
+			puts[i] = prepareAs(a, allocate, func(x uint64) bool { return x != 0 })
 		case 4:
-			putAs(s, a, allocate, func(x uint64) uint32 { return uint32(x) })
+			puts[i] = prepareAs(a, allocate, func(x uint64) uint32 { return uint32(x) })
 		default:
-			putAs(s, a, allocate, func(x uint64) uint64 { return x })
+			puts[i] = prepareAs(a, allocate, func(x uint64) uint64 { return x })
+		}
+	}
+	return func(s *native.State) {
+		for _, put := range puts {
+			put(s)
 		}
 	}
 }
 
-func putAs[T tensor.Element](s *native.State, a Array, allocate func(int) unsafe.Pointer, from func(uint64) T) {
+func prepareAs[T tensor.Element](a Array, allocate func(int) unsafe.Pointer, from func(uint64) T) func(*native.State) {
 	data := make([]T, len(a.Data))
 	if allocate != nil {
 		data = unsafe.Slice((*T)(allocate(len(data)*int(unsafe.Sizeof(from(0))))), len(data))
@@ -68,15 +76,17 @@ func putAs[T tensor.Element](s *native.State, a Array, allocate func(int) unsafe
 	for i, x := range a.Data {
 		data[i] = from(x)
 	}
-	switch len(a.Shape) {
-	case 0:
-		native.PutScalar(s, data[0])
-	case 1:
-		native.PutVector(s, data)
-	case 2:
-		native.PutMatrix(s, tensor.Matrix[T]{Rows: a.Shape[0], Cols: a.Shape[1], Data: data})
-	default:
-		native.PutDense(s, tensor.Dense[T]{Shape: a.Shape, Data: data})
+	return func(s *native.State) {
+		switch len(a.Shape) {
+		case 0:
+			native.PutScalar(s, data[0])
+		case 1:
+			native.PutVector(s, data)
+		case 2:
+			native.PutMatrix(s, tensor.Matrix[T]{Rows: a.Shape[0], Cols: a.Shape[1], Data: data})
+		default:
+			native.PutDense(s, tensor.Dense[T]{Shape: a.Shape, Data: data})
+		}
 	}
 }
 
@@ -122,6 +132,19 @@ type Message struct {
 	In, Out  []Array
 	Err      string
 	Done     bool
+
+	// These are for ServeSampled: how long to repeat the call for, and what it saw.
+	Repeat  time.Duration
+	Samples *Samples
+}
+
+// Samples are what Go's profiler saw of some calls.
+type Samples struct {
+	Profile []byte // in pprof's format
+	Entry   uint64 // the address of the code
+	Calls   int
+	// Elapsed is the time by the clock, and Processor the sum of that of all threads.
+	Elapsed, Processor time.Duration
 }
 
 // Serve makes one call for the process at the other end of r and w.

@@ -48,7 +48,18 @@ func (s Scope) NewCall(name string) *Call {
 	}
 	c := &Call{caller: s, name: name}
 	c.Note(name)
+	c.NotePos(s.B.Pos)
 	return c
+}
+
+// NotePos adds to the key a position that the function's instructions will have, if the program is to be profiled.
+func (c *Call) NotePos(pos *ir.Pos) {
+	if p := c.caller.program; p.Profiled && pos != nil {
+		if p.positions[*pos] == 0 {
+			p.positions[*pos] = len(p.positions) + 1
+		}
+		c.Note("at " + strconv.Itoa(p.positions[*pos]))
+	}
 }
 
 // Note adds to the key something else that the function's code depends on.
@@ -158,6 +169,7 @@ func resultWord(b *loop.Builder, slot *buffer.Slot, t ir.DType, i int) *loop.Ins
 
 func (c *Call) build(soleTask *loop.Instr, body func(Scope) []*loop.Instr) *function {
 	b := newBuilder(c.caller.Machine)
+	b.Pos = c.caller.B.Pos
 	f := &function{Func: &loop.Func{Name: c.name, Body: b.Block}, frame: new(buffer.Frame), report: new(loop.Report)}
 	s := Scope{program: c.caller.program, Frame: f.frame, Report: f.report, names: map[string]*loop.Instr{}, soleTask: soleTask}
 	var params []*loop.Instr

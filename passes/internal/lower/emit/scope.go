@@ -33,12 +33,13 @@ type program struct {
 	machine.Machine
 	built     *loop.Program
 	functions map[string]*function // by their keys
+	positions map[ir.Pos]int       // the number that stands for each in a key
 }
 
 // Program returns the program whose entry is made by build.
 func Program(m machine.Machine, build func(Scope)) *loop.Program {
 	b := newBuilder(m)
-	p := &program{Machine: m, built: &loop.Program{Body: b.Block}, functions: map[string]*function{}}
+	p := &program{Machine: m, built: &loop.Program{Body: b.Block, Profiled: m.Profiled}, functions: map[string]*function{}, positions: map[ir.Pos]int{}}
 	build(Scope{program: p, B: b, Report: &p.built.Report, names: map[string]*loop.Instr{}})
 	insertPolls(p.built)
 	return p.built

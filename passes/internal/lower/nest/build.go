@@ -21,6 +21,7 @@ func NoteSizes(frame *buffer.Frame, op *ir.Op) {
 // Compute adds a fusible op or a reduction, whose domain is the nest's shape. Every op is added before
 // any is given memory, since a result may take over the memory of an operand.
 func (k *Nest) Compute(op *ir.Op) {
+	defer k.within(op)()
 	if op.Kind == ir.Reduce {
 		k.setRole(op.Axes, reducedAxis)
 		k.defined[op.Results[0]] = k.element(op.Args[0], k.index, nil) // which no other op of the nest reads
@@ -31,15 +32,16 @@ func (k *Nest) Compute(op *ir.Op) {
 
 // Keep writes the result of an op that has been added. With no view it is a reduction to a scalar, which Emit returns.
 func (k *Nest) Keep(op *ir.Op, to *buffer.View) {
+	defer k.within(op)()
 	value := k.defined[op.Results[0]]
 	switch {
 	case op.Kind != ir.Reduce:
 		k.store(to, value)
 	case to == nil:
-		k.reductions = append(k.reductions, reduction{fn: op.Fn, of: value})
+		k.reductions = append(k.reductions, reduction{fn: op.Fn, of: value, pos: k.B.Pos})
 	default:
 		kept := ir.Shape(k.index).Pick(ir.OtherAxes(len(k.index), op.Axes))
-		k.reductions = append(k.reductions, reduction{op.Fn, value, k.access(to, kept, nil)})
+		k.reductions = append(k.reductions, reduction{op.Fn, value, k.access(to, kept, nil), k.B.Pos})
 	}
 }
 

@@ -23,6 +23,7 @@ type node struct {
 	padded bool        // a loadNode is all of a padded view
 	fn     ir.Fn
 	args   []*node
+	pos    *ir.Pos // of the op that computes it, or that first reads it
 }
 
 type nodeKind uint8
@@ -41,8 +42,15 @@ type elementKey struct {
 }
 
 func (k *Nest) add(n node) *node {
+	n.pos = k.B.Pos
 	k.nodes = append(k.nodes, &n)
 	return &n
+}
+
+// within gives new nodes op's position, until the function that it returns is called.
+func (k *Nest) within(op *ir.Op) (restore func()) {
+	outer := k.B.At(&op.Pos)
+	return func() { k.B.Pos = outer }
 }
 
 func (k *Nest) scalar(x *loop.Instr) *node {
@@ -88,6 +96,9 @@ func (k *Nest) element(v *ir.Value, index []ir.Size, guard *node) *node {
 
 // define returns the expression for the result of op, which is fusible, from its operands.
 func (k *Nest) define(op *ir.Op, index []ir.Size, guard *node) *node {
+	if !op.Kind.Has(ir.Layout) { // a view costs nothing, so its loads are its reader's
+		defer k.within(op)()
+	}
 	out := op.Results[0]
 	if slices.ContainsFunc(out.Shape, func(n ir.Size) bool { return n.Is(0) }) {
 		// An index that divides by 0 is a constant, so a load at it would leave the loop that has no steps.

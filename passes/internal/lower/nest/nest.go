@@ -77,9 +77,10 @@ const (
 type store struct{ to, value *node }
 
 type reduction struct {
-	fn ir.Fn
-	of *node
-	to *node // nil for a scalar result
+	fn  ir.Fn
+	of  *node
+	to  *node // nil for a scalar result
+	pos *ir.Pos
 }
 
 // New starts a nest over a shape, which reads the values of a block.

@@ -47,7 +47,7 @@ func (p point) value(n *node) *loop.Instr {
 	if x := p.known[n]; x != nil {
 		return x
 	}
-	x := n.value
+	x, outer := n.value, p.B.At(n.pos)
 	switch n.kind {
 	case scalarNode:
 	case indexNode:
@@ -62,7 +62,7 @@ func (p point) value(n *node) *loop.Instr {
 			x = p.B.Cast(n.fn, n.dtype, args...)
 		}
 	}
-	p.known[n] = x
+	p.known[n], p.B.Pos = x, outer
 	return x
 }
 
@@ -144,7 +144,9 @@ type write struct {
 func (p point) store(writes ...write) {
 	b := p.B
 	var strided []func(b *loop.Builder, lane *loop.Instr)
+	outer := b.Pos
 	for _, w := range writes {
+		b.At(w.to.pos)
 		x, mask := b.Splat(w.x, p.lanes), p.Both(p.mask, p.guard(w.to))
 		pointer, offsets, _ := p.address(w.to)
 		start := emit.Index(b, w.to.offset, p.first)
@@ -164,7 +166,7 @@ func (p point) store(writes ...write) {
 			})
 		}
 	}
-	if len(strided) > 0 {
+	if b.Pos = outer; len(strided) > 0 {
 		b.For(b.Int(0), cmp.Or(p.used, b.Int(int64(p.lanes))), 1, func(b *loop.Builder, lane *loop.Instr) {
 			for _, move := range strided {
 				move(b, lane)

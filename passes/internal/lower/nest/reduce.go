@@ -98,6 +98,7 @@ func (k *Nest) body(p point, sums []*loop.Instr, across bool) {
 	b := p.B
 	writes := ir.Map(k.stores, func(s store) write { return write{s.to, p.value(s.value)} })
 	for i, r := range k.reductions {
+		outer := b.At(r.pos)
 		old := b.Get(sums[i])
 		var sum *loop.Instr
 		if r.blocked() && r.of.fn == ir.Mul {
@@ -109,6 +110,7 @@ func (k *Nest) body(p point, sums []*loop.Instr, across bool) {
 			sum = b.Apply(ir.Select, p.mask, sum, old)
 		}
 		b.Set(sums[i], sum)
+		b.Pos = outer
 	}
 	p.store(writes...)
 }

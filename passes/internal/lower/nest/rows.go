@@ -42,7 +42,7 @@ func (k *Nest) pairsOfRows(p point, rows, terms span) {
 	product := *first.of
 	product.args = ir.Map(product.args, inNextRow)
 	pair := *k
-	pair.reductions = []reduction{first, {first.fn, &product, inNextRow(first.to)}}
+	pair.reductions = []reduction{first, {first.fn, &product, inNextRow(first.to), first.pos}}
 	p.For(rows.from, rows.to, 2, func(in emit.Scope, i *loop.Instr) {
 		b := in.B
 		next := b.Apply(ir.Min, b.Apply(ir.Add, i, b.Int(1)), b.Apply(ir.Sub, rows.to, b.Int(1)))

@@ -30,7 +30,8 @@ func (k *Nest) call() []*loop.Instr {
 	}
 	for _, r := range k.reductions {
 		g.Note("reduce " + r.fn.String())
-		g.to.reductions = append(g.to.reductions, reduction{r.fn, g.node(r.of), g.node(r.to)})
+		g.NotePos(r.pos)
+		g.to.reductions = append(g.to.reductions, reduction{r.fn, g.node(r.of), g.node(r.to), r.pos})
 	}
 	return g.Emit(func(s emit.Scope) []*loop.Instr {
 		g.to.Scope = s
@@ -101,6 +102,10 @@ func (g *generaliser) node(n *node) *node {
 	default:
 		g.Note(n.fn.String() + " " + n.dtype.String())
 		own = &node{kind: applyNode, dtype: n.dtype, fn: n.fn, args: ir.Map(n.args, g.node)}
+	}
+	if own.kind != scalarNode {
+		own.pos = n.pos
+		g.NotePos(n.pos)
 	}
 	g.copies[n], g.to.nodes = numbered{own, len(g.copies)}, append(g.to.nodes, own)
 	return own
