@@ -64,9 +64,9 @@ func (c *Context) PlaceOf(op *Op) Pos {
 // anyCall stands, at the end of a chain in a callee, for the position of whichever call is running.
 var anyCall = Pos{File: "(call)"}
 
-// moved returns p with to in place of from, which is p itself or one of its callers.
+// moved returns p with to in place of from, which is p itself or one of its callers. P may lack the far end of from's chain.
 func (p Pos) moved(from, to Pos) (_ Pos, found bool) {
-	if p.Value() == from {
+	if own := p.Value(); own.Line == from.Line && own.File == from.File && own.Common(from) == own {
 		to.Derivative, to.Of = p.Derivative, p.Of
 		return to, true
 	}
@@ -80,6 +80,16 @@ func (p Pos) moved(from, to Pos) (_ Pos, found bool) {
 	return p, found
 }
 
+// under returns p with one more caller, at the far end of its chain.
+func (p Pos) under(outermost Pos) Pos {
+	l := p.link()
+	if l.caller.File == "" {
+		return p.CalledFrom(outermost)
+	}
+	l.caller = l.caller.under(outermost)
+	return p.linked(l)
+}
+
 // At returns the position that p, in a callee of a function that is [Func.Relative], has in one call. Other positions stay as they are.
 func (p Pos) At(call Pos) Pos {
 	p, relative := p.moved(anyCall, call)
@@ -87,8 +97,8 @@ func (p Pos) At(call Pos) Pos {
 	return p
 }
 
-// Relative returns a traced function with the chains in each callee cut off at its call. A callee is traced
-// once, so its chains otherwise lead to that one call, wherever it runs. [Pos.At] completes them again.
+// Relative returns a traced function with the chains in each callee cut off at its call. Otherwise
+// they hold only what is true of all its calls. [Pos.At] completes them for any one.
 func (f *Func) Relative() *Func {
 	made := map[Digest]*Callee{}
 	var rule Rule
@@ -101,7 +111,7 @@ func (f *Func) Relative() *Func {
 				if p, found := inner.Pos.moved(op.Pos, anyCall); found {
 					return p
 				}
-				return inner.Pos.CalledFrom(anyCall)
+				return inner.Pos.under(anyCall) // the tracer has cut it already, since the calls differ
 			}, rule)
 		}
 		return b.Call(made[op.Callee.digest], op.Sizes, args)

@@ -119,7 +119,7 @@ func (p Pos) Chain() string {
 }
 
 // literal matches the names that Go gives to function literals, and to the bodies of loops over functions.
-var literal = regexp.MustCompile(`\.func\d+(\.\d+)*$|-range\d+$`)
+var literal = regexp.MustCompile(`\.(func)?\d+$|-range\d+$`)
 
 func (l link) String() string {
 	_, name, _ := strings.Cut(path.Base(strings.ReplaceAll(l.function, "[...]", "")), ".")

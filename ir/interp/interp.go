@@ -127,8 +127,10 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 	case ir.Callback:
 		return m.opaque(op, args, 1, func(args []Array) ([]Array, error) { return m.callback(op, args) })
 	case ir.Print:
-		m.print(op.Index, args)
-		return nil, nil
+		return m.opaque(op, args, 1, func(args []Array) ([]Array, error) {
+			m.print(op.Index, args)
+			return nil, nil
+		})
 	case ir.Record:
 		start := len(m.log)
 		m.recording++

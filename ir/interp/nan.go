@@ -11,6 +11,7 @@ import (
 // Marks move through arrays as any element does, so one that Where discards is not blamed for another that reaches a result.
 //
 //	bits 48 to 63   markTag, which no f32 has, and which as an f64 is a NaN
+//	bit 40          the sign of a NaN, which a program can read
 //	bits 32 and 33  the class
 //	bits 0 to 31    the event
 
@@ -18,6 +19,7 @@ const (
 	markTag    = 0x7ff9
 	tagShift   = 48
 	classShift = 32
+	negative   = 1 << 40
 )
 
 type class uint8
@@ -33,6 +35,14 @@ func isMark(t ir.DType, x ir.Scalar) bool { return x>>tagShift == markTag && t.I
 
 func mark(c class, event int) ir.Scalar {
 	return markTag<<tagShift | ir.Scalar(c)<<classShift | ir.Scalar(event)
+}
+
+// signed returns a mark with the sign of the element x that it is to stand for.
+func signed(mark ir.Scalar, t ir.DType, x ir.Scalar) ir.Scalar {
+	if math.Signbit(t.Float(x)) {
+		return mark | negative
+	}
+	return mark
 }
 
 func eventOf(mark ir.Scalar) int { return int(uint32(mark)) }
@@ -60,7 +70,11 @@ func unmarked(t ir.DType, x ir.Scalar) ir.Scalar {
 	if !isMark(t, x) {
 		return x
 	}
-	return t.FromFloat([...]float64{notANumber: math.NaN(), plusInfinity: math.Inf(1), minusInfinity: math.Inf(-1)}[classOf(t, x)])
+	nan := math.NaN()
+	if x&negative != 0 {
+		nan = math.Copysign(nan, -1)
+	}
+	return t.FromFloat([...]float64{notANumber: nan, plusInfinity: math.Inf(1), minusInfinity: math.Inf(-1)}[classOf(t, x)])
 }
 
 func (a Array) unmarked() Array {
@@ -182,7 +196,7 @@ func (m *Machine) eval(offset int, fn ir.Fn, in, out ir.DType, operands ...ir.Sc
 	if fn == ir.Select {
 		x := fn.Eval(in, out, operands...)
 		if e.class = classOf(out, x); e.class == notANumber && t.events[eventOf(x)].isLiteral() {
-			return t.record(e) // the choice is what made it
+			return t.record(e) | x&negative // the choice is what made it
 		}
 		return x
 	}
@@ -205,9 +219,9 @@ func (m *Machine) eval(offset int, fn ir.Fn, in, out ir.DType, operands ...ir.Sc
 		}
 	}
 	if cause < 0 {
-		return t.record(e)
+		return signed(t.record(e), out, x)
 	}
-	return mark(e.class, cause)
+	return signed(mark(e.class, cause), out, x)
 }
 
 // isLiteral reports whether e is a NaN or an infinity that the program spells out as a number.
@@ -247,7 +261,7 @@ func (t *tracer) given(a Array) Array {
 	a.Data = slices.Clone(a.Data)
 	for i, x := range a.Data {
 		if c := classOf(a.DType, x); c != finite {
-			a.Data[i] = t.record(event{offset: i, class: c})
+			a.Data[i] = signed(t.record(event{offset: i, class: c}), a.DType, x)
 		}
 	}
 	return a
@@ -303,6 +317,6 @@ func (t *tracer) blame(out Array, offset int, operands []Array) {
 			}
 			causes[c == notANumber] = eventOf(t.record(e))
 		}
-		out.Data[i] = mark(c, causes[c == notANumber])
+		out.Data[i] = signed(mark(c, causes[c == notANumber]), out.DType, unmarked(out.DType, x))
 	}
 }

@@ -91,6 +91,9 @@ func (r *reader) builtinAttribute(c *cursor) Attribute {
 	case named:
 		name := r.attribute(c).Text
 		l = r.attribute(c).location
+		if l.Name == "" && l.File != "" { // the innermost name around a line is its function's
+			l.Function = name[strings.LastIndex(name, ".")+1:]
+		}
 		l.Name = name
 	case lineAndColumn:
 		l = Location{File: r.attribute(c).Text, Line: lineNumber(c)}

@@ -60,7 +60,12 @@ type Location struct {
 	// File and Line are those of the innermost call that is not in an installed package, if there is one.
 	File string
 	Line int
+	// Function is the one that holds that line, without the names of those around it.
+	Function string
 }
+
+// InPullback reports whether JAX made the op in the backward pass of a derivative.
+func (l Location) InPullback() bool { return strings.Contains(l.Name, "transpose(") }
 
 // InPackage reports whether the line is in an installed package, and so is not the user's own.
 func (l Location) InPackage() bool {

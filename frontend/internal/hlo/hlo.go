@@ -178,8 +178,9 @@ func (e emitter) region(env env, r *mlir.Region, args []value) []value {
 	outer, pos := e.current, e.Pos
 	for _, op := range r.Ops {
 		if e.current, e.Pos = op, pos; op.Location.File != "" && (!op.Location.InPackage() || outer == nil) {
-			e.Pos = ir.Pos{File: op.Location.File, Line: op.Location.Line}.CalledFrom(e.caller)
+			e.Pos = ir.Pos{File: op.Location.File, Line: op.Location.Line}.InFunc(op.Location.Function).CalledFrom(e.caller)
 		}
+		e.Pos.Derivative = outer != nil && pos.Derivative || op.Location.InPullback()
 		e.op(env, op)
 	}
 	e.current, e.Pos = outer, pos

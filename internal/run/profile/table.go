@@ -109,7 +109,9 @@ func (t *table) section(heading string, of costs, most int, addsUp bool) {
 		for _, line := range others {
 			rest = rest.plus(of[line])
 		}
-		t.row(rest, english.Plural(len(others), "other line", ""))
+		if rest.sum() >= leastShare*float64(t.total) {
+			t.row(rest, english.Plural(len(others), "other line", ""))
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package deriv
 
 import (
+	"slices"
+
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/flow"
 )
@@ -25,17 +27,32 @@ func asPullback(b *ir.Builder, custom *ir.Op, build func()) {
 		return
 	}
 	values := map[likeness]ir.Pos{}
-	custom.Regions[0].Walk(func(op *ir.Op) { values[likenessOf(op)] = b.PlaceOf(op) })
-	rule := custom.Regions[1]
-	linear := flow.Dependence(rule).After(custom.Own(rule)[len(custom.Operands())+len(custom.Results):])
+	custom.Regions[0].Walk(func(op *ir.Op) {
+		if pos := b.PlaceOf(op); !pos.Derivative {
+			values[likenessOf(op)] = pos
+		}
+	})
+	linear := afterCotangents(custom)
 	b.Placing(func(op *ir.Op) ir.Pos {
 		pos, repeats := values[likenessOf(op)]
-		if !repeats || linear.Any(op.Results) {
+		if !repeats || linear.Any(op.Results) || op.Pos.Derivative {
 			pos = op.Pos
 			pos.Derivative = true
 		}
 		return pos
 	}, build)
+}
+
+// afterCotangents returns the values in an imported function's rule that depend on dy. The rule applies the function of the next order.
+func afterCotangents(custom *ir.Op) flow.Set {
+	rule := custom.Regions[1]
+	graph, seeds := flow.Dependence(rule), slices.Clone(custom.Own(rule)[len(custom.Operands())+len(custom.Results):])
+	for _, next := range rule.Ops {
+		if next.Kind == ir.CustomVJP { // which the graph does not enter
+			seeds = append(seeds, flow.Pick(next.Regions[0].Params, graph.After(seeds).Indices(next.Operands()))...)
+		}
+	}
+	return graph.After(seeds)
 }
 
 // A likeness is the same for an op and its repetition.
