@@ -84,7 +84,7 @@ var nanCases = map[string]struct {
 	"a gradient under Vmap": {func(g graph) aot.Array {
 		return aot.Grad(g.Const([][]float64{{3, 4}, {0, 0}, {0, 0}}), func(x aot.Array) aot.Array {
 			return aot.Vmap(x, func(row aot.Array) aot.Array { // @vmap
-				return length(row) // @length
+				return length(row.Mul(2)) // @length
 			}).Sum()
 		})
 	}, []string{

@@ -97,7 +97,9 @@ func (s *Sources) block(b *loop.Block, around ir.Pos, critical map[*loop.Instr]b
 }
 
 // isLookUp reports whether in loads one element at an index that is data, and so may be anywhere.
-func isLookUp(in *loop.Instr) bool { return in.Kind == loop.Load && in.Type.Lanes == 1 && in.Mask() != nil }
+func isLookUp(in *loop.Instr) bool {
+	return in.Kind == loop.Load && in.Type.Lanes == 1 && in.Mask() != nil
+}
 
 func accesses(in *loop.Instr) bool {
 	return in.Kind == loop.Load || in.Kind == loop.Store || in.Kind == loop.Gather || in.Kind == loop.Scatter

@@ -76,7 +76,7 @@ func (f *function) attachLines() {
 		return reflect.ValueOf(debug(fmt.Sprintf("!DILocation(line: %d, scope: %s)", line, anyScope)))
 	}
 	f.noteLines()
-	f.Func.Metadata = debug(anyScope)
+	f.Metadata = debug(anyScope)
 	// Every sort of instruction has this field, and no method sets it.
 	for i, block := range f.Blocks {
 		for j, in := range block.Insts {

@@ -143,7 +143,7 @@ func TestSharedCodeIsChargedToEachPlaceThatUsesIt(t *testing.T) {
 		"a loop":    power,
 		"a callee":  layers,
 		"a short callee": func(w aot.Array, _ aot.Dim) aot.Array {
-			return aot.Call(w, func(w aot.Array) aot.Array { return w.Dot(w) })
+			return aot.Call(w, func(w aot.Array) aot.Array { return w.Dot(w).Neg() })
 		},
 	} {
 		var first, second int

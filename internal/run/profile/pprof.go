@@ -29,7 +29,7 @@ func (p *Profile) Write(w io.Writer) error {
 			Label:    map[string][]string{"part": {part(pos)}},
 		})
 	}
-	return f.Profile.Write(w)
+	return f.Write(w)
 }
 
 // A file is a profile in pprof's form that is being built.
