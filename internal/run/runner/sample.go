@@ -40,7 +40,8 @@ func BuildSampled(ctx context.Context, p *source.Package, e *export.Export, code
 	if err != nil {
 		return nil, err
 	}
-	r := recipe{serve: "ServeSampled", files: map[string][]byte{}}
+	// It has none of the user's code, and a tag such as purego would leave out its own.
+	r := recipe{flags: []string{"-tags="}, serve: "ServeSampled", files: map[string][]byte{}}
 	for _, entry := range entries {
 		if !entry.IsDir() && slices.Contains(sourceExtensions, filepath.Ext(entry.Name())) {
 			r.files[entry.Name()] = nil
@@ -73,7 +74,7 @@ func buildInCopyOfModule(ctx context.Context, generated gopkg.Package, p *source
 			return nil, err
 		}
 	}
-	r.flags = []string{"-mod=mod", "-modfile=" + filepath.Join(work, "go.mod")}
+	r.flags = append(r.flags, "-mod=mod", "-modfile="+filepath.Join(work, "go.mod"))
 	return build(ctx, generated, p.Dir, r)
 }
 
