@@ -20,6 +20,10 @@ func init() {
 		Callback:    (*Graph).listCallback,
 		Size:        Dim.size,
 		Require:     (*Graph).require,
+		Check:       (*Graph).checkIn,
+		GraphOf:     graphOf,
+		Operand:     (*Graph).operand,
+		Broadcast:   broadcast,
 		AtOneLine:   (*Graph).atOneLine,
 		Silently:    (*Graph).silently,
 		Release:     (*Graph).release,
@@ -27,4 +31,11 @@ func init() {
 		Arrays:      (*Graph).wrapAll,
 		Dim:         (*Graph).dim,
 	}
+}
+
+// checkIn is check for a library that builds regions of its own, while oneLine is set.
+func (g *Graph) checkIn(b *ir.Builder, ok *ir.Value, message string, values ...*ir.Value) {
+	defer func(outer *ir.Builder) { g.b = outer }(g.b)
+	g.b = b
+	g.check(g.wrap(ok), message, g.wrapAll(values)...)
 }

@@ -22,6 +22,14 @@ type Tracer[Graph, Array, Dim any] struct {
 	Callback func(g Graph, name string, in, like []Array) []Array
 	// Require makes each call check that small <= large, for the sake of what the text says.
 	Require func(g Graph, small, large ir.Size, what string)
+	// Check emits in b, at its position, an op that fails the call unless ok is true. The message holds {0}, {1} and so on for the values.
+	Check func(g Graph, b *ir.Builder, ok *ir.Value, message string, values ...*ir.Value)
+	// GraphOf returns the trace that one of some operands belongs to.
+	GraphOf func(operands ...any) Graph
+	// Operand returns an Array, a Dim or a Go number as an array of type t.
+	Operand func(g Graph, x any, t ir.DType) Array
+	// Broadcast gives arrays one shape.
+	Broadcast func(xs ...Array) []Array
 	// AtOneLine traces many ops more quickly. None of the user's code may run meanwhile.
 	AtOneLine func(g Graph, run func())
 	// Silently traces with every Print left out.

@@ -1,0 +1,114 @@
+package loops
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// An index is affine if each step adds the same to it, as to n*i + 1. It is in range throughout
+// if it is at the first step and the last, so a loop whose steps run together checks only those two.
+
+// arithmetic returns the function and the operands of the op that makes an integer or bool, if it is elementwise.
+func arithmetic(v *ir.Value) (fn ir.Fn, x, y *ir.Value) {
+	if op := v.From(ir.Elementwise); op != nil && v.Rank() == 0 {
+		return op.Fn, op.Args[0], op.Args[len(op.Args)-1]
+	}
+	return ir.NoFn, nil, nil
+}
+
+// maxDepth bounds the search through an index, whose parts may be shared.
+const maxDepth = 12
+
+// slope returns what each step adds to an affine index. It is not exact unless that is a constant.
+func (l *loop) slope(v *ir.Value, depth int) (slope int64, exact, affine bool) {
+	fn, x, y := arithmetic(v)
+	switch {
+	case !l.varies[v]:
+		return 0, true, true
+	case v == l.step():
+		return 1, true, true
+	case v.DType != ir.I64 || depth == maxDepth || !slices.Contains([]ir.Fn{ir.Add, ir.Sub, ir.Neg, ir.Mul}, fn):
+		return 0, false, false
+	case fn == ir.Mul && l.varies[y]:
+		x, y = y, x
+	}
+	dx, xExact, xAffine := l.slope(x, depth+1)
+	dy, yExact, yAffine := l.slope(y, depth+1)
+	exact, affine = xExact && yExact, xAffine && yAffine
+	switch fn {
+	case ir.Add:
+		return dx + dy, exact, affine
+	case ir.Sub:
+		return dx - dy, exact, affine
+	case ir.Neg:
+		return -dx, exact, affine
+	default:
+		factor, constant := l.outside(y).Uniform()
+		return dx * int64(factor), exact && constant, affine && !l.varies[y]
+	}
+}
+
+// outside returns what v is outside the loop, if it is a capture, and otherwise v.
+func (l *loop) outside(v *ir.Value) *ir.Value {
+	if i := slices.Index(l.body.Params[1+len(l.inits):], v); i >= 0 {
+		return l.captures[i]
+	}
+	return v
+}
+
+func (l *loop) isAffine(v *ir.Value) bool {
+	_, _, affine := l.slope(v, 0)
+	return affine
+}
+
+// neverRepeats reports whether each step has an index of its own.
+func (l *loop) neverRepeats(index *ir.Value) bool {
+	slope, exact, affine := l.slope(index, 0)
+	return affine && exact && slope != 0
+}
+
+// holdsBetweenEnds reports whether op is a check that passes in all steps if it does in the first and the last.
+func (l *loop) holdsBetweenEnds(op *ir.Op) bool {
+	return op.Kind == ir.Assert && l.isInterval(op.Args[0]) &&
+		!slices.ContainsFunc(needed(l.body, op.Args, func(*ir.Op) bool { return false }), func(op *ir.Op) bool { return len(op.Regions) > 0 })
+}
+
+// isInterval reports whether the steps at which a condition holds have no gap.
+func (l *loop) isInterval(condition *ir.Value) bool {
+	switch fn, x, y := arithmetic(condition); {
+	case !l.varies[condition]:
+		return true
+	case fn == ir.And:
+		return l.isInterval(x) && l.isInterval(y)
+	case fn == ir.Or:
+		return !l.varies[x] && l.isInterval(y)
+	case fn != ir.Lt && fn != ir.Le:
+		return false
+	case x.DType == ir.U64: // the check of an index, which takes in the negative ones
+		converts, index, _ := arithmetic(x)
+		return converts == ir.Convert && index.DType == ir.I64 && l.isAffine(index) && !l.varies[y]
+	default:
+		return x.DType == ir.I64 && l.isAffine(x) && l.isAffine(y)
+	}
+}
+
+// checkEnds emits, before the loop, each check for which the first step and the last stand.
+func (l *loop) checkEnds() {
+	defer func(pos ir.Pos) { l.b.Pos = pos }(l.b.Pos)
+	for _, op := range l.live {
+		if !l.holdsBetweenEnds(op) {
+			continue
+		}
+		steps := []*ir.Value{l.b.Int(0), l.lastStep()}
+		if !l.varies[op.Args[0]] {
+			steps = steps[:1]
+		}
+		for _, step := range steps {
+			args := l.at(step, op.Args...)
+			l.b.Pos = op.Pos
+			args[0] = l.b.Apply(ir.Or, l.b.Apply(ir.Not, l.hasSteps()), args[0])
+			l.b.Emit(op.Attrs, args, nil)
+		}
+	}
+}

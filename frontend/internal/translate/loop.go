@@ -1,0 +1,182 @@
+package translate
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// A loop is a for statement of any form.
+type loop struct {
+	node       ast.Node
+	label      string
+	test       func() *ir.Value
+	body, post func()
+}
+
+func (t *translator) forStatement(s *ast.ForStmt, label string) {
+	t.statement(s.Init, "")
+	t.loop(loop{node: s, label: label, body: func() { t.block(s.Body.List) }, post: func() { t.statement(s.Post, "") }, test: func() *ir.Value {
+		if s.Cond == nil {
+			return t.boolean(true)
+		}
+		return t.condition(s.Cond)
+	}})
+}
+
+func (t *translator) rangeStatement(s *ast.RangeStmt, label string) {
+	count, element := t.ranged(s)
+	counter := t.newCell(s.Pos(), number{t.b.Int(0)})
+	t.loop(loop{
+		node: s, label: label,
+		test: func() *ir.Value { return t.apply(ir.Lt, t.scalar(counter), count) },
+		post: func() { t.setScalar(counter, t.apply(ir.Add, t.scalar(counter), t.b.Int(1))) },
+		body: func() {
+			var targets []ast.Expr
+			var values []value
+			if i := t.scalar(counter); s.Key != nil {
+				targets, values = append(targets, s.Key), append(values, number{t.cast(i, t.keyType(s))})
+				if element != nil {
+					targets, values = append(targets, s.Value), append(values, element(i))
+				}
+			}
+			t.callFirst(targets...)
+			t.assign(targets, values)
+			t.block(s.Body.List)
+		},
+	})
+}
+
+// ranged evaluates what a range is over. It returns the number of steps, and a way to read each element if the loop wants them.
+func (t *translator) ranged(s *ast.RangeStmt) (count *ir.Value, element func(i *ir.Value) value) {
+	typ, v := t.typeOf(s.X), t.evaluate(s.X)[0]
+	t.at(s)
+	if _, counts := typ.(*types.Basic); counts {
+		return t.cast(scalarOf(v), ir.I64), nil
+	}
+	if array, ok := typ.(*types.Array); ok { // the loop has a copy
+		v = t.allocate(v, t.b.Int(array.Len()))
+	}
+	over := v.(slice)
+	if name, _ := s.Value.(*ast.Ident); s.Value == nil || name != nil && name.Name == "_" {
+		return over.length, nil
+	}
+	return over.length, func(i *ir.Value) value { return t.load(t.element(over, i), t.elemType(typ)) }
+}
+
+func (t *translator) keyType(s *ast.RangeStmt) ir.DType {
+	if typ, counts := t.typeOf(s.X).(*types.Basic); counts {
+		return t.numberType(typ).DType
+	}
+	return ir.I64
+}
+
+// A trial is one translation of a loop's body, from a guess at what the loop changes.
+type trial struct {
+	b       *ir.Builder
+	carries []*ir.Value // b's parameters after the step's number, one for each phi of the guess
+	start   *state
+	// leaves says that the loop may end other than by its test.
+	leaves bool
+}
+
+// loop emits a loop. It first guesses that this changes only what it did the last time, or nothing. Then it translates the
+// body, and joins the state before the loop with the one after that, until the guess covers all that differs.
+func (t *translator) loop(l loop) {
+	first := l.test()
+	if t.at(l.node); isZero(first) || t.hasPanicked() {
+		return
+	}
+	more, to := t.newCell(l.node.Pos(), number{first}), t.enter(l.label, true)
+	more.site.source = l.node.End() // a range's counter has the start
+	defer t.leave()
+
+	if t.carried[more.site] == nil {
+		t.carried[more.site] = map[slot]bool{{site: more.site}: true}
+	}
+	carried := &carrySet{slots: t.carried[more.site], cells: map[slotOf]*cell{}}
+	entry := side{state: t.state, b: t.b}
+	guess := t.join([2]side{entry, entry}, carried)
+	for {
+		try, end := t.try(l, to, more, guess)
+		found := t.join([2]side{entry, {state: end, b: try.b}}, carried)
+		if t.outline(found) == t.outline(guess) {
+			t.state = found.replaced(found.placeholders(), t.emitLoop(l, more, try, found))
+			return
+		}
+		t.trace.Release(try.b.Region)
+		for _, p := range found.phis {
+			carried.slots[p.slot] = true
+		}
+		guess = found
+	}
+}
+
+// try translates one step, with the test that follows it.
+func (t *translator) try(l loop, to target, more *cell, guess *join) (try trial, end *state) {
+	try.b = t.b.Nest()
+	try.b.Params(ir.Type{DType: ir.I64})
+	try.carries = try.b.Params(ir.Types(guess.placeholders())...)
+	try.start = t.within(try.b, guess.replaced(guess.placeholders(), try.carries), func() { t.setJumps(running) })
+	end = t.within(try.b, try.start, func() {
+		t.scoped(l.body)
+		t.at(l.node)
+		t.land(to.continuing)
+		try.leaves = !t.isRunning()
+		t.setScalar(more, t.boolean(false))
+		t.ifRunning(func() {
+			l.post()
+			t.setScalar(more, l.test())
+		})
+		t.land(to.breaking)
+	})
+	return try, end
+}
+
+// outline describes all of a loop's joined state but the values of its phis.
+func (t *translator) outline(j *join) string {
+	var text strings.Builder
+	for _, c := range j.ordered() {
+		held := j.cells[c]
+		fmt.Fprintln(&text, "cell", c.serial, held.fault != nil, held.version == t.cells[c].version)
+		mapSlices(held.value, func(s slice) slice {
+			fmt.Fprintln(&text, "slice", s.of.cell.serial, s.stale != nil)
+			return s
+		})
+		for _, x := range numbersOf(held.value) {
+			switch {
+			case x.Owner == nil:
+				fmt.Fprintln(&text, "phi", x.Type)
+			case isInt(x):
+				fmt.Fprintln(&text, t.formula(x))
+			default:
+				fmt.Fprintf(&text, "%p\n", x)
+			}
+		}
+	}
+	twins := ir.Map(slices.Collect(maps.Keys(j.twins)), func(pair [2]*cell) string { return fmt.Sprint(pair[0].serial, pair[1].serial) })
+	return fmt.Sprintln(text.String(), slices.Sorted(slices.Values(twins)), j.jumps)
+}
+
+// emitLoop emits a loop whose body has been translated, and returns the last value of each phi.
+func (t *translator) emitLoop(l loop, more *cell, try trial, found *join) []*ir.Value {
+	inits := ir.Map(found.phis, func(p phi) *ir.Value { return p.from[0] })
+	nexts := ir.Map(found.phis, func(p phi) *ir.Value { return p.from[1] })
+	if count := t.count(l, try, inits, nexts); count != nil {
+		return t.emitCounted(count, try, inits, nexts)
+	}
+	// A While's first carry says whether to go on.
+	k := slices.Index(found.placeholders(), found.scalar(more))
+	inits[0], inits[k] = inits[k], inits[0]
+	nexts[0], nexts[k] = nexts[k], nexts[0]
+	params := try.b.Region.Params[1:]
+	params[0], params[k] = params[k], params[0]
+	results := t.b.Emit(ir.Attrs{Kind: ir.While, Carries: len(inits)}, inits, ir.Types(inits), try.b.Return(t.seal(try.b, nexts)...))
+	results[0], results[k] = results[k], results[0]
+	return results
+}

@@ -1,0 +1,74 @@
+package translate
+
+import (
+	"github.com/aotc/aotc/frontend/internal/loops"
+	"github.com/aotc/aotc/ir"
+)
+
+// A short if runs both its sides, and selects the results. That spares a branch that the processor
+// may not predict, and lets a loop or a Map around it be ordinary vector code.
+//
+//	if c { y = a / n }   =>   assert (!c || n != 0); y = select c (a/n) y
+//
+// Only checks need care, as no other op can fail.
+
+// Costs, where an addition costs 1.
+const (
+	// maxSpeculation is about what a mispredicted branch costs. An elementary function costs more.
+	maxSpeculation = 20
+	divisionCost   = 8
+)
+
+// isCheap reports whether two sides, which give these pairs of values, are better both run.
+func (t *translator) isCheap(sides [2]side, pairs [][2]*ir.Value) bool {
+	for _, pair := range pairs {
+		if !loops.IsSmall(pair[0]) {
+			return false
+		}
+	}
+	cost := 0
+	for _, s := range sides {
+		if len(t.bindings[s.b.Region]) > 0 {
+			return false
+		}
+		for _, op := range s.b.Region.Ops {
+			switch {
+			case op.Kind == ir.Assert, op.Kind.Has(ir.Source), op.Kind == ir.Scatter && loneWrite(s, op.Results[0]) != nil: // which is dead
+			case !op.Kind.Has(ir.OneArray), op.Fn.IsElementary(), !loops.IsSmall(op.Results[0]):
+				return false
+			case op.Fn == ir.Div, op.Fn == ir.Rem, op.Fn == ir.Sqrt:
+				cost += divisionCost
+			case op.Results[0].DType.IsFloat():
+				cost++ // the others are mostly indices and their checks, which the compiler simplifies
+			}
+		}
+	}
+	return cost <= maxSpeculation
+}
+
+// speculate emits both sides, and returns the chosen value of each pair.
+func (t *translator) speculate(condition *ir.Value, sides [2]side, pairs [][2]*ir.Value) []*ir.Value {
+	skipped := [2]*ir.Value{t.apply(ir.Not, condition), condition}
+	for i, s := range sides {
+		for _, op := range s.b.Region.Ops {
+			if op.Kind == ir.Assert {
+				op.Args[0] = t.apply(ir.Or, skipped[i], op.Args[0])
+			}
+			t.b.Append(op)
+		}
+	}
+	return ir.Map(pairs, func(pair [2]*ir.Value) *ir.Value {
+		switch x, y := pair[0], pair[1]; {
+		case t.same(x, y):
+			return x
+		case x.DType == ir.Bool && x.Rank() == 0 && isZero(y):
+			return t.apply(ir.And, condition, x)
+		case x.DType == ir.Bool && x.Rank() == 0 && is(x, 1):
+			return t.apply(ir.Or, condition, y)
+		case x.DType == ir.Bool && x.Rank() == 0 && isZero(x):
+			return t.apply(ir.And, skipped[0], y)
+		default:
+			return t.b.Apply(ir.Select, condition, x, y)
+		}
+	})
+}
