@@ -34,10 +34,15 @@ func (l *loop) contest(k int, roles []*role) {
 		return
 	}
 
+	extreme := ir.Min
+	if compare.Args[0] == best {
+		extreme = ir.Max
+	}
+	worst := l.b.Const(best.Type, extreme.Identity(best.DType))
 	var stacked []*ir.Value
 	winner := sync.OnceValue(func() []*ir.Value {
 		l.b.Pos = compare.Pos
-		values := l.at(l.bestStep(compare, compare.Args[0] == best, stacked[0], stacked[1]), wanted...)
+		values := l.at(l.bestStep(extreme, compare.Fn == ir.Le, stacked[0], l.b.Apply(ir.Select, stacked[0], stacked[1], worst)), wanted...)
 		values[0] = l.b.Apply(ir.And, l.hasSteps(), values[0])
 		return values
 	})
@@ -49,7 +54,7 @@ func (l *loop) contest(k int, roles []*role) {
 			return l.b.Apply(ir.Select, winner()[0], winner()[1+i], l.inits[j])
 		}}
 	}
-	roles[members[0]].outputs = []*ir.Value{better, score}
+	roles[members[0]].outputs, roles[k].start = []*ir.Value{better, score}, worst
 }
 
 // replaces returns the condition on which a step replaces carry k, and by what, if it does nothing else to it.
@@ -73,16 +78,11 @@ func (l *loop) onlyNarrowsTo(v, condition *ir.Value) bool {
 	return true
 }
 
-// bestStep returns the step whose score the loop would end with, among those that beat the first score. If none does, any step will do.
-func (l *loop) bestStep(compare *ir.Op, highest bool, eligible, scores *ir.Value) *ir.Value {
-	b, extreme := l.b, ir.Min
-	if highest {
-		extreme = ir.Max
-	}
-	worst := b.Const(ir.Type{DType: scores.DType}, extreme.Identity(scores.DType))
-	scores = b.Apply(ir.Select, eligible, scores, worst)
+// bestStep returns the first or the last of the eligible steps with the extreme score. If there are none, any step will do.
+func (l *loop) bestStep(extreme ir.Fn, last bool, eligible, scores *ir.Value) *ir.Value {
+	b := l.b
 	ties := b.Apply(ir.Eq, scores, b.Reduce(extreme, scores, []int{0}))
-	if compare.Fn == ir.Le { // the last of equals wins, and may equal the worst
+	if last { // the comparison lets the worst score win, which the others have too
 		return b.Reduce(ir.Max, b.Apply(ir.Select, b.Apply(ir.And, ties, eligible), b.Iota(l.n), b.Int(0)), []int{0})
 	}
 	return b.Reduce(ir.Min, b.Apply(ir.Select, ties, b.Iota(l.n), l.lastStep()), []int{0})

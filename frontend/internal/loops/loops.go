@@ -61,7 +61,7 @@ type loop struct {
 
 func newLoop(b *ir.Builder, n ir.Size, body *ir.Region, inits, captures []*ir.Value) *loop {
 	l := &loop{b: b, n: n, body: body, inits: inits, captures: captures, users: map[*ir.Value][]*ir.Op{}, varies: map[*ir.Value]bool{}}
-	l.live = needed(body, body.Results, acts)
+	l.live = Live(body, body.Results)
 	for _, v := range body.Params[:1+len(inits)] {
 		l.varies[v] = true
 	}
@@ -78,6 +78,9 @@ func newLoop(b *ir.Builder, n ir.Size, body *ir.Region, inits, captures []*ir.Va
 	}
 	return l
 }
+
+// Live returns the ops of r that may fail or run for ever, and those that they or some results need.
+func Live(r *ir.Region, results []*ir.Value) []*ir.Op { return needed(r, results, acts) }
 
 func acts(op *ir.Op) bool { return op.Contains((*ir.Op).Acts) }
 

@@ -25,7 +25,7 @@ func (l *loop) roles() []*role {
 		if roles[k] == nil {
 			l.contest(k, roles)
 		}
-		for _, find := range []func(int) *role{l.unchanged, l.overwritten, l.accumulated, l.ownElements, l.scattered} {
+		for _, find := range []func(int) *role{l.unchanged, l.overwritten, l.accumulated, l.added, l.ownElements, l.scattered} {
 			if roles[k] == nil {
 				roles[k] = find(k)
 			}

@@ -94,14 +94,11 @@ func onElement(array *ir.Value) ir.Rule {
 	}
 }
 
-// scattered is the role of an array that the steps write or add to, anywhere, and do not read.
+// scattered is the role of an array that the steps write to, anywhere, and do not read.
 func (l *loop) scattered(k int) *role {
 	writes, reads := l.writes(k)
 	if len(writes) == 0 || len(reads) > 0 {
 		return nil
-	}
-	if !slices.ContainsFunc(writes, func(op *ir.Op) bool { return op.Fn != ir.Add }) {
-		return l.added(k, writes)
 	}
 	// The last write to an element wins, so they are made in the order of the steps.
 	first := writes[0]
@@ -130,7 +127,11 @@ func sideBySide(b *ir.Builder, xs []*ir.Value) *ir.Value {
 }
 
 // added is scattered for sums, which may be made in any order. Those into one place are added up first.
-func (l *loop) added(k int, writes []*ir.Op) *role {
+func (l *loop) added(k int) *role {
+	writes, reads := l.writes(k)
+	if len(writes) == 0 || len(reads) > 0 || slices.ContainsFunc(writes, func(op *ir.Op) bool { return op.Fn != ir.Add }) {
+		return nil
+	}
 	outputsOf := func(write *ir.Op) []*ir.Value {
 		if l.anyVaries(write.Args[2:]) {
 			return write.Args[1:]

@@ -51,10 +51,11 @@ func (t *translator) spoilNames(s slice) {
 	}
 }
 
-// spoilTwins notes a write to c, which the cells that may be the same array have missed, if it concerns them.
-func (t *translator) spoilTwins(c *cell, concerns func(twin *cell) bool) {
-	for _, twin := range t.twinsOf(c) {
-		if held, exists := t.cells[twin]; exists && held.fault == nil && concerns(twin) {
+// spoilTwins notes a write to p, which the cells that may be the same array in Go have missed.
+func (t *translator) spoilTwins(p place) {
+	for _, twin := range t.twinsOf(p.cell) {
+		concerned := p.isInRow() || t.twins[[2]*cell{p.cell, twin}]&anyPart != 0
+		if held, exists := t.cells[twin]; exists && held.fault == nil && concerned {
 			held.fault = t.fault(twoNamesRemedy, "cannot translate this write: the slice may have another name, which is used afterwards")
 			t.cells[twin] = held
 		}
@@ -66,18 +67,21 @@ func (s slice) isRow() bool { return len(s.of.indices()) > 0 }
 // row returns a window on the slice that is the element at p.
 func (t *translator) row(p place) slice {
 	length := t.gather(scalarOf(t.arrays(p.field(rowLengths))), p.indices())
-	return slice{of: p.field(rowElements), from: t.b.Int(0), length: length, room: length, version: t.cells[p.cell].version, made: t.b.Pos}
+	return slice{of: p.rowElements(), from: t.b.Int(0), length: length, room: length, version: t.cells[p.cell].version, made: t.b.Pos}
 }
 
 // storeRow makes a copy of s the element at p. In Go the two would share their elements, so they become twins.
 func (t *translator) storeRow(p place, s slice) {
 	t.replaceRow(p, t.copyOfRow(s))
-	putBack := s.of.alike(p.field(rowElements)) && slices.EqualFunc(s.of.indices(), p.indices(), t.same) // as by a[i] = scale(a[i])
+	putBack := s.of.alike(p.rowElements()) && slices.EqualFunc(s.of.indices(), p.indices(), t.same) // as by a[i] = scale(a[i])
 	if putBack || isZero(s.room) {
 		return
 	}
 	for _, twin := range append(t.twinsOf(s.of.cell), s.of.cell) {
-		t.pair(p.cell, twin)
+		t.twins[[2]*cell{p.cell, twin}] |= rowsOnly
+		if twin != p.cell {
+			t.twins[[2]*cell{twin, p.cell}] |= anyPart
+		}
 	}
 }
 
@@ -93,17 +97,5 @@ func (t *translator) replaceRow(p place, row value) {
 	t.arrays(p) // it must be sound
 	rows := updated(t.cells[p.cell].value, p.path, func(old value) value { return t.scatter(ir.NoFn, old, row, p.indices()) })
 	t.cells[p.cell] = content{value: rows, version: t.nextSerial()}
-	// A twin that is one of the rows has not changed, but one that may be the whole slice of them has.
-	depth := rowDepth(t.arrays(p)) - len(p.indices())
-	t.spoilTwins(p.cell, func(twin *cell) bool {
-		return rowDepth(t.cells[twin].value) > depth && (twin != p.cell || len(p.indices()) > 1)
-	})
-}
-
-// rowDepth returns the most axes that a number in v has.
-func rowDepth(v value) (most int) {
-	for _, x := range numbersOf(v) {
-		most = max(most, x.Rank())
-	}
-	return most
+	t.spoilTwins(p)
 }

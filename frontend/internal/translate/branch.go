@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/aotc/aotc/frontend/internal/loops"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -46,6 +47,11 @@ func (t *translator) choose(condition *ir.Value, sides [2]side, phis []phi) []*i
 		}
 		return write
 	})
+	for i, s := range sides {
+		if len(t.bindings[s.b.Region]) == 0 { // which count its ops
+			s.b.Region.Ops = loops.Live(s.b.Region, sideOf(pairs, i))
+		}
+	}
 	var chosen []*ir.Value
 	if t.isCheap(sides, pairs) {
 		chosen = t.speculate(condition, sides, pairs)
@@ -63,12 +69,16 @@ func (t *translator) choose(condition *ir.Value, sides [2]side, phis []phi) []*i
 	})
 }
 
+func sideOf(pairs [][2]*ir.Value, i int) []*ir.Value {
+	return ir.Map(pairs, func(pair [2]*ir.Value) *ir.Value { return pair[i] })
+}
+
 // switchOn emits a branch, and returns the chosen value of each pair. One of values from outside needs none.
 func (t *translator) switchOn(condition *ir.Value, sides [2]side, pairs [][2]*ir.Value) []*ir.Value {
 	outside := ir.Map(pairs, func(pair [2]*ir.Value) bool { return isInt(pair[0]) && t.isInScope(pair[0]) && t.isInScope(pair[1]) })
 	var regions [2]*ir.Region
 	for i, s := range sides {
-		regions[i] = s.b.Return(t.seal(s.b, ir.Map(pairs, func(pair [2]*ir.Value) *ir.Value { return pair[i] }))...)
+		regions[i] = s.b.Return(t.seal(s.b, sideOf(pairs, i))...)
 	}
 	chosen := t.b.Branch(ir.Attrs{Kind: ir.Switch}, []*ir.Value{t.b.Convert(condition, ir.I64)}, regions[1], regions[0])
 	for i, pair := range pairs {

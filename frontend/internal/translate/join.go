@@ -62,7 +62,7 @@ func (j *join) placeholders() []*ir.Value {
 // join joins two states. It keeps the cells that both have, and the arrays of their slices.
 func (t *translator) join(sides [2]side, carried *carrySet) *join {
 	j := &join{t: t, sides: sides, carried: carried, sources: map[*cell][2]*cell{}}
-	j.state = &state{map[*cell]content{}, map[[2]*cell]bool{}, union(sides[0].jumps, sides[1].jumps), sides[0].jumped}
+	j.state = &state{map[*cell]content{}, map[[2]*cell]overlap{}, union(sides[0].jumps, sides[1].jumps), sides[0].jumped}
 	for _, c := range sides[0].ordered() {
 		if other, shared := sides[1].cells[c]; shared {
 			j.holder = c
@@ -90,15 +90,18 @@ func (j *join) findTwins(side int) {
 	for c, sources := range j.sources {
 		if source := sources[side]; source != nil {
 			for _, other := range standFor[source] {
-				j.pair(c, other)
+				j.twins[[2]*cell{c, other}] |= anyPart
+				j.twins[[2]*cell{other, c}] |= anyPart
 			}
 			standFor[source] = append(standFor[source], c)
 		}
 	}
-	for twins := range j.sides[side].twins {
+	for twins, shared := range j.sides[side].twins {
 		for _, a := range standFor[twins[0]] {
 			for _, b := range standFor[twins[1]] {
-				j.pair(a, b)
+				if j.twins[[2]*cell{a, b}] |= shared; a != twins[0] { // it may stand for one row
+					j.twins[[2]*cell{a, b}] |= anyPart
+				}
 			}
 		}
 	}

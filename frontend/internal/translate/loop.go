@@ -159,7 +159,7 @@ func (t *translator) outline(j *join) string {
 			}
 		}
 	}
-	twins := ir.Map(slices.Collect(maps.Keys(j.twins)), func(pair [2]*cell) string { return fmt.Sprint(pair[0].serial, pair[1].serial) })
+	twins := ir.Map(slices.Collect(maps.Keys(j.twins)), func(pair [2]*cell) string { return fmt.Sprint(pair[0].serial, pair[1].serial, j.twins[pair]) })
 	return fmt.Sprintln(text.String(), slices.Sorted(slices.Values(twins)), j.jumps)
 }
 

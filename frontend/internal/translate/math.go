@@ -29,14 +29,15 @@ func (t *translator) math(from *gosrc.Package, name string, args []value) []valu
 	if x := t.primitive(name, ir.Map(args, scalarOf)); x != nil {
 		return []value{number{x}}
 	}
+	var results []value
+	if name == "Lgamma" {
+		results, name = []value{number{t.apply(ir.Lgamma, scalarOf(args[0]))}}, "GammaSign"
+	}
 	p, err := from.Beside(ourMath, plainmath.Source)
 	if err != nil || p.Func(name) == nil {
 		panic(t.fault("write it with the other functions of package math", "cannot translate math.%s", name))
 	}
-	if name == "Lgamma" {
-		return []value{number{t.apply(ir.Lgamma, scalarOf(args[0]))}, t.inline(p.Func("GammaSign"), t.frame.typeArgs, args)[0]}
-	}
-	return t.inline(p.Func(name), t.frame.typeArgs, args)
+	return append(results, t.inline(p.Func(name), t.frame.typeArgs, args)...)
 }
 
 // primitive returns nil for a function that is not one.

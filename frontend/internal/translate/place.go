@@ -17,6 +17,7 @@ type place struct {
 type step struct {
 	index *ir.Value
 	field int
+	row   bool // the field is rowElements
 }
 
 func (p place) field(i int) place { return place{p.cell, append(slices.Clip(p.path), step{field: i})} }
@@ -24,6 +25,13 @@ func (p place) field(i int) place { return place{p.cell, append(slices.Clip(p.pa
 func (p place) element(i *ir.Value) place {
 	return place{p.cell, append(slices.Clip(p.path), step{index: i})}
 }
+
+// rowElements returns the place of the elements of the slice at p, which is itself an element.
+func (p place) rowElements() place {
+	return place{p.cell, append(slices.Clip(p.path), step{field: rowElements, row: true})}
+}
+
+func (p place) isInRow() bool { return slices.ContainsFunc(p.path, func(s step) bool { return s.row }) }
 
 // indices returns those of p's elements. They index the leading axes of each number in the part that its fields select.
 func (p place) indices() (all []*ir.Value) {
@@ -117,7 +125,7 @@ func (t *translator) store(p place, v value) {
 func (t *translator) overwrite(p place, f func(old value) value) {
 	t.arrays(p) // it must be sound
 	t.set(p.cell, updated(t.cells[p.cell].value, p.path, f))
-	t.spoilTwins(p.cell, func(*cell) bool { return true })
+	t.spoilTwins(p)
 }
 
 // scatter returns arrays with the elements at some indices replaced by v, or combined with it by fn. Rows are padded to fit.

@@ -6,8 +6,11 @@ import "github.com/aotc/aotc/ir"
 // package loops must see now that the two x[i] in `if x[i] > top { top = x[i] }` are one.
 type sharing struct {
 	values  map[expression]*ir.Value
-	checked map[*ir.Value]*ir.Region // where each condition is known to hold
+	checked map[check]*ir.Region // where each has been made
 }
+
+// A check is a condition that must hold, always or given another.
+type check struct{ ok, given *ir.Value }
 
 type expression struct {
 	kind  ir.Kind
@@ -17,7 +20,7 @@ type expression struct {
 	data  ir.Scalar
 }
 
-func newSharing() sharing { return sharing{map[expression]*ir.Value{}, map[*ir.Value]*ir.Region{}} }
+func newSharing() sharing { return sharing{map[expression]*ir.Value{}, map[check]*ir.Region{}} }
 
 // shared emits an op that has one result, unless an equal one is in scope.
 func (t *translator) shared(attrs ir.Attrs, result ir.Type, args []*ir.Value) *ir.Value {
@@ -42,6 +45,12 @@ func (t *translator) elementwise(fn ir.Fn, result ir.DType, args ...*ir.Value) *
 
 func (t *translator) scalarConstant(dtype ir.DType, x ir.Scalar) *ir.Value {
 	return t.shared(ir.Attrs{Kind: ir.Const, Data: []ir.Scalar{x}}, ir.Type{DType: dtype}, nil)
+}
+
+// isChecked reports whether ok is known to hold where another condition does.
+func (t *translator) isChecked(ok, given *ir.Value) bool {
+	both := given.From(ir.Elementwise)
+	return t.encloses(t.checked[check{ok, given}]) || both != nil && both.Fn == ir.And && t.isChecked(ok, both.Args[0])
 }
 
 // isInScope reports whether the current region may use v.

@@ -33,7 +33,7 @@ func (t *translator) isCheap(sides [2]side, pairs [][2]*ir.Value) bool {
 		}
 		for _, op := range s.b.Region.Ops {
 			switch {
-			case op.Kind == ir.Assert, op.Kind.Has(ir.Source), op.Kind == ir.Scatter && loneWrite(s, op.Results[0]) != nil: // which is dead
+			case op.Kind == ir.Assert, op.Kind.Has(ir.Source):
 			case !op.Kind.Has(ir.OneArray), op.Fn.IsElementary(), !loops.IsSmall(op.Results[0]):
 				return false
 			case op.Fn == ir.Div, op.Fn == ir.Rem, op.Fn == ir.Sqrt:
@@ -48,11 +48,15 @@ func (t *translator) isCheap(sides [2]side, pairs [][2]*ir.Value) bool {
 
 // speculate emits both sides, and returns the chosen value of each pair.
 func (t *translator) speculate(condition *ir.Value, sides [2]side, pairs [][2]*ir.Value) []*ir.Value {
-	skipped := [2]*ir.Value{t.apply(ir.Not, condition), condition}
+	taken := [2]*ir.Value{condition, t.apply(ir.Not, condition)}
 	for i, s := range sides {
 		for _, op := range s.b.Region.Ops {
 			if op.Kind == ir.Assert {
-				op.Args[0] = t.apply(ir.Or, skipped[i], op.Args[0])
+				if t.isChecked(op.Args[0], taken[i]) {
+					continue
+				}
+				t.checked[check{op.Args[0], taken[i]}] = t.b.Region
+				op.Args[0] = t.apply(ir.Or, taken[1-i], op.Args[0])
 			}
 			t.b.Append(op)
 		}
@@ -66,7 +70,7 @@ func (t *translator) speculate(condition *ir.Value, sides [2]side, pairs [][2]*i
 		case x.DType == ir.Bool && x.Rank() == 0 && is(x, 1):
 			return t.apply(ir.Or, condition, y)
 		case x.DType == ir.Bool && x.Rank() == 0 && isZero(x):
-			return t.apply(ir.And, skipped[0], y)
+			return t.apply(ir.And, taken[1], y)
 		default:
 			return t.b.Apply(ir.Select, condition, x, y)
 		}

@@ -36,15 +36,23 @@ type content struct {
 // A state is all that a program knows at one of its points.
 type state struct {
 	cells map[*cell]content
-	// twins has, in both orders, the pairs of cells that may be one array in Go. A cell is its own twin if two of its rows may be.
-	twins map[[2]*cell]bool
+	// twins has the pairs of cells that may share memory in Go, and says which part of the first is shared.
+	// A cell is its own twin if two of its rows may be one.
+	twins map[[2]*cell]overlap
 	// jumps lists those that may be under way, in order, and the cell jumped says which is. After a panic there are none.
 	jumps  []jump
 	jumped *cell
 }
 
+type overlap uint8
+
+const (
+	rowsOnly overlap = 1 << iota
+	anyPart
+)
+
 func (t *translator) newState() *state {
-	t.state = &state{cells: map[*cell]content{}, twins: map[[2]*cell]bool{}, jumped: &cell{}}
+	t.state = &state{cells: map[*cell]content{}, twins: map[[2]*cell]overlap{}, jumped: &cell{}}
 	t.setJumps(running)
 	return t.state
 }
@@ -80,8 +88,6 @@ func (s *state) set(c *cell, v value) {
 }
 
 func (s *state) scalar(c *cell) *ir.Value { return scalarOf(s.cells[c].value) }
-
-func (s *state) pair(a, b *cell) { s.twins[[2]*cell{a, b}], s.twins[[2]*cell{b, a}] = true, true }
 
 func (s *state) twinsOf(c *cell) (twins []*cell) {
 	for pair := range s.twins {

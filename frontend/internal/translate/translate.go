@@ -105,9 +105,9 @@ func (t *translator) refuse(node ast.Node, remedy, format string, args ...any) {
 
 // check fails the call, where Go would panic, unless ok is true.
 func (t *translator) check(ok *ir.Value, message string, values ...*ir.Value) {
-	if !is(ok, 1) && !t.encloses(t.checked[ok]) {
+	if !is(ok, 1) && !t.encloses(t.checked[check{ok: ok}]) {
 		t.trace.Check(t.b, ok, message, values...)
-		t.checked[ok] = t.b.Region
+		t.checked[check{ok: ok}] = t.b.Region
 	}
 }
 
