@@ -162,7 +162,7 @@ func (c trial) run(p *testkit.Program, call args, dims bool) ([]testkit.Value, e
 		}
 		return valueOf(v)
 	})
-	if c.compiled || testkit.IsLong() && !c.anyLine {
+	if c.compiled || testkit.IsLong() {
 		p.Archs = p.Archs[:1]
 		return p.Try(given...)
 	}

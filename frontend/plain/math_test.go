@@ -91,8 +91,10 @@ func TestMath(t *testing.T) {
 // differsOnPurpose reports whether Go's answer is one that is not copied.
 func differsOnPurpose(name string, call args) bool {
 	switch name {
-	case "Log", "Log10", "Lgamma", "Pow", "Y0", "Yn": // Go's logarithm of a subnormal number is wrong on amd64
+	case "Log", "Log10", "Pow", "Y0", "Yn": // Go's logarithm of a subnormal number is wrong on amd64
 		return slices.Contains(call, any(3e-320))
+	case "Lgamma": // it uses that, and gives -Inf for -Inf, where C and aot give +Inf
+		return call[0] == 3e-320 || call[0] == math.Inf(-1)
 	case "Jn": // its J1 loses the sign of a tiny argument
 		return call[0] == -1 && math.Abs(call[1].(float64)) < 0x1p-27
 	case "Max", "Min": // they let an infinity win over a NaN, which the built-in max and min do not

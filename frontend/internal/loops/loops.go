@@ -12,12 +12,8 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// A loop of a constant length is unrolled if it is too short for a vector, so that its indices are constants.
-const (
-	shortLoop     = 4    // steps, as the longest axis that the compiler takes apart
-	maxShortOps   = 4000 // in all its steps, which bounds nests of them
-	smallElements = 16   // of an array that is about as cheap as a few scalars: a 4×4 matrix
-)
+// smallElements is the size of an array that is about as cheap as a few scalars: a 4×4 matrix.
+const smallElements = 16
 
 // IsSmall reports whether v is a scalar, or has a few elements.
 func IsSmall(v *ir.Value) bool { return v.Shape.Elements().AtMost(ir.Int(smallElements)) }
@@ -27,24 +23,19 @@ type Step func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value
 
 // For emits a loop of n steps, and returns its last carries. It gives release a region that it has built and is not using.
 func For(b *ir.Builder, release func(*ir.Region), n ir.Size, inits []*ir.Value, step Step) []*ir.Value {
-	region := b.Body(append([]ir.Type{{DType: ir.I64}}, ir.Types(inits)...), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
-		return step(b, params[0], params[1:])
-	})
-	release(region)
-	l := newLoop(b, n, region, inits, region.Close())
-	ops := int64(0)
-	region.Walk(func(*ir.Op) { ops++ })
-	if steps, constant := n.Static(); constant && steps <= shortLoop && steps*ops <= maxShortOps {
-		return l.unrolled(steps)
+	return newLoop(b, n, inits, step).emit(release, true)
+}
+
+func (l *loop) emit(release func(*ir.Region), mayCut bool) []*ir.Value {
+	release(l.body)
+	switch roles := l.roles(); {
+	case roles == nil:
+		return l.b.Scan(l.n, l.inits, nil, func(b *ir.Builder, i *ir.Value, carries, _ []*ir.Value) []*ir.Value { return l.copy(b, i, carries) })
+	case mayCut && l.outgrowsItsData():
+		return l.inBlocks(release)
+	default:
+		return l.together(roles)
 	}
-	if roles := l.roles(); roles != nil {
-		if results, ok := l.together(roles); ok {
-			return results
-		}
-	}
-	return b.Scan(n, inits, nil, func(b *ir.Builder, step *ir.Value, carries, _ []*ir.Value) []*ir.Value {
-		return b.Inline(region, []*ir.Value{step}, carries, l.captures)
-	})
 }
 
 // A loop is a body that is being looked at. Its parameters are the step, the carries and the captures.
@@ -59,8 +50,11 @@ type loop struct {
 	varies map[*ir.Value]bool     // from step to step
 }
 
-func newLoop(b *ir.Builder, n ir.Size, body *ir.Region, inits, captures []*ir.Value) *loop {
-	l := &loop{b: b, n: n, body: body, inits: inits, captures: captures, users: map[*ir.Value][]*ir.Op{}, varies: map[*ir.Value]bool{}}
+func newLoop(b *ir.Builder, n ir.Size, inits []*ir.Value, step Step) *loop {
+	body := b.Body(append([]ir.Type{{DType: ir.I64}}, ir.Types(inits)...), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+		return step(b, params[0], params[1:])
+	})
+	l := &loop{b: b, n: n, body: body, inits: inits, captures: body.Close(), users: map[*ir.Value][]*ir.Op{}, varies: map[*ir.Value]bool{}}
 	l.live = Live(body, body.Results)
 	for _, v := range body.Params[:1+len(inits)] {
 		l.varies[v] = true
@@ -93,12 +87,9 @@ func (l *loop) step() *ir.Value { return l.body.Params[0] }
 // carry returns carry k as a step finds it, and as it leaves it.
 func (l *loop) carry(k int) (before, after *ir.Value) { return l.body.Params[1+k], l.body.Results[k] }
 
-func (l *loop) unrolled(steps int64) []*ir.Value {
-	carries := l.inits
-	for i := range steps {
-		carries = l.b.Inline(l.body, []*ir.Value{l.b.Int(i)}, carries, l.captures)
-	}
-	return carries
+// copy is the Step that l was made from.
+func (l *loop) copy(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
+	return b.Inline(l.body, []*ir.Value{step}, carries, l.captures)
 }
 
 // needed returns the ops of r that some values need, and those that are kept with what they need.

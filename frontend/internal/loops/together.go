@@ -18,7 +18,7 @@ type role struct {
 	owns    []*ir.Op
 }
 
-// roles returns that of each carry, or nil unless all have one.
+// roles returns that of each carry, or nil if the steps must run in order.
 func (l *loop) roles() []*role {
 	roles := make([]*role, len(l.inits))
 	for k := range roles {
@@ -31,7 +31,7 @@ func (l *loop) roles() []*role {
 			}
 		}
 	}
-	if slices.Contains(roles, nil) {
+	if slices.Contains(roles, nil) || l.stacksTooMuch(l.plan(roles)) {
 		return nil
 	}
 	return roles
@@ -55,57 +55,46 @@ func (l *loop) overwritten(k int) *role {
 	}}
 }
 
-// together emits all the steps at once, unless that would take much more memory than one at a time.
-func (l *loop) together(roles []*role) (results []*ir.Value, ok bool) {
-	defer func(pos ir.Pos) { l.b.Pos = pos }(l.b.Pos) // each role finishes at its own line
-	var outputs []*ir.Value
-	starts, rules := slices.Clone(l.inits), map[*ir.Op]ir.Rule{}
+// A plan is what each step does when they all run together.
+type plan struct {
+	starts, outputs []*ir.Value
+	ops             []*ir.Op
+	rules           map[*ir.Op]ir.Rule
+}
+
+func (l *loop) plan(roles []*role) plan {
+	p := plan{starts: slices.Clone(l.inits), rules: map[*ir.Op]ir.Rule{}}
 	for k, r := range roles {
-		if outputs = append(outputs, r.outputs...); r.start != nil {
-			starts[k] = r.start
+		if p.outputs = append(p.outputs, r.outputs...); r.start != nil {
+			p.starts[k] = r.start
 		}
 		for _, op := range r.owns {
-			rules[op] = r.rewrite
+			p.rules[op] = r.rewrite
 		}
 	}
-	ops := needed(l.body, outputs, func(op *ir.Op) bool { return acts(op) && !l.holdsBetweenEnds(op) })
-	stores := slices.ContainsFunc(ops, func(op *ir.Op) bool { return rules[op] == nil && l.storesArrays(op) })
-	if stores && slices.ContainsFunc(outputs, func(v *ir.Value) bool { return !IsSmall(outputOf(v, rules)) }) {
-		return nil, false
+	p.ops = needed(l.body, p.outputs, func(op *ir.Op) bool { return acts(op) && !l.holdsBetweenEnds(op) })
+	return p
+}
+
+func (p plan) copy(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	if p.rules[op] != nil {
+		return p.rules[op](b, op, args)
 	}
+	return ir.Copy(b, op, args)
+}
+
+// together emits all the steps at once.
+func (l *loop) together(roles []*role) (results []*ir.Value) {
+	defer func(pos ir.Pos) { l.b.Pos = pos }(l.b.Pos) // each role finishes at its own line
 	l.checkEnds()
-	stacked := l.each(stores, func(b *ir.Builder, step *ir.Value) []*ir.Value {
-		return l.copyOps(b, ops, step, starts, func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-			if rules[op] != nil {
-				return rules[op](b, op, args)
-			}
-			return ir.Copy(b, op, args)
-		}).Get(outputs)
+	p := l.plan(roles)
+	stacked := l.each(l.keepsApart(p), func(b *ir.Builder, step *ir.Value) []*ir.Value {
+		return l.copyOps(b, p.ops, step, p.starts, p.copy).Get(p.outputs)
 	})
 	for _, r := range roles {
 		results, stacked = append(results, r.finish(stacked[:len(r.outputs)])), stacked[len(r.outputs):]
 	}
-	return results, true
-}
-
-// outputOf returns a value of the type that an output will have, which for a rewritten write is that of the element.
-func outputOf(v *ir.Value, rules map[*ir.Op]ir.Rule) *ir.Value {
-	if write := v.From(ir.Scatter); rules[write] != nil {
-		return write.Args[1]
-	}
-	return v
-}
-
-// storesArrays reports whether op needs a large array of its own in memory. A Vmap would have one for each step.
-func (l *loop) storesArrays(op *ir.Op) bool {
-	isLarge := func(v *ir.Value) bool { return !IsSmall(v) }
-	controls := func(op *ir.Op) bool { return len(op.Regions) > 0 && op.Kind != ir.Vmap }
-	if op.Contains(controls) && slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return l.varies[v] && isLarge(v) }) {
-		return true
-	}
-	return op.Contains(func(op *ir.Op) bool {
-		return (controls(op) || op.Kind == ir.Scatter) && slices.ContainsFunc(op.Results, isLarge)
-	})
+	return results
 }
 
 // each emits the steps, and stacks their results. They share threads either way, and are also batched unless they are kept apart.

@@ -106,7 +106,7 @@ func (t *translator) loop(l loop) {
 		try, end := t.try(l, to, more, guess)
 		found := t.join([2]side{entry, {state: end, b: try.b}}, carried)
 		if t.outline(found) == t.outline(guess) {
-			t.state = found.replaced(found.placeholders(), t.emitLoop(l, more, try, found))
+			t.emitLoop(l, to, more, try, found)
 			return
 		}
 		t.trace.Release(try.b.Region)
@@ -163,20 +163,35 @@ func (t *translator) outline(j *join) string {
 	return fmt.Sprintln(text.String(), slices.Sorted(slices.Values(twins)), j.jumps)
 }
 
-// emitLoop emits a loop whose body has been translated, and returns the last value of each phi.
-func (t *translator) emitLoop(l loop, more *cell, try trial, found *join) []*ir.Value {
-	inits := ir.Map(found.phis, func(p phi) *ir.Value { return p.from[0] })
+// emitLoop emits a loop whose body has been translated.
+func (t *translator) emitLoop(l loop, to target, more *cell, try trial, found *join) {
+	inits := ir.Map(found.phis, func(p phi) *ir.Value { return t.detached(p, p.from[0]) })
 	nexts := ir.Map(found.phis, func(p phi) *ir.Value { return p.from[1] })
-	if count := t.count(l, try, inits, nexts); count != nil {
-		return t.emitCounted(count, try, inits, nexts)
+	var last []*ir.Value
+	switch count := t.count(l, try, inits, nexts); {
+	case count == nil:
+		last = t.emitWhile(try, slices.Index(found.placeholders(), found.scalar(more)), inits, nexts)
+	case t.isShort(count, try.b.Region):
+		t.trace.Release(try.b.Region)
+		t.unroll(l, to, count)
+		return
+	default:
+		last = t.emitCounted(count, try, inits, nexts)
 	}
-	// A While's first carry says whether to go on.
-	k := slices.Index(found.placeholders(), found.scalar(more))
-	inits[0], inits[k] = inits[k], inits[0]
-	nexts[0], nexts[k] = nexts[k], nexts[0]
-	params := try.b.Region.Params[1:]
-	params[0], params[k] = params[k], params[0]
-	results := t.b.Emit(ir.Attrs{Kind: ir.While, Carries: len(inits)}, inits, ir.Types(inits), try.b.Return(t.seal(try.b, nexts)...))
-	results[0], results[k] = results[k], results[0]
-	return results
+	for k, p := range found.phis {
+		last[k] = t.detached(p, last[k])
+	}
+	t.state = found.replaced(found.placeholders(), last)
+}
+
+// emitWhile emits a loop that goes on while carry k is true, and returns its last carries.
+func (t *translator) emitWhile(try trial, k int, inits, nexts []*ir.Value) []*ir.Value {
+	// The op wants that carry first.
+	swap := func(values []*ir.Value) []*ir.Value {
+		values[0], values[k] = values[k], values[0]
+		return values
+	}
+	swap(try.b.Region.Params[1:])
+	body := try.b.Return(t.seal(try.b, swap(nexts))...)
+	return swap(t.b.Emit(ir.Attrs{Kind: ir.While, Carries: len(inits)}, swap(inits), ir.Types(nexts), body))
 }

@@ -35,6 +35,13 @@ func factors(shape ir.Shape) (constant float64, names []string) {
 		} else {
 			constant *= float64(max(size.Terms()[0].Coef, 1))
 			names = append(names, size.Names()...)
+			// A matrix that is kept as a vector of n*n has n twice.
+			atoms := size.Terms()[0].Atoms
+			for i := 1; i < len(atoms); i++ {
+				if name := atoms[i].Name; name != "" && name == atoms[i-1].Name {
+					names = append(names, name)
+				}
+			}
 		}
 	}
 	return constant, names

@@ -57,7 +57,7 @@ func (rd reads) withCounts(b *ir.Builder, counts []*ir.Value, build func(*ir.Bui
 	var sharing []*ir.Region
 	var most *ir.Value
 	for i, r := range rd.regions {
-		if _, bounded := rd.runs[r]; !bounded && (sharing == nil || rd.covers(r, sharing[0]) && rd.covers(sharing[0], r)) {
+		if _, bounded := rd.runs[r]; !bounded && (sharing == nil || rd.alike(r, sharing[0])) {
 			sharing, most = append(sharing, r), combined(b, ir.Max, most, counts[i])
 		}
 	}
@@ -72,6 +72,14 @@ func (rd reads) withCounts(b *ir.Builder, counts []*ir.Value, build func(*ir.Bui
 	})
 }
 
+// alike reports whether the entries in the logs of two regions are of like sizes.
+func (rd reads) alike(r, other *ir.Region) bool {
+	if rd.ragged[r] || rd.ragged[other] {
+		return rd.ragged[r] == rd.ragged[other]
+	}
+	return rd.covers(r, other) && rd.covers(other, r)
+}
+
 // covers reports whether each site of other has one in r that is not far smaller.
 func (rd reads) covers(r, other *ir.Region) bool {
 	return !slices.ContainsFunc(rd.sites[other], func(large *ir.Value) bool {
@@ -83,7 +91,11 @@ func (rd reads) logAndReplay(b *ir.Builder, loop *ir.Op, args []*ir.Value, copyO
 	var empty []*ir.Value
 	for _, r := range rd.regions {
 		for _, site := range rd.sites[r] {
-			empty = append(empty, b.Zeros(site.Stacked(rd.runs[r])))
+			entry := site.Type
+			if rd.ragged[r] {
+				entry.Shape = nil
+			}
+			empty = append(empty, b.Zeros(entry.Stacked(rd.runs[r])))
 		}
 	}
 	results, written := logPass{reads: rd, copy: copyOp}.run(b, loop, args, empty)
@@ -161,9 +173,9 @@ func (p logPass) region(b *ir.Builder, r *ir.Region, params []*ir.Value, st logS
 			switch site := slices.Index(p.sites[r], v); {
 			case site < 0:
 			case p.replay != nil:
-				values[i] = logged(b, b.Gather(p.replay[first+site], st.places[number]), values[i])
+				values[i] = logged(b, b.Gather(p.replay[first+site], p.entry(b, r, st.places[number], v)), values[i])
 			case len(st.logs) > 0:
-				st.logs[first+site] = b.Scatter(ir.NoFn, st.logs[first+site], values[i], st.places[number])
+				st.logs[first+site] = b.Scatter(ir.NoFn, st.logs[first+site], values[i], p.entry(b, r, st.places[number], v))
 			}
 		}
 		return values
@@ -177,7 +189,26 @@ func (p logPass) region(b *ir.Builder, r *ir.Region, params []*ir.Value, st logS
 		return visit(b, op.Results, results)
 	})
 	if number >= 0 {
-		st.places[number] = b.Apply(ir.Add, st.places[number], b.Int(1))
+		st.places[number] = b.Apply(ir.Add, st.places[number], b.DimValue(p.stride(r)))
 	}
 	return results, st
+}
+
+// stride returns how much of its logs one run of r takes.
+func (rd reads) stride(r *ir.Region) (n ir.Size) {
+	if !rd.ragged[r] {
+		return ir.Int(1)
+	}
+	for _, site := range rd.sites[r] {
+		n = n.Max(site.Shape.Elements())
+	}
+	return n
+}
+
+// entry returns the index in its log of a site of r, for the run that starts at a place.
+func (rd reads) entry(b *ir.Builder, r *ir.Region, place, site *ir.Value) *ir.Value {
+	if !rd.ragged[r] || site.Rank() == 0 {
+		return place
+	}
+	return b.Reshape(b.Apply(ir.Add, place, b.Iota(site.Shape.Elements())), site.Shape)
 }

@@ -22,6 +22,8 @@ type reads struct {
 	regions []*ir.Region
 	// runs bounds how often each runs, where sizes alone give a bound that is close enough.
 	runs map[*ir.Region]ir.Size
+	// ragged has the regions with a site whose size differs from run to run. Their logs are flat, and runs counts their elements.
+	ragged map[*ir.Region]bool
 }
 
 // A path is the way from a loop to one of the regions in it.
@@ -41,6 +43,11 @@ func (p path) into(op *ir.Op) path {
 	return p
 }
 
+// varies reports whether the shape of a value at the end of p is not the same in each run.
+func (p path) varies(v *ir.Value) bool {
+	return slices.ContainsFunc(v.Shape, func(n ir.Size) bool { return slices.ContainsFunc(p.bound, n.Mentions) })
+}
+
 // A readFinder looks for the reads of one carry.
 type readFinder struct {
 	array    *ir.Value
@@ -55,7 +62,7 @@ type readFinder struct {
 
 // findReads returns the reads of a loop that should be logged, which may be none.
 func findReads(loop *ir.Op, vs *inplace.Versions) reads {
-	found := reads{sites: map[*ir.Region][]*ir.Value{}, runs: map[*ir.Region]ir.Size{}}
+	found := reads{sites: map[*ir.Region][]*ir.Value{}, runs: map[*ir.Region]ir.Size{}, ragged: map[*ir.Region]bool{}}
 	counted := map[*ir.Region]bool{}
 	for i := range loop.Carries {
 		f := readsOfCarry(loop, i, vs)
@@ -67,6 +74,7 @@ func findReads(loop *ir.Op, vs *inplace.Versions) reads {
 			if !slices.Contains(found.sites[r], site) {
 				found.sites[r] = append(found.sites[r], site)
 			}
+			found.ragged[r] = found.ragged[r] || p.varies(site)
 			if counted[r] = counted[r] || loop.Kind == ir.While || p.unbounded || p.branches && axes.Large(site.Shape); counted[r] {
 				delete(found.runs, r)
 			} else {
@@ -135,7 +143,7 @@ func (f *readFinder) add(site *ir.Value, r *ir.Region, p path) {
 		return
 	}
 	always := !p.branches && !p.unbounded
-	if slices.ContainsFunc(p.bound, site.Shape.Elements().Mentions) || always && !axes.Fewer(slices.Concat(p.steps, site.Shape), f.array.Shape) {
+	if always && !axes.Fewer(slices.Concat(p.steps, site.Shape), f.array.Shape) {
 		f.whole = true
 	}
 	f.sites, f.regions, f.paths = append(f.sites, site), append(f.regions, r), append(f.paths, p)

@@ -114,6 +114,11 @@ func sliceConst(b *ir.Builder, from *ir.Op, out ir.Type, axis int, first int64) 
 // foldIndexed simplifies a Gather or Scatter whose one index counts through its axis.
 func foldIndexed(b *ir.Builder, op *ir.Op) *ir.Value {
 	x, index := op.Args[0], op.Args[len(op.Args)-1]
+	if op.Kind == ir.Gather && len(op.Args) == 2 {
+		if part := foldRun(b, x, index); part != nil {
+			return part
+		}
+	}
 	switch {
 	case index.From(ir.Iota) == nil || x.Rank() == 0 || !index.Shape[0].Equal(x.Shape[0]):
 	case op.Kind == ir.Gather && len(op.Args) == 2:
