@@ -87,7 +87,7 @@ func (t *translator) resultLength(s slice) ir.Size {
 		t.trace.Require(ir.Size{}, n, "the length of this slice")
 		return n
 	}
-	if !s.of.cell.chosen && !s.isRow() || !isZero(s.from) {
+	if !s.isPadded() {
 		panic(binding{at: s.made}.escape("the function"))
 	}
 	// It is one of several slices, such as nil on one path. The longest gives the shape.

@@ -56,7 +56,7 @@ func (t *translator) applyBuiltin(e *ast.CallExpr, name string, args []value) va
 	s := args[0].(slice)
 	switch {
 	case name == "len":
-		return number{s.length}
+		return number{t.length(s)}
 	case name == "cap":
 		return number{s.room}
 	case t.holdsSlices(t.elemType(typ)):

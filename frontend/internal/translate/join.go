@@ -174,7 +174,7 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 // move returns a cell that holds the array of whichever slice it is.
 func (j *join) move(at slot, values [2]value) *cell {
 	key := slotOf{j.holder, at}
-	c := &cell{serial: j.t.nextSerial(), site: at.site, lasts: true, chosen: true}
+	c := &cell{serial: j.t.nextSerial(), site: at.site, lasts: true, padded: true}
 	if j.carried != nil {
 		c = cmp.Or(j.carried.cells[key], c)
 		j.carried.cells[key] = c

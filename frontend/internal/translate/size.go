@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 type sizes struct {
 	formulas map[*ir.Value]ir.Size
 	bindings map[*ir.Region][]binding
+	atMost   map[*ir.Value]ir.Size // bounds some lengths that are data
 }
 
 // A binding makes a size of an integer that is data, for the rest of a region. When the region is
@@ -33,7 +35,9 @@ func (b binding) escape(place string) *ir.Error {
 	}
 }
 
-func newSizes() sizes { return sizes{map[*ir.Value]ir.Size{}, map[*ir.Region][]binding{}} }
+func newSizes() sizes {
+	return sizes{map[*ir.Value]ir.Size{}, map[*ir.Region][]binding{}, map[*ir.Value]ir.Size{}}
+}
 
 // dataPrefix starts the name that a formula has for an integer that is data. Unlike a size it may be negative, so such
 // a formula is only added and multiplied. That is enough to see that a[i*n:(i+1)*n] has n elements.
@@ -142,6 +146,11 @@ func (t *translator) sizeFor(v *ir.Value) ir.Size {
 	bound := binding{t.b.FreshSize(), v, len(t.b.Region.Ops), t.b.Pos}
 	t.bindings[t.b.Region] = append(t.bindings[t.b.Region], bound)
 	return ir.Name(bound.name)
+}
+
+// isBindingName reports whether a size is one that a binding has made.
+func (s sizes) isBindingName(name string) bool {
+	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(s.bindings))...), func(b binding) bool { return b.name == name })
 }
 
 // boundIn returns the binding in b's region that keeps an array of this shape from leaving it, if there is one.

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/aotc/aotc/ir"
 )
@@ -18,9 +19,26 @@ func (t *translator) allocate(elements value, length *ir.Value) slice {
 // makeSlice is make(typ, length, room).
 func (t *translator) makeSlice(typ types.Type, length, room *ir.Value) slice {
 	t.check(t.apply(ir.And, t.apply(ir.Le, t.b.Int(0), length), t.apply(ir.Le, length, room)), "make: the length {0} is out of range", length)
-	s := t.allocate(t.zero(t.elemType(typ), t.sizeFor(room)), length)
-	s.room = room
+	size, padded := t.atMost[room]
+	if _, exact := t.asSize(room); exact || !padded {
+		size, padded = t.sizeFor(room), false
+	}
+	s := t.allocate(t.zero(t.elemType(typ), size), length)
+	s.room, s.of.cell.padded = room, padded
 	return s
+}
+
+// isPadded reports whether s starts an array that is only as long as it can be, as a row does.
+func (s slice) isPadded() bool { return (s.of.cell.padded || s.isRow()) && isZero(s.from) }
+
+// length is len(s). It notes a bound, so that a slice that is made as long need not have a size of its own, which could not leave its loop.
+func (t *translator) length(s slice) *ir.Value {
+	if _, exact := t.asSize(s.length); !exact && s.isPadded() && t.cells[s.of.cell].fault == nil {
+		if size := t.backingSize(s); !slices.ContainsFunc(size.Names(), t.isBindingName) {
+			t.atMost[s.length] = size
+		}
+	}
+	return s.length
 }
 
 // window returns a slice of the whole array at p.

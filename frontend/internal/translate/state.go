@@ -15,7 +15,7 @@ type cell struct {
 	name   string // of a variable of the user's
 	depth  int    // of the call that it belongs to
 	lasts  bool   // a slice may refer to it, so it outlives its block
-	chosen bool   // it holds the array of one slice or another, as a branch or loop has chosen
+	padded bool   // it is as long as its slice can be, which is not known until the program runs
 }
 
 // A site is a place in the source, as one chain of calls reaches it.

@@ -102,6 +102,7 @@ func (d *drawing) loop() {
 	case 7:
 		s, c.over = fmt.Sprintf("%s := 0; %[1]s < 5 && %s; %[1]s++", c.name, d.boolean(1)), ""
 	default:
+		c.over = d.pick("x", "y") // the loop is another name for it, so it must not be one of those that change places
 		s = fmt.Sprintf("%s, v := range %s", c.name, c.over)
 		defer func(floats []string) { d.floats = floats }(d.floats)
 		d.floats = append(d.floats[:len(d.floats):len(d.floats)], "v")
