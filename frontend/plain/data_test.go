@@ -96,6 +96,20 @@ func heat(u0 []float64, steps int) []float64 {
 	return u
 }
 
+func untilSteady(u []float64) []float64 {
+	next := make([]float64, len(u))
+	for range 9 {
+		if u[0] < 0.1 {
+			return u
+		}
+		for i, v := range u {
+			next[i] = v / 2
+		}
+		u, next = next, u
+	}
+	return next
+}
+
 func smoothed(u []float64) []float64 {
 	next := make([]float64, len(u))
 	for i := range u {
@@ -273,6 +287,7 @@ func TestData(t *testing.T) {
 		try(dot, args{y, x}, args{x, y}, args{floats{}, floats{}}),
 		try(sharedWithCallee, args{x}, args{floats{}}),
 		try(heat, args{x, 3}, args{x, 4}, args{x, 0}, args{floats{1}, 2}, args{floats{}, 1}).compile(),
+		try(untilSteady, args{x}, args{y}, args{floats{999}}),
 		try(freshEachStep, args{x, 3}, args{x, 0}),
 		try(differences, args{x}, args{floats{1}}, args{floats{}}),
 		try(halves, args{x}, args{floats{1}}, args{floats{}}),

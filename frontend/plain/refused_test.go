@@ -225,7 +225,7 @@ func TestWrongCalls(t *testing.T) {
 		"to apply the function to each element use Map":                func(x, _ aot.Array) aot.Array { return first(piecewise, x) },
 		"the parameter a [2][3]float64 of arrays cannot take f64[n,d]": func(x, m aot.Array) aot.Array { return first(arrays, m, x, 0) },
 		"cannot use the Go float64 1.5 as i64":                         func(x, _ aot.Array) aot.Array { return first(heat, x, 1.5) },
-		"make an array of it with g.Const":                        func(x, _ aot.Array) aot.Array { return first(dot, x, floats{1}) },
+		"make an array of it with g.Const":                             func(x, _ aot.Array) aot.Array { return first(dot, x, floats{1}) },
 		"no trace to join":                                             func(_, _ aot.Array) aot.Array { return first(piecewise, 1.0) },
 		"dot must take numbers and give one number":                    func(x, _ aot.Array) aot.Array { return plain.Map(dot, x, x) },
 		"cannot broadcast f64[n] and f64[n,d]":                         func(x, m aot.Array) aot.Array { return plain.Map(math.Hypot, x, m) },

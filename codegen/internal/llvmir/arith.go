@@ -38,7 +38,11 @@ func (f *function) apply(in *loop.Instr, args []value.Value) value.Value {
 	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
 		return f.compare(in.Fn, t.DType, x, y)
 	case ir.Select:
-		return f.choose(t, x, args[1], y)
+		chosen := f.choose(t, x, args[1], y)
+		if f.recurrent[in] {
+			chosen.Metadata = append(chosen.Metadata, asBranch)
+		}
+		return chosen
 	case ir.Bitcast:
 		return f.cast(x, typeOf(in.Type))
 	case ir.Convert:

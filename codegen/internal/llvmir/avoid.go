@@ -16,7 +16,7 @@ import (
 // choose returns x if p, and otherwise y. LLVM makes a minimum or maximum of a choice by a comparison
 // with zero, which changes the sign of a zero: on arm64 of any, and on amd64 of a constant -0. Such a
 // comparison is made again, with the nearest other number.
-func (f *function) choose(t loop.Type, p, x, y value.Value) value.Value {
+func (f *function) choose(t loop.Type, p, x, y value.Value) *ll.InstSelect {
 	is := func(v value.Value, bits ir.Scalar) bool { return v.Ident() == filled(t, bits).Ident() }
 	minus := t.DType.FromFloat(math.Copysign(0, -1))
 	isZero := func(v value.Value) bool { _, ok := v.(literal); return ok && (is(v, 0) || is(v, minus)) }

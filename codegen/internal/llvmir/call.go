@@ -53,6 +53,7 @@ func (p *program) build(source *loop.Func) *Unit {
 	for i, in := range source.Params {
 		f.define(in, params[i])
 	}
+	p.noteRecurrences(source.Body)
 	f.block(source.Body)
 	f.finish()
 	return f.Unit

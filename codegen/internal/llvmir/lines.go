@@ -80,7 +80,8 @@ func (f *function) attachLines() {
 	// Every sort of instruction has this field, and no method sets it.
 	for i, block := range f.Blocks {
 		for j, in := range block.Insts {
-			reflect.ValueOf(in).Elem().FieldByName("Metadata").Set(at(f.lines[i].instrs[j]))
+			attached := reflect.ValueOf(in).Elem().FieldByName("Metadata")
+			attached.Set(reflect.AppendSlice(attached, at(f.lines[i].instrs[j])))
 		}
 		reflect.ValueOf(block.Term).Elem().FieldByName("Metadata").Set(at(f.lines[i].end))
 	}

@@ -41,7 +41,7 @@ type Memory interface {
 func New(source *loop.Program, target Processor, memory Memory) *Module {
 	p := &program{
 		Processor: target, memory: memory, splitter: outline.Splitter{},
-		callees: map[*loop.Func]*Unit{}, data: map[string]*Unit{}, estimates: map[*loop.Instr]bool{},
+		callees: map[*loop.Func]*Unit{}, data: map[string]*Unit{}, estimates: map[*loop.Instr]bool{}, recurrent: map[*loop.Instr]bool{},
 	}
 	if source.Profiled {
 		p.sources = apportion.Program(source)
@@ -49,6 +49,7 @@ func New(source *loop.Program, target Processor, memory Memory) *Module {
 	if memory != nil {
 		p.digests = source.Digests()
 	}
+	p.noteRecurrences(source.Body)
 	entry := p.standardFunction("entry", source.Body.Instrs)
 	entry.block(source.Body)
 	entry.finish()
@@ -76,6 +77,7 @@ type program struct {
 	callees   map[*loop.Func]*Unit
 	// estimates are the floats that come from integers alone. A long program has thousands, which bound its sizes and its work.
 	estimates map[*loop.Instr]bool
+	recurrent map[*loop.Instr]bool // the selects that are better branches
 
 	sources *apportion.Sources // nil unless the program is to be profiled
 

@@ -158,6 +158,8 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 		}
 		s.version = max(s.version, held.version)
 	}
+	// What a loop has returned is kept apart from an array that its later steps might seem to write.
+	moves = moves || j.carried != nil && values[0] == nil && len(j.sides[1].twinsOf(form.of.cell)) > 0
 	if !current {
 		s.stale = cmp.Or(s.stale, j.t.replacedRow())
 	}
@@ -175,6 +177,9 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 func (j *join) move(at slot, values [2]value) *cell {
 	key := slotOf{j.holder, at}
 	c := &cell{serial: j.t.nextSerial(), site: at.site, lasts: true, padded: true}
+	if j.holder == j.t.frame.results {
+		c.waitsFor = j.holder
+	}
 	if j.carried != nil {
 		c = cmp.Or(j.carried.cells[key], c)
 		j.carried.cells[key] = c

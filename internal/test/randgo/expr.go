@@ -70,7 +70,7 @@ func (d *drawing) float(depth int) string {
 	}
 	return d.fill(d.pick(
 		"(F + F)", "(F - F)", "(F * 0.375)", "(F * math.Tanh(F))", "(F / (2 + math.Cos(F)))", "math.Sin(F)", "math.Exp(-math.Abs(F))", "math.Atan(F)",
-		"math.Sqrt(1 + math.Pow(F, 2))", "math.Hypot(F, 1)", "min(F, F)", "max(F, 0.3125)", "(float64(I) / 8)", "(-F)", "(sumOf(S) / 8)", "p.scaled(F).W[1]",
+		"math.Sqrt(1 + math.Pow(F, 2))", "math.Hypot(F, 1)", "min(F, F)", "max(F, 0.3125)", "(float64(I) / 8)", "(best - F)", "(sumOf(S) / 8)", "p.scaled(F).W[1]",
 	), depth-1)
 }
 

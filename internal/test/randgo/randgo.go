@@ -58,13 +58,13 @@ func ordered(a, b float64) (low, high float64) {
 func Function(name string, seed uint64) string {
 	d := &drawing{Rand: rand.New(rand.NewPCG(seed, 15)), floats: []string{"a", "b", "c"}, integers: []string{"n", "k"}}
 	d.line("func %s(x, y []float64, a float64, n int) (float64, []float64, int) {", name)
-	d.line("b, c, k, found := a/2, 0.25, 1, false")
+	d.line("b, c, best, k, found := a/2, 0.25, 0.4, 1, false")
 	d.line("u, w, p, points, rows := waves(x), make([]float64, len(x)), point{X: a}, make([]point, len(y)), make([][]float64, 3)")
 	d.line("for i := range rows {\nrows[i] = waves(y)\n}")
 	d.statements(3 + d.IntN(4))
 	d.line("if found {\nk += 100\n}")
 	d.line("for _, q := range points {\nb += q.X + q.W[1]\n}")
-	d.line("return a + 2*b - c + p.X + p.Y + sumOf(p.W[:]) + sumOf(x) + sumOf(y)/3 + sumOf(w)/5 + sumOf(rows[0]) - sumOf(rows[2])/7, u, n + 7*k + p.N")
+	d.line("return a + 2*b - c + 3*best + p.X + p.Y + sumOf(p.W[:]) + sumOf(x) + sumOf(y)/3 + sumOf(w)/5 + sumOf(rows[0]) - sumOf(rows[2])/7, u, n + 7*k + p.N")
 	d.line("}")
 	return d.text.String()
 }

@@ -39,8 +39,8 @@ func (d *drawing) simple() {
 			d.line("%s = %s(%s, %s)", v, d.pick("min", "max"), v, d.float(1))
 		},
 		func() {
-			v, score := d.pick(d.floats...), d.fresh("v")
-			d.line("if %s := %s; %[1]s %[3]s %[4]s {\n%[4]s, k = %[1]s, %[5]s\n}", score, d.element(), d.pick("<", ">"), v, d.integer(0))
+			// Nothing else sets best, so it is never equal to a score but for its rounding.
+			d.line("if %s := %s; %[1]s %[3]s best {\nbest, k = %[1]s, %[4]s\n}", d.fresh("v"), d.element(), d.pick("<", ">"), d.integer(0))
 		},
 		func() { d.line("%s, %s = %s", d.target(), d.target(), d.fill(d.pick("F, F", "ordered(F, F)"), 1)) },
 		func() {
