@@ -72,18 +72,18 @@ func (f *function) attachLines() {
 	debug := func(text string) ll.Metadata {
 		return ll.Metadata{&metadata.Attachment{Name: "dbg", Node: metadataText(text)}}
 	}
-	at := func(line int) reflect.Value {
-		return reflect.ValueOf(debug(fmt.Sprintf("!DILocation(line: %d, scope: %s)", line, anyScope)))
+	// Every sort of instruction has this field, and no method sets it.
+	attach := func(in ll.LLStringer, line int) {
+		field := reflect.ValueOf(in).Elem().FieldByName("Metadata").Addr().Interface().(*ll.Metadata)
+		*field = append(*field, debug(fmt.Sprintf("!DILocation(line: %d, scope: %s)", line, anyScope))...)
 	}
 	f.noteLines()
 	f.Metadata = debug(anyScope)
-	// Every sort of instruction has this field, and no method sets it.
 	for i, block := range f.Blocks {
 		for j, in := range block.Insts {
-			attached := reflect.ValueOf(in).Elem().FieldByName("Metadata")
-			attached.Set(reflect.AppendSlice(attached, at(f.lines[i].instrs[j])))
+			attach(in, f.lines[i].instrs[j])
 		}
-		reflect.ValueOf(block.Term).Elem().FieldByName("Metadata").Set(at(f.lines[i].end))
+		attach(block.Term, f.lines[i].end)
 	}
 }
 
