@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/mod/module"
 
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ptx/ptxas"
@@ -50,6 +51,12 @@ func TestScripts(t *testing.T) {
 				return testkit.IsLong(), nil
 			}
 			return false, fmt.Errorf("unknown condition %q", name)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// publish DIR PATH VERSION puts a module in the proxy $WORK/proxy.
+			"publish": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(publish(ts.MkAbs("proxy"), ts.MkAbs(args[0]), module.Version{Path: args[1], Version: args[2]}))
+			},
 		},
 		Setup: func(env *testscript.Env) error {
 			for name, value := range settings {

@@ -74,7 +74,7 @@ func (s *Suite) gradbenchRow(p problem, target contest.Target, repeat protocol.R
 			}
 		}
 		match.Ours = onThreads(1, p.fastest(func(variant string) ([]protocol.Timing, error) { return repeat.Time(jobs[variant].Run) }))
-		tools, err := s.toolsWith(p.module)
+		tools, err := s.toolsWith(p.module, s.command(s.Python, "bench/gradbench_jax.py"))
 		for _, c := range tools {
 			match.Peers = append(match.Peers, p.peer(c, input, jobs))
 		}
@@ -135,12 +135,11 @@ func (p problem) peer(c *protocol.Client, input json.RawMessage, jobs map[string
 	})}
 }
 
-// toolsWith returns the peers that have a module.
-func (s *Suite) toolsWith(module string) (tools []*protocol.Client, err error) {
+// toolsWith returns the peers that have a module, among some commands and those that the user has given.
+func (s *Suite) toolsWith(module string, commands ...*exec.Cmd) (tools []*protocol.Client, err error) {
 	if s.Alone {
 		return nil, nil
 	}
-	commands := []*exec.Cmd{s.command(s.Python, "bench/gradbench_jax.py")}
 	if module != "ode" { // there, a tool may differentiate the exact solution and take no steps
 		for _, line := range s.Tools {
 			commands = append(commands, s.command("sh", "-c", line))

@@ -45,7 +45,7 @@ func New(ctx context.Context, config Config) (*Suite, error) {
 // Rows returns every benchmark.
 func (s *Suite) Rows() []contest.Row {
 	return slices.Concat(
-		s.workloadRows(), s.memoryRows(), s.importedRows(), s.fiveRows(), s.pythonCallRows(), s.rosenbrockRows(), s.gradbenchRows(),
+		s.workloadRows(), s.memoryRows(), s.importedRows(), s.fiveRows(), s.pythonCallRows(), s.rosenbrockRows(), s.gradbenchRows(), s.plainRows(),
 		s.dotRows(), s.avx2Rows(), s.lapackRows(), s.batchedSolveRows(), s.gradientRows(), s.fftRows(), s.sortRows(), s.convRows(),
 		s.threadRows(), s.sizeRows(), s.compileRows(), s.rebuildRows(),
 	)

@@ -4,6 +4,7 @@ package model
 import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/opt"
+	"github.com/aotc/aotc/frontend/plain"
 )
 
 //go:generate go tool aotc build
@@ -14,7 +15,9 @@ import (
 func Predict(curve, b, x aot.Array) (y aot.Array) {
 	var cases []func() aot.Array
 	for _, c := range Curves {
-		cases = append(cases, func() aot.Array { return c.y(func(i int) aot.Array { return b.At(i - 1) }, x) })
+		cases = append(cases, func() aot.Array {
+			return aot.Vmap(x, func(x aot.Array) aot.Array { return plain.Call(c.Y, b.Pad(0, 1, 0), x)[0] })
+		})
 	}
 	return aot.Switch(curve, cases...)
 }

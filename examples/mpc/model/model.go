@@ -2,9 +2,12 @@
 package model
 
 import (
+	"math"
+
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/ode"
 	"github.com/aotc/aotc/frontend/opt"
+	"github.com/aotc/aotc/frontend/plain"
 )
 
 //go:generate go tool aotc build
@@ -24,24 +27,29 @@ type State struct {
 	X, V, Angle, Spin aot.Array `aot:"f64"`
 }
 
-// slope returns the rate at which the state changes.
-func (s State) slope(force aot.Array) State {
-	sin, cos := s.Angle.Sin(), s.Angle.Cos()
-	push := s.Spin.Square().Mul(length).Sub(cos.Mul(gravity)).Mul(sin).Mul(poleMass)
-	a := force.Add(push).Div(sin.Square().Mul(poleMass).Add(cartMass))
-	return State{s.V, a, s.Spin, sin.Mul(gravity).Sub(a.Mul(cos)).Div(length)}
+// accelerations returns those of the cart and of the pole's angle.
+func accelerations(angle, spin, force float64) (cart, pole float64) {
+	sin, cos := math.Sincos(angle)
+	cart = (force + poleMass*sin*(length*spin*spin-gravity*cos)) / (cartMass + poleMass*sin*sin)
+	return cart, (gravity*sin - cart*cos) / length
 }
 
-// cost is zero when the pole is upright and the cart is at rest in the middle.
-func (s State) cost() aot.Array {
-	return aot.Sub(1, s.Angle.Cos()).Mul(10).Add(s.X.Square().Mul(2)).Add(s.V.Square().Add(s.Spin.Square()).Mul(0.1))
+// slope returns the rate at which the state changes.
+func (s State) slope(force aot.Array) State {
+	a := plain.Call(accelerations, s.Angle, s.Spin, force)
+	return State{s.V, a[0], s.Spin, a[1]}
+}
+
+// cost is zero when the pole is upright, the cart is at rest in the middle, and nothing pushes it.
+func cost(x, v, angle, spin, force float64) float64 {
+	return 10*(1-math.Cos(angle)) + 2*x*x + 0.1*(v*v+spin*spin) + 0.01*force*force
 }
 
 // rollOut returns the cost of going on from a state, with one force for each period.
 func rollOut(now State, forces aot.Array) aot.Array {
 	_, costs := aot.Scan(now, forces, func(s State, force aot.Array) (State, aot.Array) {
 		s = ode.RK4Step(func(_ aot.Array, s State) State { return s.slope(force) }, s, 0, period)
-		return s, s.cost().Add(force.Square().Mul(0.01))
+		return s, plain.Map(cost, s.X, s.V, s.Angle, s.Spin, force)
 	})
 	return costs.Sum()
 }

@@ -81,3 +81,6 @@ func (flags goFlags) String() string {
 	}
 	return strings.Join(words, " ")
 }
+
+// FlagsWithOverlay returns the GOFLAGS with which a go command, in any folder, sees the source that aotc builds with that overlay.
+func FlagsWithOverlay(overlay string) string { return append(userFlags(), "-overlay="+overlay).String() }

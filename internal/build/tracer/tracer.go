@@ -41,6 +41,7 @@ func init() { runtime.LockOSThread() }
 
 func main() {
 	debug.SetMaxStack(128 << 20)
+	os.Setenv("GOFLAGS", os.Args[3]) // for package plain, which reads the source that was built
 	data, err := os.ReadFile(os.Args[1])
 	if err == nil {
 		data, err = aot.TraceForCompiler(data, %s)
@@ -83,7 +84,7 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 	runErr := process{
 		dir: p.Dir, work: work, limit: c.Limits.TraceTime, stdout: log, stderr: stderr,
 		build: append(p.BuildFlags(), "-overlay", overlay, "./"+mainFolder),
-		args:  []string{in("request.json"), in("response.json")},
+		args:  []string{in("request.json"), in("response.json"), source.FlagsWithOverlay(overlay)},
 	}.run(ctx)
 	response, readErr := os.ReadFile(in("response.json"))
 	switch {
