@@ -121,9 +121,12 @@ func (p Pos) Chain() string {
 // literal matches the names that Go gives to function literals, and to the bodies of loops over functions.
 var literal = regexp.MustCompile(`\.(func)?\d+$|-range\d+$`)
 
+// IsLiteral reports whether a function, as package runtime names it, has no name in the source.
+func IsLiteral(function string) bool { return literal.MatchString(function) }
+
 func (l link) String() string {
 	_, name, _ := strings.Cut(path.Base(strings.ReplaceAll(l.function, "[...]", "")), ".")
-	switch named := name != "" && !literal.MatchString(l.function); {
+	switch named := name != "" && !IsLiteral(l.function); {
 	case named && l.givenTo != "":
 		return fmt.Sprintf("in %s, given to %s at %s", name, l.givenTo, l.caller)
 	case named:

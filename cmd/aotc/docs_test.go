@@ -45,6 +45,7 @@ func TestDocs(t *testing.T) {
 		{"README.md", inGo, false, ""},
 		{"README.md", fromJAX, true, "fromjax"},
 		{"docs/tutorial.md", read("docs/tutorial.md"), true, ""},
+		{"docs/plain-go.md", read("docs/plain-go.md"), true, ""},
 		{"docs/debugging.md", read("docs/debugging.md"), true, ""},
 		{"docs/importing.md", read("docs/importing.md"), true, ""},
 	} {

@@ -10,10 +10,11 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/aotc/aotc/ir"
 )
 
 // A Func is a function, method or function literal that has been type-checked.
@@ -47,9 +48,6 @@ func (f *Func) ShortName() string {
 // TypeArgs says which type each type parameter stands for.
 type TypeArgs map[*types.TypeParam]types.Type
 
-// literalName matches the names that Go gives to function literals.
-var literalName = regexp.MustCompile(`\.func\d+(\.\d+)*$`)
-
 // Find returns the source of the function value f, and its type arguments if it is generic.
 func Find(f reflect.Value) (*Func, TypeArgs, error) {
 	entry := entryOf(f)
@@ -61,7 +59,7 @@ func Find(f reflect.Value) (*Func, TypeArgs, error) {
 		return nil, nil, fmt.Errorf("cannot find the source of %s: %w", path.Base(entry.Function), err)
 	}
 	candidates := p.literalsAt(entry)
-	if !literalName.MatchString(entry.Function) {
+	if !ir.IsLiteral(entry.Function) {
 		candidates = nil
 		if declared := p.declared[localName(entry.Function)]; declared != nil {
 			candidates = []*Func{declared}

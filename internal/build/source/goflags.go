@@ -83,4 +83,6 @@ func (flags goFlags) String() string {
 }
 
 // FlagsWithOverlay returns the GOFLAGS with which a go command, in any folder, sees the source that aotc builds with that overlay.
-func FlagsWithOverlay(overlay string) string { return append(userFlags(), "-overlay="+overlay).String() }
+func FlagsWithOverlay(overlay string) string {
+	return append(userFlags(), "-overlay="+overlay).String()
+}
