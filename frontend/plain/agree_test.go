@@ -145,7 +145,7 @@ func (c trial) inGo(in []reflect.Value) (results []reflect.Value, panicked strin
 		for skip := 1; panicked == "" && results == nil; skip++ {
 			if _, file, line, _ := runtime.Caller(skip); path.Base(path.Dir(file)) != "runtime" {
 				panicked = fmt.Sprintf("%s:%d", path.Base(file), line)
-				recover()
+				_ = recover()
 			}
 		}
 	}()

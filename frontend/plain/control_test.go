@@ -22,7 +22,7 @@ func switches(x float64, n int) (y float64) {
 	switch m := n % 5; m {
 	case 0, 10 / n:
 		y = x
-	default:
+	default: //nolint:gocritic // it may be anywhere
 		y = -x
 		fallthrough
 	case 2:
@@ -150,8 +150,7 @@ func panics(x float64, n int) float64 {
 	for i := range n {
 		x = mustBePositive(x) + 1/float64(i+4)
 	}
-	switch {
-	case n < 9:
+	if n < 9 {
 		return x
 	}
 	panic("too many steps")

@@ -252,11 +252,11 @@ func jagged(x, y []float64, i int) float64 {
 	return dot(layers[i].weights, layers[i].weights) + layers[i].bias + dot(rows[i], rows[i]) + layers[i].weights[1]
 }
 
-type real interface{ ~float32 | ~float64 }
+type float interface{ ~float32 | ~float64 }
 
-func square[T real](x T) T { return x * x * 1.5 }
+func square[T float](x T) T { return x * x * 1.5 }
 
-func total[S ~[]E, E real](first E, rest S) E {
+func total[S ~[]E, E float](first E, rest S) E {
 	for _, x := range rest {
 		first += square(x)
 	}

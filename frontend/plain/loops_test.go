@@ -124,7 +124,25 @@ func withScratch(x []float64, n int) (sum float64) {
 	return sum + scratch[0]
 }
 
+func readsAhead(x []float64) []float64 {
+	for i := range len(x) - 2 {
+		x[i] *= x[i+1]
+		x[i] += x[i+2]
+	}
+	for i := len(x) - 1; i > 0; i-- {
+		x[i] -= x[i-1]
+	}
+	return x
+}
+
 // Those of these are not.
+
+func readsBehind(x []float64) []float64 {
+	for i := len(x) - 2; i >= 0; i-- {
+		x[i] -= x[i+1]
+	}
+	return x
+}
 
 func runningSum(x []float64) []float64 {
 	sum := 0.0
@@ -197,11 +215,12 @@ func TestLoops(t *testing.T) {
 			try(product, args{x, y, 2}, args{x, y, 0}, args{x, y, 3}).withSizes(),
 			try(inPlace, args{x, y}, args{x[:2], y}, args{none, y}),
 			try(histogram, args{x, ints{0, 1, 2, 1, 0, 0}}, args{x, ints{0, 1, 3, 1, 0, 0}}, args{none, ints{}}),
+			try(readsAhead, args{x}, args{none}),
 			try(withScratch, args{x, 3}, args{x, 0}),
 		},
 		true: {
 			try(runningSum, args{x}), try(recurrence, args{x}), try(compensated, args{x}), try(records, args{x}),
-			try(flipped, args{x}), try(reset, args{x}), try(oneElement, args{x, 0}, args{x, 1}),
+			try(readsBehind, args{x}), try(flipped, args{x}), try(reset, args{x}), try(oneElement, args{x, 0}, args{x, 1}),
 		},
 	} {
 		agree(t, trials...)

@@ -69,7 +69,7 @@ func TestArgumentsAreNeverChanged(t *testing.T) {
 
 func rosenbrock(x []float64) (sum float64) {
 	for i := range len(x) - 1 {
-		sum += 100*math.Pow(x[i+1]-x[i]*x[i], 2) + math.Pow(1-x[i], 2)
+		sum += 100*math.Pow(x[i+1]-x[i]*x[i], 2) + (1-x[i])*(1-x[i])
 	}
 	return sum
 }

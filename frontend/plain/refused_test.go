@@ -87,7 +87,7 @@ func arrayOfSlices(x []float64) float64 { return [2][]float64{x, x}[0][0] } // r
 
 type tree struct{ kids []tree }
 
-func trees(x []float64) int { return len(make([]tree, len(x))) } // refused: types that contain themselves
+func trees(x []float64) int { return len(make([]tree, len(x))[0].kids) } // refused: types that contain themselves
 
 func twoNames(x []float64) float64 {
 	y := x
@@ -231,7 +231,7 @@ func TestWrongCalls(t *testing.T) {
 		"cannot broadcast f64[n] and f64[n,d]":                         func(x, m aot.Array) aot.Array { return plain.Map(math.Hypot, x, m) },
 		"takes or gives a plain_test.vec":                              func(x, _ aot.Array) aot.Array { return first(vec.norm, x) },
 		"a function of Arrays needs no translation":                    func(x, _ aot.Array) aot.Array { return plain.Map(aot.Array.Exp, x) },
-		"a method value such as x.Method":                              func(x, _ aot.Array) aot.Array { return first(celsius(gain).kelvin) },
+		"a method value such as x.Method":                              func(x, _ aot.Array) aot.Array { return first(celsius(gain).kelvin, x) },
 		"has 2 function literals of this type":                         func(x, _ aot.Array) aot.Array { return plain.Map(twins[1], x) },
 	} {
 		if err := testkit.BuildError("x:f64[n] m:f64[n,d]", f); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "refused_test.go:") {

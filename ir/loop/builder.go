@@ -76,6 +76,20 @@ func (b *Builder) share(in Instr) *Instr {
 	return &made
 }
 
+// Assume says that a scalar bool is true from here to the end of the block, so that it is not worked out again.
+func (b *Builder) Assume(p *Instr) {
+	if p.Kind != Apply {
+		return
+	}
+	if p.Fn == ir.And {
+		b.Assume(p.Args[0])
+		b.Assume(p.Args[1])
+	}
+	key := pure{kind: Apply, typ: p.Type, fn: p.Fn}
+	copy(key.args[:], p.Args)
+	b.seen[key] = shared{b.Const(p.Type, 1), b}
+}
+
 // Once shares values that take more than pure instructions to compute. It calls build
 // unless this block, or one around it, has already done so for an equal key.
 func (b *Builder) Once(key any, build func() []*Instr) []*Instr {
@@ -165,6 +179,9 @@ func (b *Builder) Cast(fn ir.Fn, out ir.DType, args ...*Instr) *Instr {
 	}
 	if x := passedThrough(fn, out, args); x != nil {
 		return b.Splat(x, t.Lanes)
+	}
+	if from := args[0].Type.DType; fn == ir.Convert && from.IsInt() && out.IsInt() && from.Bytes() == out.Bytes() {
+		fn = ir.Bitcast // which is the same, and is then shared
 	}
 	args = ir.Map(args, func(x *Instr) *Instr { return b.Splat(x, t.Lanes) })
 	return b.share(Instr{Kind: Apply, Type: t, Fn: fn, Args: args})

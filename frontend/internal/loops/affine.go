@@ -68,6 +68,30 @@ func (l *loop) neverRepeats(index *ir.Value) bool {
 	return affine && exact && slope != 0
 }
 
+// readsAhead reports whether a Gather reads a vector a fixed way beyond where its step writes, so that only a later step may write there.
+func (l *loop) readsAhead(read *ir.Op, written []*ir.Value) bool {
+	if len(written) != 1 || len(read.Args) != 2 {
+		return false
+	}
+	from, readOffset := l.splitOffset(read.Args[1])
+	to, writeOffset := l.splitOffset(written[0])
+	slope, _, _ := l.slope(written[0], 0)
+	return from == to && (slope > 0 && readOffset > writeOffset || slope < 0 && readOffset < writeOffset)
+}
+
+// splitOffset writes an index as another plus a small constant.
+func (l *loop) splitOffset(index *ir.Value) (base *ir.Value, offset int64) {
+	if fn, x, y := arithmetic(index); fn == ir.Add || fn == ir.Sub {
+		if c, constant := l.outside(y).Uniform(); constant && int64(c) == int64(int32(c)) {
+			if base, offset = l.splitOffset(x); fn == ir.Sub {
+				return base, offset - int64(c)
+			}
+			return base, offset + int64(c)
+		}
+	}
+	return index, 0
+}
+
 // holdsBetweenEnds reports whether op is a check that passes in all steps if it does in the first and the last.
 func (l *loop) holdsBetweenEnds(op *ir.Op) bool {
 	return op.Kind == ir.Assert && l.isInterval(op.Args[0]) &&

@@ -39,7 +39,7 @@ func guard(write *ir.Op) (condition *ir.Value, indices []*ir.Value) {
 	return condition, indices
 }
 
-// ownElements is the role of an array of which each step reads and writes one element, and no other step's. The step works on that alone.
+// ownElements is the role of an array of which each step writes an element of its own, and reads none that an earlier step has written. The step works on that alone.
 func (l *loop) ownElements(k int) *role {
 	writes, reads := l.writes(k)
 	if len(writes) == 0 {
@@ -51,14 +51,14 @@ func (l *loop) ownElements(k int) *role {
 			_, own := guard(op)
 			return !slices.Equal(own, indices)
 		}
-		return op == nil || op.Kind != ir.Gather || !slices.Equal(op.Args[1:], indices)
+		return op == nil || op.Kind != ir.Gather || !slices.Equal(op.Args[1:], indices) && !l.readsAhead(op, indices)
 	}
 	if indices[0].Rank() > 0 || !slices.ContainsFunc(indices, l.neverRepeats) || slices.ContainsFunc(slices.Concat(writes, reads), strays) {
 		return nil
 	}
 	array := l.inits[k]
 	last := writes[len(writes)-1].Results[0]
-	return &role{outputs: append([]*ir.Value{last}, indices...), owns: slices.Concat(writes, reads), rewrite: onElement(array), finish: func(stacked []*ir.Value) *ir.Value {
+	return &role{outputs: append([]*ir.Value{last}, indices...), owns: slices.Concat(writes, reads), rewrite: onElement(array, indices), finish: func(stacked []*ir.Value) *ir.Value {
 		if len(indices) == 1 && indices[0] == l.step() && l.n.Equal(array.Shape[0]) {
 			return stacked[0]
 		}
@@ -68,16 +68,16 @@ func (l *loop) ownElements(k int) *role {
 }
 
 // onElement returns the rule that copies the reads and writes of an array so that each later version of it is just the one element.
-func onElement(array *ir.Value) ir.Rule {
+func onElement(array *ir.Value, own []*ir.Value) ir.Rule {
 	return func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		isFirst := op.Args[0].Op == nil
-		if op.Kind == ir.Gather && isFirst {
-			return ir.Copy(b, op, args)
+		if op.Kind == ir.Gather && (isFirst || !slices.Equal(op.Args[1:], own)) {
+			return []*ir.Value{b.Gather(array, args[1:]...)}
 		} else if op.Kind == ir.Gather {
 			return args[:1]
 		}
 		condition, indices := guard(&ir.Op{Args: args})
-		if own, _ := guard(op); own == nil {
+		if guarded, _ := guard(op); guarded == nil {
 			condition, indices = nil, args[2:]
 		}
 		old, next := args[0], args[1]

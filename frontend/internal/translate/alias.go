@@ -13,8 +13,7 @@ const twoNamesRemedy = "give it one name, or make a second slice with make and c
 
 // readFrom returns s as it is read from a variable.
 func (s slice) readFrom(variable *cell) slice {
-	callers := slices.DeleteFunc(slices.Clone(s.names), func(c *cell) bool { return c.depth >= variable.depth })
-	s.names = append(callers, variable)
+	s.names = append(slices.DeleteFunc(slices.Clone(s.names), func(c *cell) bool { return c.depth >= variable.depth }), variable)
 	return s
 }
 

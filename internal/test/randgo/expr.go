@@ -39,6 +39,8 @@ func (d *drawing) element() string {
 	if len(d.counters) > 0 && d.IntN(4) > 0 {
 		c := d.counters[max(d.IntN(len(d.counters)), d.IntN(len(d.counters)))]
 		switch {
+		case c.inner && d.IntN(3) == 0:
+			return fmt.Sprintf("%s[%s%s]", c.over, c.name, d.pick("+1", "-1"))
 		case c.over != "" && d.IntN(3) > 0:
 			return fmt.Sprintf("%s[%s]", c.over, c.name)
 		case c.over == "x" || c.over == "u" || c.over == "w":

@@ -81,8 +81,9 @@ type drawing struct {
 
 // A counter is that of a loop that the statement is in.
 type counter struct {
-	name string
-	over string // a slice for which it is in range, if there is one
+	name  string
+	over  string // a slice for which it is in range, if there is one
+	inner bool   // its neighbours are too
 }
 
 func (d *drawing) line(format string, args ...any) { fmt.Fprintf(&d.text, format+"\n", args...) }

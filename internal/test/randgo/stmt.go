@@ -88,7 +88,9 @@ func (d *drawing) loop() {
 		d.label = d.fresh("outer")
 		d.line("%s:", d.label)
 	}
-	switch d.IntN(9) {
+	switch d.IntN(11) {
+	case 9, 10:
+		s, c.inner = fmt.Sprintf(d.pick("%s := 1; %[1]s < len(%s)-1; %[1]s++", "%s := len(%s) - 2; %[1]s > 0; %[1]s--"), c.name, c.over), true
 	case 0, 1, 2:
 		s = fmt.Sprintf("%s := range %s", c.name, c.over)
 	case 3:

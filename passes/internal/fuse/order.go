@@ -51,7 +51,7 @@ func (o *orderer) add(op *ir.Op) {
 	at := len(o.stages)
 	switch own.step.Kind {
 	case kernel.Scalar:
-		at = ready
+		at = o.afterChecks(op, ready)
 		o.stages[at].scalars = append(o.stages[at].scalars, own.step)
 	case kernel.Nest:
 		at = o.join(own, ready)
@@ -63,6 +63,14 @@ func (o *orderer) add(op *ir.Op) {
 	for _, v := range op.Results {
 		o.at[v] = at
 	}
+}
+
+// afterChecks returns the stage for a scalar op. A Gather waits for the checks that come next, after which it needs no guard of its own.
+func (o *orderer) afterChecks(op *ir.Op, ready int) int {
+	for op.Kind == ir.Gather && ready+1 < len(o.stages) && o.stages[ready+1].step.Op().Kind == ir.Assert {
+		ready++
+	}
+	return ready
 }
 
 // join merges a nest into one at or after ready and returns its place, or returns the place for a new stage.

@@ -12,6 +12,9 @@ func (g *block) request(op *ir.Op) {
 	case ir.Assert:
 		values := ir.Map(op.Args, func(v *ir.Value) *loop.Instr { return g.Of(v).Scalar })
 		g.B.If(g.B.Apply(ir.Not, values[0]), func(b *loop.Builder) { b.Do(loop.Fail, op.Index, values[1:]...) })
+		if !g.InLane && !g.HasWarps() { // where the code goes on though no lane is running, or before a failure is known
+			g.B.Assume(values[0])
+		}
 	case ir.Callback:
 		// The host is given copies of the inputs, so that one that writes to them does no harm.
 		inputs := ir.Map(op.Args, func(v *ir.Value) *loop.Instr { return g.denseCopy(v, op.Pos).Pointer })

@@ -218,12 +218,21 @@ func (k *Nest) polynomial(i *node) ir.Size {
 	if n, ok := i.asIndex(); ok {
 		return n
 	}
-	if i.kind == applyNode && i.fn == ir.Add && i.args[1].kind == indexNode {
-		return k.polynomial(i.args[0]).Add(i.args[1].offset)
+	if i.counts(maxIndexTerms) {
+		x, y := k.polynomial(i.args[0]), k.polynomial(i.args[1])
+		if i.fn == ir.Sub {
+			return x.Sub(y)
+		}
+		return x.Add(y)
 	}
 	name := fmt.Sprint(indexPrefix, len(k.data))
 	k.data[name] = i
 	return ir.Name(name)
+}
+
+// counts reports whether n is a sum, nested at most so deep, in which some term is a polynomial.
+func (n *node) counts(depth int) bool {
+	return n.kind == indexNode || depth > 0 && n.kind == applyNode && (n.fn == ir.Add || n.fn == ir.Sub) && (n.args[0].counts(depth-1) || n.args[1].counts(depth-1))
 }
 
 // sourceIndex maps an index of the result of a layout op to one of its operand.
