@@ -124,6 +124,18 @@ func withScratch(x []float64, n int) (sum float64) {
 	return sum + scratch[0]
 }
 
+func pairs(x, y []float64) (energy float64) {
+	for i := range x {
+		for j := range x {
+			if i == j || x[j] < -5 {
+				continue
+			}
+			energy += y[j] * math.Exp(-math.Abs(x[i]-x[j]))
+		}
+	}
+	return energy
+}
+
 func readsAhead(x []float64) []float64 {
 	for i := range len(x) - 2 {
 		x[i] *= x[i+1]
@@ -215,6 +227,7 @@ func TestLoops(t *testing.T) {
 			try(product, args{x, y, 2}, args{x, y, 0}, args{x, y, 3}).withSizes(),
 			try(inPlace, args{x, y}, args{x[:2], y}, args{none, y}),
 			try(histogram, args{x, ints{0, 1, 2, 1, 0, 0}}, args{x, ints{0, 1, 3, 1, 0, 0}}, args{none, ints{}}),
+			try(pairs, args{x, y}, args{x[:4], y[:3]}, args{x[:1], none}, args{x, y[:3]}).compile(),
 			try(readsAhead, args{x}, args{none}),
 			try(withScratch, args{x, 3}, args{x, 0}),
 		},

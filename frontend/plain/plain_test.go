@@ -122,8 +122,8 @@ func TestFailuresThatGoDoesNotHave(t *testing.T) {
 
 func longSum(x float64, n int) (sum float64) {
 	for i := range n {
-		if i%3 == 0 {
-			sum += math.Sin(x * float64(i))
+		for y := x * float64(i%3); y < 0.4; y += 0.3 {
+			sum += y
 		}
 	}
 	return sum
@@ -147,6 +147,7 @@ func TestIndependentStepsTakeLittleMemory(t *testing.T) {
 		{longSum, args{0.5, 4 << 20}},
 		{manyScratches, args{testkit.Random(1, 2000), 2000}},
 		{withScratch, args{testkit.Random(1, 2000), 2000}},
+		{pairs, args{testkit.Random(1, 2000), testkit.Random(2, 2000)}},
 		{farthestPair, args{testkit.Random(1, 4000)}},
 		{nearest, args{testkit.Random(1, 8000), testkit.Random(2, 4000), 4}},
 	} {

@@ -6,8 +6,7 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// An index is affine if each step adds the same to it, as to n*i + 1. It is in range throughout
-// if it is at the first step and the last, so a loop whose steps run together checks only those two.
+// An index is affine if each step adds the same to it, as to n*i + 1.
 
 // arithmetic returns the function and the operands of the op that makes an integer or bool, if it is elementwise.
 func arithmetic(v *ir.Value) (fn ir.Fn, x, y *ir.Value) {
@@ -90,49 +89,4 @@ func (l *loop) splitOffset(index *ir.Value) (base *ir.Value, offset int64) {
 		}
 	}
 	return index, 0
-}
-
-// holdsBetweenEnds reports whether op is a check that passes in all steps if it does in the first and the last.
-func (l *loop) holdsBetweenEnds(op *ir.Op) bool {
-	return op.Kind == ir.Assert && l.isInterval(op.Args[0]) &&
-		!slices.ContainsFunc(needed(l.body, op.Args, func(*ir.Op) bool { return false }), func(op *ir.Op) bool { return len(op.Regions) > 0 })
-}
-
-// isInterval reports whether the steps at which a condition holds have no gap.
-func (l *loop) isInterval(condition *ir.Value) bool {
-	switch fn, x, y := arithmetic(condition); {
-	case !l.varies[condition]:
-		return true
-	case fn == ir.And:
-		return l.isInterval(x) && l.isInterval(y)
-	case fn == ir.Or:
-		return !l.varies[x] && l.isInterval(y)
-	case fn != ir.Lt && fn != ir.Le:
-		return false
-	case x.DType == ir.U64: // the check of an index, which takes in the negative ones
-		converts, index, _ := arithmetic(x)
-		return converts == ir.Convert && index.DType == ir.I64 && l.isAffine(index) && !l.varies[y]
-	default:
-		return x.DType == ir.I64 && l.isAffine(x) && l.isAffine(y)
-	}
-}
-
-// checkEnds emits, before the loop, each check for which the first step and the last stand.
-func (l *loop) checkEnds() {
-	defer func(pos ir.Pos) { l.b.Pos = pos }(l.b.Pos)
-	for _, op := range l.live {
-		if !l.holdsBetweenEnds(op) {
-			continue
-		}
-		steps := []*ir.Value{l.b.Int(0), l.lastStep()}
-		if !l.varies[op.Args[0]] {
-			steps = steps[:1]
-		}
-		for _, step := range steps {
-			args := l.at(step, op.Args...)
-			l.b.Pos = op.Pos
-			args[0] = l.b.Apply(ir.Or, l.b.Apply(ir.Not, l.hasSteps()), args[0])
-			l.b.Emit(op.Attrs, args, nil)
-		}
-	}
 }

@@ -28,6 +28,12 @@ func For(b *ir.Builder, release func(*ir.Region), n ir.Size, inits []*ir.Value, 
 
 func (l *loop) emit(release func(*ir.Region), mayCut bool) []*ir.Value {
 	release(l.body)
+	if slices.ContainsFunc(l.live, l.isWorthFlattening) {
+		flat := l.flattened()
+		if release(flat.body); flat.roles() != nil {
+			l = flat
+		}
+	}
 	switch roles := l.roles(); {
 	case roles == nil:
 		return l.b.Scan(l.n, l.inits, nil, func(b *ir.Builder, i *ir.Value, carries, _ []*ir.Value) []*ir.Value { return l.copy(b, i, carries) })
@@ -118,7 +124,7 @@ func (l *loop) copyOps(b *ir.Builder, ops []*ir.Op, step *ir.Value, carries []*i
 
 // at works out some values as one step would, from the first carries. That step has run, or there are none and the values do not matter.
 func (l *loop) at(step *ir.Value, values ...*ir.Value) []*ir.Value {
-	ops := needed(l.body, values, func(*ir.Op) bool { return false })
+	ops := needed(l.body, values, never)
 	again := func(b *ir.Builder) []*ir.Value { return l.copyOps(b, ops, step, l.inits, quietly).Get(values) }
 	if !slices.ContainsFunc(ops, func(op *ir.Op) bool { return op.Contains(ir.Is(ir.While, ir.Sized)) }) {
 		return again(l.b)

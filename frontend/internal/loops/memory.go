@@ -49,7 +49,7 @@ func (l *loop) outgrowsItsData() bool {
 		return v.Rank() > 0 && len(l.n.Names()) > 0 && !slices.ContainsFunc(l.n.Names(), func(name string) bool { return !v.Shape.Elements().Mentions(name) })
 	})
 	stores := slices.ContainsFunc(l.live, func(op *ir.Op) bool {
-		return l.anyVaries(op.Args) && !l.holdsBetweenEnds(op) && op.Contains(ir.Is(ir.Switch, ir.Sized, ir.While, ir.Assert))
+		return l.anyVaries(op.Args) && l.assurance(op) == nil && op.Contains(ir.Is(ir.Switch, ir.Sized, ir.While, ir.Assert))
 	})
 	return stores && !hasData && !l.n.AtMost(ir.Int(blockSteps)) && !slices.ContainsFunc(l.inits, isLarge)
 }

@@ -72,7 +72,7 @@ func (l *loop) plan(roles []*role) plan {
 			p.rules[op] = r.rewrite
 		}
 	}
-	p.ops = needed(l.body, p.outputs, func(op *ir.Op) bool { return acts(op) && !l.holdsBetweenEnds(op) })
+	p.ops = needed(l.body, p.outputs, func(op *ir.Op) bool { return acts(op) && l.assurance(op) == nil })
 	return p
 }
 

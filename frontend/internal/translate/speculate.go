@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"slices"
+
 	"github.com/aotc/aotc/frontend/internal/loops"
 	"github.com/aotc/aotc/ir"
 )
@@ -12,38 +14,16 @@ import (
 //
 // Only checks need care, as no other op can fail.
 
-// Costs, where an addition costs 1.
-const (
-	// maxSpeculation is about what a mispredicted branch costs. An elementary function costs more.
-	maxSpeculation = 20
-	divisionCost   = 8
-)
+// maxSpeculation is about what a mispredicted branch costs, where an addition costs 1. It is less than an elementary function does.
+const maxSpeculation = 19
 
 // isCheap reports whether two sides, which give these pairs of values, are better both run.
 func (t *translator) isCheap(sides [2]side, pairs [][2]*ir.Value) bool {
-	for _, pair := range pairs {
-		if !loops.IsSmall(pair[0]) {
-			return false
-		}
-	}
-	cost := 0
-	for _, s := range sides {
-		if len(t.bindings[s.b.Region]) > 0 {
-			return false
-		}
-		for _, op := range s.b.Region.Ops {
-			switch {
-			case op.Kind == ir.Assert, op.Kind.Has(ir.Source):
-			case !op.Kind.Has(ir.OneArray), op.Fn.IsElementary(), !loops.IsSmall(op.Results[0]):
-				return false
-			case op.Fn == ir.Div, op.Fn == ir.Rem, op.Fn == ir.Sqrt:
-				cost += divisionCost
-			case op.Results[0].DType.IsFloat():
-				cost++ // the others are mostly indices and their checks, which the compiler simplifies
-			}
-		}
-	}
-	return cost <= maxSpeculation
+	ops := slices.Concat(sides[0].b.Region.Ops, sides[1].b.Region.Ops)
+	cost, possible := loops.Cost(ops)
+	return possible && cost <= maxSpeculation && !slices.ContainsFunc(ops, ir.Is(ir.Switch)) &&
+		!slices.ContainsFunc(pairs, func(pair [2]*ir.Value) bool { return !loops.IsSmall(pair[0]) }) &&
+		len(t.bindings[sides[0].b.Region])+len(t.bindings[sides[1].b.Region]) == 0
 }
 
 // speculate emits both sides, and returns the chosen value of each pair.

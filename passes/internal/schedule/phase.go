@@ -44,8 +44,29 @@ func (s search) propagate(seed axes.Place) *propagation {
 			}
 		}
 	}
+	s.keepCrossedWhole(f, s.region.Ops[first:f.last+1])
 	s.assignPhases(f, s.region.Ops[first:f.last+1])
 	return f
+}
+
+// keepCrossedWhole leaves uncut the vectors that a matrix reads along its other axis. In tiles, they
+// would make that wait for a phase of their own, and what it had computed so far would be stored.
+//
+//	exp(x[i] - x[j]) * w[j], along i, where w = f(x)
+func (s search) keepCrossedWhole(f *propagation, ops []*ir.Op) {
+	whole := map[*ir.Op]bool{}
+	for _, op := range slices.Backward(ops) {
+		if f.cuts[op] == nil || !op.Kind.Has(ir.Fusible) || op.Results[0].Rank() != 1 {
+			continue
+		}
+		v := op.Results[0]
+		crosses := func(user *ir.Op) bool {
+			return whole[user] || user.Kind == ir.Broadcast && f.cuts[user] != nil && !f.cuts[user].has(v)
+		}
+		if slices.ContainsFunc(s.around[v], crosses) {
+			whole[op], f.cuts[op] = true, nil
+		}
+	}
 }
 
 // cutThrough returns op's cut through p, or nil if it has none or is better left whole.
