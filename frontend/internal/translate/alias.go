@@ -54,8 +54,7 @@ func (t *translator) spoilNames(s slice) {
 func (t *translator) spoilTwins(p place) {
 	for _, twin := range t.twinsOf(p.cell) {
 		concerned := p.isInRow() || t.twins[[2]*cell{p.cell, twin}]&anyPart != 0
-		_, waits := t.cells[twin.waitsFor]
-		if held, exists := t.cells[twin]; exists && held.fault == nil && concerned && !waits {
+		if held, exists := t.cells[twin]; exists && held.fault == nil && concerned {
 			held.fault = t.fault(twoNamesRemedy, "cannot translate this write: the slice may have another name, which is used afterwards")
 			t.cells[twin] = held
 		}

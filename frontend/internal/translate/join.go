@@ -151,15 +151,14 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 	current, moves := true, false
 	for i, v := range values {
 		held, exists := j.sides[i].cells[form.of.cell]
-		if moves = moves || !exists; v != nil {
+		// A result that one side has returned is kept apart from a fault that only the other has.
+		if moves = moves || !exists || v == nil && held.fault != nil; v != nil {
 			own := v.(slice)
 			moves = moves || !own.of.alike(form.of)
 			current = current && (!own.isRow() || own.version == j.sides[i].cells[own.of.cell].version)
 		}
 		s.version = max(s.version, held.version)
 	}
-	// What a loop has returned is kept apart from an array that its later steps might seem to write.
-	moves = moves || j.carried != nil && values[0] == nil && len(j.sides[1].twinsOf(form.of.cell)) > 0
 	if !current {
 		s.stale = cmp.Or(s.stale, j.t.replacedRow())
 	}
@@ -177,9 +176,6 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 func (j *join) move(at slot, values [2]value) *cell {
 	key := slotOf{j.holder, at}
 	c := &cell{serial: j.t.nextSerial(), site: at.site, lasts: true, padded: true}
-	if j.holder == j.t.frame.results {
-		c.waitsFor = j.holder
-	}
 	if j.carried != nil {
 		c = cmp.Or(j.carried.cells[key], c)
 		j.carried.cells[key] = c

@@ -81,10 +81,16 @@ func (t *translator) isJumping(j jump) *ir.Value {
 	return t.apply(ir.Eq, t.scalar(t.jumped), t.b.Int(int64(j)))
 }
 
+// resume says that no jump is under way, and so that nothing has been returned.
+func (t *translator) resume() {
+	t.setJumps(running)
+	t.set(t.frame.results, nil)
+}
+
 // ifRunning runs translate unless a jump is under way.
 func (t *translator) ifRunning(translate func()) {
 	t.branch(t.isJumping(running), func() {
-		t.setJumps(running)
+		t.resume()
 		translate()
 	}, func() { t.setJumps(without(t.jumps, running)...) })
 }

@@ -122,7 +122,7 @@ func (t *translator) try(l loop, to target, more *cell, guess *join) (try trial,
 	try.b = t.b.Nest()
 	try.b.Params(ir.Type{DType: ir.I64})
 	try.carries = try.b.Params(ir.Types(guess.placeholders())...)
-	try.start = t.within(try.b, guess.replaced(guess.placeholders(), try.carries), func() { t.setJumps(running) })
+	try.start = t.within(try.b, guess.replaced(guess.placeholders(), try.carries), t.resume)
 	end = t.within(try.b, try.start, func() {
 		t.scoped(l.body)
 		t.at(l.node)

@@ -16,8 +16,6 @@ type cell struct {
 	depth  int    // of the call that it belongs to
 	lasts  bool   // a slice may refer to it, so it outlives its block
 	padded bool   // it is as long as its slice can be, which is not known until the program runs
-	// waitsFor is the results of a call, if it holds an array that the call has returned on some path. What the other paths write cannot reach it.
-	waitsFor *cell
 }
 
 // A site is a place in the source, as one chain of calls reaches it.
