@@ -61,7 +61,8 @@ const (
 	// Carries operands are passed from step to step, and the others give a row to
 	// each step. The region maps (step, carries, rows) to (carries, rows), and the
 	// rows that it gives are stacked. With no carries, callbacks or Prints, steps may
-	// run at the same time.
+	// run at the same time. Index, if set, says that each step is a block of so many steps of a loop
+	// of the user's, which are those of the loop in it. Only messages heed that.
 	//	%3, %4 = scan sizes=[t] carries=1 %0 %1 | %2 : f32 f32[t] {...}
 	Scan
 	// While is a Scan with carries only, which runs while the first is true.

@@ -26,6 +26,7 @@ func init() {
 		Broadcast:   broadcast,
 		AtOneLine:   (*Graph).atOneLine,
 		Silently:    (*Graph).silently,
+		Mark:        (*Graph).mark,
 		Release:     (*Graph).release,
 		Values:      (*Graph).useAll,
 		Arrays:      (*Graph).wrapAll,

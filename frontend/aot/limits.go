@@ -45,6 +45,12 @@ func withinAdaptive(b *ir.Builder) bool {
 // release stops counting a region that is not itself part of the program. Its copies count.
 func (g *Graph) release(r *ir.Region) { r.Walk(func(op *ir.Op) { g.used.add(op, -1) }) }
 
+// mark returns a function that stops counting what has been emitted since.
+func (g *Graph) mark() (discard func()) {
+	before := g.used
+	return func() { g.used = before }
+}
+
 // needRoom fails unless the trace can take more bytes of constants.
 func (g *Graph) needRoom(more int64) {
 	if total := g.used.constants + g.large.bytes + more; exceeds(total, g.limits.Constants) {

@@ -126,7 +126,7 @@ func (f function) apply(args []aot.Array) (results []aot.Array) {
 				tracer.Check(g, b, ok, message, values...)
 			},
 			Require: func(small, large ir.Size, what string) { tracer.Require(g, small, large, what) },
-			Release: func(r *ir.Region) { tracer.Release(g, r) },
+			Mark:    func() func() { return tracer.Mark(g) },
 		}, f.Func, f.typeArgs, values))
 	})
 	return results

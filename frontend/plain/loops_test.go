@@ -224,7 +224,6 @@ func TestLoops(t *testing.T) {
 			try(best, args{x}, args{ties}, args{nan}, args{floats{5, 6}}, args{floats{-1}}, args{none}).compile(),
 			try(nearest, args{x, y, 2}, args{x, y, 3}, args{none, y, 1}, args{x, y, 0}),
 			try(farthestPair, args{x}, args{ties}, args{none}),
-			try(product, args{x, y, 2}, args{x, y, 0}, args{x, y, 3}).withSizes(),
 			try(inPlace, args{x, y}, args{x[:2], y}, args{none, y}),
 			try(histogram, args{x, ints{0, 1, 2, 1, 0, 0}}, args{x, ints{0, 1, 3, 1, 0, 0}}, args{none, ints{}}),
 			try(pairs, args{x, y}, args{x[:4], y[:3]}, args{x[:1], none}, args{x, y[:3]}).compile(),
@@ -232,6 +231,7 @@ func TestLoops(t *testing.T) {
 			try(withScratch, args{x, 3}, args{x, 0}),
 		},
 		true: {
+			try(product, args{x, y, 2}, args{x, y, 0}, args{x, y, 3}).withSizes(), // its outermost loop
 			try(runningSum, args{x}), try(recurrence, args{x}), try(compensated, args{x}), try(records, args{x}),
 			try(readsBehind, args{x}), try(flipped, args{x}), try(reset, args{x}), try(oneElement, args{x, 0}, args{x, 1}),
 		},

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -148,16 +149,28 @@ func oldRow(x []float64) float64 {
 	return old[0] // refused: read before a row was replaced
 }
 
-func lengthOfData(x []float64) []float64 { return make([]float64, int(x[0])) } // refused: give it as an aot.Dim
+func lengthOfData(x []float64) []float64 { return make([]float64, int(x[0])) } // refused: can be given as an aot.Dim
 
 func partByData(x []float64) []float64 { return x[:int(x[0])] } // refused: cannot leave the function
 
-func triangle(x []float64) float64 {
+func ragged(x []float64) float64 {
 	rows := make([][]float64, len(x))
 	for i := range rows {
-		rows[i] = make([]float64, i) // refused: cannot leave the loop or branch that makes it
+		rows[i] = make([]float64, int(x[i])) // refused: cannot leave the loop or branch that makes it
 	}
 	return rows[1][0]
+}
+
+func loopVariable(x []float64) (sum float64) {
+	for a, i := [1]float64{}, 0; i < len(x); i++ { // refused: a slice of the loop's variable a
+		sum += bump(a[:])
+	}
+	return sum
+}
+
+func sorts(x []float64) float64 {
+	slices.Sort(x) // refused: write the function yourself
+	return x[0]
 }
 
 func grows(x []float64) float64 {
@@ -186,7 +199,7 @@ func TestRefusals(t *testing.T) {
 	for _, f := range []any{
 		recursive, pointer, pointerMethod, usesMap, usesInterface, packageVariable, othersVariable, closure, appends, prints, draws, jumps, defers,
 		comparesWithNil, arrayOfSlices, trees, twoNames, passedTwice, maybeTwoNames, forgotToSwap, oneRowForAll, rowKeptElsewhere, oldRow,
-		lengthOfData, partByData, triangle, grows, inverseRoot,
+		lengthOfData, partByData, ragged, loopVariable, sorts, grows, inverseRoot,
 		func(x []float64) float64 { return captured * x[0] }, // refused: the captured variable captured
 	} {
 		err := testkit.BuildError("x:f64[n]", func(x aot.Array) aot.Array {
@@ -210,6 +223,8 @@ func TestRefusals(t *testing.T) {
 
 type celsius float64
 
+func rounded[T float](x float64) float64 { return float64(T(x)) }
+
 func (c celsius) kelvin() float64 { return float64(c) + 273.15 }
 
 func TestWrongCalls(t *testing.T) {
@@ -231,6 +246,7 @@ func TestWrongCalls(t *testing.T) {
 		"cannot broadcast f64[n] and f64[n,d]":                         func(x, m aot.Array) aot.Array { return plain.Map(math.Hypot, x, m) },
 		"takes or gives a plain_test.vec":                              func(x, _ aot.Array) aot.Array { return first(vec.norm, x) },
 		"a function of Arrays needs no translation":                    func(x, _ aot.Array) aot.Array { return plain.Map(aot.Array.Exp, x) },
+		"type parameters that the signature does not show":             func(x, _ aot.Array) aot.Array { return plain.Map(rounded[float32], x) },
 		"a method value such as x.Method":                              func(x, _ aot.Array) aot.Array { return first(celsius(gain).kelvin, x) },
 		"has 2 function literals of this type":                         func(x, _ aot.Array) aot.Array { return plain.Map(twins[1], x) },
 	} {

@@ -128,6 +128,9 @@ func (e event) context() (text string) {
 				text += strings.TrimSuffix(at.Chain(), callers[0].Chain())
 			}
 		}
+		if block := s.outer; block != nil && block.loop.Index > 0 {
+			s = &step{s.loop, s.number + block.number*block.loop.Index, block.outer}
+		}
 		// A loop of plain Go may have become a Vmap. No function was given to that one, so it is not in the chain.
 		if s.loop.Mapped && slices.Contains(append(e.op.Pos.Callers(), e.op.Pos.Value()), s.loop.Pos.Value()) {
 			text += fmt.Sprintf("\n\tin element %d of the Vmap at %s", s.number, s.loop.Pos)

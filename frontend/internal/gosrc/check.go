@@ -16,9 +16,10 @@ import (
 // A Package is one whose source has been parsed and type-checked. What it imports comes from the compiler's summaries,
 // so a type or function is a different object in each package that mentions it.
 type Package struct {
-	Path string
-	Fset *token.FileSet
-	Info *types.Info
+	Path     string
+	Standard bool // it is in Go's own library
+	Fset     *token.FileSet
+	Info     *types.Info
 
 	listing  *listing
 	files    []*ast.File
@@ -86,7 +87,7 @@ func (l *listing) parse(importPath string, names []string, read func(name string
 }
 
 func (l *listing) check(importPath string, files []*ast.File) *Package {
-	p := &Package{Path: importPath, Fset: l.fset, listing: l, files: files, declared: map[string]*Func{}, Info: &types.Info{
+	p := &Package{Path: importPath, Standard: l.packages[importPath].Standard, Fset: l.fset, listing: l, files: files, declared: map[string]*Func{}, Info: &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{}, Instances: map[*ast.Ident]types.Instance{},
 	}}

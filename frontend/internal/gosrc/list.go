@@ -30,7 +30,7 @@ type listed struct {
 	ImportPath, Dir   string
 	GoFiles, CgoFiles []string
 	Export            string // the compiler's summary of its declarations
-	DepOnly           bool
+	Standard, DepOnly bool
 	Error             *struct{ Err string }
 }
 
@@ -84,7 +84,7 @@ func packageOfFile(file string) (*Package, error) {
 }
 
 func list(r request) (*listing, error) {
-	args := slices.Concat([]string{"list", "-e", "-deps", "-export", "-json=ImportPath,Dir,GoFiles,CgoFiles,Export,DepOnly,Error"},
+	args := slices.Concat([]string{"list", "-e", "-deps", "-export", "-json=ImportPath,Dir,GoFiles,CgoFiles,Export,Standard,DepOnly,Error"},
 		buildFlags(), []string{fmt.Sprint("-test=", r.tests), "--", r.pattern})
 	cmd := exec.CommandContext(context.Background(), "go", args...)
 	cmd.Dir, cmd.Env = home, append(os.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)

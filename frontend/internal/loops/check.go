@@ -51,6 +51,14 @@ func (l *loop) assurance(op *ir.Op) (safe *ir.Value) {
 	return safe
 }
 
+// stridesByData reports whether op multiplies an index by a number that is not a size.
+func (l *loop) stridesByData(op *ir.Op) bool {
+	return op.Fn == ir.Mul && l.anyVaries(op.Args) && slices.ContainsFunc(op.Args, func(v *ir.Value) bool {
+		from := l.outside(v).Op
+		return !l.varies[v] && (from == nil || !from.Kind.Has(ir.Source))
+	})
+}
+
 func never(*ir.Op) bool { return false }
 
 func hasRegions(op *ir.Op) bool { return len(op.Regions) > 0 }
@@ -70,6 +78,8 @@ func (l *loop) checkEnds() {
 		ends := []*ir.Value{b.Int(0), l.lastStep()}
 		if !l.varies[assurance] {
 			ends = ends[:1]
+		} else if slices.ContainsFunc(needed(l.body, []*ir.Value{assurance}, never), l.stridesByData) {
+			ends = append(ends, b.Apply(ir.Min, b.Int(1), l.lastStep())) // a huge stride could wrap round into range by the last
 		}
 		for _, step := range ends {
 			if l.isExact(op) {

@@ -51,7 +51,7 @@ func (l *loop) isWorthFlattening(op *ir.Op) bool {
 
 // flattened returns the loop with both sides of each such branch run.
 func (l *loop) flattened() *loop {
-	return newLoop(l.b, l.n, l.inits, func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
+	return newLoop(l.b, l.mark, l.n, l.inits, func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
 		return l.copyOps(b, l.live, step, carries, func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 			if l.isWorthFlattening(op) {
 				return unless(nil)(b, op, args)

@@ -21,24 +21,25 @@ func IsSmall(v *ir.Value) bool { return v.Shape.Elements().AtMost(ir.Int(smallEl
 // A Step builds one step, and returns the new carries.
 type Step func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value
 
-// For emits a loop of n steps, and returns its last carries. It gives release a region that it has built and is not using.
-func For(b *ir.Builder, release func(*ir.Region), n ir.Size, inits []*ir.Value, step Step) []*ir.Value {
-	return newLoop(b, n, inits, step).emit(release, true)
+// For emits a loop of n steps, and returns its last carries. What it builds only to look at, it discards from a mark.
+func For(b *ir.Builder, mark Mark, n ir.Size, inits []*ir.Value, step Step) []*ir.Value {
+	return newLoop(b, mark, n, inits, step).emit(true)
 }
 
-func (l *loop) emit(release func(*ir.Region), mayCut bool) []*ir.Value {
-	release(l.body)
+// A Mark returns a function that stops counting, against a limit, the ops that have been emitted since.
+type Mark func() (discard func())
+
+func (l *loop) emit(mayCut bool) []*ir.Value {
 	if slices.ContainsFunc(l.live, l.isWorthFlattening) {
-		flat := l.flattened()
-		if release(flat.body); flat.roles() != nil {
+		if flat := l.flattened(); flat.roles() != nil {
 			l = flat
 		}
 	}
 	switch roles := l.roles(); {
 	case roles == nil:
 		return l.b.Scan(l.n, l.inits, nil, func(b *ir.Builder, i *ir.Value, carries, _ []*ir.Value) []*ir.Value { return l.copy(b, i, carries) })
-	case mayCut && l.outgrowsItsData():
-		return l.inBlocks(release)
+	case mayCut && l.outgrowsItsData(roles):
+		return l.inBlocks()
 	default:
 		return l.together(roles)
 	}
@@ -47,6 +48,7 @@ func (l *loop) emit(release func(*ir.Region), mayCut bool) []*ir.Value {
 // A loop is a body that is being looked at. Its parameters are the step, the carries and the captures.
 type loop struct {
 	b               *ir.Builder // outside the loop
+	mark            Mark
 	n               ir.Size
 	body            *ir.Region
 	inits, captures []*ir.Value
@@ -56,11 +58,12 @@ type loop struct {
 	varies map[*ir.Value]bool     // from step to step
 }
 
-func newLoop(b *ir.Builder, n ir.Size, inits []*ir.Value, step Step) *loop {
+func newLoop(b *ir.Builder, mark Mark, n ir.Size, inits []*ir.Value, step Step) *loop {
+	defer mark()()
 	body := b.Body(append([]ir.Type{{DType: ir.I64}}, ir.Types(inits)...), func(b *ir.Builder, params []*ir.Value) []*ir.Value {
 		return step(b, params[0], params[1:])
 	})
-	l := &loop{b: b, n: n, body: body, inits: inits, captures: body.Close(), users: map[*ir.Value][]*ir.Op{}, varies: map[*ir.Value]bool{}}
+	l := &loop{b: b, mark: mark, n: n, body: body, inits: inits, captures: body.Close(), users: map[*ir.Value][]*ir.Op{}, varies: map[*ir.Value]bool{}}
 	l.live = Live(body, body.Results)
 	for _, v := range body.Params[:1+len(inits)] {
 		l.varies[v] = true

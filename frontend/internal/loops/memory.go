@@ -44,25 +44,25 @@ func (l *loop) stacksTooMuch(p plan) bool {
 const blockSteps = 1 << 16
 
 // outgrowsItsData reports whether each step would leave a few numbers in memory, in a loop that may be far longer than its arrays.
-func (l *loop) outgrowsItsData() bool {
-	hasData := slices.ContainsFunc(l.captures, func(v *ir.Value) bool {
-		return v.Rank() > 0 && len(l.n.Names()) > 0 && !slices.ContainsFunc(l.n.Names(), func(name string) bool { return !v.Shape.Elements().Mentions(name) })
-	})
-	stores := slices.ContainsFunc(l.live, func(op *ir.Op) bool {
-		return l.anyVaries(op.Args) && l.assurance(op) == nil && op.Contains(ir.Is(ir.Switch, ir.Sized, ir.While, ir.Assert))
-	})
-	return stores && !hasData && !l.n.AtMost(ir.Int(blockSteps)) && !slices.ContainsFunc(l.inits, isLarge)
+func (l *loop) outgrowsItsData(roles []*role) bool {
+	walksAnArray := slices.ContainsFunc(l.live, func(op *ir.Op) bool { return l.isExact(op) && l.varies[op.Args[0]] })
+	stores := slices.ContainsFunc(roles, func(r *role) bool { return len(r.outputs) > 0 && !r.isSum }) ||
+		slices.ContainsFunc(l.live, func(op *ir.Op) bool {
+			return l.anyVaries(op.Args) && l.assurance(op) == nil && op.Contains(ir.Is(ir.Switch, ir.Sized, ir.While, ir.Assert))
+		})
+	return stores && !walksAnArray && !l.n.AtMost(ir.Int(blockSteps))
 }
 
 // inBlocks emits a loop over blocks, each of whose steps run together.
-func (l *loop) inBlocks(release func(*ir.Region)) []*ir.Value {
-	return l.b.Scan(l.n.CeilDiv(ir.Int(blockSteps)), l.inits, nil, func(b *ir.Builder, block *ir.Value, carries, _ []*ir.Value) []*ir.Value {
+func (l *loop) inBlocks() []*ir.Value {
+	attrs := ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{l.n.CeilDiv(ir.Int(blockSteps))}, Index: blockSteps}
+	return l.b.Loop(attrs, l.inits, nil, func(b *ir.Builder, block *ir.Value, carries, _ []*ir.Value) []*ir.Value {
 		first := b.Apply(ir.Mul, block, b.Int(blockSteps))
 		count := b.Apply(ir.Min, b.Apply(ir.Sub, b.DimValue(l.n), first), b.Int(blockSteps))
 		return b.Sized(count, func(b *ir.Builder, n ir.Size) []*ir.Value {
-			return newLoop(b, n, carries, func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
+			return newLoop(b, l.mark, n, carries, func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
 				return l.copy(b, b.Apply(ir.Add, first, step), carries)
-			}).emit(release, false)
+			}).emit(false)
 		})
 	})
 }

@@ -22,7 +22,7 @@ func (l *loop) accumulated(k int) *role {
 			nothing = ir.Neg.Eval(before.DType, before.DType, 0) // only -0 leaves every float as it is
 		}
 		return &role{
-			start: l.b.Broadcast(l.b.Const(ir.Type{DType: before.DType}, nothing), before.Shape, nil), outputs: []*ir.Value{after},
+			start: l.b.Broadcast(l.b.Const(ir.Type{DType: before.DType}, nothing), before.Shape, nil), outputs: []*ir.Value{after}, isSum: fn == ir.Add || isLogic,
 			finish: func(shares []*ir.Value) *ir.Value {
 				l.b.Pos = posOf(after, l.b.Pos)
 				return l.b.Apply(fn, l.inits[k], l.b.Reduce(fn, shares[0], []int{0}))

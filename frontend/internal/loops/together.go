@@ -13,6 +13,8 @@ type role struct {
 	outputs []*ir.Value
 	finish  func(stacked []*ir.Value) *ir.Value
 
+	isSum bool // which is added up as it is computed, and so is its gradient
+
 	// rewrite, if set, copies the ops that read or write the carry, which it is not worth copying whole.
 	rewrite ir.Rule
 	owns    []*ir.Op

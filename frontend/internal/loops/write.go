@@ -132,13 +132,19 @@ func (l *loop) added(k int) *role {
 	if len(writes) == 0 || len(reads) > 0 || slices.ContainsFunc(writes, func(op *ir.Op) bool { return op.Fn != ir.Add }) {
 		return nil
 	}
+	// Such a Scatter runs in order anyway, and its gradient would keep a row for each step.
+	movesRows := func(write *ir.Op) bool { return isLarge(write.Args[1]) && l.anyVaries(write.Args[2:]) }
+	if slices.ContainsFunc(writes, movesRows) {
+		return nil
+	}
 	outputsOf := func(write *ir.Op) []*ir.Value {
 		if l.anyVaries(write.Args[2:]) {
 			return write.Args[1:]
 		}
 		return write.Args[1:2]
 	}
-	return &role{outputs: slices.Concat(ir.Map(writes, outputsOf)...), finish: func(stacked []*ir.Value) *ir.Value {
+	isSum := !slices.ContainsFunc(writes, func(write *ir.Op) bool { return l.anyVaries(write.Args[2:]) })
+	return &role{outputs: slices.Concat(ir.Map(writes, outputsOf)...), isSum: isSum, finish: func(stacked []*ir.Value) *ir.Value {
 		array := l.inits[k]
 		for _, write := range writes {
 			l.b.Pos = write.Pos

@@ -34,7 +34,7 @@ func (t *translator) replacedRow() *ir.Error {
 
 // spoilNames notes a write through s. The variables that hold the same slice, and did not pass it on, are then stale.
 func (t *translator) spoilNames(s slice) {
-	if s.isRow() || len(s.names) == 0 {
+	if s.id == 0 || len(s.names) == 0 {
 		return
 	}
 	for c, held := range t.cells {
@@ -42,7 +42,7 @@ func (t *translator) spoilNames(s slice) {
 			continue
 		}
 		t.set(c, mapSlices(held.value, func(other slice) slice {
-			if other.stale == nil && other.of.alike(s.of) && t.same(other.from, s.from) && t.same(other.length, s.length) {
+			if other.stale == nil && other.id == s.id {
 				other.stale = t.fault(twoNamesRemedy, "cannot translate this write: %s is another name for the slice, and is used afterwards", c.name)
 			}
 			return other

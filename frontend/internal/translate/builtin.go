@@ -44,6 +44,9 @@ func (t *translator) argumentCount(e *ast.CallExpr) int {
 func (t *translator) applyBuiltin(e *ast.CallExpr, name string, args []value) value {
 	if name == "min" || name == "max" {
 		x, fn := scalarOf(args[0]), map[string]ir.Fn{"min": ir.Min, "max": ir.Max}[name]
+		if len(args) > 2 && x.DType.IsFloat() { // so that all the ties share the derivative evenly
+			return number{t.b.Reduce(fn, t.stack(ir.Map(args, scalarOf)...), []int{0})}
+		}
 		for _, y := range args[1:] {
 			x = t.extreme(fn, x, scalarOf(y))
 		}

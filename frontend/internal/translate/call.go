@@ -32,6 +32,8 @@ func (t *translator) call(e *ast.CallExpr) value {
 	var results []value
 	if c.fn.Pkg().Path() == "math" {
 		results = t.math(t.frame.Package, c.fn.Name(), args)
+	} else if c.fn.FullName() == "slices.Clone" && !t.holdsSlices(t.elemType(t.typeOf(e))) { // which is written with append
+		results = []value{t.cloneSlice(t.typeOf(e), args[0].(slice))}
 	} else {
 		f := t.source(e, c.fn)
 		results = t.inline(f, t.bind(f, c.typeArgs), args)
@@ -161,6 +163,10 @@ func (t *translator) inline(f *gosrc.Func, typeArgs gosrc.TypeArgs, args []value
 	t.scoped(func() {
 		t.at(f.Node)
 		for i, param := range f.Params() {
+			if s, isSlice := args[i].(slice); isSlice && caller.Func == nil {
+				s.made = t.b.Pos // for a message, which should name the function
+				args[i] = s
+			}
 			t.declare(param, args[i])
 		}
 		declared := slices.Collect(f.Signature.Results().Variables())

@@ -21,21 +21,42 @@ func (t *translator) stride(carry, next *ir.Value) (ir.Size, bool) {
 	return stride, !hasData(stride)
 }
 
+// testAtStart translates a loop's test as each step would find it, in a region of its own. It returns the op, if that is < or <= of integers.
+func (t *translator) testAtStart(l loop, try trial) (test *ir.Op, scratch *ir.Builder) {
+	scratch = try.b.Nest()
+	t.within(scratch, try.start, func() { test = l.test().From(ir.Elementwise) })
+	if test == nil || test.Fn != ir.Lt && test.Fn != ir.Le || !isInt(test.Args[0]) {
+		return nil, scratch
+	}
+	return test, scratch
+}
+
+// boundCounter notes what a loop's test says of its counter, in every step.
+func (t *translator) boundCounter(l loop, try trial) {
+	test, _ := t.testAtStart(l, try)
+	if test == nil || !slices.Contains(try.carries, test.Args[0]) {
+		return
+	}
+	if bound, known := t.upperBound(test.Args[1], true); known && test.Fn == ir.Lt {
+		t.countsTo[test.Args[0]] = bound.Sub(ir.Int(1))
+	} else if known {
+		t.countsTo[test.Args[0]] = bound
+	}
+}
+
 // count returns the number of steps of a counted loop, and nil for any other.
 func (t *translator) count(l loop, try trial, inits, nexts []*ir.Value) *ir.Value {
 	if try.leaves {
 		return nil
 	}
-	var test *ir.Op
-	scratch := try.b.Nest()
-	t.within(scratch, try.start, func() { test = l.test().From(ir.Elementwise) })
+	test, scratch := t.testAtStart(l, try)
 	// What the test works out afresh, but from nothing that changes, can be worked out before the loop.
 	for _, op := range scratch.Region.Ops {
 		if op.Kind.Has(ir.OneArray) && len(t.bindings[scratch.Region]) == 0 && !slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return !t.isInScope(v) }) {
 			t.b.Append(op)
 		}
 	}
-	if test == nil || test.Fn != ir.Lt && test.Fn != ir.Le || !isInt(test.Args[0]) {
+	if test == nil {
 		return nil
 	}
 	for k, carry := range try.carries {
@@ -91,7 +112,7 @@ func (t *translator) emitCounted(count *ir.Value, try trial, inits, nexts []*ir.
 	}
 	body := try.b.Return(t.seal(try.b, pick(nexts))...)
 	captures := body.Close()
-	t.trace.Release(body)
+	try.discard()
 
 	// after returns all the carries after some steps, given those that are not induction variables.
 	after := func(b *ir.Builder, steps *ir.Value, rest []*ir.Value) (all []*ir.Value) {
@@ -107,7 +128,7 @@ func (t *translator) emitCounted(count *ir.Value, try trial, inits, nexts []*ir.
 		return all
 	}
 	run := func(b *ir.Builder, n ir.Size) []*ir.Value {
-		return loops.For(b, t.trace.Release, n, pick(inits), func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
+		return loops.For(b, t.trace.Mark, n, pick(inits), func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
 			return b.Inline(body, []*ir.Value{step}, after(b, step, carries), captures)
 		})
 	}

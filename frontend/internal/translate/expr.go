@@ -194,7 +194,9 @@ func (t *translator) composite(e *ast.CompositeLit, typ types.Type) value {
 				}
 				element = pair.Value
 			}
-			fields[i] = t.assignable(t.expr(element), structure.Field(i).Type())
+			if v := t.expr(element); structure.Field(i).Name() != "_" { // which == passes over
+				fields[i] = t.assignable(v, structure.Field(i).Type())
+			}
 		}
 		return fields
 	}

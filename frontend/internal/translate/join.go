@@ -145,6 +145,9 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 	s.from = bound("from", func(s slice) *ir.Value { return s.from })
 	s.length = bound("length", func(s slice) *ir.Value { return s.length })
 	s.room = bound("room", func(s slice) *ir.Value { return s.room })
+	if ids := both(values, func(s slice) int { return s.id }); ids[0] == ids[1] {
+		s.id = ids[0]
+	}
 	stale := both(values, func(s slice) *ir.Error { return s.stale })
 	s.stale = cmp.Or(stale[0], stale[1])
 
@@ -164,6 +167,7 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 	}
 	if moves {
 		s.of = place{cell: j.move(at, values)}
+		s.id = s.of.cell.serial
 		return s
 	}
 	s.of = form.of.withIndices(ir.Map(ir.Range(0, len(form.of.indices())), func(k int) *ir.Value {
@@ -209,6 +213,7 @@ func (j *join) number(at slot, from [2]*ir.Value) *ir.Value {
 		}
 		shape := v.Shape
 		if bound, escapes := j.t.boundIn(j.sides[i].b, shape); escapes && j.sides[i].b != j.t.b {
+			j.t.escaped[bound.at] = true
 			j.escape, from[i], shape = bound.escape("the loop or branch that makes it"), nil, make(ir.Shape, v.Rank())
 		}
 		shapes = append(shapes, shape)
@@ -242,7 +247,7 @@ func (j *join) common(from [2]*ir.Value) *ir.Value {
 	}
 	// After if len(x) == 0 { return nil }, the length of the result is len(x) either way.
 	sizes := [2]ir.Size{j.t.formula(a), j.t.formula(b)}
-	for _, n := range []ir.Size{sizes[1], sizes[0], sizes[0].Max(sizes[1]), sizes[0].Min(sizes[1])} {
+	for _, n := range []ir.Size{sizes[1], sizes[0], sizes[0].Max(sizes[1]), sizes[0].Min(sizes[1]), sizes[1].Max(ir.Size{}), sizes[0].Max(ir.Size{})} {
 		if j.sides[0].knows(n, sizes[0]) && j.sides[1].knows(n, sizes[1]) {
 			return j.t.b.DimValue(n)
 		}

@@ -20,13 +20,19 @@ type loop struct {
 }
 
 func (t *translator) forStatement(s *ast.ForStmt, label string) {
+	before := t.serial
 	t.statement(s.Init, "")
+	declared := slices.DeleteFunc(t.ordered(), func(c *cell) bool { return c.serial <= before || c.name == "" })
 	t.loop(loop{node: s, label: label, body: func() { t.block(s.Body.List) }, post: func() { t.statement(s.Post, "") }, test: func() *ir.Value {
 		if s.Cond == nil {
 			return t.boolean(true)
 		}
 		return t.condition(s.Cond)
 	}})
+	// Go gives each step a copy of these variables, which only a slice of one could tell.
+	if i := slices.IndexFunc(declared, func(c *cell) bool { return c.lasts }); i >= 0 {
+		t.refuse(s, "declare it before the loop, or in its body", "a slice of the loop's variable %s", declared[i].name)
+	}
 }
 
 func (t *translator) rangeStatement(s *ast.RangeStmt, label string) {
@@ -54,19 +60,25 @@ func (t *translator) rangeStatement(s *ast.RangeStmt, label string) {
 
 // ranged evaluates what a range is over. It returns the number of steps, and a way to read each element if the loop wants them.
 func (t *translator) ranged(s *ast.RangeStmt) (count *ir.Value, element func(i *ir.Value) value) {
-	typ, v := t.typeOf(s.X), t.evaluate(s.X)[0]
+	name, _ := s.Value.(*ast.Ident)
+	typ, indexOnly := t.typeOf(s.X), s.Value == nil || name != nil && name.Name == "_"
+	array, isArray := typ.(*types.Array)
+	if isArray && indexOnly && !t.callsIn(s.X) { // Go does not evaluate it
+		return t.b.Int(array.Len()), nil
+	}
+	v := t.evaluate(s.X)[0]
 	t.at(s)
 	if _, counts := typ.(*types.Basic); counts {
 		return t.cast(scalarOf(v), ir.I64), nil
 	}
-	if array, ok := typ.(*types.Array); ok { // the loop has a copy
+	if isArray { // the loop has a copy
 		v = t.allocate(v, t.b.Int(array.Len()))
 	}
 	over := v.(slice)
-	if name, _ := s.Value.(*ast.Ident); s.Value == nil || name != nil && name.Name == "_" {
-		return over.length, nil
+	if indexOnly {
+		return t.length(over), nil
 	}
-	return over.length, func(i *ir.Value) value { return t.load(t.element(over, i), t.elemType(typ)) }
+	return t.length(over), func(i *ir.Value) value { return t.load(t.element(over, i), t.elemType(typ)) }
 }
 
 func (t *translator) keyType(s *ast.RangeStmt) ir.DType {
@@ -81,6 +93,7 @@ type trial struct {
 	b       *ir.Builder
 	carries []*ir.Value // b's parameters after the step's number, one for each phi of the guess
 	start   *state
+	discard func() // stops counting its ops
 	// leaves says that the loop may end other than by its test.
 	leaves bool
 }
@@ -88,13 +101,17 @@ type trial struct {
 // loop emits a loop. It first guesses that this changes only what it did the last time, or nothing. Then it translates the
 // body, and joins the state before the loop with the one after that, until the guess covers all that differs.
 func (t *translator) loop(l loop) {
+	to := t.enter(l.label, true)
+	defer t.leave()
 	first := l.test()
+	t.at(l.node)
+	if t.short[site{l.node.End(), t.b.Pos}] {
+		first = t.peel(l, to, first)
+	}
 	if t.at(l.node); isZero(first) || t.hasPanicked() {
 		return
 	}
-	more, to := t.newCell(l.node.Pos(), number{first}), t.enter(l.label, true)
-	more.site.source = l.node.End() // a range's counter has the start
-	defer t.leave()
+	more := t.newCell(l.node.End(), number{first}) // a range's counter has the start
 
 	if t.carried[more.site] == nil {
 		t.carried[more.site] = map[slot]bool{{site: more.site}: true}
@@ -103,13 +120,14 @@ func (t *translator) loop(l loop) {
 	entry := side{state: t.state, b: t.b}
 	guess := t.join([2]side{entry, entry}, carried)
 	for {
+		escaped := len(t.escaped)
 		try, end := t.try(l, to, more, guess)
 		found := t.join([2]side{entry, {state: end, b: try.b}}, carried)
-		if t.outline(found) == t.outline(guess) {
+		if t.outline(found) == t.outline(guess) && len(t.escaped) == escaped {
 			t.emitLoop(l, to, more, try, found)
 			return
 		}
-		t.trace.Release(try.b.Region)
+		try.discard()
 		for _, p := range found.phis {
 			carried.slots[p.slot] = true
 		}
@@ -119,10 +137,13 @@ func (t *translator) loop(l loop) {
 
 // try translates one step, with the test that follows it.
 func (t *translator) try(l loop, to target, more *cell, guess *join) (try trial, end *state) {
-	try.b = t.b.Nest()
+	try.b, try.discard = t.b.Nest(), t.trace.Mark()
 	try.b.Params(ir.Type{DType: ir.I64})
 	try.carries = try.b.Params(ir.Types(guess.placeholders())...)
 	try.start = t.within(try.b, guess.replaced(guess.placeholders(), try.carries), t.resume)
+	if len(t.escaped) > 0 {
+		t.boundCounter(l, try)
+	}
 	end = t.within(try.b, try.start, func() {
 		t.scoped(l.body)
 		t.at(l.node)
@@ -172,8 +193,9 @@ func (t *translator) emitLoop(l loop, to target, more *cell, try trial, found *j
 	case count == nil:
 		last = t.emitWhile(try, slices.Index(found.placeholders(), found.scalar(more)), inits, nexts)
 	case t.isShort(count, try.b.Region):
-		t.trace.Release(try.b.Region)
+		try.discard()
 		t.unroll(l, to, count)
+		t.short[more.site] = !mayLeave(l.node)
 		return
 	default:
 		last = t.emitCounted(count, try, inits, nexts)

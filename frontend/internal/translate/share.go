@@ -5,8 +5,9 @@ import "github.com/aotc/aotc/ir"
 // sharing gives equal expressions one value, and makes each check once. The compiler would do so later, but
 // package loops must see now that the two x[i] in `if x[i] > top { top = x[i] }` are one.
 type sharing struct {
-	values  map[expression]*ir.Value
-	checked map[check]*ir.Region // where each has been made
+	values     map[expression]*ir.Value
+	sizeValues map[string]*ir.Value
+	checked    map[check]*ir.Region // where each has been made
 }
 
 // A check is a condition that must hold, always or given another.
@@ -20,7 +21,9 @@ type expression struct {
 	data  ir.Scalar
 }
 
-func newSharing() sharing { return sharing{map[expression]*ir.Value{}, map[check]*ir.Region{}} }
+func newSharing() sharing {
+	return sharing{map[expression]*ir.Value{}, map[string]*ir.Value{}, map[check]*ir.Region{}}
+}
 
 // shared emits an op that has one result, unless an equal one is in scope.
 func (t *translator) shared(attrs ir.Attrs, result ir.Type, args []*ir.Value) *ir.Value {
@@ -45,6 +48,13 @@ func (t *translator) elementwise(fn ir.Fn, result ir.DType, args ...*ir.Value) *
 
 func (t *translator) scalarConstant(dtype ir.DType, x ir.Scalar) *ir.Value {
 	return t.shared(ir.Attrs{Kind: ir.Const, Data: []ir.Scalar{x}}, ir.Type{DType: dtype}, nil)
+}
+
+func (t *translator) size(n ir.Size) *ir.Value {
+	if v := t.sizeValues[n.String()]; v == nil || !t.isInScope(v) {
+		t.sizeValues[n.String()] = t.b.DimValue(n)
+	}
+	return t.sizeValues[n.String()]
 }
 
 // isChecked reports whether ok is known to hold where another condition does.

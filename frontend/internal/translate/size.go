@@ -15,7 +15,10 @@ import (
 type sizes struct {
 	formulas map[*ir.Value]ir.Size
 	bindings map[*ir.Region][]binding
-	atMost   map[*ir.Value]ir.Size // bounds some lengths that are data
+	// These bound some integers that are data: the lengths of padded slices, and the counters of loops.
+	atMost, countsTo map[*ir.Value]ir.Size
+	// escaped has the calls of make whose slices have been found to leave their loop or branch.
+	escaped map[ir.Pos]bool
 }
 
 // A binding makes a size of an integer that is data, for the rest of a region. When the region is
@@ -31,12 +34,12 @@ type binding struct {
 func (b binding) escape(place string) *ir.Error {
 	return &ir.Error{
 		Pos: b.at, Message: "the length of this slice depends on data or on a loop's step, so it cannot leave " + place,
-		Remedy: "work its length out from the lengths of the arguments and from constants, or give it as an aot.Dim",
+		Remedy: "make it as long as it can be, from constants and the lengths of the arguments, and use a part; an int argument can be given as an aot.Dim",
 	}
 }
 
 func newSizes() sizes {
-	return sizes{map[*ir.Value]ir.Size{}, map[*ir.Region][]binding{}, map[*ir.Value]ir.Size{}}
+	return sizes{map[*ir.Value]ir.Size{}, map[*ir.Region][]binding{}, map[*ir.Value]ir.Size{}, map[*ir.Value]ir.Size{}, map[ir.Pos]bool{}}
 }
 
 // dataPrefix starts the name that a formula has for an integer that is data. Unlike a size it may be negative, so such
@@ -87,6 +90,8 @@ func (s sizes) derive(v *ir.Value) (ir.Size, bool) {
 	x, y, zero := s.formula(op.Args[0]), s.formula(op.Args[len(op.Args)-1]), ir.Size{}
 	// Go rounds a quotient toward zero, and a size rounds it down.
 	quotient := func() ir.Size { return x.Max(zero).Div(y).Sub(zero.Sub(x).Max(zero).Div(y)) }
+	shift, constant := y.Static()
+	byConstant := constant && 0 <= shift && shift < 31
 	switch fn := op.Fn; {
 	case fn == ir.Add:
 		return x.Add(y), true
@@ -103,6 +108,12 @@ func (s sizes) derive(v *ir.Value) (ir.Size, bool) {
 		return x.Max(y), true
 	case fn == ir.Div && zero.AtMost(y):
 		return quotient(), true
+	case fn == ir.Rem && zero.AtMost(y):
+		return x.Sub(y.Mul(quotient())), true
+	case fn == ir.Shl && byConstant:
+		return x.Mul(ir.Int(int64(1) << shift)), !multipliesLarge(x, ir.Int(int64(1)<<shift))
+	case fn == ir.Shr && byConstant:
+		return x.Div(ir.Int(int64(1) << shift)), true
 	}
 	return zero, false
 }
@@ -136,6 +147,29 @@ func (t *translator) asSize(v *ir.Value) (ir.Size, bool) {
 		}
 	}
 	return n, !hasData(n)
+}
+
+// upperBound returns a size that an integer does not exceed, if one is known. The last value of a
+// loop's counter may be far above most, so those bounds are used only if they are needed.
+func (t *translator) upperBound(v *ir.Value, counters bool) (ir.Size, bool) {
+	if n, known := t.atMost[v]; known {
+		return n, true
+	}
+	if n, known := t.countsTo[v]; known && counters {
+		return n, true
+	}
+	op := v.From(ir.Elementwise)
+	if !hasData(t.formula(v)) || op == nil || op.Fn != ir.Add && op.Fn != ir.Sub {
+		return t.formula(v), !hasData(t.formula(v))
+	}
+	x, known := t.upperBound(op.Args[0], counters)
+	if y := t.formula(op.Args[1]); op.Fn == ir.Sub {
+		return x.Sub(y), known && !hasData(y)
+	} else if !known {
+		return y, false
+	}
+	y, known := t.upperBound(op.Args[1], counters)
+	return x.Add(y), known
 }
 
 // sizeFor returns a size for an integer that has been checked not to be negative.

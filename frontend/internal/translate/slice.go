@@ -13,39 +13,54 @@ import (
 func (t *translator) allocate(elements value, length *ir.Value) slice {
 	c := t.newCell(token.NoPos, elements)
 	c.lasts = true
-	return slice{of: place{cell: c}, from: t.b.Int(0), length: length, room: length, made: t.b.Pos}
+	return slice{of: place{cell: c}, from: t.b.Int(0), length: length, room: length, made: t.b.Pos, id: t.nextSerial()}
 }
 
 // makeSlice is make(typ, length, room).
 func (t *translator) makeSlice(typ types.Type, length, room *ir.Value) slice {
 	t.check(t.apply(ir.And, t.apply(ir.Le, t.b.Int(0), length), t.apply(ir.Le, length, room)), "make: the length {0} is out of range", length)
-	size, padded := t.atMost[room]
+	// A length of its own could not leave its loop or branch, so the array is as long as it may have to be, if that is known.
+	size, padded := t.upperBound(room, t.escaped[t.b.Pos])
 	if _, exact := t.asSize(room); exact || !padded {
 		size, padded = t.sizeFor(room), false
 	}
+	size = size.Max(ir.Size{})
 	s := t.allocate(t.zero(t.elemType(typ), size), length)
 	s.room, s.of.cell.padded = room, padded
 	return s
 }
 
+// cloneSlice returns a new slice with the elements of s, which has this type.
+func (t *translator) cloneSlice(typ types.Type, s slice) slice {
+	length := t.length(s)
+	own := t.makeSlice(typ, length, length)
+	t.set(own.of.cell, t.elements(s, t.backingSize(own)))
+	return own
+}
+
 // isPadded reports whether s starts an array that is only as long as it can be, as a row does.
 func (s slice) isPadded() bool { return (s.of.cell.padded || s.isRow()) && isZero(s.from) }
 
-// length is len(s). It notes a bound, so that a slice that is made as long need not have a size of its own, which could not leave its loop.
+// length is len(s). If that is data but has a bound, it says so, for the sake of a slice that is made as long.
 func (t *translator) length(s slice) *ir.Value {
-	if _, exact := t.asSize(s.length); !exact && s.isPadded() && t.cells[s.of.cell].fault == nil {
-		if size := t.backingSize(s); !slices.ContainsFunc(size.Names(), t.isBindingName) {
-			t.atMost[s.length] = size
-		}
+	if _, exact := t.asSize(s.length); exact || !s.isPadded() || t.cells[s.of.cell].fault != nil {
+		return s.length
 	}
-	return s.length
+	size := t.backingSize(s)
+	if slices.ContainsFunc(size.Names(), t.isBindingName) {
+		return s.length
+	}
+	// The bound is true of this new value wherever it is used. The length itself may be any integer, as k is in x[:k].
+	bounded := t.apply(ir.Min, s.length, t.size(size))
+	t.atMost[bounded] = size
+	return bounded
 }
 
 // window returns a slice of the whole array at p.
 func (t *translator) window(p place, array *types.Array) slice {
 	p.cell.lasts = true
 	n := t.b.Int(array.Len())
-	return slice{of: p, from: t.b.Int(0), length: n, room: n, version: t.cells[p.cell].version, made: t.b.Pos}
+	return slice{of: p, from: t.b.Int(0), length: n, room: n, version: t.cells[p.cell].version, made: t.b.Pos, id: t.nextSerial()}
 }
 
 // elementsOf returns a slice with the elements of e, which is a slice or an array.
@@ -83,7 +98,7 @@ func (t *translator) reslice(e *ast.SliceExpr) slice {
 	ok = t.apply(ir.And, ok, t.apply(ir.And, t.apply(ir.Le, high, limit), t.apply(ir.Le, limit, s.room)))
 	t.check(ok, "the slice bounds [{0}:{1}] are out of range for capacity {2}", low, high, s.room)
 	s.from, s.length, s.room = t.apply(ir.Add, s.from, low), t.apply(ir.Sub, high, low), t.apply(ir.Sub, limit, low)
-	s.made = t.b.Pos
+	s.made, s.id = t.b.Pos, t.nextSerial()
 	return s
 }
 

@@ -147,6 +147,13 @@ func (t *translator) returnStatement(s *ast.ReturnStmt) {
 		values = ir.Map(results, func(v *types.Var) value { return t.load(place{cell: t.frame.variables[v]}, v.Type()) })
 	}
 	t.at(s)
-	t.set(t.frame.results, record(ir.Map(ir.Range(0, len(results)), func(i int) value { return t.assignable(values[i], results[i].Type()) })))
+	returned := make(record, len(results))
+	for i, v := range results {
+		returned[i] = t.assignable(values[i], v.Type())
+		if named := t.frame.variables[v]; named != nil && named.lasts { // a slice of it sees the value
+			t.store(place{cell: named}, returned[i])
+		}
+	}
+	t.set(t.frame.results, returned)
 	t.setJumps(t.frame.returning)
 }

@@ -28,8 +28,8 @@ type Trace struct {
 	Check func(b *ir.Builder, ok *ir.Value, message string, values ...*ir.Value)
 	// Require makes each call check on entry that small <= large.
 	Require func(small, large ir.Size, what string)
-	// Release stops counting a region against the trace's limits.
-	Release func(r *ir.Region)
+	// Mark returns a function that stops counting, against the trace's limits, all that has been emitted since.
+	Mark func() (discard func())
 }
 
 type translator struct {
@@ -43,6 +43,7 @@ type translator struct {
 	serial  int                    // numbers cells, jumps and versions
 	early   map[ast.Expr]value     // the calls that have been made, and whose results have not yet been used
 	carried map[site]map[slot]bool // what each loop carried when it was last translated
+	short   map[site]bool          // the loops that were unrolled when they were last translated
 	inputs  []*ir.Value            // the floats that the function was given
 	sawBits bool                   // the function has looked at the bits of a float
 }
@@ -63,7 +64,7 @@ type frame struct {
 
 // Apply emits f of the arguments, which have the forms of its parameters, and returns its results. It panics with an *ir.Error if it cannot.
 func Apply(trace Trace, f *gosrc.Func, typeArgs gosrc.TypeArgs, args []*ir.Value) []*ir.Value {
-	t := &translator{trace: trace, b: trace.Builder, sizes: newSizes(), sharing: newSharing(), early: map[ast.Expr]value{}, carried: map[site]map[slot]bool{}}
+	t := &translator{trace: trace, b: trace.Builder, sizes: newSizes(), sharing: newSharing(), early: map[ast.Expr]value{}, carried: map[site]map[slot]bool{}, short: map[site]bool{}}
 	t.state = t.newState()
 	t.frame = &frame{typeArgs: typeArgs}
 	call := t.b.Pos
@@ -100,6 +101,9 @@ func (t *translator) fault(remedy, format string, args ...any) *ir.Error {
 // refuse stops the build at a node that is outside the subset.
 func (t *translator) refuse(node ast.Node, remedy, format string, args ...any) {
 	t.at(node)
+	if t.frame.Package.Standard {
+		remedy = "this part of Go's library is outside the subset: write the function yourself, as a plain loop"
+	}
 	panic(t.fault(remedy, "cannot translate "+format, args...))
 }
 

@@ -60,6 +60,9 @@ func typeString(typ types.Type) string { return types.TypeString(typ, (*types.Pa
 
 // objection names what keeps a type out of the subset, if anything does. It is part of the outer ones.
 func (t *translator) objection(typ types.Type, outer []types.Type) (kind, remedy string) {
+	if _, unknown := resolve(typ, t.frame.typeArgs).(*types.TypeParam); unknown {
+		return "type parameters that the signature does not show", "call it from a function that is not generic, and give that to Call or Map"
+	}
 	typ = t.underlying(typ)
 	if slices.Contains(outer, typ) {
 		return "types that contain themselves", "keep the nodes in one slice, and link them by their indices"

@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"go/ast"
+	"go/token"
 	"slices"
 
 	"github.com/aotc/aotc/frontend/internal/loops"
@@ -30,13 +32,36 @@ func (t *translator) isShort(count *ir.Value, body *ir.Region) bool {
 func (t *translator) unroll(l loop, to target, count *ir.Value) {
 	steps, _ := t.formula(count).Static()
 	for range steps {
-		t.scoped(l.body)
-		t.land(to.continuing)
-		t.ifRunning(func() { // unless it has panicked
-			l.post()
-			l.test()
-		})
+		t.wholeStep(l, to)
 	}
+}
+
+// peel runs the steps of a loop that was short before, for as long as its test is constantly true, and returns the next test.
+// That spares finding out again what it carries, which in a nest of such loops would take exponential time.
+func (t *translator) peel(l loop, to target, more *ir.Value) *ir.Value {
+	for steps := 0; steps < maxArraySteps && is(more, 1); steps++ {
+		more = t.wholeStep(l, to)
+	}
+	return more
+}
+
+// wholeStep runs one step of a loop that no jump leaves, and returns its next test.
+func (t *translator) wholeStep(l loop, to target) *ir.Value {
+	t.scoped(l.body)
+	if t.land(to.continuing); t.hasPanicked() {
+		return t.boolean(false)
+	}
+	l.post()
+	return l.test()
+}
+
+// mayLeave reports whether a loop has a statement that could jump out of it.
+func mayLeave(loop ast.Node) bool {
+	return slices.ContainsFunc(slices.Collect(ast.Preorder(loop)), func(node ast.Node) bool {
+		_, returns := node.(*ast.ReturnStmt)
+		jump, jumps := node.(*ast.BranchStmt)
+		return returns || jumps && (jump.Tok != token.CONTINUE || jump.Label != nil)
+	})
 }
 
 // detached returns a small vector that a loop carries, and writes at constant indices, put together afresh from its

@@ -23,6 +23,7 @@ type slice struct {
 	of                 place
 	from, length, room *ir.Value // room is the capacity
 
+	id      int       // which its copies share, and no other slice; 0 if it is not known
 	version int       // of the cell, if the array is one of its rows
 	names   []*cell   // the variables that it was read from, one for each function that has passed it on
 	stale   *ir.Error // if its elements have been written through another name
