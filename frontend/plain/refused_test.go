@@ -174,8 +174,8 @@ func sorts(x []float64) float64 {
 }
 
 func grows(x []float64) float64 {
-	for x[0] < 9 {
-		x = make([]float64, len(x)+1) // refused: cannot leave the loop or branch that makes it
+	for x[0] < 9 { // refused: a slice may grow at every step
+		x = make([]float64, len(x)+1)
 	}
 	return x[0]
 }

@@ -119,20 +119,40 @@ func (t *translator) loop(l loop) {
 	carried := &carrySet{slots: t.carried[more.site], cells: map[slotOf]*cell{}}
 	entry := side{state: t.state, b: t.b}
 	guess := t.join([2]side{entry, entry}, carried)
-	for {
+	for growth := 0; ; {
 		escaped := len(t.escaped)
 		try, end := t.try(l, to, more, guess)
 		found := t.join([2]side{entry, {state: end, b: try.b}}, carried)
-		if t.outline(found) == t.outline(guess) && len(t.escaped) == escaped {
+		if len(t.escaped) > escaped { // such a slice can be made another way
+			try.discard()
+			continue
+		}
+		if t.outline(found) == t.outline(guess) {
 			t.emitLoop(l, to, more, try, found)
 			return
 		}
 		try.discard()
+		if found.hasOutgrown(guess) {
+			if growth++; growth > maxGrowth {
+				t.refuse(l.node, "make it at its full length before the loop, and use a part", "a loop in which a slice may grow at every step")
+			}
+		}
 		for _, p := range found.phis {
 			carried.slots[p.slot] = true
 		}
 		guess = found
 	}
+}
+
+// maxGrowth is how often a loop's arrays may be found to need more room. A few slices that take each other's places need it once each.
+const maxGrowth = 8
+
+// hasOutgrown reports whether an array has another shape than it had in an earlier join.
+func (j *join) hasOutgrown(earlier *join) bool {
+	return slices.ContainsFunc(j.phis, func(p phi) bool {
+		i := slices.IndexFunc(earlier.phis, func(old phi) bool { return old.slot == p.slot })
+		return i >= 0 && !earlier.phis[i].placeholder.Equal(p.placeholder.Type)
+	})
 }
 
 // try translates one step, with the test that follows it.

@@ -247,6 +247,10 @@ func (s sizes) factsIf(condition *ir.Value, holds bool) []ir.Size {
 		return []ir.Size{excess.Sub(one)}
 	case (fn == ir.Eq) == holds:
 		return []ir.Size{gap, excess}
+	case ir.Size{}.AtMost(gap):
+		return []ir.Size{gap.Sub(one)}
+	case ir.Size{}.AtMost(excess):
+		return []ir.Size{excess.Sub(one)}
 	}
 	return nil
 }

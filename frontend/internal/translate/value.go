@@ -100,7 +100,9 @@ func widest(shapes ...ir.Shape) ir.Shape {
 	shape := slices.Clone(shapes[0])
 	for _, other := range shapes[1:] {
 		for axis, n := range other {
-			shape[axis] = shape[axis].Max(n)
+			if !ir.Follows(nil, shape[axis].Sub(n)) { // which sees more than Max does, and so lets a loop's shapes settle
+				shape[axis] = shape[axis].Max(n)
+			}
 		}
 	}
 	return shape
