@@ -16,8 +16,8 @@ const (
 	fewSteps = 4
 	// maxArraySteps is for a loop that indexes a small array: the longest that the compiler takes apart.
 	maxArraySteps = 16
-	// maxUnrolledOps bounds what a nest of such loops grows to.
-	maxUnrolledOps = 4000
+	// maxUnrolledOps bounds what a nest of such loops grows to, and so the time to build it. A product of 4×4 matrices has about half as many.
+	maxUnrolledOps = 1200
 )
 
 // isShort reports whether a loop of count steps is better unrolled.
