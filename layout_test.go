@@ -15,30 +15,26 @@ const module = "github.com/aotc/aotc/"
 // under runtime, they would be either out of the command's reach or part of the API.
 const arrayfile = "internal/arrayfile"
 
-// printout does too. It makes the text of aot.Print, which the interpreter and the runtime must agree on.
-const printout = "internal/printout"
-
 // arrows lists what each folder may import of the project's, besides itself.
 var arrows = map[string][]string{
-	"frontend":         {"ir", "jaxfile", printout},
+	"frontend":         {"ir", "jaxfile"},
 	"frontend/aottest": {"frontend", "ir", "passes"},
-	"ir":               {printout},
+	"ir":               {},
 	"jaxfile":          {"ir"},
 	"passes":           {"ir"},
 	"codegen":          {"ir", "runtime"},
 	"ptx":              {"ir", "runtime"},
-	"runtime":          {printout},
+	"runtime":          {},
 	"runtime/weights":  {arrayfile},
 	"cache":            {},
 	arrayfile:          {},
-	printout:           {},
 	"internal":         {"frontend", "ir", "jaxfile", "passes", "codegen", "ptx", "runtime", "cache", arrayfile},
 	"cmd":              {"internal"},
 }
 
 // outside lists the other modules that a folder may import, where that is limited.
 // These folders end up in users' builds.
-var outside = map[string][]string{"frontend": {}, "ir": {}, "jaxfile": {}, "passes": {}, arrayfile: {}, printout: {}, "runtime": {"golang.org/x/sys/cpu", purego}}
+var outside = map[string][]string{"frontend": {}, "ir": {}, "jaxfile": {}, "passes": {}, arrayfile: {}, "runtime": {"golang.org/x/sys/cpu", purego}}
 
 const purego = "github.com/ebitengine/purego"
 
@@ -46,10 +42,8 @@ const purego = "github.com/ebitengine/purego"
 var dynamic = map[string][]string{purego: {"runtime/cuda"}, "runtime/cuda": {"internal", "codegen/gopkg"}}
 
 func folder(path string) string {
-	for _, own := range []string{arrayfile, printout} {
-		if strings.HasPrefix(path+"/", own+"/") {
-			return own
-		}
+	if strings.HasPrefix(path+"/", arrayfile+"/") {
+		return arrayfile
 	}
 	first, _, _ := strings.Cut(path, "/")
 	return first

@@ -11,7 +11,10 @@ import (
 
 // Describe returns the runtime's tables for an export, without its code and its large constants.
 func Describe(e *export.Export) *native.Program {
-	d := describer{&native.Program{Name: e.Name, Prints: e.Prints}}
+	d := describer{&native.Program{Name: e.Name}}
+	for _, pieces := range e.Prints {
+		d.Prints = append(d.Prints, ir.Map(pieces, func(p ir.Piece) native.Piece { return native.Piece(p) }))
+	}
 	params := export.Leaves(e.Params...)
 	for _, name := range e.Func.Sizes {
 		binds := func(leaf export.Tree) int { return slices.IndexFunc(leaf.Type.Shape, ir.Name(name).Equal) }

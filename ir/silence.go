@@ -64,3 +64,11 @@ func Silent(b *Builder, op *Op, args []*Value) []*Value {
 
 // HoldsPrint reports whether r has a Print anywhere: in what it runs, in a rule or in a callee.
 func (r *Region) HoldsPrint() bool { return (&Func{Body: r}).Holds(Print) }
+
+// Piece is a part of what a Print writes: some text and then, if it has a DType, an array.
+// Shapes are given at run time, so one Print serves a function that is called at several sizes.
+type Piece struct {
+	Text  string
+	DType string // as a directive spells it
+	Rank  int
+}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -19,7 +18,7 @@ import (
 // To write the label alone, pass the [Graph].
 func Print(label string, x any) {
 	if g, ok := x.(*Graph); ok {
-		g.print([]printout.Piece{{Text: label + "\n"}}, nil)
+		g.print([]ir.Piece{{Text: label + "\n"}}, nil)
 		return
 	}
 	var l line
@@ -31,16 +30,16 @@ func Print(label string, x any) {
 		fail("to write the label alone, pass the *aot.Graph; a Go value is known at build time, so it can go in the label",
 			"the %T holds no Array or Dim, so nothing says which program it belongs to", x)
 	}
-	graphIn(l.arrays).print(append(l.pieces, printout.Piece{Text: l.text + "\n"}), l.arrays)
+	graphIn(l.arrays).print(append(l.pieces, ir.Piece{Text: l.text + "\n"}), l.arrays)
 }
 
 // print emits a Print. Equal ones share a number, so that the bodies that hold them are equal.
-func (g *Graph) print(pieces []printout.Piece, arrays []Array) {
+func (g *Graph) print(pieces []ir.Piece, arrays []Array) {
 	b, e, values := g.builder(), g.export, g.useAll(arrays)
 	if g.silent {
 		return
 	}
-	number := slices.IndexFunc(e.Prints, func(known []printout.Piece) bool { return slices.Equal(known, pieces) })
+	number := slices.IndexFunc(e.Prints, func(known []ir.Piece) bool { return slices.Equal(known, pieces) })
 	if number < 0 {
 		number, e.Prints = len(e.Prints), append(e.Prints, pieces)
 	}
@@ -77,7 +76,7 @@ func (g *Graph) uncounted(trace func()) {
 
 // A line is what a Print writes, as far as it is known.
 type line struct {
-	pieces []printout.Piece
+	pieces []ir.Piece
 	arrays []Array // one for each piece
 	text   string  // what follows the last of them
 }
@@ -117,7 +116,7 @@ func (l *line) addArray(path string, x Array) {
 	if x.g == nil {
 		fail(unsetRemedy, "%s is not set", path)
 	}
-	piece := printout.Piece{Text: l.text, DType: x.DType().String(), Rank: x.Rank()}
+	piece := ir.Piece{Text: l.text, DType: x.DType().String(), Rank: x.Rank()}
 	l.pieces, l.arrays, l.text = append(l.pieces, piece), append(l.arrays, x), ""
 }
 

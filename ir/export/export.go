@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -107,8 +106,8 @@ type Export struct {
 	Requires        []Requirement // to be checked before Func runs
 	Cases           []ir.Case     // that have code of their own; a call takes the first that fits
 
-	Prints   [][]printout.Piece // by the Index of their ops
-	Warnings []*ir.Error        // one for each line that is likely a mistake
+	Prints   [][]ir.Piece // by the Index of their ops
+	Warnings []*ir.Error  // one for each line that is likely a mistake
 }
 
 // Callback is a function of the host.

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -34,7 +33,7 @@ type Machine struct {
 	// Host serves callbacks. It fills the elements of out.
 	Host func(index int, in, out []Array) error
 	// Prints holds the text of each Print.
-	Prints [][]printout.Piece
+	Prints [][]ir.Piece
 	// Silent says to print nothing, for a call that has been made before.
 	Silent bool
 	// Work counts the elements computed so far. A Scatter counts only its updates,

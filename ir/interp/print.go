@@ -2,8 +2,10 @@ package interp
 
 import (
 	"os"
+	"slices"
+	"strings"
 
-	"github.com/aotc/aotc/internal/printout"
+	"github.com/aotc/aotc/ir"
 )
 
 // print writes a line in one piece. As in compiled code, a write that fails is no fault of the call.
@@ -11,11 +13,23 @@ func (m *Machine) print(number int, arrays []Array) {
 	if m.Silent {
 		return
 	}
-	var text []byte
+	var text strings.Builder
 	for i, piece := range m.Prints[number] {
-		if text = append(text, piece.Text...); piece.DType != "" {
-			text = printout.AppendArray(text, piece.DType, arrays[i].Shape, func(at int) uint64 { return uint64(arrays[i].Data[at]) })
+		if text.WriteString(piece.Text); piece.DType != "" {
+			text.WriteString(nested(arrays[i].DType, arrays[i].Shape, arrays[i].Data))
 		}
 	}
-	_, _ = os.Stderr.Write(text)
+	_, _ = os.Stderr.WriteString(text.String())
+}
+
+// nested prints elements as fmt prints nested slices. An array that has none is [], however long its other axes are.
+func nested(t ir.DType, shape []int, data []ir.Scalar) string {
+	switch {
+	case len(shape) == 0:
+		return t.Format(data[0])
+	case len(data) == 0:
+		return "[]"
+	}
+	rows := slices.Collect(slices.Chunk(data, len(data)/shape[0]))
+	return "[" + strings.Join(ir.Map(rows, func(row []ir.Scalar) string { return nested(t, shape[1:], row) }), " ") + "]"
 }

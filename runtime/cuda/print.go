@@ -5,9 +5,9 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/runtime/abi"
 	"github.com/aotc/aotc/runtime/cuda/plan"
+	"github.com/aotc/aotc/runtime/internal/printout"
 )
 
 // print serves a Print, on copies of its arrays.

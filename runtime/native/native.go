@@ -6,8 +6,8 @@
 package native
 
 import (
-	"github.com/aotc/aotc/internal/printout"
 	"github.com/aotc/aotc/runtime/internal/engine"
+	"github.com/aotc/aotc/runtime/internal/printout"
 	"github.com/aotc/aotc/runtime/tensor"
 )
 

@@ -4,7 +4,7 @@ import (
 	"os"
 	"unsafe"
 
-	"github.com/aotc/aotc/internal/printout"
+	"github.com/aotc/aotc/runtime/internal/printout"
 )
 
 // A printer writes a call's lines. It keeps its memory, so a warm call allocates none.

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/aotc/aotc/internal/printout"
+	"github.com/aotc/aotc/runtime/internal/printout"
 )
 
 // Program describes one compiled function.

@@ -1,5 +1,5 @@
-// Package printout makes the text of an aot.Print, for the interpreter and for the runtime.
-// The C library makes the same text, in codegen/clib/c/print.c.
+// Package printout makes the text of an aot.Print, on a CPU and for a GPU. The interpreter
+// makes the same text, and so does the C library, in codegen/clib/c/print.c.
 package printout
 
 import (
