@@ -69,7 +69,8 @@ func TestArgumentsAreNeverChanged(t *testing.T) {
 
 func rosenbrock(x []float64) (sum float64) {
 	for i := range len(x) - 1 {
-		sum += 100*math.Pow(x[i+1]-x[i]*x[i], 2) + (1-x[i])*(1-x[i])
+		a, b := x[i+1]-x[i]*x[i], 1-x[i]
+		sum += 100*a*a + b*b
 	}
 	return sum
 }
@@ -161,5 +162,42 @@ func TestIndependentStepsTakeLittleMemory(t *testing.T) {
 				t.Errorf("%s: %v\n%s", nameOf(c.f), err, p.At(passes.Scheduled))
 			}
 		}
+	}
+}
+
+func logDet(x []float64, n int) (sum float64) {
+	a := make([]float64, n*n)
+	copy(a, x)
+	for i := range n {
+		a[i*n+i] += float64(n)
+		for j := 0; j <= i; j++ {
+			s := a[i*n+j]
+			for k := range j {
+				s -= a[i*n+k] * a[j*n+k]
+			}
+			if i == j {
+				a[i*n+j], sum = math.Sqrt(s), sum+math.Log(s)
+			} else {
+				a[i*n+j] = s / a[j*n+j]
+			}
+		}
+	}
+	return sum
+}
+
+// The inner loop reads parts of all lengths from the array that the outer ones write. Its gradient must not keep that array for each step.
+func TestAFactorisationsGradientIsCubic(t *testing.T) {
+	c := try(logDet, args{testkit.Floats(testkit.Random(1, 25)), 5}).compile()
+	agree(t, c)
+	p := traced(t, logDet, true, c.gradient)
+	work := func(n int) float64 {
+		work, err := p.Within(testkit.Cost{Work: 1 << 40, Memory: 1 << 30}, testkit.Random(1, n*n), n)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return float64(work)
+	}
+	if growth := work(160) / work(80); growth > 10 {
+		t.Errorf("twice the side takes %.1f times the work, want at most 8", growth)
 	}
 }

@@ -30,11 +30,12 @@ func (t *translator) call(e *ast.CallExpr) value {
 	}
 	t.atToken(e.Lparen)
 	var results []value
-	if c.fn.Pkg().Path() == "math" {
+	switch {
+	case c.fn.Pkg().Path() == "math":
 		results = t.math(t.frame.Package, c.fn.Name(), args)
-	} else if c.fn.FullName() == "slices.Clone" && !t.holdsSlices(t.elemType(t.typeOf(e))) { // which is written with append
+	case c.fn.FullName() == "slices.Clone" && !t.holdsSlices(t.elemType(t.typeOf(e))): // which is written with append
 		results = []value{t.cloneSlice(t.typeOf(e), args[0].(slice))}
-	} else {
+	default:
 		f := t.source(e, c.fn)
 		results = t.inline(f, t.bind(f, c.typeArgs), args)
 	}
