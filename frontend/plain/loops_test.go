@@ -61,6 +61,16 @@ func nearest(points, centres []float64, d int) (cost float64) {
 	return cost
 }
 
+func nearestRow(point []float64, rows [][]float64) float64 {
+	least := math.Inf(1)
+	for _, row := range rows {
+		if d := dot(row, point); d < least {
+			least = d
+		}
+	}
+	return least
+}
+
 func farthestPair(x []float64) (far float64, a, b int) {
 	for i := range x {
 		for j := range x {
@@ -223,6 +233,7 @@ func TestLoops(t *testing.T) {
 			try(moments, args{x}, args{none}).compile(),
 			try(best, args{x}, args{ties}, args{nan}, args{floats{5, 6}}, args{floats{-1}}, args{none}).compile(),
 			try(nearest, args{x, y, 2}, args{x, y, 3}, args{none, y, 1}, args{x, y, 0}),
+			try(nearestRow, args{x[:2], [][]float64{{1, 2}, {3, -4}, {0, 5}}}),
 			try(farthestPair, args{x}, args{ties}, args{none}),
 			try(inPlace, args{x, y}, args{x[:2], y}, args{none, y}),
 			try(histogram, args{x, ints{0, 1, 2, 1, 0, 0}}, args{x, ints{0, 1, 3, 1, 0, 0}}, args{none, ints{}}),

@@ -45,9 +45,8 @@ const blockSteps = 1 << 16
 
 // outgrowsItsData reports whether each step would leave a few numbers in memory, in a loop that may be far longer than its arrays.
 func (l *loop) outgrowsItsData(roles []*role) bool {
-	walksAnArray := slices.ContainsFunc(l.live, func(op *ir.Op) bool {
-		return l.isExact(op) && l.varies[op.Args[0]] || op.Kind == ir.Gather && op.Args[1] == l.step()
-	})
+	walksAnArray := slices.ContainsFunc(l.live, func(op *ir.Op) bool { return l.isExact(op) && l.varies[op.Args[0]] }) ||
+		slices.ContainsFunc(l.captures, func(v *ir.Value) bool { return slices.ContainsFunc(v.Shape, l.n.AtMost) })
 	stores := slices.ContainsFunc(roles, func(r *role) bool { return len(r.outputs) > 0 && !r.isSum }) ||
 		slices.ContainsFunc(l.live, func(op *ir.Op) bool {
 			return l.anyVaries(op.Args) && l.assurance(op) == nil && op.Contains(ir.Is(ir.Switch, ir.Sized, ir.While, ir.Assert))
