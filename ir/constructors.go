@@ -51,6 +51,22 @@ func (b *Builder) Apply(fn Fn, operands ...*Value) *Value {
 	return b.emit1(Attrs{Kind: Elementwise, Fn: fn}, Type{t, shape}, operands...)
 }
 
+// SmallPower returns x to the power y by multiplying, if y is the constant 1, 2 or 3, and otherwise nil. Up to the
+// cube, that is as accurate as Pow and much faster. It emits its ops with apply, such as [Builder.Apply].
+func SmallPower(apply func(Fn, ...*Value) *Value, x, y *Value) *Value {
+	c, known := y.Uniform()
+	switch exponent := y.DType.Float(c); {
+	case !known:
+	case exponent == 1:
+		return x
+	case exponent == 2:
+		return apply(Mul, x, x)
+	case exponent == 3:
+		return apply(Mul, apply(Mul, x, x), x)
+	}
+	return nil
+}
+
 // Convert converts each element of x to t.
 func (b *Builder) Convert(x *Value, t DType) *Value {
 	if x.DType == t {

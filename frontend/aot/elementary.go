@@ -103,16 +103,8 @@ func Pow(x, y Operand) Array {
 	xy := aligned(x, y)
 	base, exponent := xy[0].need(ir.Numbers), xy[1]
 	t := base.typ().DType
-	// Up to the cube, multiplying is as accurate and much faster.
-	if c, known := exponent.v.Uniform(); known {
-		switch t.Float(c) {
-		case 1:
-			return base
-		case 2:
-			return base.Square()
-		case 3:
-			return base.Square().Mul(base)
-		}
+	if product := ir.SmallPower(base.g.builder().Apply, base.v, exponent.v); product != nil {
+		return base.g.wrap(product)
 	}
 	if t.IsFloat() {
 		return apply(ir.Pow, base, exponent)

@@ -30,12 +30,17 @@ func For(b *ir.Builder, mark Mark, n ir.Size, inits []*ir.Value, step Step) []*i
 type Mark func() (discard func())
 
 func (l *loop) emit(mayCut bool) []*ir.Value {
+	var roles []*role
 	if slices.ContainsFunc(l.live, l.isWorthFlattening) {
-		if flat := l.flattened(); flat.roles() != nil {
+		flat := l.flattened()
+		if roles = flat.roles(); roles != nil {
 			l = flat
 		}
 	}
-	switch roles := l.roles(); {
+	if roles == nil {
+		roles = l.roles()
+	}
+	switch {
 	case roles == nil:
 		return l.b.Scan(l.n, l.inits, nil, func(b *ir.Builder, i *ir.Value, carries, _ []*ir.Value) []*ir.Value { return l.copy(b, i, carries) })
 	case mayCut && l.outgrowsItsData(roles):

@@ -11,7 +11,7 @@ import (
 
 // primitives lists the functions of package math that the IR has. Package plainmath has the rest.
 var primitives = map[string]ir.Fn{
-	"Abs": ir.Abs, "Sqrt": ir.Sqrt, "Cbrt": ir.Cbrt, "Floor": ir.Floor, "RoundToEven": ir.Round, "FMA": ir.FMA, "Mod": ir.Mod,
+	"Abs": ir.Abs, "Sqrt": ir.Sqrt, "Cbrt": ir.Cbrt, "Floor": ir.Floor, "RoundToEven": ir.Round, "FMA": ir.FMA, "Mod": ir.Mod, "Pow": ir.Pow,
 	"Exp": ir.Exp, "Expm1": ir.Expm1, "Log": ir.Log, "Log1p": ir.Log1p,
 	"Sin": ir.Sin, "Cos": ir.Cos, "Tan": ir.Tan, "Asin": ir.Asin, "Acos": ir.Acos, "Atan2": ir.Atan2,
 	"Sinh": ir.Sinh, "Cosh": ir.Cosh, "Tanh": ir.Tanh, "Asinh": ir.Asinh, "Acosh": ir.Acosh, "Atanh": ir.Atanh,
@@ -48,14 +48,16 @@ func (t *translator) primitive(name string, args []*ir.Value) *ir.Value {
 	case "Min":
 		return t.extreme(ir.Min, args[0], args[1])
 	case "Pow":
-		return t.power(args[0], args[1])
+		if product := ir.SmallPower(t.apply, args[0], args[1]); product != nil {
+			return product
+		}
 	case "Inf":
 		return t.apply(ir.Select, t.apply(ir.Lt, args[0], t.b.Int(0)), t.float(math.Inf(-1)), t.float(math.Inf(1)))
 	case "NaN":
 		return t.float(math.NaN())
 	case "Float64bits", "Float32bits":
 		t.sawBits = t.sawBits || !t.frame.isOurMath()
-		return t.bitcast(args[0], map[ir.DType]ir.DType{ir.F64: ir.U64, ir.F32: ir.U32})
+		return t.bitcast(args[0])
 	case "Float64frombits", "Float32frombits":
 		return t.fromBits(args[0])
 	}
@@ -67,26 +69,16 @@ func (t *translator) primitive(name string, args []*ir.Value) *ir.Value {
 
 func (t *translator) float(x float64) *ir.Value { return t.b.Full(ir.Type{DType: ir.F64}, x) }
 
-// power multiplies up to the cube, which is as accurate and much faster.
-func (t *translator) power(x, y *ir.Value) *ir.Value {
-	switch {
-	case is(y, 1):
-		return x
-	case is(y, 2):
-		return t.apply(ir.Mul, x, x)
-	case is(y, 3):
-		return t.apply(ir.Mul, t.apply(ir.Mul, x, x), x)
-	}
-	return t.apply(ir.Pow, x, y)
-}
+// bitsType gives each float type the integer type of its bits, and the other way round.
+var bitsType = map[ir.DType]ir.DType{ir.F64: ir.U64, ir.F32: ir.U32, ir.U64: ir.F64, ir.U32: ir.F32}
 
-func (t *translator) bitcast(x *ir.Value, to map[ir.DType]ir.DType) *ir.Value {
-	return t.elementwise(ir.Bitcast, to[x.DType], x)
+func (t *translator) bitcast(x *ir.Value) *ir.Value {
+	return t.elementwise(ir.Bitcast, bitsType[x.DType], x)
 }
 
 // fromBits makes a float of bits. If they may have come from another float, its derivative would be a false 0, and so is refused.
 func (t *translator) fromBits(bits *ir.Value) *ir.Value {
-	x := t.bitcast(bits, map[ir.DType]ir.DType{ir.U64: ir.F64, ir.U32: ir.F32})
+	x := t.bitcast(bits)
 	if !t.sawBits || t.frame.isOurMath() {
 		return x
 	}
