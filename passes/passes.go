@@ -9,6 +9,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/calls"
 	"github.com/aotc/aotc/passes/internal/inplace"
+	"github.com/aotc/aotc/passes/internal/lower/library"
 	"github.com/aotc/aotc/passes/internal/machine"
 	"github.com/aotc/aotc/passes/internal/schedule"
 	"github.com/aotc/aotc/passes/internal/simplify"
@@ -80,16 +81,16 @@ func (t Target) pipeline() []pass {
 	m := t.machine
 	return []pass{
 		{"cut chains at calls", Expanded, onlyIf(t.profiled, (*ir.Func).Relative)},
-		{"define routines", Expanded, onlyIf(!m.Calls, schedule.UndifferentiatedBuiltins)},
+		{"define routines", Expanded, onlyIf(m.HasWarps(), definedEarly)},
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
-		{"define the rest", Expanded, onlyIf(!m.Calls, t.defineRoutines)},
+		{"define the rest", Expanded, onlyIf(m.HasWarps(), t.defineRoutines)},
 		{"simplify", Simplified, t.simplify},
 		{"update in place", Simplified, each(inplace.Func)},
 		{"parts of dots", Scheduled, each(schedule.PartsOfDots)},
 		{"thin dots", Scheduled, schedule.ThinDots},
-		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
 		{"define routines in lanes", Scheduled, each(schedule.BuiltinsInLanes)},
+		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
 		{"inline into lanes", Scheduled, each(calls.InlineIntoLanes)},
 		{"unroll", Scheduled, each(unroll.Func)},
 		{"arrange", Scheduled, each(schedule.Arrange)},
@@ -110,11 +111,18 @@ func onlyIf(wanted bool, run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
 	return func(f *ir.Func) *ir.Func { return f }
 }
 
+// definedEarly puts its definition in place of each Builtin that a GPU has no kernel for, and that has no derivative.
+// It goes before Vmap, which then sees their loops.
+func definedEarly(f *ir.Func) *ir.Func {
+	return schedule.DefineBuiltins(f, func(op *ir.Op) bool { return op.Routine != ir.Fourier && library.DefinedOnGPU(op) })
+}
+
+// defineRoutines does so for the rest, once derivatives have been expanded.
 func (t Target) defineRoutines(f *ir.Func) *ir.Func {
 	if !f.Holds(ir.Builtin) {
 		return f
 	}
-	return t.expand(schedule.AllBuiltins(f))
+	return t.expand(schedule.DefineBuiltins(f, library.DefinedOnGPU))
 }
 
 // simplify also inlines the calls that are not worth keeping, which it judges once their callees are simple.

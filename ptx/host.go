@@ -131,6 +131,8 @@ func (h *host) instr(in *loop.Instr) {
 	switch in.Kind {
 	case loop.Param:
 		result = h.step(plan.Word, in.N)
+	case loop.Processors:
+		result = h.step(plan.Processors, 0)
 	case loop.Apply:
 		op, _ := hostOp(in)
 		if in.Fn == ir.Not {

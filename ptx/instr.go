@@ -38,6 +38,8 @@ func (k *kernel) instr(in *loop.Instr) value {
 		return each(in.Type, func(i int) string { return k.fromWord(t, k.op(ir.I64, "add.s64", first, fmt.Sprint(i))) })
 	case loop.Part:
 		return value{k.part(in, args[0])}
+	case loop.Permute:
+		return value{k.shuffle(in.Args[0].Type, args[0], args[1][0])}
 	case loop.Any:
 		some := args[0][0]
 		for _, x := range args[0][1:] {
@@ -69,13 +71,18 @@ func (k *kernel) instr(in *loop.Instr) value {
 
 // part takes some lanes of a vector that is no wider than a warp.
 func (k *kernel) part(in *loop.Instr, x value) string {
-	if perThread(in.Args[0].Type) > 1 {
-		panic("ptx: cannot take part of " + in.Args[0].Type.String())
-	}
 	own := k.op(ir.I64, "and.b64", k.lane, fmt.Sprint(in.Type.Lanes-1))
-	source := k.fromWord(ir.U32, k.op(ir.I64, "add.s64", own, fmt.Sprint(in.N)))
+	return k.shuffle(in.Args[0].Type, x, k.op(ir.I64, "add.s64", own, fmt.Sprint(in.N)))
+}
+
+// shuffle gives each thread the x of the lane that it names.
+func (k *kernel) shuffle(vector loop.Type, x value, lane string) string {
+	if perThread(vector) > 1 {
+		panic("ptx: cannot move the lanes of " + vector.String())
+	}
+	source := k.fromWord(ir.U32, lane)
 	shuffle := func(x string) string { return k.op(ir.U32, "shfl.sync.idx.b32", x, source, "31", allLanes) }
-	switch t := in.Type.DType; t.Bytes() {
+	switch t := vector.DType; t.Bytes() {
 	case 1:
 		return k.op(t, "setp.ne.s32", shuffle(k.op(ir.U32, "selp.b32", "1", "0", x[0])), "0")
 	case 4:

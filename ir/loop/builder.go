@@ -231,6 +231,14 @@ func (b *Builder) Shuffle(x, y *Instr, lanes []int) *Instr {
 	return b.Add(&Instr{Kind: Shuffle, Type: x.Type, Args: []*Instr{x, y}, Data: ir.Map(lanes, func(i int) ir.Scalar { return ir.Scalar(i) })})
 }
 
+// Permute returns, in each lane, the lane of x that from names. It is a scalar if from is.
+func (b *Builder) Permute(x, from *Instr) *Instr {
+	if x.Type.Lanes == 1 {
+		return x
+	}
+	return b.share(Instr{Kind: Permute, Type: Type{DType: x.Type.DType, Lanes: from.Type.Lanes}, Args: []*Instr{x, from}})
+}
+
 // Offset moves a pointer on by n elements.
 func (b *Builder) Offset(pointer, n *Instr) *Instr {
 	if n.Is(0) {

@@ -49,6 +49,7 @@ const (
 	Count               // 0, 1, 2, ... across the lanes
 	Part                // x: as many lanes as the result has, from lane N on
 	Shuffle             // x, y: lane i is lane Data[i] of x followed by y
+	Permute             // x, from: in each lane, the lane of x that from names, modulo a warp; only a GPU has it
 	Any                 // x: whether the bool is true in some lane
 	Most                // x: in code for one lane, the greatest x of all the lanes; no back end sees it
 	Offset              // pointer, n: the pointer moved on by n of its elements, as a pointer of the result's type
@@ -68,6 +69,8 @@ const (
 	Switch   // i: runs block i, or the last if there is none such
 	Parallel // n, shared: runs its block n times, at once if shared, with its own value as the task's number
 	Call     // arguments...: runs Callee
+
+	Processors // the number of a GPU's multiprocessors
 
 	// These three are for a Parallel whose N warps of a GPU share each task.
 	Shared  // a pointer to N elements that the warps share

@@ -32,6 +32,7 @@ var kinds = [numKinds]struct {
 	Count:   {"count", 0, Pure | Constant},
 	Part:    {"part", 1, Pure},
 	Shuffle: {"shuffle", 2, Pure},
+	Permute: {"permute", 2, Pure},
 	Any:     {"any", 1, Pure},
 	Most:    {"most", 1, Pure},
 	Offset:  {"offset", 2, Pure},
@@ -51,6 +52,8 @@ var kinds = [numKinds]struct {
 	Switch:   {"switch", 1, 0},
 	Parallel: {"parallel", 2, Hosted},
 	Call:     {"call", variadic, Effect},
+
+	Processors: {"processors", 0, Pure},
 
 	Shared:  {"shared", 0, 0},
 	Warp:    {"warp", 0, 0},

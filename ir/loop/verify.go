@@ -119,7 +119,7 @@ func (v verifier) place(in, owner *Instr) error {
 		return fmt.Errorf("it has %d blocks", len(in.Blocks))
 	case in.Kind == Exit && (owner == nil || owner.Kind != Repeat):
 		return errors.New("it is not directly in a repeat")
-	case in.Kind == Param && (!v.entry || v.tasks > 0), in.Kind == Arg, in.Kind == Most:
+	case (in.Kind == Param || in.Kind == Processors) && (!v.entry || v.tasks > 0), in.Kind == Arg, in.Kind == Most:
 		return errors.New("it cannot stand there")
 	case in.Kind == Call && !v.known[in.Callee]:
 		return errors.New("its callee is not among the earlier functions")
@@ -142,6 +142,8 @@ func (in *Instr) wellTyped() bool {
 	case Shuffle:
 		outside := func(lane ir.Scalar) bool { return lane >= ir.Scalar(2*t.Lanes) }
 		return args[0] == t && args[1] == t && t.Lanes > 1 && len(in.Data) == t.Lanes && !slices.ContainsFunc(in.Data, outside)
+	case Permute:
+		return args[0].DType == t.DType && args[0].Lanes > 1 && args[1] == Type{DType: ir.I64, Lanes: t.Lanes}
 	case Any:
 		return args[0].DType == ir.Bool && t == flag
 	case Offset:

@@ -29,6 +29,9 @@ func newMachine(p *plan.Plan) machine {
 // maxPolls bounds the turns that the host's loops take after a kernel has failed.
 const maxPolls = 1024
 
+// usualMultiprocessors stands for the number that a driver does not give. It is an H100's: too many parts cost less than too few.
+const usualMultiprocessors = 132
+
 // execute runs the plan, and waits for its last launch.
 func (c *Call) execute(ctx context.Context, host func(int) error) (err error) {
 	steps, r := c.program.Plan.Steps, c.registers
@@ -40,6 +43,8 @@ func (c *Call) execute(ctx context.Context, host func(int) error) (err error) {
 			r[step.To] = uint64(step.N)
 		case plan.Word:
 			r[step.To] = c.words[step.N]
+		case plan.Processors:
+			r[step.To] = uint64(cmp.Or(max(c.device.driver.Card().Multiprocessors, 0), usualMultiprocessors))
 		case plan.Select:
 			if r[step.Args[0]] != 0 {
 				r[step.To] = r[step.Args[1]]

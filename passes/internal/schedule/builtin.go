@@ -7,16 +7,8 @@ import (
 	"github.com/aotc/aotc/passes/internal/simplify"
 )
 
-// UndifferentiatedBuiltins puts its definition in place of each Builtin that has no derivative. It is for a machine
-// that has no kernels for them, and goes before Vmap, which then sees their loops.
-func UndifferentiatedBuiltins(f *ir.Func) *ir.Func {
-	return define(f, func(op *ir.Op) bool { return op.Routine != ir.Fourier })
-}
-
-// AllBuiltins does so for the rest, once derivatives have been expanded. It may leave Vmap ops.
-func AllBuiltins(f *ir.Func) *ir.Func { return define(f, func(*ir.Op) bool { return true }) }
-
-func define(f *ir.Func, chosen func(*ir.Op) bool) *ir.Func {
+// DefineBuiltins puts its definition in place of each chosen Builtin. It may leave Vmap ops.
+func DefineBuiltins(f *ir.Func, chosen func(*ir.Op) bool) *ir.Func {
 	if !f.Holds(ir.Builtin, ir.Adaptive) { // whose rules may have one
 		return f
 	}

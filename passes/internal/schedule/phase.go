@@ -80,8 +80,8 @@ func (s search) cutThrough(op *ir.Op, p axes.Place) cut {
 		return nil // a dense copy is there to be read by every tile
 	case op.Kind == ir.Concat && slices.ContainsFunc(op.Args, comesFromCall):
 		return nil // a callee writes straight into its place there, and a tile would have to copy it
-	case s.HasWarps() && op.Contains(ir.Is(ir.Dot)):
-		return nil // it needs whole blocks of warps
+	case s.HasWarps() && op.Contains(ir.Is(ir.Dot, ir.Builtin)):
+		return nil // it needs more than a warp
 	case s.inLoop && op.Contains(ir.Is(ir.Scatter)):
 		return nil // an update must stay in place, or each step would cost a whole array
 	}

@@ -21,6 +21,8 @@ type Card struct {
 	SM int
 	// Memory is the card's size in bytes, which bounds a call that has no limit of its own.
 	Memory int64
+	// Multiprocessors is their number, by which work is cut into enough parts to fill the card.
+	Multiprocessors int
 }
 
 // Module is the handle of loaded code.

@@ -133,4 +133,6 @@ const (
 	Replay   // place, addresses of outputs...: gives the next place
 	Forget   // place: drops the log from there on
 	Print    // the shape and the address of each array...
+
+	Processors // the number of the card's multiprocessors, which is positive
 )

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // A Task is a run of a loop's iterations.
@@ -78,6 +79,15 @@ func (s Scope) Share(n, work *loop.Instr, step int, body func(Scope, Task)) {
 		return
 	}
 	s.Warps([]*loop.Instr{n}, []int{step}, func(s Scope, tasks []Task) { body(s, tasks[0]) })
+}
+
+// FullCard returns the number of warps that keep a GPU busy. Within a task it is 1, since that warp is all there is.
+func (s Scope) FullCard() *loop.Instr {
+	b := s.B
+	if s.Confined() {
+		return b.Int(1)
+	}
+	return b.Apply(ir.Max, b.Apply(ir.Mul, s.processors, b.Int(tuning.WarpsPerProcessor)), b.Int(tuning.LeastFullCard))
 }
 
 // Warps cuts each of some lengths into steps, and gives a warp to each combination of them.

@@ -31,15 +31,19 @@ type Scope struct {
 
 type program struct {
 	machine.Machine
-	built     *loop.Program
-	functions map[string]*function // by their keys
-	positions map[ir.Pos]int       // the number that stands for each in a key
+	built      *loop.Program
+	processors *loop.Instr          // of a GPU
+	functions  map[string]*function // by their keys
+	positions  map[ir.Pos]int       // the number that stands for each in a key
 }
 
 // Program returns the program whose entry is made by build.
 func Program(m machine.Machine, build func(Scope)) *loop.Program {
 	b := newBuilder(m)
 	p := &program{Machine: m, built: &loop.Program{Body: b.Block, Profiled: m.Profiled}, functions: map[string]*function{}, positions: map[ir.Pos]int{}}
+	if m.HasWarps() {
+		p.processors = b.Add(&loop.Instr{Kind: loop.Processors, Type: loop.Scalar(ir.I64)})
+	}
 	build(Scope{program: p, B: b, Report: &p.built.Report, names: map[string]*loop.Instr{}})
 	insertPolls(p.built)
 	return p.built

@@ -54,10 +54,17 @@ var routines = map[ir.Routine]func(code.Batch){
 // Builtin emits the kernel for a Builtin. Its operands are in memory at any strides, and each item of its results is dense.
 func Builtin(s emit.Scope, op *ir.Op, operands, results []*buffer.View) {
 	kernel, found := routines[op.Routine]
+	if s.HasWarps() {
+		kernel, found = gpuRoutines[op.Routine]
+	}
 	if !found {
 		panic(fmt.Errorf("the routine %s has no kernel in package library", op.Routine))
 	}
 	report(s, op, op.Routine.String(), op.Args[0].Shape, !s.Confined())
 	batch := code.Batch{Writer: &code.Writer{Scope: s}, Shape: op.Batch(), Arrays: slices.Concat(operands, results)}
-	batch.Call(op.Routine.String(), kernel)
+	if s.MayCall() {
+		batch.Call(op.Routine.String(), kernel)
+	} else {
+		kernel(batch)
+	}
 }

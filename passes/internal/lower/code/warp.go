@@ -1,0 +1,80 @@
+package code
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/lower/emit"
+)
+
+// This file is for a GPU's kernels. There a vector is a warp, code outside any launch is run by the host, and
+// one launch ends before the next starts. The host can work out integers from sizes for nothing, but
+// must wait for the card before it can branch on anything that was loaded.
+
+// FullCard returns the number of warps that keep the card busy. Within a task it is 1.
+func (w *Writer) FullCard() Num { return w.Wrap(w.Scope.FullCard()) }
+
+// Launch runs body for each of n tasks, each on a warp of its own. Within a task, that warp takes them in turn.
+func (w *Writer) Launch(n Num, body func(task Num)) {
+	if w.Confined() {
+		w.For(w.Int(0), n, body)
+	} else {
+		w.launch(n, 0, body)
+	}
+}
+
+// LaunchBlocks is Launch with a block of several warps for each task, which may share memory and wait for each other.
+// It cannot be used within a task.
+func (w *Writer) LaunchBlocks(n Num, warps int, body func(task, warp Num)) {
+	if w.Confined() {
+		panic("a warp cannot launch blocks; ask Confined first")
+	}
+	w.launch(n, warps, func(task Num) { body(task, w.Wrap(w.B.Add(&loop.Instr{Kind: loop.Warp, Type: loop.Scalar(ir.I64)}))) })
+}
+
+func (w *Writer) launch(n Num, warps int, body func(task Num)) {
+	w.B.Parallel(n.in, nil, func(b *loop.Builder, task *loop.Instr) {
+		w.Within(w.Confine(b), func() { body(w.Wrap(task)) })
+	}).N = int64(warps)
+}
+
+// Shared returns room for n elements, which the warps of a block share.
+func (w *Writer) Shared(t ir.DType, n int) Num {
+	return w.Wrap(w.B.Add(&loop.Instr{Kind: loop.Shared, Type: loop.Pointer(t), N: int64(n)}))
+}
+
+// Barrier waits for all the warps of a block, and orders their accesses to memory.
+func (w *Writer) Barrier() { w.B.Do(loop.Barrier, 0) }
+
+// Lane returns a vector that holds the number of each of a warp's lanes.
+func (w *Writer) Lane() Num { return w.Count(ir.I64, w.Warp) }
+
+// Digits returns the digits of i in a mixed base, the last fastest. The first has no bound.
+func Digits(i Num, bases ...Num) []Num {
+	return ir.Map(emit.Digits(i.w.B, i.in, ir.Map(bases, Num.Instr)), i.w.Wrap)
+}
+
+// Permute returns, in each lane, the lane of x that from names. It is a scalar if from is.
+func (x Num) Permute(from Num) Num { return x.w.Wrap(x.w.B.Permute(x.in, from.in)) }
+
+// Gather reads from a pointer at an offset for each lane in which a bool is true, and gives 0 in the others.
+func (x Num) Gather(offsets, where Num) Num {
+	lanes := max(offsets.in.Type.Lanes, where.in.Type.Lanes)
+	return x.w.Wrap(x.w.B.Gather(x.in, offsets.Splat(lanes).in, where.in))
+}
+
+// Scatter writes at an offset for each lane in which a bool is true. Those offsets differ.
+func (x Num) Scatter(offsets, value, where Num) {
+	lanes := x.w.Warp
+	x.w.B.Scatter(x.in, offsets.Splat(lanes).in, value.Splat(lanes).in, where.in)
+}
+
+// Items returns the number of items in a batch.
+func (b Batch) Items() Num { return b.Dim(b.Shape.Elements()) }
+
+// Item returns item i of a batch.
+func (b Batch) Item(i Num) Item {
+	if len(b.Shape) == 0 {
+		return b.item(nil)
+	}
+	return b.item(emit.Digits(b.B, i.in, ir.Map(b.Shape, b.Size)))
+}
