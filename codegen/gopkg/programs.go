@@ -24,16 +24,11 @@ func (p *Package) programs(data *codegen.DataFile) []byte {
 	} else {
 		t.line("import %q\n", runtimePath+"native")
 	}
-	version := runtime + ".Version1"
 	if data != nil {
-		version = "native.Version2"
 		t.line("import _ \"embed\"\n")
 	}
-	if slices.ContainsFunc(p.Exports, func(e *export.Export) bool { return len(e.Prints) > 0 }) {
-		version = "native.Version3"
-	}
 	t.line("// If this does not compile, the aotc module in go.mod is older than the aotc that")
-	t.line("// generated this package. Update it: go get github.com/aotc/aotc@latest\nconst _ = %s\n", version)
+	t.line("// generated this package. Update it: go get github.com/aotc/aotc@latest\nconst _ = %s\n", p.format(data))
 	if data != nil {
 		p.embedData(&t, data)
 	}
@@ -47,6 +42,19 @@ func (p *Package) programs(data *codegen.DataFile) []byte {
 		}
 	}
 	return t.bytes()
+}
+
+// format returns the constant that only a runtime new enough for the package declares.
+func (p *Package) format(data *codegen.DataFile) string {
+	switch {
+	case p.CUDA:
+		return "cuda.Version4"
+	case slices.ContainsFunc(p.Exports, func(e *export.Export) bool { return len(e.Prints) > 0 }):
+		return "native.Version3"
+	case data != nil:
+		return "native.Version2"
+	}
+	return "native.Version1"
 }
 
 // tables returns the fields of a native.Program that are the same for every target.

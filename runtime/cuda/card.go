@@ -14,10 +14,11 @@ import (
 
 // These are cuda.h's.
 const (
-	attributeMajor = 75 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
-	attributeMinor = 76 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
-	optionLog      = 5  // CU_JIT_ERROR_LOG_BUFFER
-	optionLogBytes = 6  // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
+	attributeMultiprocessors = 16 // CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
+	attributeMajor           = 75 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+	attributeMinor           = 76 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+	optionLog                = 5  // CU_JIT_ERROR_LOG_BUFFER
+	optionLogBytes           = 6  // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
 )
 
 // oldestSM is the target of the PTX that aotc prints.
@@ -65,13 +66,14 @@ func openCard(libraryName string, number int) (driver.Driver, error) {
 
 func (c *card) describe() error {
 	var name [256]byte
-	var major, minor int32
+	var major, minor, multiprocessors int32
 	device := uintptr(c.device)
 	err := c.call(cuDeviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)-1), device)
 	err = cmp.Or(err, c.call(cuDeviceGetAttribute, uintptr(unsafe.Pointer(&major)), attributeMajor, device))
 	err = cmp.Or(err, c.call(cuDeviceGetAttribute, uintptr(unsafe.Pointer(&minor)), attributeMinor, device))
+	err = cmp.Or(err, c.call(cuDeviceGetAttribute, uintptr(unsafe.Pointer(&multiprocessors)), attributeMultiprocessors, device))
 	err = cmp.Or(err, c.call(cuDeviceTotalMem, uintptr(unsafe.Pointer(&c.card.Memory)), device))
-	c.card.Name, c.card.SM = goString(&name[0]), int(10*major+minor)
+	c.card.Name, c.card.SM, c.card.Multiprocessors = goString(&name[0]), int(10*major+minor), int(multiprocessors)
 	return err
 }
 

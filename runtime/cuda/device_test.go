@@ -4,6 +4,7 @@ package cuda_test
 
 import (
 	"context"
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -14,7 +15,9 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/internal/test/testkit"
+	"github.com/aotc/aotc/ptx/form"
 	"github.com/aotc/aotc/runtime/cuda"
+	"github.com/aotc/aotc/runtime/cuda/plan"
 	"github.com/aotc/aotc/runtime/native"
 )
 
@@ -125,6 +128,30 @@ func TestOpenSaysWhatIsMissing(t *testing.T) {
 	expectError(t, err, "there is no CUDA card: cuInit gave CUDA_ERROR_NO_DEVICE (100)")
 	if m.retained != 0 {
 		t.Errorf("%d contexts are left", m.retained)
+	}
+}
+
+func TestAPlanIsToldTheMultiprocessors(t *testing.T) {
+	// It launches a warp for each, of a kernel that does nothing.
+	p := &cuda.Program{
+		Interface: &native.Program{Name: "F"},
+		PTX:       form.Header + ".visible .entry k(.param .u64 p0, .param .u64 p1, .param .u64 p2, .param .u64 p3, .param .u64 p4, .param .u64 p5) {\nret;\n}\n",
+		Plan: plan.Plan{
+			Kernels: []plan.Kernel{{Name: "k", Warps: 1}}, Registers: 1, Globals: 1,
+			Steps: []plan.Step{{Op: plan.Processors}, {Op: plan.Run, Args: []int32{0}}},
+		},
+	}
+	for claimed, want := range map[int64]int{40: 40, 0: 132} {
+		t.Run(fmt.Sprint(claimed), func(t *testing.T) {
+			m := newMock(t)
+			m.multiprocessors = claimed
+			module, err := cuda.Load(m.open(cuda.Options{}), p)
+			must(t, err)
+			var c cuda.Call
+			if must(t, c.Run(t.Context(), module, c.Begin(p), nil)); m.blocks != want {
+				t.Errorf("the launch had %d blocks, want %d", m.blocks, want)
+			}
+		})
 	}
 }
 

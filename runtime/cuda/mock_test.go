@@ -22,8 +22,8 @@ import (
 
 // settings is the struct that testdata/libcuda.c calls mock.
 type settings struct {
-	cards, sm, poison, dry, retained, pushed int64
-	forward                                  uintptr
+	cards, sm, multiprocessors, poison, dry, retained, pushed int64
+	forward                                                   uintptr
 }
 
 // A mock is the Go half of the mock driver.
@@ -43,6 +43,7 @@ type mock struct {
 	handles uint64
 	allocs  int // ever made
 	loads   int
+	blocks  int // of the last launch
 }
 
 var (
@@ -87,7 +88,7 @@ func loadMock() error {
 
 // newMock gives the mock driver one empty card.
 func newMock(t *testing.T) *mock {
-	*shared = settings{cards: 1, sm: 86, forward: shared.forward}
+	*shared = settings{cards: 1, sm: 86, multiprocessors: 84, forward: shared.forward}
 	current = &mock{
 		settings: shared, Driver: cudasim.New(), t: t, handles: legacyStream,
 		streams: map[uint64]driver.Stream{}, texts: map[uint64]string{}, params: map[uint64]int{},
@@ -225,6 +226,7 @@ func (m *mock) serveStream(op int32, a, b, c, d uint64, in unsafe.Pointer, out *
 	if m.launched != nil {
 		defer m.launched()
 	}
+	m.blocks = int(c)
 	return s.Launch(driver.Kernel(b), int(c), int(d), params)
 }
 

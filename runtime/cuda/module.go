@@ -14,6 +14,9 @@ import (
 // Version1 is for generated code, as [native.Version1] is.
 const Version1 = true
 
+// Version4 is [Version1] for the fourth format, which adds the ops from [plan.Processors] on. Only a package for a GPU needs it.
+const Version4 = true
+
 // Program describes one compiled function. It is for generated code, and may gain fields.
 type Program struct {
 	// Interface has no Code. Its MemoryLimit bounds the memory on the card; 0 means all of it.

@@ -15,6 +15,8 @@ import (
 type Driver struct {
 	// Memory is the size of the card. It may be changed before the first call.
 	Memory int64
+	// Multiprocessors is the number that the card claims, or 0 to leave it to the runtime. It may be changed between calls.
+	Multiprocessors int
 
 	mu      sync.Mutex // held while the executor runs
 	device  *sim.Device
@@ -70,7 +72,9 @@ func (d *Driver) Modules() int {
 }
 
 // Card describes a card that no cubin fits.
-func (d *Driver) Card() driver.Card { return driver.Card{Name: "the PTX executor", Memory: d.Memory} }
+func (d *Driver) Card() driver.Card {
+	return driver.Card{Name: "the PTX executor", Memory: d.Memory, Multiprocessors: d.Multiprocessors}
+}
 
 // Enter has nothing to do, since any thread may use the executor.
 func (*Driver) Enter() error { return nil }

@@ -11,7 +11,7 @@ enum { LOAD, UNLOAD, FUNCTION, ALLOC, FREE, WRITE, READ, INTERRUPT, CREATE, DEST
 
 // The tests share this, as the struct settings.
 struct {
-	int64_t cards, sm;
+	int64_t cards, sm, multiprocessors;
 	int64_t poison; // what everything in the context returns
 	int64_t dry;    // copies and launches do nothing, so that no Go code of the mock's runs
 	int64_t retained, pushed;
@@ -47,8 +47,8 @@ int cuDeviceGetName(char *name, int length, int device) { snprintf(name, length,
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = (size_t)8 << 30; return check(device); }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-	*value = attribute == 75 ? mock.sm / 10 : mock.sm % 10;
-	return attribute == 75 || attribute == 76 ? check(device) : INVALID_VALUE;
+	*value = attribute == 16 ? mock.multiprocessors : attribute == 75 ? mock.sm / 10 : mock.sm % 10;
+	return attribute == 16 || attribute == 75 || attribute == 76 ? check(device) : INVALID_VALUE;
 }
 
 int cuDevicePrimaryCtxRetain(void **ctx, int device) { *ctx = &context; mock.retained++; return check(device); }
