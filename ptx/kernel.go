@@ -40,6 +40,7 @@ type kernel struct {
 
 	exit                    string // the label after the nearest Repeat
 	writes                  bool   // something is written within the innermost loop or branch
+	inStep                  bool   // that has a barrier, so all the warps of a block go through it together
 	mayHaveRead, mayHaveSet bool   // memory, since the warp's lanes last waited for each other
 }
 

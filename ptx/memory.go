@@ -28,9 +28,10 @@ func (k *kernel) order(writes bool) {
 
 // within prints a loop or a branch. One that only reads waits before it starts, so that it needs no barrier inside.
 func (k *kernel) within(in *loop.Instr, build func()) {
-	outer, reads := k.writes, false
-	k.writes = false
+	writes, inStep, reads := k.writes, k.inStep, false
+	k.writes, k.inStep = false, false
 	walk(in, func(in *loop.Instr) {
+		k.inStep = k.inStep || in.Kind == loop.Barrier
 		k.writes = k.writes || in.Kind == loop.Store || in.Kind == loop.Scatter
 		reads = reads || in.Kind == loop.Load || in.Kind == loop.Gather
 	})
@@ -38,7 +39,7 @@ func (k *kernel) within(in *loop.Instr, build func()) {
 		k.order(false)
 	}
 	build()
-	k.writes = outer
+	k.writes, k.inStep = writes, inStep
 }
 
 // both returns a guard that holds where two others do.

@@ -46,8 +46,8 @@ func (k *kernel) service(in *loop.Instr, args []value) value {
 	operands := ir.Map(args, func(v value) string { return v[0] })
 	switch in.Kind {
 	case loop.Poll:
-		if k.Together && !k.writes {
-			break // this is a product's innermost loop, which is short, and must be quick
+		if k.Together && (!k.inStep || in.Args[0].Kind != loop.Const) {
+			break // a block votes, so its warps must all run out of fuel at the same place
 		}
 		k.do("sub.s64", k.fuel, k.fuel, operands[0])
 		k.unless(k.compare(ir.Le, ir.I64, k.constant(ir.I64, 0), k.fuel), func() {

@@ -23,7 +23,7 @@ func (w *Writer) Launch(n Num, body func(task Num)) {
 }
 
 // LaunchBlocks is Launch with a block of several warps for each task, which may share memory and wait for each other.
-// It cannot be used within a task.
+// It cannot be used within a task. The warps may take different paths between barriers, so only a loop that has a Barrier can be cancelled.
 func (w *Writer) LaunchBlocks(n Num, warps int, body func(task, warp Num)) {
 	if w.Confined() {
 		panic("a warp cannot launch blocks; ask Confined first")
