@@ -8,6 +8,9 @@ import (
 
 const sectorBytes = 32
 
+// zeros is what a load finds where nothing was written, if that is not a fault.
+var zeros [sectorBytes]byte
+
 // access runs a load, store or reduction. Its first operand is the address, and the rest are the data.
 func (l *launch) access(in *instr, active mask) {
 	w, data, size := l.warp, in.operands[1:in.count], in.width
@@ -62,6 +65,12 @@ func (l *launch) touch(in *instr, address uint64, bytes, lane int) []byte {
 	case b.readOnly && !in.loads():
 		panic(l.fault(in, thread, ReadOnly, describe(bytes, offset)))
 	}
+	if l.device.Mode != Checked {
+		if in.loads() && !b.stored(offset) {
+			return zeros[:bytes]
+		}
+		return b.page(offset).data[offset%pageBytes:][:bytes]
+	}
 	p, at, c := b.page(offset), offset%pageBytes, &l.device.clock
 	if !b.readOnly {
 		if race := p.history.record(c, in.use, at, bytes, c.stamp(in.line, lane)); race != "" {
@@ -92,6 +101,7 @@ func (l *launch) buffer(window uint64, shared bool) *buffer {
 
 // count adds a warp's access to the statistics. Being aligned, no lane's bytes straddle sectors.
 func (l *launch) count(in *instr, addresses []uint64, bytes int) {
+	l.warp.busy = l.warp.busy || in.use != polling
 	if in.shared || in.use == reducing {
 		return
 	}

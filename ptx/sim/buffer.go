@@ -1,6 +1,9 @@
 package sim
 
-import "iter"
+import (
+	"iter"
+	"math"
+)
 
 const pageBytes = 4096
 
@@ -9,6 +12,7 @@ type buffer struct {
 	size     int
 	readOnly bool
 	pages    []*page
+	fill     func(offset int, into []byte) // if set, gives a new page its contents
 }
 
 type page struct {
@@ -29,6 +33,9 @@ func (b *buffer) touched(offset int) *page {
 	return nil
 }
 
+// stored reports whether an offset's page may hold anything but zeros.
+func (b *buffer) stored(offset int) bool { return b.fill != nil || b.touched(offset) != nil }
+
 func (b *buffer) page(offset int) *page {
 	if p := b.touched(offset); p != nil {
 		return p
@@ -36,8 +43,15 @@ func (b *buffer) page(offset int) *page {
 	n := offset / pageBytes
 	b.pages = append(b.pages, make([]*page, max(0, n+1-len(b.pages)))...)
 	size := min(pageBytes, b.size-n*pageBytes)
-	b.pages[n] = &page{data: make([]byte, size), history: newHistory(size)}
-	return b.pages[n]
+	p := &page{data: make([]byte, size), history: newHistory(size)}
+	if b.fill != nil {
+		b.fill(n*pageBytes, p.data)
+		for i := range p.written {
+			p.written[i] = math.MaxUint64
+		}
+	}
+	b.pages[n] = p
+	return p
 }
 
 // pieces cuts a range at the multiples of unit, and yields each piece's start and length.
@@ -70,8 +84,8 @@ func (b *buffer) write(offset int, data []byte) {
 func (b *buffer) read(offset int, into []byte) {
 	for at, n := range pieces(offset, len(into), pageBytes) {
 		part := into[at-offset:][:n]
-		if p := b.touched(at); p != nil {
-			copy(part, p.data[at%pageBytes:])
+		if b.stored(at) {
+			copy(part, b.page(at).data[at%pageBytes:])
 		} else {
 			clear(part)
 		}

@@ -37,6 +37,10 @@ type Stats struct {
 // Device is a GPU's memory, and runs kernels on it. Only Interrupt is safe for concurrent use.
 type Device struct {
 	Stats Stats
+	// Mode says how much of each launch is run and checked.
+	Mode Mode
+	// Observe, if set, is given the counts of each launch that ends without a fault.
+	Observe func(Counts)
 
 	buffers     map[uint64]*buffer // by window
 	windows     uint64
@@ -113,6 +117,13 @@ func (d *Device) Read(address uint64, into []byte) error {
 		b.read(offset, into)
 	}
 	return err
+}
+
+// Generate makes fill give an allocation's contents, a piece at a time, when they are first touched.
+// It panics unless the address is one that Alloc returned.
+func (d *Device) Generate(address uint64, fill func(offset int, into []byte)) {
+	b := d.buffers[address>>windowBits]
+	b.pages, b.fill = nil, fill
 }
 
 // Forget marks memory as uninitialised again. It panics if that is not all in one allocation.

@@ -9,6 +9,10 @@ func (l *launch) run() *instr {
 		for p := w.resume(); p.lanes != 0; {
 			in := &code[p.next]
 			p.next++
+			if w.instructions++; w.instructions > l.limit {
+				l.cut = true
+				return nil
+			}
 			switch active := l.enabled(in, p.lanes); {
 			case active == 0:
 			case in.action == compute:

@@ -20,6 +20,9 @@ type launch struct {
 	blocks, threads int
 	params, tables  []uint64
 
+	limit int64 // of a warp's instructions
+	cut   bool  // a warp of this block has reached it
+
 	block   int
 	shared  []buffer
 	warp    *warp
@@ -48,8 +51,9 @@ func (d *Device) Launch(m *Module, kernel string, blocks, threads int, params []
 		d.warps = append(d.warps, &warp{number: len(d.warps)})
 	}
 	d.clock.launch = d.clock.tick()
-	for l.block = range blocks {
-		l.runBlock(d.warps[:warps])
+	counts := l.runBlocks(d.warps[:warps])
+	if d.Observe != nil {
+		d.Observe(counts)
 	}
 	return nil
 }
@@ -83,18 +87,18 @@ func (l *launch) runBlock(warps []*warp) {
 		l.start(w)
 	}
 	c := &l.device.clock
-	c.block = c.tick()
+	c.block, l.cut = c.tick(), false
 	for {
 		c.phase, l.waiting, l.ballot = c.tick(), nil, false
 		for _, w := range warps {
 			c.turn, l.warp = c.tick(), w
 			reached := l.run()
-			if w.number > 0 && reached != l.waiting {
+			if w.number > 0 && reached != l.waiting && !l.cut {
 				panic(l.fault(cmp.Or(reached, l.waiting), 0, Divergent, fmt.Sprintf("warp %d %s, but warp 0 %s", w.number, fate(reached), fate(l.waiting))))
 			}
 			l.waiting = reached
 		}
-		if l.waiting == nil {
+		if l.waiting == nil || l.cut {
 			return
 		}
 		if l.waiting.action == blockVote {

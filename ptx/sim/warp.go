@@ -43,6 +43,9 @@ type warp struct {
 	registers []register
 	spread    []lanes
 	paths     []path // of the lanes that are not running and have not ended, furthest on first
+
+	instructions int64 // that it has run in this block
+	busy         bool  // it has touched memory, other than to poll
 }
 
 // reset readies the warp to run a kernel from its start, with no register set.
@@ -51,6 +54,7 @@ func (w *warp) reset(registers, threads int) {
 		w.registers, w.spread = make([]register, registers), make([]lanes, registers)
 	}
 	clear(w.registers[:registers])
+	w.instructions, w.busy = 0, false
 	w.present = allLanes >> max(0, (w.number+1)*warpSize-threads)
 	w.paths = append(w.paths[:0], path{0, w.present})
 }

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package gpufit
+
+func withBlank(bytes int, use func([]byte) error) error { return use(make([]byte, bytes)) }

@@ -1,0 +1,129 @@
+// Package gpufit judges, without a GPU, whether a program would make good use of one. It records the launches of a call
+// at real sizes in the PTX executor, which runs a few blocks of each and scales their counts:
+//
+//	p := testkit.Trace(t, "x:f32[n,d]", func(x aot.Array) aot.Array { return x.Sum(0) })
+//	t.Log(gpufit.Record(t, p, gpufit.Random(1, 1_000_000, 64)))
+//	gpufit.Check(t, p, gpufit.Case{Size: 1_000_000, Args: func(n int) []gpufit.Array {
+//		return []gpufit.Array{gpufit.Random(1, n, 64)}
+//	}})
+//
+// In a sample, the arguments are real, but what the other blocks would have written reads as zeros. Where that would
+// change a path or an address, as in an iteration or a sort, run every block, at a size for which there is time.
+// Results are not checked here.
+package gpufit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/aotc/aotc/codegen"
+	"github.com/aotc/aotc/internal/test/testkit"
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
+	"github.com/aotc/aotc/ptx"
+	"github.com/aotc/aotc/ptx/sim"
+	"github.com/aotc/aotc/runtime/cuda"
+	"github.com/aotc/aotc/runtime/cuda/plan"
+	"github.com/aotc/aotc/runtime/native"
+)
+
+// Record returns the launches of a warm call, from a sample of their blocks. There is an argument for each leaf.
+func Record(t testkit.T, p *testkit.Program, args ...Array) Launches {
+	t.Helper()
+	return mustRecord(t, p, sim.Sampled, args)
+}
+
+// RecordWhole is Record that runs every block, at a few million warp instructions a second.
+func RecordWhole(t testkit.T, p *testkit.Program, args ...Array) Launches {
+	t.Helper()
+	return mustRecord(t, p, sim.Unchecked, args)
+}
+
+func mustRecord(t testkit.T, p *testkit.Program, mode sim.Mode, args []Array) Launches {
+	t.Helper()
+	launches, err := RecordCode(t.Context(), p.Export, p.GPU().Code, mode, args)
+	if err != nil && mode == sim.Sampled {
+		t.Fatalf("%v\n\tin a sample, most of what kernels write reads as zeros; if that is the cause, run every block", err)
+	} else if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return launches
+}
+
+// RecordCode is Record outside a test.
+func RecordCode(ctx context.Context, e *export.Export, code *ptx.Module, mode sim.Mode, args []Array) (_ Launches, err error) {
+	leaves := export.Leaves(e.Params...)
+	switch {
+	case len(args) != len(leaves):
+		return nil, fmt.Errorf("%s takes %d arguments, not %d", e.Name, len(leaves), len(args))
+	case len(e.Callbacks) > 0:
+		return nil, fmt.Errorf("%s has callbacks, so its launches cannot be recorded", e.Name)
+	}
+	r := newRecorder(mode)
+	device := cuda.OpenDriver(r, cuda.Options{})
+	defer func() { err = errors.Join(err, device.Close()) }()
+	program := &cuda.Program{Interface: codegen.DescribeWithData(e), Plan: code.Plan, PTX: code.Text}
+	module, err := cuda.Load(device, program)
+	if err != nil {
+		return nil, err
+	}
+	puts := make([]func(*native.State), len(args))
+	for i, leaf := range leaves {
+		if puts[i], err = r.place(device, leaf, args[i]); err != nil {
+			return nil, err
+		}
+	}
+	// A first call waits for the card whenever its memory grows, so it is the second that counts.
+	// The first need run no kernel, unless kernels have a say in how much memory there must be.
+	// Neither can be cancelled, so that they wait for the card and do not poll it.
+	var call cuda.Call
+	for _, r.dry = range []bool{!kernelsSteer(&code.Plan), false} {
+		r.launches, r.tasks = nil, nil
+		state := call.Begin(program)
+		for _, put := range puts {
+			put(state)
+		}
+		if err := call.RunOnDevice(context.WithoutCancel(ctx), module, state, nil); err != nil {
+			return nil, err
+		}
+	}
+	return r.launches, nil
+}
+
+func kernelsSteer(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Kernels, func(k plan.Kernel) bool { return k.Private }) ||
+		slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Op == plan.Fetch })
+}
+
+// place puts an argument on the card if it is an array, and returns what passes it to a call.
+func (r *recorder) place(device *cuda.Device, leaf export.Tree, a Array) (func(*native.State), error) {
+	t := leaf.Type.DType
+	switch {
+	case leaf.Form == export.Dim:
+		return func(s *native.State) { native.PutSize(s, int(a.At(0))) }, nil
+	case len(a.Shape) != len(leaf.Type.Shape):
+		return nil, fmt.Errorf("%s has shape %v but must have shape %s", leaf.Name, a.Shape, leaf.Type.Shape)
+	case t.Bytes() == 1:
+		return placeAs(r, device, t, a, func(x ir.Scalar) bool { return x != 0 })
+	case t.Bytes() == 4:
+		return placeAs(r, device, t, a, func(x ir.Scalar) uint32 { return uint32(x) })
+	}
+	return placeAs(r, device, t, a, func(x ir.Scalar) uint64 { return uint64(x) })
+}
+
+func placeAs[T bool | uint32 | uint64](r *recorder, device *cuda.Device, t ir.DType, a Array, from func(ir.Scalar) T) (put func(*native.State), err error) {
+	if len(a.Shape) == 0 {
+		return func(s *native.State) { native.PutScalar(s, from(a.Element(t, 0))) }, nil
+	}
+	r.fill = func(offset int, into []byte) { a.Fill(t, offset, into) }
+	defer func() { r.fill = nil }()
+	err = withBlank(a.Len()*t.Bytes(), func(blank []byte) error {
+		array, err := cuda.Upload(device, unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(blank))), a.Len()), a.Shape...)
+		put = func(s *native.State) { cuda.PutArray(s, array) }
+		return err
+	})
+	return put, err
+}

@@ -1,0 +1,84 @@
+package gpufit
+
+import (
+	"fmt"
+
+	"github.com/aotc/aotc/internal/run/cudasim"
+	"github.com/aotc/aotc/ptx/sim"
+	"github.com/aotc/aotc/runtime/cuda/driver"
+	"github.com/aotc/aotc/runtime/cuda/plan"
+)
+
+// mostLaunches ends a loop that a sample's wrong values would keep going.
+const mostLaunches = 50_000
+
+// A recorder is the executor's driver, posing as an H100.
+type recorder struct {
+	*cudasim.Driver
+	launches Launches
+	tasks    []int64 // of each launch that has been queued
+
+	dry  bool                          // launches are dropped
+	fill func(offset int, into []byte) // is set during an upload, and stands for its copy
+}
+
+func newRecorder(mode sim.Mode) *recorder {
+	r := &recorder{Driver: cudasim.New()}
+	r.Memory, r.Executor().Mode = cardBytes, mode
+	r.Executor().Observe = func(c sim.Counts) {
+		r.launches = append(r.launches, Launch{Counts: c, Tasks: r.tasks[len(r.launches)]})
+	}
+	return r
+}
+
+func (r *recorder) Card() driver.Card {
+	card := r.Driver.Card()
+	card.Multiprocessors = multiprocessors
+	return card
+}
+
+func (r *recorder) Alloc(bytes int64) (uint64, error) {
+	address, err := r.Driver.Alloc(bytes)
+	if err == nil && r.fill != nil {
+		r.Executor().Generate(address, r.fill)
+	}
+	return address, err
+}
+
+func (r *recorder) NewStream() (driver.Stream, error) {
+	s, err := r.Driver.NewStream()
+	return stream{s, r}, err
+}
+
+type stream struct {
+	driver.Stream
+	*recorder
+}
+
+func (s stream) Launch(k driver.Kernel, blocks, threads int, params []uint64) error {
+	switch {
+	case s.dry:
+		return nil
+	case len(s.tasks) == mostLaunches:
+		return fmt.Errorf("there are more than %d launches", mostLaunches)
+	}
+	s.tasks = append(s.tasks, int64(params[plan.Tasks]))
+	return s.Stream.Launch(k, blocks, threads, params)
+}
+
+func (s stream) Wait() error {
+	err := s.Stream.Wait()
+	if len(s.launches) > 0 {
+		s.launches[len(s.launches)-1].Awaited = true
+	}
+	return err
+}
+
+func (s stream) Write(address uint64, data []byte) error {
+	if s.fill != nil {
+		return nil
+	}
+	return s.Stream.Write(address, data)
+}
+
+func (s stream) Close() error { return s.Stream.Close() }
