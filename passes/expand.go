@@ -76,7 +76,7 @@ func findEnsembles(r *ir.Region, reversed bool, found map[*ir.Op]bool) {
 		if op.Kind == ir.Vmap {
 			loops := op.Contains(func(op *ir.Op) bool { return op.Carries > 0 })
 			shares := slices.ContainsFunc(op.Captured(), func(v *ir.Value) bool { return v.DType.IsFloat() && !deriv.Stacks(v) })
-			if found[op] = loops && !op.Contains(multipliesMatrices) && (!reversed || !shares); loops {
+			if found[op] = loops && !op.Contains(multipliesMatrices) && !callsLargeRoutine(op, false) && (!reversed || !shares); loops {
 				continue
 			}
 		}
@@ -91,6 +91,18 @@ func multipliesMatrices(op *ir.Op) bool {
 	return op.Kind == ir.Dot && slices.ContainsFunc(op.Args, func(v *ir.Value) bool {
 		matrix := v.Shape[v.Rank()-2:]
 		return len(axes.Long(matrix)) == 2 && !axes.Within(matrix.Elements(), tuning.WarpMatrix)
+	})
+}
+
+// callsLargeRoutine reports whether op has a Builtin that could fill blocks of warps. Within a loop, one whose
+// size is not known is taken to be small, since batching it would cost a launch in each step.
+func callsLargeRoutine(op *ir.Op, inLoop bool) bool {
+	if op.Kind == ir.Builtin {
+		known := !slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return len(v.Shape.Elements().Names()) > 0 })
+		return (known || !inLoop) && !schedule.ItemsWithin(op, tuning.WarpMatrix)
+	}
+	return slices.ContainsFunc(op.Runs(), func(r *ir.Region) bool {
+		return slices.ContainsFunc(r.Ops, func(inner *ir.Op) bool { return callsLargeRoutine(inner, inLoop || op.Carries > 0) })
 	})
 }
 

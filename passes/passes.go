@@ -82,6 +82,7 @@ func (t Target) pipeline() []pass {
 	return []pass{
 		{"cut chains at calls", Expanded, onlyIf(t.profiled, (*ir.Func).Relative)},
 		{"define routines", Expanded, onlyIf(m.HasWarps(), definedEarly)},
+		{"define tiny routines", Expanded, onlyIf(m.HasWarps(), schedule.TinyBuiltinsInLoops)},
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
 		{"define the rest", Expanded, onlyIf(m.HasWarps(), t.defineRoutines)},

@@ -1,10 +1,14 @@
 package schedule
 
 import (
+	"slices"
+
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/inplace"
 	"github.com/aotc/aotc/passes/internal/lanes"
 	"github.com/aotc/aotc/passes/internal/simplify"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // DefineBuiltins puts its definition in place of each chosen Builtin. It may leave Vmap ops.
@@ -15,7 +19,34 @@ func DefineBuiltins(f *ir.Func, chosen func(*ir.Op) bool) *ir.Func {
 	return f.Transform(ir.Deep(definer{chosen, mapRows}.op))
 }
 
-// BuiltinsInLanes does so in each map whose steps will run in the lanes of a vector, where no kernel can be called.
+// TinyBuiltinsInLoops does so for each one in a loop whose items are small enough for a lane. The loop can then be unrolled
+// and fused with it, and cut along a batch. That must be settled before Vmap, whose elements then show their loops.
+func TinyBuiltinsInLoops(f *ir.Func) *ir.Func {
+	if !f.Holds(ir.Builtin, ir.Adaptive) {
+		return f
+	}
+	var rule ir.Rule
+	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		switch {
+		case op.Kind == ir.Call && op.Callee.Holds(ir.Builtin, ir.Adaptive):
+			return b.CopyCall(op, "with routines defined in loops", args, rule)
+		case op.Carries > 0, op.Kind == ir.Adaptive:
+			return definer{isTiny, mapRows}.op(b, op, args)
+		}
+		return b.CopyWith(op, args, rule)
+	}
+	return f.Transform(ir.Deep(rule))
+}
+
+// isTiny leaves out the Fourier transform, whose derivative is a rule for the Builtin itself.
+func isTiny(op *ir.Op) bool { return op.Routine != ir.Fourier && ItemsWithin(op, tuning.LaneArray) }
+
+// ItemsWithin reports whether each item of each operand of a Builtin is known to have at most so many elements.
+func ItemsWithin(op *ir.Op, most int64) bool {
+	return !slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return !axes.Within(v.Shape[len(op.Batch()):].Elements(), most) })
+}
+
+// BuiltinsInLanes puts its definition in place of each Builtin in a map whose steps will run in the lanes of a vector, where no kernel can be called.
 func BuiltinsInLanes(f *ir.Func) *ir.Func {
 	chosen := func(op *ir.Op) bool {
 		_, fits := lanes.Fit(op)
