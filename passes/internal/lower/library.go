@@ -18,6 +18,10 @@ func (g *block) library(s *kernel.Step) {
 		return
 	}
 	denseItems := func(v *buffer.View) bool { return v.IsDenseFrom(len(op.Batch())) }
+	if g.HasWarps() && (op.Routine == ir.Sort || op.Routine == ir.ArgSort) {
+		g.sortOnGPU(op)
+		return
+	}
 	operands := ir.Map(op.Args[len(kernel.Updated(op)):], func(v *ir.Value) *buffer.View {
 		if view := g.lookUp(v).Array; op.Routine != ir.Fourier || denseItems(view) {
 			return view

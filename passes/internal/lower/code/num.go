@@ -102,6 +102,12 @@ func (x Num) CeilOver(n int) Num { return x.Plus(n - 1).Over(n) }
 // CeilDiv divides a count by a positive one, and rounds up.
 func (x Num) CeilDiv(y Num) Num { return x.Add(y).Plus(-1).Div(y) }
 
+// CeilLog2 returns the least k for which 2^k is at least x, an i64 from 1 to 2^52. It is the exponent of a float, which a GPU's host can find too.
+func (x Num) CeilLog2() Num {
+	const fractionBits, bias = 52, 1023
+	return x.Times(2).Plus(-1).As(ir.F64).Bits(ir.I64).Shr(x.Like(fractionBits)).Plus(-bias)
+}
+
 // RoundDown returns the last multiple of a power of two.
 func (x Num) RoundDown(unit int) Num { return x.And(x.Like(float64(-unit))) }
 

@@ -3,10 +3,14 @@ package library
 import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/gpusort"
 )
 
 // gpuRoutines holds a GPU's kernels. Each also works within a task, where one warp does all of it.
-var gpuRoutines = map[ir.Routine]func(code.Batch){}
+var gpuRoutines = map[ir.Routine]func(code.Batch){
+	ir.Sort:    gpusort.Sort,
+	ir.ArgSort: gpusort.ArgSort,
+}
 
 // DefinedOnGPU reports whether a GPU runs the definition of a Builtin, and not a kernel.
 func DefinedOnGPU(op *ir.Op) bool { return gpuRoutines[op.Routine] == nil }
