@@ -60,7 +60,7 @@ func (k *kernel) fetchExcess(in *loop.Instr) value {
 // leaveExcess launches kernels that only copy their parameters to the global words. A copy by the
 // host would have to wait until the earlier launches had read those words.
 func (h *host) leaveExcess(all []excess) {
-	for some := range slices.Chunk(all, maxParams) {
+	for some := range slices.Chunk(all, maxParams-1) { // each takes the mailbox too
 		k := newKernel(h, &loop.Instr{Blocks: []*loop.Block{{}}}, 1)
 		for _, e := range some {
 			k.value(e.value)

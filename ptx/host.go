@@ -18,14 +18,18 @@ type host struct {
 	pending   []*loop.Instr           // device code that is still to be launched
 	homes     map[*loop.Instr]*kernel // where each device value is computed
 	globals   map[*loop.Instr]int     // the first word of those that leave their kernel
+	mailbox   *loop.Instr             // stands for its address, which every kernel takes
 	exits     *[]int                  // the jumps out of the nearest Repeat
 }
 
 func newHost(body *loop.Block) *host {
-	return &host{
+	h := &host{
 		placement: place(body), plan: plan.Plan{Globals: 1}, tables: tables{names: map[string]string{}},
 		registers: map[*loop.Instr]int32{}, homes: map[*loop.Instr]*kernel{}, globals: map[*loop.Instr]int{},
+		mailbox: &loop.Instr{Kind: loop.Param, Type: loop.Pointer(ir.U64)},
 	}
+	h.registers[h.mailbox] = h.step(plan.Mailbox, 0)
+	return h
 }
 
 // step adds a step whose result goes to a new register.

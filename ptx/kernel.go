@@ -35,7 +35,9 @@ type kernel struct {
 	fixed            [plan.FixedParams]string
 	lane, warp, task string
 	first            string // true in lane 0
+	mailbox          string
 	fuel             string // the work left until the next look at the status
+	turn             string // is 0 when it is this thread's turn to look at the mailbox
 	top              string // the bytes of private memory in use
 
 	exit                    string // the label after the nearest Repeat
@@ -73,7 +75,7 @@ func newKernel(h *host, parallel *loop.Instr, warps int) *kernel {
 		k.task = k.op(ir.I64, "add.s64", k.op(ir.I64, "mul.lo.s64", k.task, fmt.Sprint(warps)), k.warp)
 		workers = k.op(ir.I64, "mul.lo.s64", workers, fmt.Sprint(warps))
 	}
-	k.startServices()
+	k.startServices(thread)
 
 	k.out, k.values[parallel] = &k.body, value{k.task}
 	k.within(parallel, func() { k.count(k.task, k.fixed[plan.Tasks], workers, func() { k.block(parallel.Blocks[0]) }) })

@@ -11,7 +11,7 @@
 //	s = load partial; store out, s             run k1, with 1 task
 //
 // host.go builds the plan, and kernel.go the frame of each entry. What is in an entry comes from
-// instr.go, arith.go, memory.go and service.go.
+// instr.go, arith.go, memory.go, service.go and poll.go.
 package ptx
 
 import (

@@ -10,28 +10,12 @@ import (
 	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
-// tank is the work between looks at the status. A warp is slower than a core, so it is less than a core's.
-const tank = abi.FullTank / 8
-
 // startServices ends the kernel if an earlier one has stopped, and sets up what service needs.
-func (k *kernel) startServices() {
-	k.when(k.stopped(k.fixed[plan.Launch]), "ret")
-	k.fuel, k.top = k.op(ir.I64, "mov.b64", fmt.Sprint(tank)), k.op(ir.I64, "mov.b64", "0")
+func (k *kernel) startServices(thread string) {
+	k.startPolling(thread)
+	k.top = k.op(ir.I64, "mov.b64", "0")
 	k.fixed[plan.Private] = k.op(ir.I64, "add.s64", k.fixed[plan.Private], k.op(ir.I64, "mul.lo.s64", k.task, k.fixed[plan.PrivateBytes]))
 }
-
-// stopped returns a predicate that is true if the status is below a key. The host may lower it between
-// two threads' looks, so all that share a task vote: none may leave the others waiting at a barrier.
-func (k *kernel) stopped(key string) string {
-	status := k.op(ir.U64, "ld.volatile.global.u64", "["+k.fixed[plan.Globals]+"]")
-	below := k.compare(ir.Lt, ir.U64, status, key)
-	if k.Together {
-		return k.op(ir.Bool, "bar.red.or.pred", "0", below)
-	}
-	return k.op(ir.Bool, "vote.sync.any.pred", below, allLanes)
-}
-
-func (k *kernel) key() string { return k.op(ir.U64, "add.s64", k.fixed[plan.Launch], k.task) }
 
 // unless prints code that runs if p is false.
 func (k *kernel) unless(p string, build func()) {
@@ -46,14 +30,7 @@ func (k *kernel) service(in *loop.Instr, args []value) value {
 	operands := ir.Map(args, func(v value) string { return v[0] })
 	switch in.Kind {
 	case loop.Poll:
-		if k.Together && (!k.inStep || in.Args[0].Kind != loop.Const) {
-			break // a block votes, so its warps must all run out of fuel at the same place
-		}
-		k.do("sub.s64", k.fuel, k.fuel, operands[0])
-		k.unless(k.compare(ir.Le, ir.I64, k.constant(ir.I64, 0), k.fuel), func() {
-			k.when(k.stopped(k.key()), "ret")
-			k.do("mov.b64", k.fuel, fmt.Sprint(tank))
-		})
+		k.poll(in, operands[0])
 	case loop.Alloc:
 		k.Private = true
 		block := k.op(ir.I64, "add.s64", k.fixed[plan.Private], k.top)
@@ -89,12 +66,13 @@ func (k *kernel) stop(kind int64, operands ...string) {
 		panic("ptx: a request does not fit its record")
 	}
 	key := k.key()
-	k.when(k.stopped(key), "ret")
+	k.endIfStopped(freshLoad, key)
 	number := k.op(ir.I64, "and.b64", k.task, fmt.Sprint(plan.MaxWarps-1))
 	record := k.op(ir.I64, "add.s64", k.fixed[plan.Records], k.op(ir.I64, "mul.lo.s64", number, fmt.Sprint(8*plan.RecordWords)))
 	for i, x := range words {
 		k.when(k.first, "st.global.b64", fmt.Sprintf("[%s+%d]", record, 8*i), x)
 	}
 	k.when(k.first, "red.global.min.u64", "["+k.fixed[plan.Globals]+"]", key)
+	k.when(k.first, "st.volatile.global.u64", k.mail(plan.Stopped), key)
 	k.do("ret")
 }

@@ -48,7 +48,7 @@ var families = []string{
 	"cvt.rzi . s32|u32|s64|u64 . f32|f64",
 	"cvt.rn . f32|f64 . s32|u32|s64|u64",
 
-	"ld.param.u64|ld.volatile.global.u64|red.global.min.u64",
+	"ld.param|ld.relaxed.cta.global|ld.volatile.global|st.volatile.global|red.global.min . u64",
 	"ld|st . global . u8|b32|b64|v4.b32|v2.b64",
 	"ld|st . shared . b32|b64",
 

@@ -28,7 +28,8 @@ func expected(c *formcheck.Case, thread int) formcheck.Result {
 		return stored(row[0]%256, 32)
 	case "st.global.u8":
 		return stored(row[0], 8)
-	case "ld.global.b32", "st.global.b32", "ld.global.b64", "st.global.b64", "ld.volatile.global.u64":
+	case "ld.global.b32", "st.global.b32", "ld.global.b64", "st.global.b64",
+		"ld.volatile.global.u64", "st.volatile.global.u64", "ld.relaxed.cta.global.u64":
 		return stored(row[0], last.Bits())
 	case "ld.global.v4.b32", "st.global.v4.b32", "ld.global.v2.b64", "st.global.v2.b64":
 		return formcheck.Result(row[:2])

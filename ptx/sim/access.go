@@ -35,7 +35,7 @@ func (l *launch) access(in *instr, active mask) {
 		memory := l.touch(in, address, bytes, lane)
 		for i, v := range values[:len(data)] {
 			switch element := memory[i*size:]; in.use {
-			case writing:
+			case writing, flagging:
 				encode(element, size, v[lane])
 			case reducing:
 				encode(element, size, min(v[lane], decode(element, size)))
@@ -77,7 +77,7 @@ func (l *launch) touch(in *instr, address uint64, bytes, lane int) []byte {
 			panic(l.fault(in, thread, Race, describe(bytes, offset)+": "+race))
 		}
 	}
-	if word, flags := p.flags(at, bytes); in.use == writing {
+	if word, flags := p.flags(at, bytes); in.use == writing || in.use == flagging {
 		*word |= flags
 	} else if *word&flags != flags {
 		panic(l.fault(in, thread, Uninitialised, describe(bytes, offset)))

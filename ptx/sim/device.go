@@ -32,6 +32,8 @@ type Stats struct {
 	// Sectors adds up the 32-byte sectors that each warp-wide global load or store touches,
 	// and NeededSectors the fewest that could have held its bytes.
 	Sectors, NeededSectors int64
+	// HostAccesses counts the warps' loads and stores of mapped words, each of which would cross to the host.
+	HostAccesses int64
 }
 
 // Device is a GPU's memory, and runs kernels on it. Only Interrupt is safe for concurrent use.
@@ -42,7 +44,8 @@ type Device struct {
 	// Observe, if set, is given the counts of each launch that ends without a fault.
 	Observe func(Counts)
 
-	buffers     map[uint64]*buffer // by window
+	buffers     map[uint64]*buffer         // by window
+	mapped      map[uint64][]atomic.Uint64 // likewise
 	windows     uint64
 	allocations int
 	tables      map[*Module][]uint64
@@ -58,7 +61,7 @@ type interrupt struct{ address, word uint64 }
 
 // NewDevice returns a device with nothing allocated.
 func NewDevice() *Device {
-	return &Device{buffers: map[uint64]*buffer{}, tables: map[*Module][]uint64{}}
+	return &Device{buffers: map[uint64]*buffer{}, mapped: map[uint64][]atomic.Uint64{}, tables: map[*Module][]uint64{}}
 }
 
 // Alloc returns the address of uninitialised memory, aligned to 256 bytes, or 0 if there cannot

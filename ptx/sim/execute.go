@@ -17,6 +17,7 @@ func (l *launch) run() *instr {
 			case active == 0:
 			case in.action == compute:
 				l.compute(in, active)
+			case in.action == access && (in.use == polling || in.use == flagging) && l.accessHost(in, active):
 			case in.action == access:
 				// A cancellation waits while a barrier does, so that faults do not depend on its timing.
 				if in.use == polling && l.waiting == nil {

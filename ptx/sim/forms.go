@@ -87,5 +87,7 @@ func (t table) addMemory() {
 		add(verb+".shared.b64", model{use: u, width: 8, vector: 1, shared: true}, b64)
 	}
 	add("ld.volatile.global.u64", model{use: polling, width: 8, vector: 1}, b64)
+	add("ld.relaxed.cta.global.u64", model{use: polling, width: 8, vector: 1}, b64)
+	add("st.volatile.global.u64", model{use: flagging, width: 8, vector: 1}, b64)
 	add("red.global.min.u64", model{use: reducing, width: 8, vector: 1}, b64)
 }

@@ -11,19 +11,21 @@ type use uint8
 const (
 	reading use = iota
 	writing
-	polling  // ld.volatile
+	polling  // ld.volatile or ld.relaxed
 	reducing // red
+	flagging // st.volatile
 	uses
 )
 
-var useNames = [uses]string{"load", "store", "volatile load", "reduction"}
+var useNames = [uses]string{"load", "store", "volatile load", "reduction", "volatile store"}
 
 // rivals lists, for each use, those that it races with.
 var rivals = [uses][]use{
-	reading:  {writing, reducing},
-	writing:  {reading, writing, polling, reducing},
+	reading:  {writing, reducing, flagging},
+	writing:  {reading, writing, polling, reducing, flagging},
 	polling:  {writing},
 	reducing: {reading, writing},
+	flagging: {reading, writing},
 }
 
 // A clock ticks whenever a warp starts to run or passes a barrier. Since warps take turns, the

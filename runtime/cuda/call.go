@@ -22,9 +22,10 @@ type Call struct {
 
 	// These are set by the first Run.
 	device   *Device
-	resource *resource // the stream's
+	resource *resource // the stream's and the mailbox's
 	stream   driver.Stream
-	control  block // the records, then the global words
+	mailbox  *mailbox // nil if the plan or the driver has none
+	control  block    // the records, the global words, and a mailbox for a driver that has none
 	memory
 	machine
 
@@ -76,7 +77,7 @@ func (c *Call) run(ctx context.Context, m *Module, s *engine.Remote, host func(i
 		defer m.device.leave()
 		c.state, c.kernels, c.resident = s, m.kernels[c.program], resident
 		defer c.end()
-		if err := c.start(m); err != nil {
+		if err := c.start(ctx, m); err != nil {
 			return s.Fault(err)
 		}
 		if err := c.placeArguments(ctx); err != nil {
@@ -111,28 +112,50 @@ const recordBytes = 8 * plan.RecordWords
 
 func (c *Call) globalsAddress() uint64 { return c.control.address + plan.MaxWarps*recordBytes }
 
-// start finds what every call needs, and resets the global words.
-func (c *Call) start(m *Module) (err error) {
-	d, p := m.device, c.program
+// mailboxAddress serves a plan.Mailbox.
+func (c *Call) mailboxAddress() uint64 {
+	if c.mailbox != nil {
+		return c.mailbox.address
+	}
+	return c.globalsAddress() + 8*uint64(c.program.Plan.Globals)
+}
+
+// start finds what every call needs.
+func (c *Call) start(ctx context.Context, m *Module) (err error) {
 	if c.device == nil {
-		if c.stream, err = d.driver.NewStream(); err != nil {
+		if err := c.settleOn(m.device); err != nil {
 			return err
 		}
-		c.device, c.resource = d, d.own(c.stream.Close)
-		c.memory, c.machine = newMemory(p.Interface, d.driver.Card()), newMachine(&p.Plan)
 	}
 	if err := cmp.Or(about("the module", c.hold(m.resource)), c.hold(c.resource)); err != nil {
 		return err
 	}
 	if c.control.bytes == 0 {
-		if c.control, err = d.alloc(plan.MaxWarps*recordBytes + 8*int64(len(c.globals))); err != nil {
+		if c.control, err = c.device.alloc(plan.MaxWarps*recordBytes + 8*int64(len(c.globals))); err != nil {
 			return err
 		}
 	}
-	c.depth, c.launches, c.polls = 0, 0, 0
-	clear(c.globals)
-	c.globals[0] = plan.Running
-	return c.stream.Write(c.globalsAddress(), bytesOf(c.globals))
+	c.depth = 0
+	if c.mailbox != nil {
+		c.mailbox.open(ctx)
+	}
+	return nil
+}
+
+// settleOn makes what the call keeps for as long as it is open.
+func (c *Call) settleOn(d *Device) error {
+	stream, err := d.driver.NewStream()
+	if err != nil {
+		return err
+	}
+	p := c.program
+	if usesOp(&p.Plan, plan.Mailbox) {
+		c.mailbox = newMailbox(d.driver)
+	}
+	mailbox := c.mailbox // the device must not keep the whole call alive
+	c.device, c.stream, c.resource = d, stream, d.own(func() error { return cmp.Or(stream.Close(), mailbox.free()) })
+	c.memory, c.machine = newMemory(p.Interface, d.driver.Card()), newMachine(&p.Plan)
+	return nil
 }
 
 // hold keeps r open until the call ends.
@@ -149,6 +172,9 @@ func (c *Call) end() {
 	if c.launches > 0 {
 		// Only a fault of the driver's leaves launches behind, and that is being reported.
 		_ = c.abandon()
+	}
+	if c.mailbox != nil {
+		c.mailbox.shut()
 	}
 	for _, r := range c.holding {
 		c.device.drop(r)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
@@ -128,27 +129,6 @@ func TestCallbacks(t *testing.T) {
 	l.agree(x)
 }
 
-func TestCancellingAnEndlessKernel(t *testing.T) {
-	l := load(t, testkit.Trace(t, "x:f64[n]", func(x array) array {
-		return aot.Vmap(x, func(x array) array {
-			return aot.While(x, func(y array) array { return y.Ne(0) }, func(y array) array { return y.Sub(1) })
-		})
-	}))
-	l.agree([]float64{3, 2})
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	polls := 0
-	l.polled = func() {
-		if polls++; polls == 300 {
-			cancel()
-		}
-	}
-	if _, err := l.run(ctx, []float64{3, 0.5}); !errors.Is(err, context.Canceled) {
-		t.Errorf("got the error %v, want %v", err, context.Canceled)
-	}
-	l.agree([]float64{3, 2})
-}
-
 // The callback keeps this loop on the host, although it is never reached.
 func TestAnEndlessHostLoopStops(t *testing.T) {
 	l := load(t, testkit.Trace(t, "x:f64[n] turns:i64 when:i64", func(x, turns, when array) array {
@@ -192,6 +172,15 @@ func TestPrivateMemoryGrowsWithinTheLimit(t *testing.T) {
 			t.Errorf("a cold call took %d launches, and a warm one %d and %d allocations", cold, warm, l.allocs-allocs)
 		}
 		plenty = l.Used()
+	})
+	t.Run("more for a warm call", func(t *testing.T) {
+		l := tapes(t)
+		near := slices.Repeat([]float64{99}, 40)
+		l.agree(near)
+		if waits := l.count(opSynchronize, func() { l.agree(near) }); waits != 2 {
+			t.Errorf("a warm call waited %d times, want once for its argument and once for its kernels", waits)
+		}
+		l.agree(slices.Repeat([]float64{-300}, 40))
 	})
 	t.Run("a low limit", func(t *testing.T) {
 		l := tapes(t)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/aotc/aotc/runtime/cuda/driver"
@@ -19,12 +20,13 @@ const (
 	attributeMinor           = 76 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
 	optionLog                = 5  // CU_JIT_ERROR_LOG_BUFFER
 	optionLogBytes           = 6  // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
+	deviceMap                = 2  // CU_MEMHOSTALLOC_DEVICEMAP
 )
 
 // oldestSM is the target of the PTX that aotc prints.
 const oldestSM = 75
 
-// A card implements driver.Driver on the primary context of a real GPU.
+// A card implements driver.Driver and driver.Mapper on the primary context of a real GPU.
 type card struct {
 	*library
 	card   driver.Card
@@ -125,3 +127,19 @@ func (c *card) Alloc(bytes int64) (address uint64, err error) {
 }
 
 func (c *card) Free(address uint64) error { return c.call(cuMemFree, uintptr(address)) }
+
+func (c *card) Map(n int) (words []atomic.Uint64, address uint64, err error) {
+	var first *atomic.Uint64
+	if err := c.call(cuMemHostAlloc, uintptr(unsafe.Pointer(&first)), uintptr(n)*unsafe.Sizeof(*first), deviceMap); err != nil {
+		return nil, 0, err
+	}
+	words = unsafe.Slice(first, n)
+	if err := c.call(cuMemHostGetDevicePointer, uintptr(unsafe.Pointer(&address)), uintptr(unsafe.Pointer(first)), 0); err != nil {
+		return nil, 0, cmp.Or(err, c.Unmap(words))
+	}
+	return words, address, nil
+}
+
+func (c *card) Unmap(words []atomic.Uint64) error {
+	return c.call(cuMemFreeHost, uintptr(unsafe.Pointer(&words[0])))
+}

@@ -309,11 +309,21 @@ func TestWarmCallsAllocateNothing(t *testing.T) {
 		t.Errorf("%d allocations and %d loads became %d and %d", allocs, loads, m.allocs, m.loads)
 	}
 
+	// The status is neither written nor read.
+	warm := func() { must(t, onCard.card(t.Context(), resident)) }
+	if writes, reads := m.count(opWrite, warm), m.count(opRead, warm); writes != 0 || reads != 1 {
+		t.Errorf("a call on the card's arrays made %d copies to it and %d from it, want only that of the sum", writes, reads)
+	}
+
 	m.dry = 1
 	if n := testing.AllocsPerRun(100, both); n != 0 && !raceDetector() {
 		t.Errorf("two calls allocate %v times", n)
 	}
-	m.dry = 0
+	m.lag = 3000
+	if n := testing.AllocsPerRun(20, both); n != 0 && !raceDetector() {
+		t.Errorf("calls that are long enough to be watched allocate %v times", n)
+	}
+	m.dry, m.lag = 0, 0
 
 	for _, closer := range []func() error{onHost.Close, onCard.Close, resident.Close, onHost.module.Close} {
 		must(t, closer())

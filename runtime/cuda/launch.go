@@ -1,30 +1,25 @@
 package cuda
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/bits"
-	"time"
 
-	"github.com/aotc/aotc/runtime/abi"
 	"github.com/aotc/aotc/runtime/cuda/driver"
 	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
 const (
-	// maxLaunches is less than the driver queues. A launch into a full queue blocks, and cannot be cancelled.
-	maxLaunches = 256
+	// maxPolled is less than the driver queues. A launch into a full queue blocks, which a call that must poll cannot afford.
+	maxPolled = 256
+	// maxLaunches bounds the launches between two waits of any other call. Their numbers must fit a key.
+	maxLaunches = 1 << 12
 
 	// A warp's private memory is a multiple of privateUnit, and starts at firstPrivate.
 	privateUnit  = 256
 	firstPrivate = 16 * privateUnit
 	// maxPrivate is more than any card has, and small enough that sums of it do not overflow.
 	maxPrivate = 1 << 56
-
-	// A wait spins for patience, and then looks at the card after each nap.
-	patience = 500 * time.Microsecond
-	nap      = 50 * time.Microsecond
 )
 
 // errGrow stands for a Grow, which is left in the Call's request.
@@ -44,13 +39,7 @@ func (c *Call) launch(ctx context.Context, step *plan.Step) error {
 	if k.Private {
 		return c.launchPrivate(ctx, step, workers)
 	}
-	if err := c.enqueue(step, workers); err != nil {
-		return err
-	}
-	if c.launches < maxLaunches {
-		return nil
-	}
-	return c.synchronize(ctx)
+	return c.enqueue(ctx, step, workers)
 }
 
 // fewer returns the largest power of two below n, which is at least 2.
@@ -78,10 +67,12 @@ func (c *Call) launchPrivate(ctx context.Context, step *plan.Step, workers int64
 			continue
 		}
 		if err != nil {
-			*bytes = 0 // the next call may need less
+			if !errors.Is(err, errGrow) { // which is about an earlier kernel
+				*bytes = 0 // the next call may need less
+			}
 			return err
 		}
-		if err := c.enqueue(step, workers); err != nil {
+		if err := c.enqueue(ctx, step, workers); err != nil || c.hasty {
 			return err
 		}
 		if err := c.synchronize(ctx); !errors.Is(err, errGrow) {
@@ -93,15 +84,21 @@ func (c *Call) launchPrivate(ctx context.Context, step *plan.Step, workers int64
 			return c.state.OverLimit(c.limit-room+least*need, c.limit)
 		}
 		*bytes = min(max(need, 2*(*bytes)), most)
-		c.globals[0] = plan.Running
-		if err := c.write(ctx, c.globalsAddress(), bytesOf(c.globals[:1])); err != nil {
+		if err := c.resetStatus(); err != nil {
 			return err
 		}
 	}
 }
 
-func (c *Call) enqueue(step *plan.Step, workers int64) error {
+// enqueue makes a launch, once there is room for it.
+func (c *Call) enqueue(ctx context.Context, step *plan.Step, workers int64) error {
+	if c.launches >= maxLaunches || c.launches >= maxPolled && c.mustPoll(ctx) {
+		if err := c.synchronize(ctx); err != nil {
+			return err
+		}
+	}
 	c.launches++
+	c.stale, c.running = true, false
 	fixed := [plan.FixedParams]uint64{
 		plan.Globals: c.globalsAddress(), plan.Records: c.control.address,
 		plan.Launch: uint64(c.launches) << plan.TaskBits, plan.Tasks: c.registers[step.Args[0]],
@@ -118,57 +115,4 @@ func (c *Call) enqueue(step *plan.Step, workers int64) error {
 		blocks = (int(workers) + warps - 1) / warps
 	}
 	return c.state.Fault(c.stream.Launch(c.kernels[step.N], blocks, warps*plan.WarpSize, c.params))
-}
-
-// synchronize waits for the launches, copies the global words, and returns the first fault.
-func (c *Call) synchronize(ctx context.Context) error {
-	c.polls = 0
-	if c.launches == 0 {
-		return nil
-	}
-	if err := c.wait(ctx); err != nil {
-		return err
-	}
-	c.launches = 0
-	if err := c.read(ctx, c.globalsAddress(), bytesOf(c.globals)); err != nil {
-		return err
-	}
-	status := c.globals[0]
-	if status == plan.Running {
-		return nil
-	}
-	record := c.control.address + (status%plan.MaxWarps)*recordBytes // of the first task that stopped
-	c.request = c.request[:plan.RecordWords]
-	if err := c.read(ctx, record, bytesOf(c.request)); err != nil {
-		return err
-	}
-	if c.request[0] == abi.Grow {
-		return errGrow
-	}
-	return c.state.Serve(nil, c.request)
-}
-
-// wait polls if the call can be cancelled, since a wait in the driver cannot.
-func (c *Call) wait(ctx context.Context) error {
-	if ctx.Done() == nil {
-		return c.state.Fault(c.stream.Wait())
-	}
-	for start := time.Now(); ctx.Err() == nil; {
-		if idle, err := c.stream.Idle(); idle || err != nil {
-			return c.state.Fault(err)
-		}
-		if time.Since(start) > patience {
-			time.Sleep(nap)
-		}
-	}
-	return cmp.Or(c.state.Fault(c.abandon()), ctx.Err())
-}
-
-// abandon stops the launches, and waits until they have let go of the call's memory.
-func (c *Call) abandon() error {
-	c.launches = 0
-	if err := c.stream.Interrupt(c.globalsAddress()); err != nil {
-		return err
-	}
-	return c.stream.Wait()
 }

@@ -32,6 +32,9 @@ const (
 	cuModuleGetFunction
 	cuMemAlloc
 	cuMemFree
+	cuMemHostAlloc
+	cuMemHostGetDevicePointer
+	cuMemFreeHost
 	cuMemcpyHtoD
 	cuMemcpyDtoH
 	cuMemcpyHtoDAsync
@@ -60,6 +63,9 @@ var symbols = [...]string{
 	cuModuleGetFunction:       "cuModuleGetFunction",
 	cuMemAlloc:                "cuMemAlloc_v2",
 	cuMemFree:                 "cuMemFree_v2",
+	cuMemHostAlloc:            "cuMemHostAlloc",
+	cuMemHostGetDevicePointer: "cuMemHostGetDevicePointer_v2",
+	cuMemFreeHost:             "cuMemFreeHost",
 	cuMemcpyHtoD:              "cuMemcpyHtoD_v2",
 	cuMemcpyDtoH:              "cuMemcpyDtoH_v2",
 	cuMemcpyHtoDAsync:         "cuMemcpyHtoDAsync_v2",

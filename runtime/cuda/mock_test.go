@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -18,32 +19,66 @@ import (
 
 	"github.com/aotc/aotc/internal/run/cudasim"
 	"github.com/aotc/aotc/runtime/cuda/driver"
+	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
 // settings is the struct that testdata/libcuda.c calls mock.
 type settings struct {
-	cards, sm, multiprocessors, poison, dry, retained, pushed int64
-	forward                                                   uintptr
+	cards, sm, multiprocessors, poison, dry, lag, retained, pushed int64
+	forward                                                        uintptr
 }
 
-// A mock is the Go half of the mock driver.
+// A mock is the Go half of the mock driver. Like NVIDIA's, it has one lock, which every use needs. Freeing
+// memory, and loading or unloading code, hold that lock until every kernel on the card has ended.
 type mock struct {
 	*settings
 	*cudasim.Driver
 	t *testing.T
-	// launched, if set, is called after each launch is queued, and polled after each query that finds one running.
-	launched, polled func()
+	// These are called, if set, after a launch is queued; when the host waits, or finds a stream
+	// busy; and when something that holds the lock is about to wait for a kernel.
+	launched, waiting, blocked func()
+	// lazy makes a launch wait as a load does. The real driver may load a kernel only when it is first launched.
+	lazy bool
+	// unmappable makes cuMemHostAlloc fail.
+	unmappable bool
 
 	mu      sync.Mutex
+	uses    [opLaunch + 1]int
+	mapped  map[unsafe.Pointer]mapping
 	legacy  driver.Stream
 	writes  []func() error // which reach the card only when the legacy stream is waited for
-	streams map[uint64]driver.Stream
+	streams map[uint64]*mockStream
 	texts   map[uint64]string
 	params  map[uint64]int
 	handles uint64
 	allocs  int // ever made
 	loads   int
 	blocks  int // of the last launch
+}
+
+type mapping struct {
+	words   []atomic.Uint64
+	address uint64
+}
+
+// A mockStream has a lock of its own, since a wait for it does not hold the driver's.
+type mockStream struct {
+	sync.Mutex
+	driver.Stream
+	busy atomic.Bool // it has had a launch since it was last seen to be idle
+}
+
+func (s *mockStream) wait() error {
+	s.Lock()
+	defer s.Unlock()
+	defer s.busy.Store(false)
+	return s.Wait()
+}
+
+func notify(hook func()) {
+	if hook != nil {
+		hook()
+	}
 }
 
 var (
@@ -91,7 +126,7 @@ func newMock(t *testing.T) *mock {
 	*shared = settings{cards: 1, sm: 86, multiprocessors: 84, forward: shared.forward}
 	current = &mock{
 		settings: shared, Driver: cudasim.New(), t: t, handles: legacyStream,
-		streams: map[uint64]driver.Stream{}, texts: map[uint64]string{}, params: map[uint64]int{},
+		mapped: map[unsafe.Pointer]mapping{}, streams: map[uint64]*mockStream{}, texts: map[uint64]string{}, params: map[uint64]int{},
 	}
 	current.legacy, _ = current.NewStream()
 	return current
@@ -103,6 +138,9 @@ const (
 	opFunction
 	opAlloc
 	opFree
+	opMap
+	opLocate
+	opUnmap
 	opWrite
 	opRead
 	opInterrupt
@@ -127,10 +165,16 @@ func (r result) Error() string { return fmt.Sprint("CUresult ", int32(r)) }
 func (m *mock) serve(op int32, a, b, c, d uint64, in, out unsafe.Pointer) int32 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.uses[op]++
 	var err error
-	if op >= opInterrupt {
+	if op == opLoad || op == opUnload || op == opFree || op == opUnmap || op == opLaunch && m.lazy {
+		err = m.drain()
+	}
+	switch {
+	case err != nil:
+	case op >= opInterrupt:
 		err = m.serveStream(op, a, b, c, d, in, (*uint64)(out))
-	} else {
+	default:
 		err = m.serveDevice(op, a, b, in, out)
 	}
 	switch r, ok := errors.AsType[result](err); {
@@ -141,6 +185,17 @@ func (m *mock) serve(op int32, a, b, c, d uint64, in, out unsafe.Pointer) int32 
 	}
 	m.t.Errorf("the mock driver: %v", err)
 	return 719
+}
+
+// drain waits for every kernel on the card.
+func (m *mock) drain() (err error) {
+	for _, s := range m.streams {
+		if s.busy.Load() {
+			notify(m.blocked)
+			err = errors.Join(err, s.wait())
+		}
+	}
+	return err
 }
 
 func (m *mock) serveDevice(op int32, a, b uint64, in, out unsafe.Pointer) (err error) {
@@ -169,6 +224,18 @@ func (m *mock) serveDevice(op int32, a, b uint64, in, out unsafe.Pointer) (err e
 		*(*uint64)(out), err = m.Alloc(int64(a))
 	case opFree:
 		return errors.Join(m.settle(), m.Free(a))
+	case opMap:
+		if m.unmappable {
+			return driver.ErrNoMemory
+		}
+		words, address, err := m.Map(int(a / 8))
+		*(*uintptr)(out), m.mapped[unsafe.Pointer(&words[0])] = uintptr(unsafe.Pointer(&words[0])), mapping{words, address}
+		return err
+	case opLocate:
+		*(*uint64)(out) = m.mapped[in].address
+	case opUnmap:
+		defer delete(m.mapped, in)
+		return m.Unmap(m.mapped[in].words)
 	case opWrite:
 		data := slices.Clone(unsafe.Slice((*byte)(in), b))
 		m.writes = append(m.writes, func() error { return m.legacy.Write(a, data) })
@@ -192,13 +259,24 @@ func (m *mock) serveStream(op int32, a, b, c, d uint64, in unsafe.Pointer, out *
 	case op == opCreate:
 		m.handles++
 		*out = m.handles
-		m.streams[*out], err = m.NewStream()
+		s = new(mockStream)
+		m.streams[*out] = s
+		s.Stream, err = m.NewStream()
 		return err
 	case op == opSynchronize && a == legacyStream:
 		return m.settle()
 	case s == nil:
 		return fmt.Errorf("there is no stream %d", a)
+	case op == opSynchronize:
+		m.mu.Unlock()
+		defer m.mu.Lock()
+		if s.busy.Load() {
+			notify(m.waiting)
+		}
+		return s.wait()
 	}
+	s.Lock()
+	defer s.Unlock()
 	switch op {
 	case opInterrupt:
 		if idle, _ := s.Idle(); !idle {
@@ -210,22 +288,18 @@ func (m *mock) serveStream(op int32, a, b, c, d uint64, in unsafe.Pointer, out *
 		return s.Close()
 	case opQuery:
 		if idle, err := s.Idle(); idle || err != nil {
+			s.busy.Store(false)
 			return err
 		}
-		if m.polled != nil {
-			m.polled()
-		}
+		notify(m.waiting)
 		return result(600)
-	case opSynchronize:
-		return s.Wait()
 	}
 	var params []uint64
 	for _, p := range unsafe.Slice((**uint64)(in), m.params[b]) {
 		params = append(params, *p)
 	}
-	if m.launched != nil {
-		defer m.launched()
-	}
+	defer notify(m.launched)
+	s.busy.Store(true)
 	m.blocks = int(c)
 	return s.Launch(driver.Kernel(b), int(c), int(d), params)
 }
@@ -235,4 +309,21 @@ func (m *mock) expectEmpty() {
 	if m.Allocations() != 0 || m.Modules() != 0 || len(m.streams) != 0 || m.pushed != 0 {
 		m.t.Errorf("%d allocations, %d modules, %d streams and %d pushed contexts are left", m.Allocations(), m.Modules(), len(m.streams), m.pushed)
 	}
+}
+
+// count returns the number of times that f uses an op.
+func (m *mock) count(op int, f func()) int {
+	before := m.uses[op]
+	f()
+	return m.uses[op] - before
+}
+
+// cancelled reports whether some call's mailbox says so.
+func (m *mock) cancelled() bool {
+	for _, mailbox := range m.mapped {
+		if mailbox.words[plan.Cancel].Load() == 0 {
+			return true
+		}
+	}
+	return false
 }

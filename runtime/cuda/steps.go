@@ -3,6 +3,8 @@ package cuda
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/aotc/aotc/runtime/abi"
 	"github.com/aotc/aotc/runtime/cuda/plan"
@@ -11,9 +13,16 @@ import (
 // A machine is the state of a plan being run.
 type machine struct {
 	words, registers []uint64
-	globals          []uint64 // as they were at the last synchronisation
-	launches, polls  int      // since then
-	privateBytes     []int64  // what a warp of each kernel is given
+	launches, polls  int     // since the last synchronisation
+	privateBytes     []int64 // what a warp of each kernel is given
+
+	globals []uint64 // as they were when last read
+	stale   bool     // kernels have run since then
+	running bool     // the status on the card is known to be plan.Running
+
+	// A hasty run does not wait to see whether each kernel had enough private memory. If one had not, the whole
+	// plan is run again. So it is only for a plan that can be repeated, and that has already run to its end.
+	hasty, repeatable bool
 
 	params, request []uint64
 	staged          [][]uint64 // the host's copies of a callback's or a Print's arrays
@@ -21,9 +30,14 @@ type machine struct {
 
 func newMachine(p *plan.Plan) machine {
 	return machine{
-		registers: make([]uint64, p.Registers), globals: make([]uint64, p.Globals),
+		registers: make([]uint64, p.Registers), globals: make([]uint64, p.Globals+plan.MailboxWords),
 		privateBytes: make([]int64, len(p.Kernels)), request: make([]uint64, plan.RecordWords),
+		repeatable: !usesOp(p, plan.Callback) && !usesOp(p, plan.Print),
 	}
+}
+
+func usesOp(p *plan.Plan, op plan.Op) bool {
+	return slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Op == op })
 }
 
 // maxPolls bounds the turns that the host's loops take after a kernel has failed.
@@ -33,7 +47,19 @@ const maxPolls = 1024
 const usualMultiprocessors = 132
 
 // execute runs the plan, and waits for its last launch.
-func (c *Call) execute(ctx context.Context, host func(int) error) (err error) {
+func (c *Call) execute(ctx context.Context, host func(int) error) error {
+	err := c.runSteps(ctx, host)
+	if errors.Is(err, errGrow) {
+		c.hasty = false
+		err = c.runSteps(ctx, host)
+	}
+	c.hasty = c.repeatable && err == nil
+	return err
+}
+
+func (c *Call) runSteps(ctx context.Context, host func(int) error) error {
+	c.depth, c.polls = 0, 0
+	err := c.resetStatus()
 	steps, r := c.program.Plan.Steps, c.registers
 	for next := 0; next < len(steps) && err == nil; {
 		step := &steps[next]
@@ -45,6 +71,8 @@ func (c *Call) execute(ctx context.Context, host func(int) error) (err error) {
 			r[step.To] = c.words[step.N]
 		case plan.Processors:
 			r[step.To] = uint64(cmp.Or(max(c.device.driver.Card().Multiprocessors, 0), usualMultiprocessors))
+		case plan.Mailbox:
+			r[step.To] = c.mailboxAddress()
 		case plan.Select:
 			if r[step.Args[0]] != 0 {
 				r[step.To] = r[step.Args[1]]
@@ -66,7 +94,9 @@ func (c *Call) execute(ctx context.Context, host func(int) error) (err error) {
 		case plan.Run:
 			err = c.launch(ctx, step)
 		case plan.Fetch:
-			err = c.synchronize(ctx)
+			if err = c.synchronize(ctx); err == nil {
+				err = c.readGlobals(ctx)
+			}
 			r[step.To] = c.globals[step.N]
 		case plan.TooLarge:
 			err = cmp.Or(c.synchronize(ctx), c.serve(abi.TooLarge, 0))

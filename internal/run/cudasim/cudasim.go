@@ -5,13 +5,14 @@ package cudasim
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/aotc/aotc/ptx/sim"
 	"github.com/aotc/aotc/runtime/cuda"
 	"github.com/aotc/aotc/runtime/cuda/driver"
 )
 
-// Driver implements driver.Driver.
+// Driver implements driver.Driver and driver.Mapper.
 type Driver struct {
 	// Memory is the size of the card. It may be changed before the first call.
 	Memory int64
@@ -21,6 +22,7 @@ type Driver struct {
 	mu      sync.Mutex // held while the executor runs
 	device  *sim.Device
 	sizes   map[uint64]int64
+	mapped  map[*atomic.Uint64]uint64 // the address of each first word
 	used    int64
 	modules map[driver.Module]*sim.Module
 	kernels []kernel
@@ -34,7 +36,10 @@ type kernel struct {
 
 // New returns a driver with an empty card.
 func New() *Driver {
-	return &Driver{Memory: 2 << 30, device: sim.NewDevice(), sizes: map[uint64]int64{}, modules: map[driver.Module]*sim.Module{}}
+	return &Driver{
+		Memory: 2 << 30, device: sim.NewDevice(),
+		sizes: map[uint64]int64{}, mapped: map[*atomic.Uint64]uint64{}, modules: map[driver.Module]*sim.Module{},
+	}
 }
 
 // Open returns a simulated device, and its driver for those who want its counts.
@@ -50,11 +55,11 @@ func (d *Driver) Stats() sim.Stats {
 	return d.device.Stats
 }
 
-// Allocations counts the blocks of memory that are not yet freed.
+// Allocations counts the blocks of memory that are not yet freed, mapped ones among them.
 func (d *Driver) Allocations() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.device.Allocations()
+	return d.device.Allocations() + len(d.mapped)
 }
 
 // Used returns their size in bytes.
@@ -138,6 +143,32 @@ func (d *Driver) Free(address uint64) error {
 	d.used -= d.sizes[address]
 	delete(d.sizes, address)
 	return d.device.Free(address)
+}
+
+// Map returns words that are neither 0 nor plan.Running, so that a host that forgets to set them is found out.
+func (d *Driver) Map(n int) ([]atomic.Uint64, uint64, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	words := make([]atomic.Uint64, n)
+	for i := range words {
+		words[i].Store(1)
+	}
+	address := d.device.Map(words)
+	d.mapped[&words[0]] = address
+	return words, address, nil
+}
+
+// Unmap, like Free, does not wait for launches.
+func (d *Driver) Unmap(words []atomic.Uint64) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	address, ok := d.mapped[&words[0]]
+	if !ok {
+		return fmt.Errorf("the words at %p are not mapped", words)
+	}
+	d.device.Unmap(address)
+	delete(d.mapped, &words[0])
+	return nil
 }
 
 // NewStream returns an empty queue.

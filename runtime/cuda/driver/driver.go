@@ -7,7 +7,10 @@
 // it if it is not there. So an implementation keeps working with every later release.
 package driver
 
-import "errors"
+import (
+	"errors"
+	"sync/atomic"
+)
 
 // ErrNoMemory is matched, with errors.Is, by the error of an Alloc that the card has no room
 // for, and so by that of a call or an upload that fails for this reason.
@@ -56,6 +59,18 @@ type Driver interface {
 
 	// Close gives up the card. Nothing is called after it.
 	Close() error
+}
+
+// Mapper is an optional interface of a [Driver]. With it, a call is cancelled without any use of the
+// driver, which may be blocked behind the very kernel that is to stop. Without it, or if Map fails, a
+// call that can be cancelled waits by asking [Stream.Idle], and uses [Stream.Interrupt].
+type Mapper interface {
+	// Map returns n words of the host's memory, and the address at which kernels find them. A running kernel's
+	// volatile loads see what the host stores there, and the host sees a kernel's stores after [Stream.Wait].
+	// Like Unmap, it is called between Enter and Leave.
+	Map(n int) (words []atomic.Uint64, address uint64, err error)
+	// Unmap frees words that Map returned, and that no launch still uses.
+	Unmap(words []atomic.Uint64) error
 }
 
 // Stream runs launches in order, some time after they are made. One goroutine uses it at a time.

@@ -22,6 +22,14 @@
 // first fault, and the host cancels a call by writing 0.
 //
 // A kernel with private memory may be launched again after a Grow, and gives the same results.
+//
+// # The mailbox
+//
+// A copy to or from the status goes through the driver, which is slow and may be blocked. So a plan that
+// has a [Mailbox] step gives that address to each of its kernels. It is that of two words, which are in the
+// host's own memory if the driver allows. Now and then one thread of a kernel lowers the status to the
+// first word, so the host can also cancel a call by writing 0 there. A task that makes a request sets the
+// second, so while that is 0 the host need not read the status.
 package plan
 
 const (
@@ -37,6 +45,14 @@ const (
 
 // Running is the status while no task has stopped.
 const Running = 1<<64 - 1
+
+// The words of a mailbox.
+const (
+	Cancel  = iota // Running, or 0 once the host has cancelled the call
+	Stopped        // 0, until a task makes a request
+
+	MailboxWords // the number of these
+)
 
 // The parameters that every kernel starts with.
 const (
@@ -135,4 +151,5 @@ const (
 	Print    // the shape and the address of each array...
 
 	Processors // the number of the card's multiprocessors, which is positive
+	Mailbox    // the address of the call's mailbox
 )

@@ -3,17 +3,19 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef uint64_t CUdeviceptr;
 
 enum { INVALID_VALUE = 1, NOT_INITIALIZED = 3, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201 };
-enum { LOAD, UNLOAD, FUNCTION, ALLOC, FREE, WRITE, READ, INTERRUPT, CREATE, DESTROY, QUERY, SYNCHRONIZE, LAUNCH };
+enum { LOAD, UNLOAD, FUNCTION, ALLOC, FREE, MAP, LOCATE, UNMAP, WRITE, READ, INTERRUPT, CREATE, DESTROY, QUERY, SYNCHRONIZE, LAUNCH };
 
 // The tests share this, as the struct settings.
 struct {
 	int64_t cards, sm, multiprocessors;
 	int64_t poison; // what everything in the context returns
 	int64_t dry;    // copies and launches do nothing, so that no Go code of the mock's runs
+	int64_t lag;    // the microseconds that a dry launch takes
 	int64_t retained, pushed;
 	int (*forward)(int op, uint64_t a, uint64_t b, uint64_t c, uint64_t d, const void *in, void *out);
 } mock;
@@ -25,6 +27,7 @@ static int forward(int op, uint64_t a, uint64_t b, uint64_t c, uint64_t d, const
 	if (depth == 0 || mock.retained == 0) return INVALID_CONTEXT;
 	if (mock.poison) return mock.poison;
 	if (!mock.dry) return mock.forward(op, a, b, c, d, in, out);
+	if (op == LAUNCH && mock.lag) usleep(mock.lag);
 	if (op == READ) memset(out, 0xff, b); // the status says that nothing has stopped
 	return op == READ || op == WRITE || op == LAUNCH || op == QUERY || op == SYNCHRONIZE ? 0 : INVALID_VALUE;
 }
@@ -84,6 +87,9 @@ int cuModuleGetFunction(void **function, void *module, const char *name) {
 
 int cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) { return bytes ? forward(ALLOC, bytes, 0, 0, 0, NULL, address) : INVALID_VALUE; }
 int cuMemFree_v2(CUdeviceptr address) { return forward(FREE, address, 0, 0, 0, NULL, NULL); }
+int cuMemHostAlloc(void **words, size_t bytes, unsigned flags) { return flags == 2 ? forward(MAP, bytes, 0, 0, 0, NULL, words) : INVALID_VALUE; }
+int cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *words, unsigned flags) { return flags ? INVALID_VALUE : forward(LOCATE, 0, 0, 0, 0, words, address); }
+int cuMemFreeHost(void *words) { return forward(UNMAP, 0, 0, 0, 0, words, NULL); }
 int cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes) { return forward(WRITE, to, bytes, 0, 0, from, NULL); }
 int cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes) { return forward(READ, from, bytes, 0, 0, NULL, to); }
 
