@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -40,6 +41,10 @@ func (k *kernel) instr(in *loop.Instr) value {
 		return value{k.part(in, args[0])}
 	case loop.Permute:
 		return value{k.shuffle(in.Args[0].Type, args[0], args[1][0])}
+	case loop.Zip:
+		return slices.Concat(args...)
+	case loop.Unzip:
+		return value{args[0].at(int(in.N))}
 	case loop.Any:
 		some := args[0][0]
 		for _, x := range args[0][1:] {

@@ -9,9 +9,6 @@ import (
 	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
-// wideBytes is the most that a thread moves with one instruction.
-const wideBytes = 16
-
 func (k *kernel) offset(t ir.DType, pointer, n string) string {
 	return k.op(ir.I64, "add.s64", pointer, k.op(ir.I64, "mul.lo.s64", n, fmt.Sprint(t.Bytes())))
 }
@@ -75,6 +72,11 @@ func (t transfer) one(guard, address string, i int) {
 	t.move(guard, shape, address, t.registers[i])
 }
 
+// all moves the registers with one instruction.
+func (t transfer) all(guard, pointer string) {
+	t.move(guard, fmt.Sprintf("v%d.%s", len(t.registers), bits(t.dtype)), "["+pointer+"]", "{"+strings.Join(t.registers, ", ")+"}")
+}
+
 // access prints a load, store, gather or scatter. Its operands are a pointer, then the offsets, the
 // data and the mask, each if it has them.
 func (k *kernel) access(in *loop.Instr, args []value) value {
@@ -97,6 +99,8 @@ func (k *kernel) access(in *loop.Instr, args []value) value {
 	t.registers = each(typ, func(i int) string { return t.stage(data, i, len(rest) > 0) })
 	k.order(t.writes)
 	switch {
+	case offsets != nil && len(t.registers) > perThread(in.Args[1].Type):
+		t.all("", k.offset(t.dtype, pointer, offsets[0]))
 	case offsets != nil:
 		for i := range t.registers {
 			t.one(guards.at(i), "["+k.offset(t.dtype, pointer, offsets.at(i))+"]", i)
@@ -137,9 +141,9 @@ func (t transfer) stage(data value, i int, masked bool) string {
 func (t transfer) consecutive(pointer string, guards value) {
 	size := t.dtype.Bytes()
 	own := t.op(ir.I64, "add.s64", pointer, t.op(ir.I64, "mul.lo.s64", t.lane, fmt.Sprint(size*len(t.registers))))
-	if guards[0] == "" && size*len(t.registers) == wideBytes && size > 1 {
-		aligned := t.op(ir.Bool, "setp.eq.s64", t.op(ir.I64, "and.b64", pointer, fmt.Sprint(wideBytes-1)), "0")
-		t.move(aligned, fmt.Sprintf("v%d.%s", len(t.registers), bits(t.dtype)), "["+own+"]", "{"+strings.Join(t.registers, ", ")+"}")
+	if guards[0] == "" && size*len(t.registers) == loop.RunBytes && size > 1 {
+		aligned := t.op(ir.Bool, "setp.eq.s64", t.op(ir.I64, "and.b64", pointer, fmt.Sprint(loop.RunBytes-1)), "0")
+		t.all(aligned, own)
 		guards = value{"!" + aligned}
 	}
 	for i := range t.registers {

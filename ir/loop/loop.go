@@ -50,14 +50,16 @@ const (
 	Part                // x: as many lanes as the result has, from lane N on
 	Shuffle             // x, y: lane i is lane Data[i] of x followed by y
 	Permute             // x, from: in each lane, the lane of x that from names, modulo a warp; only a GPU has it
+	Zip                 // xs...: lane 0 of each, then lane 1 of each, and so on; only a GPU has it, for xs as wide as a warp
+	Unzip               // x: operand N of the Zip that would give x
 	Any                 // x: whether the bool is true in some lane
 	Most                // x: in code for one lane, the greatest x of all the lanes; no back end sees it
 	Offset              // pointer, n: the pointer moved on by n of its elements, as a pointer of the result's type
 
 	Load     // pointer, [mask]: consecutive elements
 	Store    // pointer, x, [mask]
-	Gather   // pointer, offsets, [mask]
-	Scatter  // pointer, offsets, x, [mask]; the offsets differ
+	Gather   // pointer, offsets, [mask]; on a GPU an offset may start a run of lanes that fills RunBytes, aligned
+	Scatter  // pointer, offsets, x, [mask]; likewise, and the offsets differ
 	Prefetch // pointer, which may be anywhere: a hint that it will be read, soon if N is 0 and later if it is 1
 	Var      // a variable, which a Parallel does not share with its tasks
 	Get      // variable
@@ -94,6 +96,9 @@ const (
 
 	numKinds
 )
+
+// RunBytes is the length of a run in a Gather or Scatter, which is the most that a GPU's thread moves with one instruction.
+const RunBytes = 16
 
 // Instr is an instruction, and the value that it gives. That value may be used by
 // later instructions of its block and of the blocks nested in those. The value of a

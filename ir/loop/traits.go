@@ -33,6 +33,8 @@ var kinds = [numKinds]struct {
 	Part:    {"part", 1, Pure},
 	Shuffle: {"shuffle", 2, Pure},
 	Permute: {"permute", 2, Pure},
+	Zip:     {"zip", variadic, Pure},
+	Unzip:   {"unzip", 1, Pure},
 	Any:     {"any", 1, Pure},
 	Most:    {"most", 1, Pure},
 	Offset:  {"offset", 2, Pure},

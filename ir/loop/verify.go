@@ -144,6 +144,10 @@ func (in *Instr) wellTyped() bool {
 		return args[0] == t && args[1] == t && t.Lanes > 1 && len(in.Data) == t.Lanes && !slices.ContainsFunc(in.Data, outside)
 	case Permute:
 		return args[0].DType == t.DType && args[0].Lanes > 1 && args[1] == Type{DType: ir.I64, Lanes: t.Lanes}
+	case Zip:
+		return t.Lanes == len(args)*args[0].Lanes && !slices.ContainsFunc(args, func(x Type) bool { return x != Type{DType: t.DType, Lanes: args[0].Lanes} })
+	case Unzip:
+		return args[0].DType == t.DType && 0 <= in.N && int(in.N) < args[0].Lanes/t.Lanes
 	case Any:
 		return args[0].DType == ir.Bool && t == flag
 	case Offset:
@@ -153,9 +157,9 @@ func (in *Instr) wellTyped() bool {
 	case Store:
 		return in.accessesWell(args[1])
 	case Gather:
-		return in.accessesWell(t) && args[1] == Type{DType: ir.I64, Lanes: t.Lanes}
+		return in.accessesWell(t) && in.reaches(t)
 	case Scatter:
-		return in.accessesWell(args[2]) && args[1] == Type{DType: ir.I64, Lanes: args[2].Lanes}
+		return in.accessesWell(args[2]) && in.reaches(args[2])
 	case Get:
 		return args[0] == t
 	case Set:
@@ -185,6 +189,13 @@ func (in *Instr) wellTyped() bool {
 func (in *Instr) accessesWell(t Type) bool {
 	mask := in.Mask()
 	return in.Args[0].Type == Pointer(t.DType) && !t.Pointer && (mask == nil || mask.Type == Type{DType: ir.Bool, Lanes: t.Lanes})
+}
+
+// reaches reports whether a Gather or Scatter has an offset for each lane of t or, with no mask, for each run of them.
+func (in *Instr) reaches(t Type) bool {
+	offsets := in.Args[1].Type
+	runs := in.Mask() == nil && t.Lanes*t.DType.Bytes() == offsets.Lanes*RunBytes
+	return offsets.DType == ir.I64 && !offsets.Pointer && (offsets.Lanes == t.Lanes || runs)
 }
 
 func (in *Instr) appliesWell(args []Type) bool {

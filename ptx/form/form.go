@@ -50,7 +50,7 @@ var families = []string{
 
 	"ld.param|ld.relaxed.cta.global|ld.volatile.global|st.volatile.global|red.global.min . u64",
 	"ld|st . global . u8|b32|b64|v4.b32|v2.b64",
-	"ld|st . shared . b32|b64",
+	"ld|st . shared . b32|b64|v4.b32|v2.b64",
 
 	// The member mask is always all lanes.
 	"shfl.sync.idx.b32|vote.sync.any.pred|bar.warp.sync|bar.sync|bar.red.or.pred|bra|ret",

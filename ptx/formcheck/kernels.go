@@ -20,13 +20,14 @@ func newCase(name string) *Case {
 	case name == "ld.param.u64":
 		return words(name, "ld.param.u64 %d4, [blank];\nnot.b64 %d4, %d4;\nst.global.b64 [%d1], %d4;")
 	case name == "bar.sync":
-		return exchange(name, "b64", "bar.sync 0;", 33)
+		return exchange(name, "b64", "%d4", "bar.sync 0;", 33)
 	case name == "bar.red.or.pred":
 		return blockVote(name)
 	case name == "bar.warp.sync":
-		return exchange(name, "b64", "bar.warp.sync 0xffffffff;", 1)
+		return exchange(name, "b64", "%d4", "bar.warp.sync 0xffffffff;", 1)
 	case slices.Contains(parts, "shared"):
-		return exchange(name, t, "bar.sync 0;", 33)
+		shape, operand := moved(parts, t)
+		return exchange(name, shape, operand, "bar.sync 0;", 33)
 	case verb == "ld" || verb == "st":
 		return transfer(name, parts, t)
 	case verb == "red": // every block lowers the first block's results
@@ -72,15 +73,21 @@ func (t Type) register(i int) string {
 	return fmt.Sprint(map[int]string{1: "%p", 32: "%r", 64: "%d"}[t.Bits()], 4+i)
 }
 
-// transfer copies the start of a row. The form makes one half of the trip, and the other half moves whole registers.
-func transfer(name string, parts []string, t Type) *Case {
-	shape, operand := fmt.Sprint("b", t.Bits()), t.register(0)
+// moved returns the suffix and the operand of an access that moves as many whole registers as a form does.
+func moved(parts []string, t Type) (shape, operand string) {
+	shape, operand = fmt.Sprint("b", t.Bits()), t.register(0)
 	if vector := parts[2]; vector[0] == 'v' {
 		for i := 1; i < 128/t.Bits(); i++ {
 			operand += ", " + t.register(i)
 		}
 		shape, operand = vector+"."+shape, "{"+operand+"}"
 	}
+	return shape, operand
+}
+
+// transfer copies the start of a row. The form makes one half of the trip, and the other half moves whole registers.
+func transfer(name string, parts []string, t Type) *Case {
+	shape, operand := moved(parts, t)
 	load, store := name, "st.global."+shape
 	if parts[0] == "st" {
 		load, store = "ld.global."+shape, name
@@ -89,10 +96,10 @@ func transfer(name string, parts []string, t Type) *Case {
 }
 
 // exchange gives each thread the operand of the one whose number differs by some bits.
-func exchange(name string, t Type, barrier string, bits int) *Case {
+func exchange(name, shape, operand, barrier string, bits int) *Case {
 	return words(name, fmt.Sprintf(`.shared .align 16 .b8 shared0[%[5]d];
 		mov.u64 %%d8, shared0;
-		shl.b64 %%d9, %%d2, 3;
+		shl.b64 %%d9, %%d2, 4;
 		add.s64 %%d10, %%d8, %%d9;
 		ld.global.%[1]s %[2]s, [%%d0];
 		st.shared.%[1]s [%%d10], %[2]s;
@@ -100,7 +107,7 @@ func exchange(name string, t Type, barrier string, bits int) *Case {
 		xor.b64 %%d9, %%d9, %[4]d;
 		add.s64 %%d10, %%d8, %%d9;
 		ld.shared.%[1]s %[2]s, [%%d10];
-		st.global.%[1]s [%%d1], %[2]s;`, t, t.register(0), barrier, 8*bits, 8*Threads))
+		st.global.%[1]s [%%d1], %[2]s;`, shape, operand, barrier, 16*bits, 16*Threads))
 }
 
 func shuffle(name string) *Case {

@@ -35,6 +35,8 @@ func expected(c *formcheck.Case, thread int) formcheck.Result {
 		return formcheck.Result(row[:2])
 	case "ld.shared.b32", "st.shared.b32", "ld.shared.b64", "st.shared.b64":
 		return stored(c.Rows[thread^33][0], last.Bits())
+	case "ld.shared.v4.b32", "st.shared.v4.b32", "ld.shared.v2.b64", "st.shared.v2.b64":
+		return formcheck.Result(c.Rows[thread^33][:2])
 	case "bar.sync":
 		return stored(c.Rows[thread^33][0], 64)
 	case "bar.warp.sync":

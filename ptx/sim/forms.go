@@ -85,6 +85,8 @@ func (t table) addMemory() {
 		add(verb+".global.v2.b64", model{use: u, width: 8, vector: 2}, b64)
 		add(verb+".shared.b32", model{use: u, width: 4, vector: 1, shared: true}, b32)
 		add(verb+".shared.b64", model{use: u, width: 8, vector: 1, shared: true}, b64)
+		add(verb+".shared.v4.b32", model{use: u, width: 4, vector: 4, shared: true}, b32)
+		add(verb+".shared.v2.b64", model{use: u, width: 8, vector: 2, shared: true}, b64)
 	}
 	add("ld.volatile.global.u64", model{use: polling, width: 8, vector: 1}, b64)
 	add("ld.relaxed.cta.global.u64", model{use: polling, width: 8, vector: 1}, b64)
