@@ -119,8 +119,8 @@ func (j *job) lookForLLVM(ctx context.Context) {
 func (b Build) findTools(ctx context.Context, compiler *compile.Compiler, j *job, target string) (err error) {
 	switch {
 	case target == config.CUDA:
-		if compiler.PTXAS, err = compile.FindAssembler(ctx); err == nil && compiler.PTXAS == nil {
-			_, _ = fmt.Fprintf(b.Err, "note: the package has no cubins, so the driver will compile its PTX when it is loaded\n\t%v\n", &ptxas.NotFoundError{})
+		if compiler.PTXAS, err = compile.FindAssembler(ctx); err == nil {
+			b.noteMissingCubins(compiler.PTXAS)
 		}
 	case target != config.Go && compiler.LLVM == nil:
 		if compiler.LLVM, err = j.llvm(); err != nil {
@@ -128,6 +128,16 @@ func (b Build) findTools(ctx context.Context, compiler *compile.Compiler, j *job
 		}
 	}
 	return err
+}
+
+func (b Build) noteMissingCubins(a *compile.Assembler) {
+	switch {
+	case a == nil:
+		_, _ = fmt.Fprintf(b.Err, "note: the package has no cubins, so the driver will compile its PTX when it is loaded\n\t%v\n", &ptxas.NotFoundError{})
+	case a.Lacks() != "":
+		_, _ = fmt.Fprintf(b.Err, "note: the package has no cubin for %s, so on such a card the driver will compile its PTX when it is loaded\n"+
+			"\t%s is version %s; versions 11.8 to 13 make them all, and %s names another\n", a.Lacks(), a.Path(), a.Version(), ptxas.Variable)
+	}
 }
 
 // maker makes room in out for a target's code, and returns the function that fills it for export i.

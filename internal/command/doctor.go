@@ -13,6 +13,7 @@ import (
 
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/codegen"
+	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/internal/build/release"
 	"github.com/aotc/aotc/internal/build/source"
@@ -131,12 +132,14 @@ func program(command, advice string) func(context.Context) (string, error) {
 }
 
 func findPTXAS(ctx context.Context) (string, error) {
-	tool, err := ptxas.Find()
-	if err != nil {
+	a, err := compile.FindAssembler(ctx)
+	switch {
+	case err != nil:
 		return "", err
+	case a == nil:
+		return "", &ptxas.NotFoundError{}
 	}
-	version, err := tool.Version(ctx)
-	return version + ": " + tool.Path, err
+	return a.Version() + ": " + a.Path(), nil
 }
 
 func findGPU(context.Context) (string, error) {

@@ -69,6 +69,16 @@ func TestAssembleFails(t *testing.T) {
 	}
 }
 
+func TestAnUnknownArch(t *testing.T) {
+	tool := testkit.PTXAS(t)
+	if _, err := tool.Assemble(t.Context(), header, "sm_999"); !errors.Is(err, ptxas.ErrUnknownArch) {
+		t.Errorf("got the error %v", err)
+	}
+	if lacks, err := tool.Lacks(t.Context()); err != nil || len(lacks) > 0 {
+		t.Errorf("it lacks %v, %v", lacks, err)
+	}
+}
+
 func TestVersion(t *testing.T) {
 	if version, err := testkit.PTXAS(t).Version(t.Context()); err != nil || !regexp.MustCompile(`^\d+\.\d+\.\d+$`).MatchString(version) {
 		t.Errorf("got %q, %v", version, err)

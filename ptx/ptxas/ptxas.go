@@ -4,6 +4,7 @@ package ptxas
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/aotc/aotc/ptx/form"
 )
 
 // Variable is the environment variable that names the program.
@@ -75,6 +78,24 @@ func (t *Tool) Version(ctx context.Context) (string, error) {
 	return match[1], nil
 }
 
+// ErrUnknownArch is matched by the error of an Assemble for an architecture that is too new or too old for that ptxas.
+var ErrUnknownArch = errors.New("ptxas does not know the architecture")
+
+// unknownArch is how it says so, after the architecture's name.
+const unknownArch = "' is not defined for option 'gpu-name'"
+
+// Lacks returns those of [Archs] that t cannot assemble for. It tries each, since a later release may drop any.
+func (t *Tool) Lacks(ctx context.Context) (lacking []Arch, err error) {
+	for _, arch := range Archs() {
+		if _, err := t.Assemble(ctx, form.Header, arch); errors.Is(err, ErrUnknownArch) {
+			lacking = append(lacking, arch)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return lacking, nil
+}
+
 // Assembly is a module's code for one architecture.
 type Assembly struct {
 	Cubin   []byte
@@ -99,7 +120,9 @@ func (t *Tool) Assemble(ctx context.Context, text string, arch Arch) (*Assembly,
 		return nil, err
 	}
 	log, err := t.run(ctx, "--verbose", "--gpu-name", string(arch), "--output-file", cubin, source)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), string(arch)+unknownArch) {
+		return nil, fmt.Errorf("%w: %w", ErrUnknownArch, err)
+	} else if err != nil {
 		return nil, err
 	}
 	a := &Assembly{}

@@ -100,7 +100,7 @@ func (m *Module) loadData(data *native.Data) error {
 func (d *Device) loadImage(p *Program) (_ driver.Module, code string, err error) {
 	sm, refusal := d.driver.Card().SM, errors.New("the package has no cubin for this card")
 	if len(p.Cubins) == 0 {
-		refusal = errors.New("the package was built without ptxas, so it has no cubins")
+		refusal = errors.New("the package has no cubins, as it was built without ptxas or with one that could make none")
 	}
 	for _, cubin := range slices.Backward(p.Cubins) {
 		if cubin.SM/10 == sm/10 && cubin.SM <= sm {

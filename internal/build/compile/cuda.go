@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/aotc/aotc/internal/build/config"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/passes"
 	"github.com/aotc/aotc/ptx"
@@ -13,10 +15,11 @@ import (
 	"github.com/aotc/aotc/runtime/cuda"
 )
 
-// Assembler is a ptxas whose version is known.
+// Assembler is a ptxas whose version and abilities are known.
 type Assembler struct {
 	tool    *ptxas.Tool
 	version string
+	lacks   []ptxas.Arch
 }
 
 // FindAssembler returns nil, and no error, if the machine has none.
@@ -28,8 +31,28 @@ func FindAssembler(ctx context.Context) (*Assembler, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := tool.Version(ctx)
-	return &Assembler{tool, version}, err
+	a := &Assembler{tool: tool}
+	if a.version, err = tool.Version(ctx); err != nil {
+		return nil, err
+	}
+	a.lacks, err = tool.Lacks(ctx)
+	return a, err
+}
+
+// Path returns that of the program.
+func (a *Assembler) Path() string { return a.tool.Path }
+
+// Version returns that of the program, and says what it lacks. The cubins depend on nothing else of it.
+func (a *Assembler) Version() string {
+	if len(a.lacks) == 0 {
+		return a.version
+	}
+	return a.version + " without " + a.Lacks()
+}
+
+// Lacks names the architectures for which it makes no cubin. It is empty if there are none.
+func (a *Assembler) Lacks() string {
+	return strings.Join(ir.Map(a.lacks, func(arch ptxas.Arch) string { return string(arch) }), " or ")
 }
 
 // CUDA is an export's code for a GPU.
@@ -42,7 +65,7 @@ type CUDA struct {
 func (c *Compiler) CompileCUDA(ctx context.Context, p *Program) (Result[CUDA], error) {
 	version := ""
 	if c.PTXAS != nil {
-		version = c.PTXAS.version
+		version = c.PTXAS.Version()
 	}
 	return throughCache(c, p, config.CUDA, version, func() (code CUDA, err error) {
 		if code.Module, err = PTX(p.Export); err != nil || c.PTXAS == nil {
@@ -55,11 +78,13 @@ func (c *Compiler) CompileCUDA(ctx context.Context, p *Program) (Result[CUDA], e
 	})
 }
 
-// Cubins assembles a module for each of ptxas.Archs.
+// Cubins assembles a module for each of ptxas.Archs that the tool knows.
 func Cubins(ctx context.Context, tool *ptxas.Tool, m *ptx.Module) (cubins []cuda.Cubin, err error) {
 	for _, arch := range ptxas.Archs() {
 		assembly, err := tool.Assemble(ctx, m.Text, arch)
-		if err != nil {
+		if errors.Is(err, ptxas.ErrUnknownArch) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		cubin := cuda.Cubin{Image: string(assembly.Cubin)}
