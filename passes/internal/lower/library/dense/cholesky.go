@@ -41,7 +41,7 @@ func plainCholesky(l, a, scales code.Matrix, n code.Num) {
 				w.For(w.Int(0), j, func(k code.Num) { sum.Set(sum.Get().LessProduct(l.At(j, k), l.At(i, k))) }).Short()
 				return sum.Get()
 			}
-			root := positiveRoot(rest(j))
+			root := PositiveRoot(rest(j))
 			l.Set(j, j, root)
 			divide := func(x code.Num) code.Num { return x.Div(root) }
 			if l.Lanes > 1 { // dividing whole vectors would take longer than all else
@@ -56,8 +56,8 @@ func plainCholesky(l, a, scales code.Matrix, n code.Num) {
 	})
 }
 
-// positiveRoot is NaN for a pivot of 0 or infinity too, as the matrix is then not positive definite.
-func positiveRoot(pivot code.Num) code.Num {
+// PositiveRoot is NaN for a pivot of 0 or infinity too, as the matrix is then not positive definite.
+func PositiveRoot(pivot code.Num) code.Num {
 	return pivot.Gt(pivot.Like(0)).And(pivot.Lt(pivot.Like(math.Inf(1)))).Choose(pivot.Sqrt(), pivot.Like(math.NaN()))
 }
 
@@ -65,7 +65,7 @@ func positiveRoot(pivot code.Num) code.Num {
 func scaledLower(l, a, scales code.Matrix, n code.Num) {
 	w, top := n.Writer(), n.Like(0)
 	w.For(top, n, func(i code.Num) {
-		own, _ := headroom(a.At(i, i), 0.5)
+		own, _ := Headroom(a.At(i, i), 0.5)
 		scales.Set(top, i, own)
 		w.For(top, i.Plus(1), func(j code.Num) {
 			scale := own.Mul(scales.At(top, j))
@@ -94,16 +94,16 @@ func blockedCholesky(l, a, scales, panel code.Matrix, n code.Num) {
 			loadRows(panel, l.From(j, j).T(), width, n.Sub(j))
 			choleskyPanel(panel, width, n.Sub(j))
 			storePanel(l, panel, j, width, n)
-			u := updateAfter(j.Add(width), n)
-			w.If(u.end.Lt(n), func() { u.lowerProduct(l, l, l, n) })
+			u := UpdateAfter(j.Add(width), n)
+			w.If(u.End.Lt(n), func() { u.lowerProduct(l, l, l, n) })
 		})
 		w.If(extreme, func() { unscale(l, scales, n) })
 	})
 }
 
 // lowerProduct takes the product of x's columns that are done with the transpose of y's from the next columns of to.
-func (u update) lowerProduct(to, x, y code.Matrix, n code.Num) {
-	product.Of(to.From(u.end, u.end), x.From(u.end, u.first), y.From(u.end, u.first).T(), n.Sub(u.end), u.span(), u.count).Lower().Subtract()
+func (u Update) lowerProduct(to, x, y code.Matrix, n code.Num) {
+	product.Of(to.From(u.End, u.End), x.From(u.End, u.First), y.From(u.End, u.First).T(), n.Sub(u.End), u.Span(), u.Count).Lower().Subtract()
 }
 
 // symmetricLower is scaledLower with no scaling. It turns a few rows of aᵀ round at a time.
@@ -147,7 +147,7 @@ func lessEarlier(start code.Num, x, y code.Matrix, j, row code.Num, lanes int) c
 
 func choleskyPanel(panel code.Matrix, width, length code.Num) {
 	width.Writer().For(width.Like(0), width, func(j code.Num) {
-		root := positiveRoot(lessEarlier(panel.At(j, j), panel, panel, j, j, 1))
+		root := PositiveRoot(lessEarlier(panel.At(j, j), panel, panel, j, j, 1))
 		setColumn(panel, j, length, root, func(v code.Num) code.Num {
 			return lessEarlier(vectorAt(panel.Row(j), v), panel, panel, j, v, lanesOf(root)).Div(root)
 		})

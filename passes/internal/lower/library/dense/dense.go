@@ -2,7 +2,7 @@
 //
 // A factorisation is usually written recursively: do the first half, update the second half with a matrix product, and do
 // that. Nearly all the work is then in large products. Kernels cannot recurse, so they go through the leaves in
-// order, and [updateAfter] says which update the recursion would make after each.
+// order, and [UpdateAfter] says which update the recursion would make after each.
 //
 // Each also has a plain form, with no blocks, for small matrices. That takes one matrix, or one in each lane of a vector.
 package dense
@@ -15,17 +15,18 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// An update applies the rows or columns first..end, which are done, to the count that follow them.
-type update struct{ first, end, count code.Num }
+// An Update applies the rows or columns First..End, which are done, to the Count that follow them.
+type Update struct{ First, End, Count code.Num }
 
-// updateAfter returns the update that follows the leaf which ends at end, of n. The half that has just been
+// UpdateAfter returns the update that follows the leaf which ends at end, of n. The half that has just been
 // finished is as long as the lowest set bit of end.
-func updateAfter(end, n code.Num) update {
+func UpdateAfter(end, n code.Num) Update {
 	span := end.And(end.Neg())
-	return update{end.Sub(span), end, span.Min(n.Sub(end))}
+	return Update{end.Sub(span), end, span.Min(n.Sub(end))}
 }
 
-func (u update) span() code.Num { return u.end.Sub(u.first) }
+// Span returns the number that are done.
+func (u Update) Span() code.Num { return u.End.Sub(u.First) }
 
 func lanesOf(x code.Num) int { return x.Writer().Lanes(x.DType().Bytes()) }
 
@@ -37,9 +38,9 @@ func byPrecision(x code.Num, single, double float64) code.Num {
 	return x.Like(double)
 }
 
-// headroom returns an even power of two, or its square root, that brings a largest magnitude away from the
+// Headroom returns an even power of two, or its square root, that brings a largest magnitude away from the
 // ends of the range, and the inverse of that. They are most often 1. The numbers are those of package linalg.
-func headroom(top code.Num, power float64) (factor, inverse code.Num) {
+func Headroom(top code.Num, power float64) (factor, inverse code.Num) {
 	huge := top.Gt(byPrecision(top, 0x1p104, 0x1p1000))
 	tiny := top.Lt(byPrecision(top, 0x1p-70, 0x1p-900)).And(top.Gt(top.Like(0)))
 	raised := func(power float64) code.Num {
@@ -54,7 +55,7 @@ func hasExtremeDiagonal(a code.Matrix, n code.Num) code.Num {
 	w := n.Writer()
 	found := w.Var(w.Bool(false))
 	w.For(w.Int(0), n, func(i code.Num) {
-		factor, _ := headroom(a.At(i, i).Abs(), 1)
+		factor, _ := Headroom(a.At(i, i).Abs(), 1)
 		found.Set(found.Get().Or(factor.Ne(factor.Like(1))))
 	})
 	return found.Get()

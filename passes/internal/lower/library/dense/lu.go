@@ -44,8 +44,8 @@ func (f factors) start() {
 // magnitude ranks the candidates for a pivot. A NaN wins, so that it reaches the results.
 func magnitude(x code.Num) code.Num { return x.IsNaN().Choose(x.Like(math.Inf(1)), x.Abs()) }
 
-// quotient is x/pivot, or 0 if the pivot is.
-func quotient(x, pivot code.Num) code.Num { return pivot.IsZero().Choose(x.Like(0), x.Div(pivot)) }
+// Quotient is x/pivot, or 0 if the pivot is.
+func Quotient(x, pivot code.Num) code.Num { return pivot.IsZero().Choose(x.Like(0), x.Div(pivot)) }
 
 // plain lets each lane have its own pivots, so it exchanges rows by choosing between them.
 func (f factors) plain() {
@@ -65,7 +65,7 @@ func (f factors) plain() {
 				w.If(chosen.Fold(ir.Or), func() { f.exchangeWhere(chosen, i, j) })
 			})
 			w.For(j.Plus(1), n, func(i code.Num) {
-				factor := quotient(m.At(i, j), m.At(j, j))
+				factor := Quotient(m.At(i, j), m.At(j, j))
 				m.Set(i, j, factor)
 				w.For(j.Plus(1), n, func(k code.Num) { m.Set(i, k, m.At(i, k).LessProduct(factor, m.At(j, k))) }).Short()
 			})
@@ -104,11 +104,11 @@ func (f factors) blocked(panel code.Matrix) {
 				eliminate(panel, k, width, n.Sub(j))
 			})
 			code.Copy(m.From(j, j), panel.T(), n.Sub(j), width)
-			u := updateAfter(j.Add(width), n)
-			w.If(u.end.Lt(n), func() {
-				right := m.From(u.first, u.end)
-				Triangle{Lower: true, Unit: true}.substitute(m.From(u.first, u.first), right, u.span(), u.count)
-				product.Of(m.From(u.end, u.end), m.From(u.end, u.first), right, n.Sub(u.end), u.span(), u.count).Subtract()
+			u := UpdateAfter(j.Add(width), n)
+			w.If(u.End.Lt(n), func() {
+				right := m.From(u.First, u.End)
+				Triangle{Lower: true, Unit: true}.substitute(m.From(u.First, u.First), right, u.Span(), u.Count)
+				product.Of(m.From(u.End, u.End), m.From(u.End, u.First), right, n.Sub(u.End), u.Span(), u.Count).Subtract()
 			})
 		})
 	})
@@ -145,7 +145,7 @@ func eliminate(panel code.Matrix, k, width, length code.Num) {
 	w.For(k.Plus(1), width, func(j code.Num) { pivotRow.Set(j, panel.At(j, k)) }).Short()
 	eachVector(column, k.Plus(1), length, func(v, index code.Num) {
 		below := index.Gt(k.As(index.DType()))
-		factors := quotient(vectorAt(column, v), pivot)
+		factors := Quotient(vectorAt(column, v), pivot)
 		column.Set(v, below.Choose(factors, vectorAt(column, v)))
 		w.For(k.Plus(1), width, func(j code.Num) {
 			old := vectorAt(panel.Row(j), v)

@@ -63,8 +63,8 @@ func (r reflector) triangularise(us, upper code.Matrix, m, n, all code.Num) {
 				reflectRows(us.Row(j), us.Below(j.Plus(1)), end.Sub(j).Plus(-1), j, m)
 			})
 			// Within a block the order is the recursive one. A whole block, or the last, goes on to all the rows that are left.
-			u, whole := updateAfter(end, n), end.RoundDown(tuning.ReflectionBlock).Eq(end).Or(end.Eq(n))
-			from, count := whole.Choose(first.RoundDown(tuning.ReflectionBlock), u.first), whole.Choose(all.Sub(end), u.count)
+			u, whole := UpdateAfter(end, n), end.RoundDown(tuning.ReflectionBlock).Eq(end).Or(end.Eq(n))
+			from, count := whole.Choose(first.RoundDown(tuning.ReflectionBlock), u.First), whole.Choose(all.Sub(end), u.Count)
 			w.If(count.AtLeast(1), func() { r.apply(us, from, end, us.Below(end), count, m, false) })
 		})
 	})

@@ -27,7 +27,7 @@ func writeReflection(row, head, length, image code.Num) {
 		tail := func(v code.Num) code.Num { return vectorAt(row, v).As(ir.F64) }
 		tops, squares := w.Var(zeros), w.Var(zeros)
 		total := w.Var(addUp(row, head, length, []code.Var{squares}, func(v code.Num) {
-			tops.Set(greater(tail(v).Abs(), tops.Get()))
+			tops.Set(Greater(tail(v).Abs(), tops.Get()))
 			squares.AddProduct(tail(v), tail(v))
 		})[0])
 		top := tops.Get().Fold(ir.Max)

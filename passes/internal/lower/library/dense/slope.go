@@ -15,8 +15,8 @@ func CholeskyTangent(b code.Batch) {
 	eachSlope(b, func(s slope) {
 		b.Blocks(s.n, tuning.LeafColumns, func(j, width code.Num) {
 			s.leaf(j, width, s.tangentPanel)
-			u := updateAfter(j.Add(width), s.n)
-			b.If(u.end.Lt(s.n), func() {
+			u := UpdateAfter(j.Add(width), s.n)
+			b.If(u.End.Lt(s.n), func() {
 				u.lowerProduct(s.change, s.change, s.l, s.n)
 				u.lowerProduct(s.change, s.l, s.change, s.n)
 			})
@@ -28,11 +28,11 @@ func CholeskyTangent(b code.Batch) {
 func CholeskyCotangent(b code.Batch) {
 	eachSlope(b, func(s slope) {
 		b.BlocksDown(s.n, tuning.LeafColumns, func(j, width code.Num) {
-			u := updateAfter(j.Add(width), s.n)
-			b.If(u.end.Lt(s.n), func() {
-				updated, done, rows := s.change.From(u.end, u.end), s.change.From(u.end, u.first), s.n.Sub(u.end)
-				product.Of(done, updated, s.l.From(u.end, u.first), rows, u.count, u.span()).Subtract()
-				product.Of(done, updated.T(), s.l.From(u.end, u.first), u.count, rows, u.span()).Subtract()
+			u := UpdateAfter(j.Add(width), s.n)
+			b.If(u.End.Lt(s.n), func() {
+				updated, done, rows := s.change.From(u.End, u.End), s.change.From(u.End, u.First), s.n.Sub(u.End)
+				product.Of(done, updated, s.l.From(u.End, u.First), rows, u.Count, u.Span()).Subtract()
+				product.Of(done, updated.T(), s.l.From(u.End, u.First), u.Count, rows, u.Span()).Subtract()
 			})
 			s.leaf(j, width, s.cotangentPanel)
 		})

@@ -70,7 +70,7 @@ func (t band) bidiagonalise(a, vs, work code.Matrix, m code.Num) {
 			t.next.Set(j, length.As(ir.F64))
 			// So short a row is far below the rounding errors, and its products in image have underflowed.
 			w.If(length.Abs().Lt(byPrecision(u, 0x1p-50, 0x1p-450)), func() { code.Fill(across, n, u.Like(0)) })
-			shrink := quotient(across.At(after), first.Sub(length)).Times(2)
+			shrink := Quotient(across.At(after), first.Sub(length)).Times(2)
 			eachVector(u, j, m, func(v, _ code.Num) {
 				p.Set(v, vectorAt(image, v).LessProduct(length, vectorAt(a.Row(after), v)).Mul(shrink))
 			})
@@ -122,7 +122,7 @@ func (s bidiagonalSweep) run() {
 	w.For(s.low, s.high, func(i code.Num) {
 		size := s.diagonal.At(i).Abs()
 		least.Set(size.Lt(least.Get()).Choose(size, least.Get()))
-		most.Set(greater(greater(size, s.next.At(i).Abs()), most.Get()))
+		most.Set(Greater(Greater(size, s.next.At(i).Abs()), most.Get()))
 	})
 	w.IfElse(least.Get().Le(most.Get().Scaled(0x1p-53)), s.unshifted, s.shifted)
 }

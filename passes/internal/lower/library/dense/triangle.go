@@ -57,20 +57,23 @@ func (t Triangle) plain(a, b, x, scales code.Matrix, n, r code.Num) {
 			return
 		}
 		w.For(top, n, func(i code.Num) {
-			scale, _ := headroom(largest(i.Plus(1), a, func(k code.Num) code.Num { return a.At(i, k) }), 1)
+			scale, _ := Headroom(largest(i.Plus(1), a, func(k code.Num) code.Num { return a.At(i, k) }), 1)
 			scales.Set(top, i, scale)
 		})
 		w.For(top, r, func(c code.Num) {
 			side := func(i code.Num) code.Num { return b.At(i, c).Mul(scales.At(top, i)) }
-			scale, inverse := headroom(largest(n, a, side), 1)
+			scale, inverse := Headroom(largest(n, a, side), 1)
 			w.For(top, n, func(i code.Num) {
 				rest, pivot := lessKnown(side(i).Mul(scale), a, x, i, c, scales.At(top, i)), a.At(i, i).Mul(scales.At(top, i))
-				x.Set(i, c, rest.LessProduct(pivot, pivot.Like(0)).Div(pivot)) // an infinite pivot gives NaN, and not a plausible 0
+				x.Set(i, c, Unknown(rest, pivot))
 			})
 			w.For(top, n, func(i code.Num) { x.Set(i, c, x.At(i, c).Mul(inverse)) })
 		})
 	})
 }
+
+// Unknown is rest/pivot, but an infinite pivot gives NaN, and not a plausible 0.
+func Unknown(rest, pivot code.Num) code.Num { return rest.LessProduct(pivot, pivot.Like(0)).Div(pivot) }
 
 // lessKnown takes from the right side of equation i, which has been scaled, the terms of the unknowns before it.
 func lessKnown(side code.Num, a, x code.Matrix, i, column, scale code.Num) code.Num {
@@ -82,12 +85,12 @@ func lessKnown(side code.Num, a, x code.Matrix, i, column, scale code.Num) code.
 // largest returns the greatest magnitude of n elements like those of a matrix. It passes over a NaN.
 func largest(n code.Num, like code.Matrix, element func(i code.Num) code.Num) code.Num {
 	top := n.Writer().Var(like.Start.Like(0).Splat(like.Lanes))
-	n.Writer().For(n.Like(0), n, func(i code.Num) { top.Set(greater(element(i).Abs(), top.Get())) }).Short()
+	n.Writer().For(n.Like(0), n, func(i code.Num) { top.Set(Greater(element(i).Abs(), top.Get())) }).Short()
 	return top.Get()
 }
 
-// greater is a maximum that takes one instruction. It gives y if either is NaN.
-func greater(x, y code.Num) code.Num { return x.Gt(y).Choose(x, y) }
+// Greater is a maximum that takes one instruction. It gives y if either is NaN.
+func Greater(x, y code.Num) code.Num { return x.Gt(y).Choose(x, y) }
 
 // blocked solves a x = b with headroom for the columns of b alone. It reports whether the equations
 // turned out to need some too, which is too rare to be worth reading the matrix for beforehand.
@@ -105,7 +108,7 @@ func (t Triangle) blocked(a, b, x code.Matrix, tops, n, r code.Num) (again code.
 	w.If(hasNonFinite(x, n, r), func() {
 		t.asLower(n, &a)
 		w.For(w.Int(0), n, func(i code.Num) {
-			scale, _ := headroom(largest(i.Plus(1), a, func(k code.Num) code.Num { return a.At(i, k) }), 1)
+			scale, _ := Headroom(largest(i.Plus(1), a, func(k code.Num) code.Num { return a.At(i, k) }), 1)
 			suspect.Set(suspect.Get().Or(scale.Ne(scale.Like(1))))
 		})
 	})
@@ -125,10 +128,10 @@ func eachStrip(x code.Matrix, n, r code.Num, body func(at, column code.Num, only
 func findTops(tops code.Num, x code.Matrix, n, r code.Num) code.Num {
 	w, lanes := n.Writer(), lanesOf(tops)
 	w.Steps(w.Int(0), r, lanes, func(j code.Num) { tops.Set(j, tops.Like(0).Splat(lanes)) })
-	eachStrip(x, n, r, func(at, j code.Num, only code.Mask) { tops.Set(j, greater(only.Load(at).Abs(), vectorAt(tops, j))) })
+	eachStrip(x, n, r, func(at, j code.Num, only code.Mask) { tops.Set(j, Greater(only.Load(at).Abs(), vectorAt(tops, j))) })
 	found := w.Var(w.Bool(false))
 	w.Steps(w.Int(0), r, lanes, func(j code.Num) {
-		scale, _ := headroom(vectorAt(tops, j), 1)
+		scale, _ := Headroom(vectorAt(tops, j), 1)
 		found.Set(found.Get().Or(scale.Ne(scale.Like(1)).Fold(ir.Or)))
 	})
 	return found.Get()
@@ -136,7 +139,7 @@ func findTops(tops code.Num, x code.Matrix, n, r code.Num) code.Num {
 
 func scaleColumns(x code.Matrix, tops, n, r code.Num, power float64) {
 	eachStrip(x, n, r, func(at, j code.Num, only code.Mask) {
-		scale, _ := headroom(vectorAt(tops, j), power)
+		scale, _ := Headroom(vectorAt(tops, j), power)
 		only.Store(at, only.Load(at).Mul(scale))
 	})
 }
@@ -162,9 +165,9 @@ func (t Triangle) substitute(a, x code.Matrix, n, r code.Num) {
 				x, r := x.From(w.Int(0), strip.Mul(width)), r.Sub(strip.Mul(width)).Min(width)
 				w.Blocks(n, tuning.LeafRows, func(i, height code.Num) {
 					t.leaf(a.From(i, i), x.Below(i), height, r)
-					u := updateAfter(i.Add(height), n)
-					w.If(u.end.Lt(n), func() {
-						product.Of(x.Below(u.end), a.From(u.end, u.first), x.Below(u.first), u.count, u.span(), r).Subtract()
+					u := UpdateAfter(i.Add(height), n)
+					w.If(u.End.Lt(n), func() {
+						product.Of(x.Below(u.End), a.From(u.End, u.First), x.Below(u.First), u.Count, u.Span(), r).Subtract()
 					})
 				})
 			})

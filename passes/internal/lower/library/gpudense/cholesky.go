@@ -1,0 +1,96 @@
+package gpudense
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+// Cholesky is the kernel for [ir.Cholesky].
+func Cholesky(b code.Batch) {
+	n := b.Dim(b.Dims(0)[0])
+	smallOrLarge(b,
+		func(item code.Item) {
+			loneWarp(b.Writer).wholeWarp().cholesky(gridOf(item[1]), gridOf(item[0]), n, b.Bool(false))
+		},
+		func() { choleskyLeaves(stackOf(b, 1), stackOf(b, 0), n, b.Bool(false)) },
+		func() { blockedCholesky(stackOf(b, 1), stackOf(b, 0), n) })
+}
+
+// cholesky sets l, which may be a, to the factor of a's symmetric part, with headroom for each row and column.
+// If a is prepared, its lower triangle is taken as it is.
+func (t team) cholesky(l, a grid, n, prepared code.Num) {
+	zero := a.start.Like(0)
+	headroom := func(i code.Num) (factor, inverse code.Num) {
+		return dense.Headroom(prepared.Choose(zero, a.at(i, i)), 0.5)
+	}
+	t.For(t.Int(0), n, func(j code.Num) {
+		own, inverse := headroom(j)
+		root := t.variable(zero)
+		t.rounds(j, n, func(first, i, mine code.Num) {
+			other, _ := headroom(i)
+			lower := a.at(i, j)
+			given := prepared.Choose(lower, scaledMean(lower, a.at(j, i), own.Mul(other)))
+			rest := t.lessProducts(given, t.Int(0), j, func(k code.Num) (_, _ code.Num) { return l.at(i, k), l.at(j, k) })
+			t.If(first.Eq(j), func() { root.Set(dense.PositiveRoot(t.of(t.Int(0), rest))) })
+			l.set(j, i, zero, mine)
+			l.set(i, j, i.Eq(j).Choose(root.Get(), rest.Div(root.Get())), mine)
+		})
+		t.If(own.Ne(own.Like(1)).Fold(ir.Or), func() { // no later column needs this row
+			t.each(t.Int(0), j.Plus(1), func(k, mine code.Num) { l.set(j, k, l.at(j, k).Mul(inverse), mine) })
+		})
+	})
+}
+
+func scaledMean(x, y, scale code.Num) code.Num { return x.Mul(scale).Add(y.Mul(scale)).Scaled(0.5) }
+
+// choleskyLeaves launches [team.cholesky] for matrices that fit a room.
+func choleskyLeaves(l, a stack, n, prepared code.Num) {
+	items := l.items
+	hide(&items, &n, &prepared)
+	pitch := odd(n)
+	size := odd(n.Mul(pitch))
+	most := place{itemsInRoom(items, size, tuning.FactorWarps), n, n}
+	from, to := a.box(most), l.box(most)
+	launchParts(place{items, n, n}, most, tuning.FactorWarps, func(c crew, p part) {
+		room := c.Shared(l.DType(), tuning.GPURoom)
+		square := layout(func(item code.Num) grid { return rectangleAt(room, item.Mul(size), pitch) })
+		c.load(from, p, square.put)
+		c.Barrier()
+		c.teams(p.size.item, func(t team, item code.Num) { t.cholesky(square(item), square(item), n, prepared) })
+		c.Barrier()
+		c.store(to, p, square.get)
+	})
+}
+
+func blockedCholesky(l, a stack, n code.Num) {
+	w := n.Writer()
+	l.withStack(l.DType(), w.Int(1), n, func(scales stack) {
+		mapOf(scales.transposed(), n, w.Int(1), a.diagonal().transposed()).launch(func(_ spot, diagonal []code.Num) code.Num {
+			scale, _ := dense.Headroom(diagonal[0], 0.5)
+			return scale
+		})
+		scales = scales.hidden()
+		mapOf(l, n, n, a, a.transposed()).launch(func(s spot, pair []code.Num) code.Num {
+			mean := scaledMean(pair[0], pair[1], scales.element(s, s.row).Mul(scales.element(s, s.column)))
+			return s.column.Le(s.row).Choose(mean, mean.Like(0))
+		})
+		w.Blocks(n, leaf, func(j, width code.Num) {
+			corner, end := l.from(j, j), j.Add(width)
+			choleskyLeaves(corner, corner, width, w.Bool(true))
+			w.If(end.Lt(n), func() {
+				Triangle{Lower: true}.substitute(corner, l.from(end, j).transposed(), width, n.Sub(end))
+				subtractLower(dense.UpdateAfter(end, n), l, l, l, n)
+			})
+		})
+		unscaled := mapOf(l, n, n, l)
+		unscaled.lower = true
+		unscaled.launch(func(s spot, x []code.Num) code.Num { return x[0].Div(scales.element(s, s.row)) })
+	})
+}
+
+// subtractLower takes the product of x's columns that are done with the transpose of y's from the next columns of to.
+func subtractLower(u dense.Update, to, x, y stack, n code.Num) {
+	productOf(to.from(u.End, u.End), x.from(u.End, u.First), y.from(u.End, u.First).transposed(), n.Sub(u.End), u.Span(), u.Count).Lower().Subtract()
+}

@@ -1,0 +1,51 @@
+// Package gpudense has a GPU's kernels for dense linear algebra.
+//
+// Cholesky, its derivatives, LU and the triangular solves are each written once for a [team]: some lanes of a warp that
+// share one small problem. No result depends on how many they are. That code is used in three ways.
+//
+//   - Within a warp's task, it works on the arrays where they are, at any size.
+//   - For a batch of matrices of at most [tuning.GPULeaf] rows, it is one launch. Each block copies as many as fit to its
+//     shared memory, the room, in whichever order is coalesced. The more there are, the smaller are the teams.
+//   - A larger matrix is cut into leaves of that size along its diagonal. Each goes to the same kernel, and products do the rest.
+//
+// LU cannot take a leaf by itself, since a pivot may be in any row below. So it has a kernel for a tall [panel].
+package gpudense
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+const leaf = tuning.GPULeaf
+
+// smallOrLarge emits a kernel's three forms. The first is for one item, within a task.
+func smallOrLarge(b code.Batch, confined func(code.Item), small, large func()) {
+	if b.Confined() {
+		b.Launch(b.Items(), func(i code.Num) { confined(b.Item(i)) })
+		return
+	}
+	b.IfElse(b.Dim(b.Dims(0)[0]).AtMost(leaf), small, func() { b.If(b.Items().AtLeast(1), large) })
+}
+
+// hide makes the host's numbers unknown at build time. A kernel's text is then the same for all its uses, and the module has it once.
+func hide(numbers ...*code.Num) {
+	for _, x := range numbers {
+		*x = x.Writer().Var(*x).Get()
+	}
+}
+
+// count returns the number of bools that are true.
+func count(bools ...code.Num) code.Num {
+	total := bools[0].As(ir.I64)
+	for _, p := range bools[1:] {
+		total = total.Add(p.As(ir.I64))
+	}
+	return total
+}
+
+// odd returns n or n+1. Rows that are an odd distance apart start in different banks of shared memory.
+func odd(n code.Num) code.Num { return n.Or(n.Like(1)) }
+
+// triangular returns the number of elements in a triangle of n rows.
+func triangular(n code.Num) code.Num { return n.Mul(n.Plus(1)).Shr(n.Like(1)) }

@@ -1,0 +1,201 @@
+package gpudense
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+const (
+	// panelWidth lets a warp hold a row of a panel.
+	panelWidth = 1 << warpBits
+	strip      = tuning.PanelStrip
+)
+
+// A panel is some columns of a large LU factorisation, from the diagonal down.
+//
+// Each pivot is the largest of a whole column, and the next column depends on it. Blocks can wait for each other only
+// at the end of a launch, which takes longer than a column does. So one block takes the panel, with a thread for
+// each row. Tournament pivoting would be wider, but would choose other pivots than LAPACK and the CPU do.
+type panel struct {
+	factors
+	copy stack // whose columns are dense
+	// moves has two rows: where each of the panel's top rows is to come from, and where it is to go.
+	moves        stack
+	first, width code.Num
+}
+
+func (p panel) hidden() panel {
+	p.packed, p.order, p.sign, p.moves = p.packed.hidden(), p.order.hidden(), p.sign.hidden(), p.moves.hidden()
+	p.copy = p.copy.hidden()
+	hide(&p.n, &p.first, &p.width)
+	return p
+}
+
+// factorise works on the copy, and brings the order and the sign up to date.
+func (p panel) factorise() {
+	w := p.n.Writer()
+	p = p.hidden()
+	launch := func(warps int) func() {
+		return func() {
+			w.LaunchBlocks(p.copy.items, warps, func(item, warp code.Num) { p.factoriseItem(crew{w, warp, warps}, item) })
+		}
+	}
+	few := tuning.FactorWarps
+	enough := p.n.Sub(p.first).AtMost(few * w.Warp).Or(p.copy.items.Times(few).Ge(w.FullCard().Over(few)))
+	w.IfElse(enough, launch(few), launch(tuning.PanelWarps))
+}
+
+// An elimination is a block's work on a panel. It is Crout's method, like [team.eliminate]. But as each strip of
+// columns starts, the terms of the earlier strips are taken from all of it, so that those are read only once for it.
+type elimination struct {
+	crew
+	columns       code.Matrix
+	height, width code.Num
+	upper         code.Matrix // in shared memory: the pivots' rows
+	ranks, rows   code.Num    // likewise: each warp's candidate
+}
+
+func (p panel) factoriseItem(c crew, item code.Num) {
+	t, top, order := p.copy.DType(), c.Int(0), p.order.item(item).Start
+	e := elimination{
+		c, p.copy.item(item), p.n.Sub(p.first), p.width,
+		code.Rows(c.Shared(t, panelWidth*panelWidth), c.Int(panelWidth)), c.Shared(rankType(t), c.warps), c.Shared(ir.I32, c.warps),
+	}
+	leads, chosen := c.warp.IsZero(), c.Var(c.Lane())
+	c.If(p.first.IsZero(), func() { c.eachWarpful(p.n, func(i code.Num) { order.Scatter(i, i, i.Lt(p.n)) }) })
+	c.Blocks(p.width, strip, func(start, count code.Num) {
+		c.If(start.Gt(top), func() { e.startStrip(start) })
+		c.For(start, start.Add(count), func(j code.Num) {
+			e.findCandidates(start, j)
+			c.Barrier()
+			c.If(leads, func() { chosen.Set(c.Lane().Eq(j).Choose(e.takePivot(start, j), chosen.Get())) })
+			c.Barrier()
+			e.divide(j)
+		})
+	})
+	c.If(leads, func() { p.recordMoves(item, chosen.Get()) })
+}
+
+// eachRow gives each thread its own rows, from one on.
+func (e elimination) eachRow(from code.Num, body func(i, mine code.Num)) {
+	e.eachWarpful(e.height, func(i code.Num) { body(i, i.Ge(from).And(i.Lt(e.height))) })
+}
+
+func (e elimination) column(j code.Num) code.Num { return e.columns.T().Row(j) }
+
+func (e elimination) startStrip(start code.Num) {
+	e.eachRow(start, func(i, mine code.Num) {
+		columns := ir.Map(ir.Range(0, strip), start.Plus)
+		inside := func(j code.Num) code.Num { return mine.And(j.Lt(e.width)) }
+		sums := ir.Map(columns, func(j code.Num) code.Var { return e.Var(e.column(j).Gather(i, inside(j))) })
+		e.Steps(e.Int(0), start, tuning.LoadsInFlight, func(first code.Num) {
+			terms := ir.Map(ir.Range(0, tuning.LoadsInFlight), first.Plus)
+			for term, lower := range ir.Map(terms, func(k code.Num) code.Num { return e.column(k).Gather(i, mine) }) {
+				row := e.upper.Address(terms[term], start)
+				for j, sum := range sums {
+					sum.Set(sum.Get().LessProduct(lower, row.At(e.Int(j))))
+				}
+			}
+		}).Short()
+		for place, j := range columns {
+			e.column(j).Scatter(i, sums[place].Get(), inside(j))
+		}
+	})
+}
+
+// findCandidates finishes column j but for the division, and leaves each warp's best pivot in shared memory.
+func (e elimination) findCandidates(start, j code.Num) {
+	t := e.wholeWarp()
+	c := t.contest(e.columns.DType())
+	e.eachRow(j, func(i, mine code.Num) {
+		x := e.column(j).Gather(i, mine)
+		for _, k := range ir.Map(ir.Range(0, strip-1), start.Plus) {
+			x = x.LessProduct(e.column(k).Gather(i, mine.And(k.Lt(j))), e.upper.Address(k, j).Gather(e.Int(0), k.Lt(j)))
+		}
+		e.column(j).Scatter(i, x, mine)
+		c.enter(mine.Choose(rankOf(x), c.rank.Get().Like(-1)), i)
+	})
+	t.winner(c)
+	e.ranks.Scatter(e.warp, c.rank.Get(), t.leads())
+	e.rows.Scatter(e.warp, c.row.Get(), t.leads())
+}
+
+// takePivot is for one warp, with a lane for each column. It finishes the best row, exchanges it with row j, and returns its number.
+func (e elimination) takePivot(start, j code.Num) code.Num {
+	t, lane, a := e.wholeWarp(), e.Lane(), gridOf(e.columns)
+	c, warp, inside := t.contest(e.columns.DType()), lane.Min(e.Int(e.warps-1)), lane.Lt(e.width)
+	c.enter(e.ranks.Gather(warp, e.Bool(true)), e.rows.Gather(warp, e.Bool(true)))
+	best := t.winner(c)
+	old, given := a.atOrZero(j, lane, inside), a.atOrZero(best, lane, inside)
+	// The columns of this strip have had the terms of the earlier ones.
+	firstTerm := lane.Le(j).Choose(j, lane.Lt(start.Plus(strip)).Choose(start, e.Int(0)))
+	row := t.lessProducts(given, e.Int(0), j, func(k code.Num) (_, _ code.Num) {
+		lacks := k.Ge(firstTerm)
+		return lacks.Choose(given.Permute(k), given.Like(0)), e.upper.Row(k).Gather(lane, lacks)
+	})
+	a.set(best, lane, old, inside)
+	a.set(j, lane, row, inside)
+	e.upper.Row(j).Store(row)
+	return best
+}
+
+func (e elimination) divide(j code.Num) {
+	pivot := e.upper.At(j, j)
+	e.eachRow(j.Plus(1), func(i, mine code.Num) {
+		e.column(j).Scatter(i, dense.Quotient(e.column(j).Gather(i, mine), pivot), mine)
+	})
+}
+
+// recordMoves is for one warp, whose lane j has the row that was exchanged with row j. It follows each top row through the exchanges, both ways.
+func (p panel) recordMoves(item, chosen code.Num) {
+	w := item.Writer()
+	lane, moves, sign := w.Lane(), p.moves.item(item), p.sign.item(item).Start
+	source, target := w.Var(lane), w.Var(lane)
+	follow := func(row code.Var, j code.Num) {
+		other := chosen.Permute(j)
+		row.Set(row.Get().Eq(j).Choose(other, row.Get().Eq(other).Choose(j, row.Get())))
+	}
+	w.For(w.Int(0), p.width, func(j code.Num) {
+		follow(target, j)
+		follow(source, p.width.Plus(-1).Sub(j))
+	}).Short()
+	moves.Row(w.Int(0)).Store(source.Get())
+	moves.Row(w.Int(1)).Store(target.Get())
+
+	order, inside := p.order.item(item).Start.Move(p.first), lane.Lt(p.width)
+	arriving, leaving := order.Gather(source.Get(), inside), order.Gather(lane, inside)
+	order.Scatter(lane, arriving, inside)
+	order.Scatter(target.Get(), leaving, inside.And(target.Get().Ge(p.width)))
+	before := p.first.IsZero().Choose(sign.Like(1), sign.Gather(w.Int(0), p.first.Gt(w.Int(0))))
+	sign.Store(chosen.Ne(lane).Choose(sign.Like(-1), sign.Like(1)).Fold(ir.Mul).Mul(before))
+}
+
+// moveRows makes the panel's exchanges in the whole matrix. A block takes a warp's width of it.
+// A row that leaves the top goes straight to its place, and no other row below the top moves.
+func (p panel) moveRows() {
+	const warps = tuning.SolveWarps
+	w := p.n.Writer()
+	p = p.hidden()
+	launchParts(place{p.packed.items, p.width, p.n}, place{w.Int(1), p.width, w.Int(w.Warp)}, warps, func(c crew, columns part) {
+		a, moves := gridOf(p.packed.item(columns.first.item).From(p.first, columns.first.column)), p.moves.item(columns.first.item)
+		lane := c.Lane()
+		var stores []func()
+		move := func(from, to, wanted code.Num) {
+			wanted = wanted.And(lane.Lt(columns.size.column))
+			x := a.atOrZero(from, lane, wanted)
+			stores = append(stores, func() { a.set(to, lane, x, wanted) })
+		}
+		for turn := range panelWidth / warps {
+			row := c.warp.Plus(turn * warps)
+			source, target := moves.At(c.Int(0), row), moves.At(c.Int(1), row)
+			move(source, row, row.Lt(p.width).And(source.Ne(row)))
+			move(row, target, row.Lt(p.width).And(target.Ge(p.width)))
+		}
+		c.Barrier()
+		for _, store := range stores {
+			store()
+		}
+	})
+}

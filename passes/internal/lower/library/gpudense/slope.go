@@ -1,0 +1,111 @@
+package gpudense
+
+import (
+	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+// CholeskyTangent is the kernel for [ir.CholeskyTangent].
+func CholeskyTangent(b code.Batch) {
+	slope(team.tangent).kernel(b, func(l, change stack, n code.Num) {
+		b.Blocks(n, leaf, func(j, width code.Num) {
+			corner, end := change.from(j, j), j.Add(width)
+			slope(team.tangent).leaves(corner, l.from(j, j), corner, width)
+			b.If(end.Lt(n), func() {
+				below, u := change.from(end, j), dense.UpdateAfter(end, n)
+				productOf(below, l.from(end, j), corner.transposed(), n.Sub(end), width, width).Subtract()
+				Triangle{Lower: true}.substitute(l.from(j, j), below.transposed(), width, n.Sub(end))
+				subtractLower(u, change, change, l, n)
+				subtractLower(u, change, l, change, n)
+			})
+		})
+	})
+}
+
+// CholeskyCotangent is the kernel for [ir.CholeskyCotangent]. It has the transpose of each of the tangent's steps, in the reverse order.
+func CholeskyCotangent(b code.Batch) {
+	slope(team.cotangent).kernel(b, func(l, change stack, n code.Num) {
+		b.BlocksDown(n, leaf, func(j, width code.Num) {
+			corner, end := change.from(j, j), j.Add(width)
+			b.If(end.Lt(n), func() {
+				below, rows, u := change.from(end, j), n.Sub(end), dense.UpdateAfter(end, n)
+				updated, done := change.from(end, end), change.from(end, u.First)
+				productOf(done, updated, l.from(end, u.First), rows, u.Count, u.Span()).Subtract()
+				productOf(done, updated.transposed(), l.from(end, u.First), u.Count, rows, u.Span()).Subtract()
+				Triangle{}.substitute(l.from(j, j).transposed(), below.transposed(), width, rows)
+				productOf(corner, below.transposed(), l.from(end, j), width, rows, width).Subtract()
+			})
+			slope(team.cotangent).leaves(corner, l.from(j, j), corner, width)
+		})
+	})
+}
+
+// A slope turns a change of the matrix into one of the factor l, or the other way, in place. It uses only the lower triangles.
+type slope func(t team, l, change grid, n code.Num)
+
+// kernel emits a slope's forms. The blocked one starts with the given change, and zeros above its diagonal.
+func (f slope) kernel(b code.Batch, blocked func(l, change stack, n code.Num)) {
+	n := b.Dim(b.Dims(0)[0])
+	smallOrLarge(b,
+		func(item code.Item) {
+			t, given, change := loneWarp(b.Writer).wholeWarp(), gridOf(item[1]), gridOf(item[2])
+			t.For(t.Int(0), n, func(i code.Num) {
+				t.each(t.Int(0), n, func(j, mine code.Num) { change.set(i, j, given.atOrZero(i, j, j.Le(i)), mine) })
+			})
+			f(t, gridOf(item[0]), change, n)
+		},
+		func() { f.leaves(stackOf(b, 2), stackOf(b, 0), stackOf(b, 1), n) },
+		func() {
+			mapOf(stackOf(b, 2), n, n, stackOf(b, 1)).launch(func(s spot, x []code.Num) code.Num { return s.column.Le(s.row).Choose(x[0], x[0].Like(0)) })
+			blocked(stackOf(b, 0), stackOf(b, 2), n)
+		})
+}
+
+// leaves launches f for matrices that fit a room. The result may be in place of what is given.
+func (f slope) leaves(result, l, given stack, n code.Num) {
+	items := l.items
+	hide(&items, &n)
+	half := triangular(n)
+	size := odd(half.Times(2))
+	most := place{itemsInRoom(items, size, tuning.FactorWarps), n, n}
+	factors, from, to := l.box(most), given.box(most), result.box(most)
+	launchParts(place{items, n, n}, most, tuning.FactorWarps, func(c crew, p part) {
+		room := c.Shared(l.DType(), tuning.GPURoom)
+		factor := layout(func(item code.Num) grid { return triangleAt(room, item.Mul(size)) })
+		change := layout(func(item code.Num) grid { return triangleAt(room, item.Mul(size).Add(half)) })
+		c.load(factors, p, factor.putLower)
+		c.load(from, p, change.putLower)
+		c.Barrier()
+		c.teams(p.size.item, func(t team, item code.Num) { f(t, factor(item), change(item), n) })
+		c.Barrier()
+		c.store(to, p, change.getLower)
+	})
+}
+
+// tangent follows the factorisation, a column at a time.
+func (t team) tangent(l, change grid, n code.Num) {
+	t.For(t.Int(0), n, func(j code.Num) {
+		root := l.at(j, j)
+		rise := t.variable(root)
+		t.rounds(j, n, func(first, i, mine code.Num) {
+			rest := t.lessProducts(change.at(i, j), t.Int(0), j, func(k code.Num) (_, _ code.Num) { return change.at(i, k), l.at(j, k) })
+			rest = t.lessProducts(rest, t.Int(0), j, func(k code.Num) (_, _ code.Num) { return l.at(i, k), change.at(j, k) })
+			t.If(first.Eq(j), func() { rise.Set(t.of(t.Int(0), rest).Div(root.Times(2))) })
+			change.set(i, j, i.Eq(j).Choose(rise.Get(), rest.LessProduct(rise.Get(), l.at(i, j)).Div(root)), mine)
+		})
+	})
+}
+
+// cotangent follows it backward. Each column loses the product of l's with the later columns plus their transpose.
+func (t team) cotangent(l, change grid, n code.Num) {
+	t.Down(t.Int(0), n, func(j code.Num) {
+		root, next := l.at(j, j), j.Plus(1)
+		t.each(next, n, func(i, mine code.Num) {
+			rest := t.lessProducts(change.at(i, j), next, n, func(k code.Num) (_, _ code.Num) { return change.at(i.Max(k), i.Min(k)), l.at(k, j) })
+			change.set(i, j, rest.LessProduct(change.at(i, i), l.at(i, j)).Div(root), mine)
+		})
+		rest := t.lessProducts(change.at(j, j), next, n, func(i code.Num) (_, _ code.Num) { return change.at(i, j), l.at(i, j) })
+		change.set(j, j, rest.Div(root.Times(2)), t.leads())
+	})
+}

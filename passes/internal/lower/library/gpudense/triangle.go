@@ -1,0 +1,182 @@
+package gpudense
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+// A Triangle is the part of a matrix that a solve reads.
+type Triangle dense.Triangle
+
+// Solve is the kernel for [ir.SolveLower] and its kin.
+func (t Triangle) Solve(b code.Batch) {
+	n, r := b.Dim(b.Dims(1)[0]), b.Dim(b.Dims(1)[1])
+	b.If(n.AtLeast(1).And(r.AtLeast(1)), func() {
+		smallOrLarge(b,
+			func(item code.Item) { t.inWarp(item, b.Dims(1)[0], r) },
+			func() { t.leaves(stackOf(b, 2), stackOf(b, 0), stackOf(b, 1), n, r, !t.Unit) },
+			func() { t.large(stackOf(b, 2), stackOf(b, 0), stackOf(b, 1), n, r) })
+	})
+}
+
+// turnRows reverses the equations, or the unknowns, of an upper system. Together those make it a lower one.
+func (t Triangle) turnRows(s stack, rows code.Num) stack {
+	if !t.Lower {
+		s.Matrix = s.Upended(rows)
+	}
+	return s
+}
+
+// turn reverses the rows and the columns of an upper system's matrix.
+func (t Triangle) turn(s stack, rows, columns code.Num) stack {
+	return t.turnRows(t.turnRows(s, rows).transposed(), columns).transposed()
+}
+
+// A system is a x = b, where a is lower triangular. b and x may be the same.
+type system struct {
+	a, b, x grid
+	n       code.Num
+	unit    code.Num // the diagonal is taken as 1
+	// If it is scaled, there is headroom for each equation and then for each column of b. Scales has a row for the first.
+	scaled code.Num
+	scales grid
+}
+
+func (t Triangle) inWarp(item code.Item, size ir.Size, r code.Num) {
+	w := r.Writer()
+	c, n := loneWarp(w), w.Dim(size)
+	side := func(m code.Matrix) grid { return gridOf(t.turnRows(stack{Matrix: m}, n).Matrix) }
+	s := system{a: gridOf(t.turn(stack{Matrix: item[0]}, n, n).Matrix), b: side(item[1]), x: side(item[2]), n: n, unit: w.Bool(t.Unit), scaled: w.Bool(!t.Unit)}
+	if !t.Unit {
+		s.scales = gridOf(code.Rows(w.Take(item[0].DType(), size), n))
+		c.wholeWarp().scaleEquations(s)
+	}
+	c.teams(r, func(t team, column code.Num) { t.solve(s, column) })
+}
+
+func (t team) scaleEquations(s system) {
+	t.rounds(t.Int(0), s.n, func(first, i, mine code.Num) {
+		top := t.variable(s.a.start.Like(0))
+		t.For(t.Int(0), first.Add(t.size).Min(s.n), func(k code.Num) { top.Set(dense.Greater(s.a.at(i, k.Min(i)).Abs(), top.Get())) }).Short()
+		scale, _ := dense.Headroom(top.Get(), 1)
+		s.scales.set(t.Int(0), i, scale, mine)
+	})
+}
+
+// solve finds one column of x. Each member takes an equation. It subtracts the terms of earlier
+// rounds by itself, and those of this round as the other members find their unknowns.
+func (t team) solve(s system, column code.Num) {
+	one := s.a.start.Like(1)
+	scaleOf := func(i code.Num) code.Num {
+		scale := t.variable(one)
+		t.If(s.scaled, func() { scale.Set(s.scales.at(t.Int(0), i)) })
+		return scale.Get()
+	}
+	top := t.variable(one)
+	t.If(s.scaled, func() {
+		top.Set(t.largest(one.DType(), s.n, func(i code.Num) code.Num { return s.b.at(i, column).Mul(s.scales.at(t.Int(0), i)) }))
+	})
+	columnScale, inverse := dense.Headroom(top.Get(), 1)
+	t.rounds(t.Int(0), s.n, func(first, i, mine code.Num) {
+		scale := scaleOf(i)
+		coefficient := func(k code.Num) code.Num { return s.a.at(i, k).Mul(scale) }
+		side, pivot := s.b.at(i, column).Mul(scale).Mul(columnScale), coefficient(i)
+		rest := t.variable(t.lessProducts(side, t.Int(0), first, func(k code.Num) (_, _ code.Num) { return coefficient(k), s.x.at(k, column) }))
+		t.For(first, first.Add(t.size).Min(s.n), func(k code.Num) {
+			factor, found := coefficient(k.Min(i)), t.variable(rest.Get())
+			t.If(s.unit.Not(), func() { found.Set(dense.Unknown(rest.Get(), pivot)) })
+			later := rest.Get().LessProduct(factor, t.of(k.Sub(first), found.Get()))
+			rest.Set(k.Lt(i).Choose(later, k.Eq(i).Choose(found.Get(), rest.Get())))
+		}).Short()
+		s.x.set(i, column, rest.Get(), mine)
+	})
+	t.If(s.scaled.And(columnScale.Ne(one).Fold(ir.Or)), func() {
+		t.each(t.Int(0), s.n, func(i, mine code.Num) { s.x.set(i, column, s.x.at(i, column).Mul(inverse), mine) })
+	})
+}
+
+// substitute replaces x by the solution of a system whose matrix fits a room, with no scaling.
+func (t Triangle) substitute(a, x stack, n, r code.Num) { t.leaves(x, a, x, n, r, false) }
+
+// leaves launches [team.solve] for matrices that fit a room. A block takes several items, or some of the columns of one.
+func (t Triangle) leaves(x, a, b stack, n, r code.Num, withHeadroom bool) {
+	const warps = tuning.SolveWarps
+	w, items := n.Writer(), x.items
+	unit, scaled := w.Bool(t.Unit), w.Bool(withHeadroom)
+	hide(&items, &n, &r, &unit, &scaled)
+	sides := triangular(n).Add(n) // where they start, after the triangle and the scales
+	fit := w.Int(tuning.GPURoom - 1).Sub(sides).Div(n).Plus(-1).Min(w.Int(warps * w.Warp))
+	columns := fit.Min(items.Mul(r).Div(w.FullCard().Over(warps))).RoundDown(w.Warp).Max(w.Int(w.Warp)).Min(r)
+	pitch := odd(columns)
+	size := odd(sides.Add(n.Mul(pitch)))
+	together := columns.Eq(r).Choose(itemsInRoom(items, size, warps), w.Int(1))
+	most, byColumns := place{together, n, columns}, divisorOf(columns)
+	matrices, from, to := t.turn(a, n, n).box(place{together, n, n}), t.turnRows(b, n).box(most), t.turnRows(x, n).box(most)
+	launchParts(place{items, n, r}, most, warps, func(c crew, p part) {
+		room := c.Shared(x.DType(), tuning.GPURoom)
+		matrix := layout(func(item code.Num) grid { return triangleAt(room, item.Mul(size)) })
+		side := layout(func(item code.Num) grid { return rectangleAt(room, item.Mul(size).Add(sides), pitch) })
+		systemOf := func(item code.Num) system {
+			return system{matrix(item), side(item), side(item), n, unit, scaled, rectangleAt(room, item.Mul(size).Add(sides).Sub(n), n)}
+		}
+		c.load(matrices, part{place{p.first.item, c.Int(0), c.Int(0)}, place{p.size.item, n, n}}, matrix.putLower)
+		c.load(from, p, side.put)
+		c.Barrier()
+		c.If(scaled, func() {
+			c.teams(p.size.item, func(t team, item code.Num) { t.scaleEquations(systemOf(item)) })
+			c.Barrier()
+		})
+		c.teams(p.size.item.Mul(p.size.column), func(t team, problem code.Num) {
+			item := byColumns.divide(problem)
+			t.solve(systemOf(item), problem.Sub(item.Mul(columns)))
+		})
+		c.Barrier()
+		c.store(to, p, side.get)
+	})
+}
+
+// large scales a copy of the matrix, since the host would have to wait to learn that there was no need.
+func (t Triangle) large(x, a, b stack, n, r code.Num) {
+	if t.Unit {
+		mapOf(x, n, r, b).copy()
+		t.blocked(a, x, n, r)
+		return
+	}
+	w := n.Writer()
+	headroom := func(top code.Num) code.Num {
+		scale, _ := dense.Headroom(top, 1)
+		return scale
+	}
+	x.withStack(x.DType(), n, n, func(scaled stack) {
+		x.withStack(x.DType(), w.Int(1), n.Add(r), func(scales stack) {
+			rows, columns := scales.hidden(), scales.from(w.Int(0), n).hidden()
+			a, b := t.turn(a, n, n), t.turnRows(b, n)
+			rowMaxima{rows, a, n, n, true}.launch(func(_ spot, x code.Num) code.Num { return x }, headroom)
+			rowMaxima{columns, b.transposed(), r, n, false}.launch(func(s spot, x code.Num) code.Num { return x.Mul(rows.element(s, s.column)) }, headroom)
+			copied := mapOf(t.turn(scaled, n, n), n, n, a)
+			copied.lower = true
+			copied.launch(func(s spot, x []code.Num) code.Num { return x[0].Mul(rows.element(s, s.row)) })
+			mapOf(t.turnRows(x, n), n, r, b).launch(func(s spot, x []code.Num) code.Num {
+				return x[0].Mul(rows.element(s, s.row)).Mul(columns.element(s, s.column))
+			})
+			t.blocked(scaled, x, n, r)
+			mapOf(x, n, r, x).launch(func(s spot, x []code.Num) code.Num { return x[0].Div(columns.element(s, s.column)) })
+		})
+	})
+}
+
+// blocked is substitute for any size. It finds each part in the lower form of the system, and turns that back.
+func (t Triangle) blocked(a, x stack, n, r code.Num) {
+	w := n.Writer()
+	a, x = t.turn(a, n, n), t.turnRows(x, n)
+	rowsOf := func(first, count code.Num) stack { return t.turnRows(x.below(first), count) }
+	w.Blocks(n, leaf, func(i, height code.Num) {
+		t.substitute(t.turn(a.from(i, i), height, height), rowsOf(i, height), height, r)
+		u := dense.UpdateAfter(i.Add(height), n)
+		w.If(u.End.Lt(n), func() {
+			productOf(rowsOf(u.End, u.Count), t.turn(a.from(u.End, u.First), u.Count, u.Span()), rowsOf(u.First, u.Span()), u.Count, u.Span(), r).Subtract()
+		})
+	})
+}

@@ -1,0 +1,24 @@
+package tuning
+
+// Cholesky, LU and triangular solves on a GPU.
+const (
+	// GPULeaf is the largest matrix that a block takes by itself. The next power of two would not fit in 48 KiB of shared memory. (order)
+	GPULeaf = 64
+	// GPURoom is the elements of shared memory that such a block has: a leaf's triangle, a scale for each
+	// of its rows, and 32 columns of a right side, padded. In f64, six blocks then fit on a multiprocessor of an H100.
+	GPURoom = GPULeaf*(GPULeaf+1)/2 + GPULeaf + GPULeaf*33 + 1
+	// FactorWarps is the size of a block that factorises. The room has a matrix of 5×5 for each of its threads, or of 32×32 for each warp.
+	FactorWarps = 4
+	// SolveWarps is that of one that solves. It can use more, since each column of a right side is a problem of its own.
+	SolveWarps = 8
+	// PanelWarps is that of one that searches a tall panel for pivots: the most that a block can have.
+	PanelWarps = 32
+	// PanelStrip is the number of a panel's columns that are brought up to date together. In f64 their sums take a quarter of the 64 registers that each thread then has.
+	PanelStrip = 8
+	// TileMapWarps is the size of a block that copies a tile of 32×32, so that each thread has LoadsInFlight elements.
+	TileMapWarps = 8
+	// RowMaximaWarps is that of one that finds the largest elements of some rows, which may be as few as one.
+	RowMaximaWarps = 8
+	// LoadsInFlight is the number that a thread starts before it waits for the first.
+	LoadsInFlight = 4
+)
