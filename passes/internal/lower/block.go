@@ -18,8 +18,9 @@ type block struct {
 	emit.Scope
 	*kernel.Block
 	*buffer.Storage
-	placed map[*ir.Value]bool // the parts that are in their Concat's memory
-	logged *loop.Instr        // the place in the log of the first Record
+	placed map[*ir.Value]bool            // the parts that are in their Concat's memory
+	logged *loop.Instr                   // the place in the log of the first Record
+	orders map[*kernel.Step]*sharedOrder // of a GPU's Scatters
 }
 
 // lowerBlock leaves each array result in its match in outs, and returns the scalar results.
@@ -133,6 +134,10 @@ func (g *block) scatter(s *kernel.Step) {
 		g.place(op.Results[0])
 	} else {
 		g.startVersions(s)
+	}
+	if g.needsGPUScatter(s) {
+		g.scatterOnGPU(s)
+		return
 	}
 	k := g.newNest(op.Args[1].Shape)
 	k.Scatter(op, g.Of(op.Results[0]).Array)

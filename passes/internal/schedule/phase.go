@@ -89,10 +89,22 @@ func (s search) cutThrough(op *ir.Op, p axes.Place) cut {
 	if op.Kind == ir.Dot && !s.long && !t.has(op.Results[0]) && mayOutweigh(op) {
 		return nil
 	}
+	if s.HasWarps() && op.Contains(func(inner *ir.Op) bool { return s.needsManyWarps(inner, t, inner == op) }) {
+		return nil
+	}
 	if op.Kind == ir.Scatter && !s.HasWarps() && !t.has(op.Results[0]) && op.Results[0].Rank() > op.Args[1].Rank() && typical(op.Results[0].Shape) > typical(op.Args[1].Shape) {
 		return nil // each run of tiles would clear and add a whole matrix for the sake of a line of it
 	}
 	return t
+}
+
+// needsManyWarps reports whether op is a Scatter whose updates a tile's warp would make one at a time, where a GPU's own kernels
+// would share them out. That is worth it only to make one kernel of a loop, and only if the cut leaves each warp few indices.
+func (s search) needsManyWarps(op *ir.Op, along cut, outsideLoop bool) bool {
+	if op.Kind != ir.Scatter || axes.Within(op.Args[2].Shape.Elements(), int64(s.Warp)) {
+		return false
+	}
+	return outsideLoop || !along.has(op.Args[2])
 }
 
 func comesFromCall(v *ir.Value) bool {

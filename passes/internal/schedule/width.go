@@ -217,7 +217,7 @@ func (s search) tileWidth(g *group) ir.Size {
 }
 
 // warpWidth returns a tile's width on a GPU, which is a multiple of unit. It is just that unless
-// g scatters into sums, which each tile must clear and add however few of their elements it touches.
+// a loop in g scatters into sums, which each tile must clear and add however few of their elements it touches.
 // A tile then takes enough of the axis to touch a fair share of them.
 func (g *group) warpWidth(unit ir.Size) ir.Size {
 	width := unit
@@ -227,10 +227,6 @@ func (g *group) warpWidth(unit ir.Size) ir.Size {
 			continue
 		}
 		touched := v.Op.Sizes.Elements() // for each unit of the axis; a Scan is taken to touch one element a step
-		if v.Op.Kind == ir.Scatter {
-			updates := v.Op.Args[1]
-			touched = g.narrowed(updates, t[updates], ir.Int(1)).Elements()
-		}
 		width = width.Max(v.Shape.Elements().Div(touched.Mul(ir.Int(tuning.IndexedCost)).Max(ir.Int(1))).Div(unit).Mul(unit))
 	}
 	return width

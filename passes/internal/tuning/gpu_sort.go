@@ -14,3 +14,22 @@ const (
 	// SortRounds is how many times over the blocks must fill the card before each takes more than one tile, so that few are left running alone at the end.
 	SortRounds = 2
 )
+
+// Scattering on a GPU.
+const (
+	// ScatterLoads is the number of vectors of updates that a warp asks for before it waits for the first.
+	ScatterLoads = 4
+	// TableBytes is the largest array of which each block keeps a copy in shared memory. An H100 has room for five such blocks. (order)
+	TableBytes = 40 << 10
+	// TableWarps is the size of such a block. Its warps take turns at the copy, so more would mostly wait. (order)
+	TableWarps = 8
+	// FoldWarps share the copies of 32 elements, so that each has only a few loads to wait for. (order)
+	FoldWarps = 32
+	// ChunkSteps is the most vectors of sorted updates that one warp goes through, in a few microseconds. (order)
+	ChunkSteps = 64
+	// ShortChunkSteps is the least, where the updates are too few to fill the card and it is better to spare a launch. (order)
+	ShortChunkSteps = 8
+	// CarryEntries is the least length of a chunk in the later launches, which have few warps. Longer ones would spare
+	// a launch only by waiting as long for their loads. (order)
+	CarryEntries = 16
+)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
 )
 
@@ -61,11 +62,11 @@ func (k *Nest) Copy(to *buffer.View, v *ir.Value, layout ...*ir.Op) {
 }
 
 // Scatter makes the updates of op, which have the nest's shape. They go in the order of the
-// indices, so only the axes after theirs can be vectors, unless they are consecutive.
+// indices, so only the axes after theirs can be vectors, unless they are consecutive or, on a GPU, distinct.
 func (k *Nest) Scatter(op *ir.Op, to *buffer.View) {
 	updates, indices := op.Args[1], op.Args[2:]
 	index, inRange := k.indexed(to.Shape, indices, k.index, nil)
-	if !k.consecutive(index[:len(indices)], indices[0].Rank()) {
+	if apart := k.HasWarps() && axes.Distinct(indices); !apart && !k.consecutive(index[:len(indices)], indices[0].Rank()) {
 		k.setRole(ir.Range(0, indices[0].Rank()), orderedAxis)
 	}
 	place, value := k.access(to, index, inRange), k.element(updates, k.index, nil)
