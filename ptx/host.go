@@ -139,8 +139,8 @@ func (h *host) instr(in *loop.Instr) {
 		result = h.step(plan.Processors, 0)
 	case loop.Apply:
 		op, _ := hostOp(in)
-		if in.Fn == ir.Not {
-			args = append(args, h.step(plan.Const, 0))
+		if in.Fn == ir.Not || in.Fn == ir.Neg {
+			args = slices.Insert(args, 0, h.step(plan.Const, 0))
 		}
 		result = h.step(op, 0, args...)
 	case loop.Offset:

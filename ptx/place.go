@@ -130,14 +130,14 @@ func (p placement) needsDevice(in *loop.Instr) bool {
 
 var (
 	integerOps = map[ir.Fn]plan.Op{
-		ir.Add: plan.Add, ir.Sub: plan.Sub, ir.Mul: plan.Mul, ir.Div: plan.Div, ir.Rem: plan.Rem, ir.Min: plan.Min, ir.Max: plan.Max,
+		ir.Add: plan.Add, ir.Sub: plan.Sub, ir.Neg: plan.Sub, ir.Mul: plan.Mul, ir.Div: plan.Div, ir.Rem: plan.Rem, ir.Min: plan.Min, ir.Max: plan.Max,
 		ir.And: plan.And, ir.Or: plan.Or, ir.Xor: plan.Xor, ir.Shl: plan.Shl, ir.Shr: plan.Shr,
 		ir.Eq: plan.Eq, ir.Ne: plan.Ne, ir.Lt: plan.Lt, ir.Le: plan.Le,
 	}
 	floatOps = map[ir.Fn]plan.Op{ir.Add: plan.FloatAdd, ir.Mul: plan.FloatMul, ir.Abs: plan.FloatAbs, ir.Lt: plan.FloatLt, ir.Le: plan.FloatLe}
 )
 
-// hostOp returns the step for an Apply, if the host has one. Not is an Eq with a missing zero.
+// hostOp returns the step for an Apply, if the host has one. Not is an Eq, and Neg a Sub, whose first operand is a missing zero.
 func hostOp(in *loop.Instr) (op plan.Op, ok bool) {
 	switch from, to := in.Args[len(in.Args)-1].Type.DType, in.Type.DType; {
 	case in.Fn == ir.Select:
