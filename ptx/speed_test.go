@@ -7,6 +7,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/opt"
+	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/gpuwork"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
@@ -20,12 +21,12 @@ func programOf(t *testing.T, w gpuwork.Work) (*testkit.Program, func(width, leng
 		t.Fatal(err)
 	}
 	return testkit.Of(t, e), func(width, length int) []any {
-		return ir.Map(w.Args(width, length), func(a testkit.Value) any { return a })
+		return ir.Map(gpufit.Values(e, w.Args(width, length)), func(a testkit.Value) any { return a })
 	}
 }
 
 func TestTheTimedProgramsAreRight(t *testing.T) {
-	for _, w := range gpuwork.All() {
+	for _, w := range gpuwork.Loops() {
 		t.Run(w.Name, func(t *testing.T) {
 			t.Parallel()
 			p, args := programOf(t, w)

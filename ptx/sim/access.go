@@ -69,7 +69,11 @@ func (l *launch) touch(in *instr, address uint64, bytes, lane int) []byte {
 		if in.loads() && !b.stored(offset) {
 			return zeros[:bytes]
 		}
-		return b.page(offset).data[offset%pageBytes:][:bytes]
+		p := b.page(offset)
+		if l.gaps != nil && in.use == writing && !in.shared {
+			l.gaps.note(in, p, address, bytes)
+		}
+		return p.data[offset%pageBytes:][:bytes]
 	}
 	p, at, c := b.page(offset), offset%pageBytes, &l.device.clock
 	if !b.readOnly {

@@ -92,9 +92,14 @@ func (b *buffer) read(offset int, into []byte) {
 	}
 }
 
-func (b *buffer) forget(offset, bytes int) {
+// forget marks bytes as unwritten, and may also make them zeros.
+func (b *buffer) forget(offset, bytes int, zero bool) {
 	for start, length := range pieces(offset, min(bytes, len(b.pages)*pageBytes-offset), pageBytes) {
-		if p := b.touched(start); p != nil {
+		switch p := b.touched(start); {
+		case p == nil:
+		case zero:
+			clear(p.data[start%pageBytes:][:length])
+		default:
 			for at, n := range pieces(start%pageBytes, length, 64) {
 				word, mask := p.flags(at, n)
 				*word &^= mask

@@ -51,6 +51,7 @@ type Device struct {
 	tables      map[*Module][]uint64
 	clock       clock
 	warps       []*warp // kept between launches for their registers
+	streaks     map[grid]streak
 
 	interrupted atomic.Bool
 	mutex       sync.Mutex // guards interrupts
@@ -61,7 +62,7 @@ type interrupt struct{ address, word uint64 }
 
 // NewDevice returns a device with nothing allocated.
 func NewDevice() *Device {
-	return &Device{buffers: map[uint64]*buffer{}, mapped: map[uint64][]atomic.Uint64{}, tables: map[*Module][]uint64{}}
+	return &Device{buffers: map[uint64]*buffer{}, mapped: map[uint64][]atomic.Uint64{}, tables: map[*Module][]uint64{}, streaks: map[grid]streak{}}
 }
 
 // Alloc returns the address of uninitialised memory, aligned to 256 bytes, or 0 if there cannot
@@ -129,13 +130,16 @@ func (d *Device) Generate(address uint64, fill func(offset int, into []byte)) {
 	b.pages, b.fill = nil, fill
 }
 
+// Resample makes the next launches run, however like earlier ones they are. It matters only if the mode is Sampled.
+func (d *Device) Resample() { clear(d.streaks) }
+
 // Forget marks memory as uninitialised again. It panics if that is not all in one allocation.
 func (d *Device) Forget(address uint64, bytes int) {
 	b, offset, err := d.span(address, bytes)
 	if err != nil {
 		panic("sim: Forget: " + err.Error())
 	}
-	b.forget(offset, bytes)
+	b.forget(offset, bytes, d.Mode != Checked)
 }
 
 // span finds the buffer that holds some bytes. No bytes may be anywhere.

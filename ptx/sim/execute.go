@@ -53,8 +53,10 @@ func (l *launch) enabled(in *instr, active mask) mask {
 		l.need(in, in.guard, active)
 		active &= l.warp.truth(in.guard) ^ in.negate
 	}
-	for _, r := range in.operands[in.firstRead:in.endRead] {
-		l.need(in, r, active)
+	if l.device.Mode == Checked {
+		for _, r := range in.operands[in.firstRead:in.endRead] {
+			l.need(in, r, active)
+		}
 	}
 	return active
 }
@@ -80,12 +82,15 @@ func (l *launch) compute(in *instr, active mask) {
 		return
 	}
 	a, b, c := w.lanes(in.operands[1]), w.lanes(in.operands[2]), w.lanes(in.operands[3])
-	if active == allLanes {
+	switch {
+	case active == allLanes && in.wide != nil:
+		in.wide(&w.spread[to], a, b, c)
+	case active == allLanes:
 		d := &w.spread[to]
 		for lane := range d {
 			d[lane] = eval(a[lane], b[lane], c[lane])
 		}
-	} else {
+	default:
 		d := w.lanes(to)
 		for lane := range active.each {
 			d[lane] = eval(a[lane], b[lane], c[lane])

@@ -41,6 +41,7 @@ type model struct {
 	classes []class // of its operands as they are written; a list counts as one
 
 	eval      func(a, b, c uint64) uint64 // ignores operands that the form lacks
+	wide      func(d, a, b, c *lanes)     // if set, does eval in every lane
 	specified func(a, b uint64) bool      // for a division, whose divisor is not 0
 
 	use           use
@@ -66,6 +67,7 @@ func newTable() table {
 	}
 	t.addMemory()
 	t.addArithmetic()
+	t.addWide()
 	return t
 }
 

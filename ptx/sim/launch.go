@@ -22,6 +22,7 @@ type launch struct {
 
 	limit int64 // of a warp's instructions
 	cut   bool  // a warp of this block has reached it
+	gaps  *gaps // is nil unless only some blocks are run
 
 	block   int
 	shared  []buffer

@@ -37,11 +37,13 @@ const (
 	// more than the fewest while they have run less than sampleInstructions, which is a few milliseconds' work.
 	fewestInner, mostInner = 2, 14
 	sampleInstructions     = 10_000
+	// shortStreak is the number of equal samples that might be chance.
+	shortStreak = 4
 	// sampledWarpLimit is the instructions after which a sampled warp is stopped. On a card they take a millisecond or more.
 	sampledWarpLimit = 1 << 19
 )
 
-// runBlocks runs all the blocks, or a sample. The first and last are often unlike the rest, so they stand only for themselves.
+// runBlocks runs all the blocks, or a sample.
 func (l *launch) runBlocks(warps []*warp) Counts {
 	total := Counts{Kernel: l.kernel.name, Blocks: l.blocks, Threads: l.threads}
 	if l.limit = math.MaxInt64; l.device.Mode == Sampled {
@@ -53,6 +55,36 @@ func (l *launch) runBlocks(warps []*warp) Counts {
 		}
 		return total
 	}
+	key := grid{l.kernel, l.blocks}
+	last := l.device.streaks[key]
+	if last.skips > 0 {
+		last.skips--
+	} else if total = l.sample(total, warps); total == last.counts {
+		last.length++
+		last.skips = max(0, last.length-shortStreak)
+	} else {
+		last = streak{counts: total}
+	}
+	l.device.streaks[key] = last
+	return last.counts
+}
+
+type grid struct {
+	kernel *kernel
+	blocks int
+}
+
+// A streak is the samples of one grid that have given the same counts, as a loop's launches do.
+// The longer it is, the more launches are taken to be the same again, and are not run.
+type streak struct {
+	counts        Counts
+	length, skips int
+}
+
+// sample adds an estimate to total. The first and last blocks are often unlike the rest, so they stand only for themselves.
+func (l *launch) sample(total Counts, warps []*warp) Counts {
+	l.gaps = &gaps{map[*instr]span{}, map[*page]bool{}}
+	defer l.gaps.clear(l.device)
 	total.add(l.countBlock(0, warps), 1)
 	var inner Counts
 	var taken []int

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/internal/run/runner"
+	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/gpuwork"
 	"github.com/aotc/aotc/internal/test/randprog"
 	"github.com/aotc/aotc/internal/test/testkit"
@@ -28,8 +29,11 @@ type sample struct {
 
 // samples returns the timed programs, some for what those lack, and so many random ones.
 func samples(random int) (all []sample) {
-	for _, w := range gpuwork.All() {
-		args := func(n int) []interp.Array { return w.Args(n, 1+n%3) }
+	for _, w := range gpuwork.Loops() {
+		args := func(n int) []interp.Array {
+			e, _ := w.Trace() // compareSample has reported any fault
+			return gpufit.Values(e, w.Args(n, 1+n%3))
+		}
 		all = append(all, sample{name: w.Name, trace: w.Trace, args: args, wide: w.Name == "ScanGrad" || w.Name == "Sum"})
 	}
 	all = append(all,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/gpuwork"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/interp"
@@ -46,11 +47,11 @@ func (c *Check) timings(ctx context.Context) {
 		withPeer = false
 		c.say("      JAX is absent, so nothing is timed beside it and the timed results are not compared: %v", err)
 	}
-	for _, w := range gpuwork.All() {
+	for _, w := range gpuwork.Loops() {
 		if c.Tiny {
-			w.Width, w.Length = 40, 3
+			w.Real = w.Tiny
 		}
-		name := fmt.Sprintf("%s at width %d and length %d", w.Name, w.Width, w.Length)
+		name := fmt.Sprintf("%s at sizes %v", w.Name, w.Real)
 		if withPeer {
 			name += ", against JAX"
 		}
@@ -63,7 +64,11 @@ func (c *Check) timings(ctx context.Context) {
 
 // race prints the times of one program, and checks that they are times for the same results.
 func (c *Check) race(ctx context.Context, w gpuwork.Work, withPeer bool) error {
-	args := w.Args(w.Width, w.Length)
+	e, err := w.Trace()
+	if err != nil {
+		return err
+	}
+	args := gpufit.Values(e, w.Args(w.Real...))
 	ours, err := c.timeOurs(ctx, w, args)
 	if err != nil {
 		return err
@@ -77,7 +82,7 @@ func (c *Check) race(ctx context.Context, w gpuwork.Work, withPeer bool) error {
 		return err
 	}
 	c.say("time  %s: JAX %v (%s), which is %.2f times aotc's", w.Name, theirs.median, theirs.how, theirs.median.Seconds()/ours.median.Seconds())
-	return compareGradients(ours.results, theirs.results, w.GradientError)
+	return compareGradients(ours.results, theirs.results, w.TwinError)
 }
 
 func (c *Check) timeOurs(ctx context.Context, w gpuwork.Work, args []interp.Array) (_ timing, err error) {

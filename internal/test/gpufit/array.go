@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
 )
 
@@ -72,6 +73,22 @@ func (a Array) Len() int {
 // Element returns one as a t.
 func (a Array) Element(t ir.DType, i int) ir.Scalar {
 	return ir.Convert.Eval(ir.F64, t, ir.F64.FromFloat(a.At(i)))
+}
+
+// Values works out all the elements of an argument for each of e's leaves.
+func Values(e *export.Export, args []Array) []interp.Array {
+	values := make([]interp.Array, len(args))
+	for i, leaf := range export.Leaves(e.Params...) {
+		if leaf.Form == export.Dim {
+			values[i].Shape = []int{int(args[i].At(0))}
+			continue
+		}
+		values[i] = interp.Array{DType: leaf.Type.DType, Shape: args[i].Shape, Data: make([]ir.Scalar, args[i].Len())}
+		for j := range values[i].Data {
+			values[i].Data[j] = args[i].Element(leaf.Type.DType, j)
+		}
+	}
+	return values
 }
 
 // Fill writes the bytes, from an offset on, that the array has in memory as ts.

@@ -82,6 +82,7 @@ func RecordCode(ctx context.Context, e *export.Export, code *ptx.Module, mode si
 	var call cuda.Call
 	for _, r.dry = range []bool{!kernelsSteer(&code.Plan), false} {
 		r.launches, r.tasks = nil, nil
+		r.Executor().Resample()
 		state := call.Begin(program)
 		for _, put := range puts {
 			put(state)

@@ -18,7 +18,7 @@ func TestOnTheExecutorWithoutJAX(t *testing.T) {
 	if err := run(t.Context(), []string{"-sim", "-random", "2", "-python", filepath.Join(t.TempDir(), "absent")}, &out, noDriver); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	for _, want := range []string{"forms of instruction", "ok    random program 1", "JAX is absent", "time  Dot: aotc", "ok    cancellation", "checks passed"} {
+	for _, want := range []string{"forms of instruction", "ok    random program 1", "JAX is absent", "time  Kalman: aotc", "ok    cancellation", "checks passed"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("there is no %q in:\n%s", want, &out)
 		}
