@@ -7,6 +7,10 @@ const (
 	// GPURoom is the elements of shared memory that such a block has: a leaf's triangle, a scale for each
 	// of its rows, and 32 columns of a right side, padded. In f64, six blocks then fit on a multiprocessor of an H100.
 	GPURoom = GPULeaf*(GPULeaf+1)/2 + GPULeaf + GPULeaf*33 + 1
+	// TeamMatrix is the largest matrix for which Cholesky and its derivatives take at most a warp. A larger one has more rows than that has lanes. (order)
+	TeamMatrix = 32
+	// SheetSide is the threads each way of the block that takes a larger one. Each then has 16 elements of a leaf in its registers.
+	SheetSide = 16
 	// FactorWarps is the size of a block that factorises. The room has a matrix of 5×5 for each of its threads, or of 32×32 for each warp.
 	FactorWarps = 4
 	// SolveWarps is that of one that solves. It can use more, since each column of a right side is a problem of its own.

@@ -58,8 +58,11 @@ func plainCholesky(l, a, scales code.Matrix, n code.Num) {
 
 // PositiveRoot is NaN for a pivot of 0 or infinity too, as the matrix is then not positive definite.
 func PositiveRoot(pivot code.Num) code.Num {
-	return pivot.Gt(pivot.Like(0)).And(pivot.Lt(pivot.Like(math.Inf(1)))).Choose(pivot.Sqrt(), pivot.Like(math.NaN()))
+	return IsPositive(pivot).Choose(pivot.Sqrt(), pivot.Like(math.NaN()))
 }
+
+// IsPositive reports whether x is above 0 and finite.
+func IsPositive(x code.Num) code.Num { return x.Gt(x.Like(0)).And(x.Lt(x.Like(math.Inf(1)))) }
 
 // scaledLower sets the lower triangle of l to that of a's symmetric part, with its rows and columns scaled for headroom.
 func scaledLower(l, a, scales code.Matrix, n code.Num) {

@@ -55,13 +55,13 @@ func itemsInRoom(items, size code.Num, warps int) code.Num {
 // A divisor divides numbers below 2¹⁵ by another, with one multiplication.
 type divisor struct{ inverse code.Num }
 
-const divisorBits = 31
+func divisorOf(n code.Num) divisor { return divisor{n.Like(1 << 31).Div(n.Max(n.Like(1))).Plus(1)} }
 
-func divisorOf(n code.Num) divisor {
-	return divisor{n.Like(1 << divisorBits).Div(n.Max(n.Like(1))).Plus(1)}
+// divide takes the high half of a product of two u32s, which is one instruction.
+func (d divisor) divide(x code.Num) code.Num {
+	product := x.As(ir.U32).Times(2).As(ir.U64).Mul(d.inverse.As(ir.U32).As(ir.U64))
+	return product.Shr(product.Like(32)).As(x.DType())
 }
-
-func (d divisor) divide(x code.Num) code.Num { return x.Mul(d.inverse).Shr(x.Like(divisorBits)) }
 
 // A box moves parts of a stack to and from a block's threads. It goes through the axes in
 // the order of their strides, so that neighbouring threads have neighbouring elements whatever the layout.
@@ -69,59 +69,67 @@ type box struct {
 	stack
 	size     place
 	elements code.Num
-	// For each axis, these divide by the elements in one step along it, and in all its steps.
-	step, span []divisor
+	ranks    place // the number of axes that each is outside
+	// These are the lengths of the two inner axes, and divisors for one step along the other two.
+	inner, middle   code.Num
+	byLine, byPlane divisor
 }
 
 // box works out, on the host, how to move parts of at most a size.
 func (s stack) box(size place) box {
 	b := box{stack: s.hidden(), size: size, elements: size.item.Mul(size.row).Mul(size.column)}
-	distances := ir.Map([]code.Num{b.strides[len(b.strides)-1], b.Down, b.Across}, distance)
-	for axis, length := range size.axes() {
-		step := length.Like(1)
-		for other, inner := range size.axes() {
-			switch { // of two that are equal, the later is the inner
-			case other < axis:
-				step = step.Mul(distances[other].Lt(distances[axis]).Choose(inner, inner.Like(1)))
-			case other > axis:
-				step = step.Mul(distances[other].Le(distances[axis]).Choose(inner, inner.Like(1)))
-			}
-		}
-		b.step, b.span = append(b.step, divisorOf(step)), append(b.span, divisorOf(step.Mul(length)))
+	item, row, column := distance(b.strides[len(b.strides)-1]), distance(b.Down), distance(b.Across)
+	// Of two that are equal, the later is the inner.
+	b.ranks = place{count(row.Le(item), column.Le(item)), count(item.Lt(row), column.Le(row)), count(item.Lt(column), row.Lt(column))}
+	length := func(rank int) code.Num {
+		is := row.Like(float64(rank)).Eq
+		return is(b.ranks.item).Choose(size.item, is(b.ranks.row).Choose(size.row, size.column))
 	}
+	b.inner, b.middle = length(0), length(1)
+	b.byLine, b.byPlane = divisorOf(b.inner), divisorOf(b.inner.Mul(b.middle))
 	return b
 }
 
 // distance ranks a stride. An axis along which the elements repeat goes outermost.
 func distance(stride code.Num) code.Num {
-	return stride.IsZero().Choose(stride.Like(math.MaxInt64/2), stride.Max(stride.Like(0).Sub(stride)))
+	return stride.IsZero().Choose(stride.Like(math.MaxInt64/2), stride.Max(stride.Neg()))
 }
 
 // A spot is the element that each thread moves.
 type spot struct {
 	place           // within the part
-	offset code.Num // in the stack
+	offset code.Num // from the part's start
 	inside code.Num
 }
 
-func (b box) spot(p part, element code.Num) spot {
-	inside := element.Lt(b.elements)
-	at := placeOf(ir.Map(ir.Range(0, len(b.step)), func(axis int) code.Num {
-		index := b.step[axis].divide(element).Sub(b.span[axis].divide(element).Mul(b.size.axes()[axis]))
-		if p.size.axes()[axis] != b.size.axes()[axis] {
-			inside = inside.And(index.Lt(p.size.axes()[axis]))
-		}
-		return index
-	}))
-	inItem := gridOf(b.Matrix).offset(p.first.row.Add(at.row), p.first.column.Add(at.column))
-	return spot{at, b.offset(p.first.item.Add(at.item)).Add(inItem), inside}
+// spots returns the start of a part, and a function that finds its elements by their numbers. That works in 32 bits, as 64 take twice as long.
+func (b box) spots(p part) (start code.Num, find func(element code.Num) spot) {
+	narrow := func(x code.Num) code.Num { return x.As(ir.U32) }
+	start, itemOffset := b.Address(p.first.row, p.first.column), func(item code.Num) code.Num { return b.offset(p.first.item.Add(item)) }
+	if len(b.strides) == 1 {
+		start, itemOffset = start.Move(b.offset(p.first.item)), b.offset
+	}
+	return start, func(element code.Num) spot {
+		element = narrow(element)
+		line, plane := b.byLine.divide(element), b.byPlane.divide(element)
+		inner, middle := element.Sub(line.Mul(narrow(b.inner))), line.Sub(plane.Mul(narrow(b.middle)))
+		inside := start.Writer().Bool(true)
+		at := placeOf(ir.Map(ir.Range(0, len(p.size.axes())), func(axis int) code.Num {
+			rank := narrow(b.ranks.axes()[axis])
+			index := rank.IsZero().Choose(inner, rank.AtMost(1).Choose(middle, plane))
+			inside = inside.And(index.Lt(narrow(p.size.axes()[axis])))
+			return index.As(ir.I64)
+		}))
+		return spot{at, itemOffset(at.item).Add(gridOf(b.Matrix).offset(at.row, at.column)), inside}
+	}
 }
 
 // load reads a part, and gives each element to put.
 func (c crew) load(b box, p part, put func(s spot, x code.Num)) {
+	start, find := b.spots(p)
 	c.Steps(c.warp.Times(c.Warp), b.elements, c.threads()*tuning.LoadsInFlight, func(first code.Num) {
-		spots := ir.Map(ir.Range(0, tuning.LoadsInFlight), func(i int) spot { return b.spot(p, first.Add(c.Lane()).Plus(i*c.threads())) })
-		for i, x := range ir.Map(spots, func(s spot) code.Num { return b.Start.Gather(s.offset, s.inside) }) {
+		spots := ir.Map(ir.Range(0, tuning.LoadsInFlight), func(i int) spot { return find(first.Add(c.Lane()).Plus(i * c.threads())) })
+		for i, x := range ir.Map(spots, func(s spot) code.Num { return start.Gather(s.offset, s.inside) }) {
 			put(spots[i], x)
 		}
 	})
@@ -129,14 +137,18 @@ func (c crew) load(b box, p part, put func(s spot, x code.Num)) {
 
 // store writes a part, with the elements that get gives.
 func (c crew) store(b box, p part, get func(s spot) code.Num) {
+	start, find := b.spots(p)
 	c.eachWarpful(b.elements, func(element code.Num) {
-		s := b.spot(p, element)
-		b.Start.Scatter(s.offset, get(s).As(b.DType()), s.inside)
+		s := find(element)
+		start.Scatter(s.offset, get(s).As(b.DType()), s.inside)
 	})
 }
 
 // A layout gives the matrix in a room for each item of a part.
 type layout func(item code.Num) grid
+
+// only is the layout for a part that has one item.
+func only(g grid) layout { return func(code.Num) grid { return g } }
 
 func (l layout) put(s spot, x code.Num) { l(s.item).set(s.row, s.column, x, s.inside) }
 func (l layout) get(s spot) code.Num    { return l(s.item).atOrZero(s.row, s.column, s.inside) }

@@ -1,6 +1,8 @@
 package gpudense
 
 import (
+	"math"
+
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
@@ -11,27 +13,23 @@ import (
 func Cholesky(b code.Batch) {
 	n := b.Dim(b.Dims(0)[0])
 	smallOrLarge(b,
-		func(item code.Item) {
-			loneWarp(b.Writer).wholeWarp().cholesky(gridOf(item[1]), gridOf(item[0]), n, b.Bool(false))
+		func(item code.Item) { loneWarp(b.Writer).wholeWarp().cholesky(gridOf(item[1]), gridOf(item[0]), n) },
+		func() {
+			l, a := stackOf(b, 1), stackOf(b, 0)
+			b.IfElse(n.AtMost(tuning.TeamMatrix), func() { choleskyInTeams(l, a, n) }, func() { choleskyInSheets(l, a, n, b.Bool(false)) })
 		},
-		func() { choleskyLeaves(stackOf(b, 1), stackOf(b, 0), n, b.Bool(false)) },
 		func() { blockedCholesky(stackOf(b, 1), stackOf(b, 0), n) })
 }
 
 // cholesky sets l, which may be a, to the factor of a's symmetric part, with headroom for each row and column.
-// If a is prepared, its lower triangle is taken as it is.
-func (t team) cholesky(l, a grid, n, prepared code.Num) {
+func (t team) cholesky(l, a grid, n code.Num) {
 	zero := a.start.Like(0)
-	headroom := func(i code.Num) (factor, inverse code.Num) {
-		return dense.Headroom(prepared.Choose(zero, a.at(i, i)), 0.5)
-	}
 	t.For(t.Int(0), n, func(j code.Num) {
-		own, inverse := headroom(j)
+		own, inverse := dense.Headroom(a.at(j, j), 0.5)
 		root := t.variable(zero)
 		t.rounds(j, n, func(first, i, mine code.Num) {
-			other, _ := headroom(i)
-			lower := a.at(i, j)
-			given := prepared.Choose(lower, scaledMean(lower, a.at(j, i), own.Mul(other)))
+			other, _ := dense.Headroom(a.at(i, i), 0.5)
+			given := scaledMean(a.at(i, j), a.at(j, i), own.Mul(other))
 			rest := t.lessProducts(given, t.Int(0), j, func(k code.Num) (_, _ code.Num) { return l.at(i, k), l.at(j, k) })
 			t.If(first.Eq(j), func() { root.Set(dense.PositiveRoot(t.of(t.Int(0), rest))) })
 			l.set(j, i, zero, mine)
@@ -45,10 +43,9 @@ func (t team) cholesky(l, a grid, n, prepared code.Num) {
 
 func scaledMean(x, y, scale code.Num) code.Num { return x.Mul(scale).Add(y.Mul(scale)).Scaled(0.5) }
 
-// choleskyLeaves launches [team.cholesky] for matrices that fit a room.
-func choleskyLeaves(l, a stack, n, prepared code.Num) {
+func choleskyInTeams(l, a stack, n code.Num) {
 	items := l.items
-	hide(&items, &n, &prepared)
+	hide(&items, &n)
 	pitch := odd(n)
 	size := odd(n.Mul(pitch))
 	most := place{itemsInRoom(items, size, tuning.FactorWarps), n, n}
@@ -58,9 +55,57 @@ func choleskyLeaves(l, a stack, n, prepared code.Num) {
 		square := layout(func(item code.Num) grid { return rectangleAt(room, item.Mul(size), pitch) })
 		c.load(from, p, square.put)
 		c.Barrier()
-		c.teams(p.size.item, func(t team, item code.Num) { t.cholesky(square(item), square(item), n, prepared) })
+		c.teams(p.size.item, func(t team, item code.Num) { t.cholesky(square(item), square(item), n) })
 		c.Barrier()
 		c.store(to, p, square.get)
+	})
+}
+
+// choleskyInSheets gives each matrix a block. If a is prepared, its lower triangle is taken as it is.
+func choleskyInSheets(l, a stack, n, prepared code.Num) {
+	w, t, items := n.Writer(), l.DType(), l.items
+	hide(&items, &n, &prepared)
+	most := place{w.Int(1), n, n}
+	from, to := a.box(most), l.box(most)
+	launchParts(place{items, n, n}, most, sheetWarps, func(c crew, p part) {
+		square, vectors := rectangleAt(c.Shared(t, leaf*(leaf+1)), c.Int(0), c.Int(leaf+1)), rectangleAt(c.Shared(t, 3*leaf), c.Int(0), c.Int(leaf))
+		scales, inverses, roots := c.Int(0), c.Int(1), c.Int(2)
+		c.load(from, p, only(square).put)
+		c.eachOfDiagonal(square, n, func(i, x, mine code.Num) {
+			scale, inverse := dense.Headroom(prepared.Choose(x.Like(1), x), 0.5)
+			vectors.set(scales, i, scale, mine)
+			vectors.set(inverses, i, inverse, mine)
+		})
+		s := c.sheet(t, n)
+		s.eachLower(0, func(c cell, _, _ int) {
+			lower := square.at(c.i, c.j)
+			c.Set(prepared.Choose(lower, scaledMean(lower, square.at(c.j, c.i), vectors.at(scales, c.i).Mul(vectors.at(scales, c.j)))))
+		})
+		c.Barrier()
+		s.eliminate(square)
+		c.eachOfDiagonal(square, n, func(i, pivot, mine code.Num) { vectors.set(roots, i, dense.PositiveRoot(pivot), mine) })
+		c.store(to, p, func(at spot) code.Num {
+			at = at.ifLower()
+			root := at.inside.Choose(vectors.atOrZero(roots, at.column, at.inside), l.Start.Like(1))
+			scaled := at.row.Eq(at.column).Choose(root, only(square).get(at).Div(root))
+			return scaled.Mul(vectors.atOrZero(inverses, at.row, at.inside))
+		})
+	})
+}
+
+// eliminate writes the columns of Cholesky's factor, each times its diagonal element. So no step waits for a square root.
+func (s sheet) eliminate(to grid) {
+	s.steps(false, func(band int, j code.Num) {
+		for rowBand := band; rowBand < bands; rowBand++ {
+			row := s.rows[rowBand]
+			to.set(row.index, j, s.cells[rowBand][band].Get(), row.inside.And(s.columns[band].is(j)))
+		}
+		s.Barrier()
+		pivot := to.at(j, j)
+		by := reciprocalOf(dense.IsPositive(pivot).Choose(pivot, pivot.Like(math.NaN())))
+		factors := ir.Map(s.rows[band:], func(row line) code.Num { return by.divide(to.at(row.index, j)) })
+		others := ir.Map(s.columns[band:], func(column line) code.Num { return to.at(column.index, j) })
+		s.eachLower(band, func(c cell, row, column int) { c.Set(c.Get().LessProduct(factors[row-band], others[column-band])) })
 	})
 }
 
@@ -78,7 +123,7 @@ func blockedCholesky(l, a stack, n code.Num) {
 		})
 		w.Blocks(n, leaf, func(j, width code.Num) {
 			corner, end := l.from(j, j), j.Add(width)
-			choleskyLeaves(corner, corner, width, w.Bool(true))
+			choleskyInSheets(corner, corner, width, w.Bool(true))
 			w.If(end.Lt(n), func() {
 				Triangle{Lower: true}.substitute(corner, l.from(end, j).transposed(), width, n.Sub(end))
 				subtractLower(dense.UpdateAfter(end, n), l, l, l, n)

@@ -49,3 +49,15 @@ func odd(n code.Num) code.Num { return n.Or(n.Like(1)) }
 
 // triangular returns the number of elements in a triangle of n rows.
 func triangular(n code.Num) code.Num { return n.Mul(n.Plus(1)).Shr(n.Like(1)) }
+
+// A reciprocal divides by one number in a few multiplications, where a division takes some hundred cycles.
+type reciprocal struct{ of, value code.Num }
+
+func reciprocalOf(x code.Num) reciprocal { return reciprocal{x, x.Like(1).Div(x)} }
+
+// divide corrects its first guess, so that a quotient that fits the type is exact, and a singular matrix of whole numbers still gives a pivot of 0.
+func (r reciprocal) divide(x code.Num) code.Num {
+	guess := x.Mul(r.value)
+	rest := x.LessProduct(guess, r.of)
+	return rest.Abs().Gt(x.Like(0)).Choose(rest.MulAdd(r.value, guess), guess)
+}

@@ -8,10 +8,10 @@ import (
 
 // CholeskyTangent is the kernel for [ir.CholeskyTangent].
 func CholeskyTangent(b code.Batch) {
-	slope(team.tangent).kernel(b, func(l, change stack, n code.Num) {
+	tangent.kernel(b, func(l, change stack, n code.Num) {
 		b.Blocks(n, leaf, func(j, width code.Num) {
 			corner, end := change.from(j, j), j.Add(width)
-			slope(team.tangent).leaves(corner, l.from(j, j), corner, width)
+			tangent.inSheets(corner, l.from(j, j), corner, width)
 			b.If(end.Lt(n), func() {
 				below, u := change.from(end, j), dense.UpdateAfter(end, n)
 				productOf(below, l.from(end, j), corner.transposed(), n.Sub(end), width, width).Subtract()
@@ -25,7 +25,7 @@ func CholeskyTangent(b code.Batch) {
 
 // CholeskyCotangent is the kernel for [ir.CholeskyCotangent]. It has the transpose of each of the tangent's steps, in the reverse order.
 func CholeskyCotangent(b code.Batch) {
-	slope(team.cotangent).kernel(b, func(l, change stack, n code.Num) {
+	cotangent.kernel(b, func(l, change stack, n code.Num) {
 		b.BlocksDown(n, leaf, func(j, width code.Num) {
 			corner, end := change.from(j, j), j.Add(width)
 			b.If(end.Lt(n), func() {
@@ -36,13 +36,21 @@ func CholeskyCotangent(b code.Batch) {
 				Triangle{}.substitute(l.from(j, j).transposed(), below.transposed(), width, rows)
 				productOf(corner, below.transposed(), l.from(end, j), width, rows, width).Subtract()
 			})
-			slope(team.cotangent).leaves(corner, l.from(j, j), corner, width)
+			cotangent.inSheets(corner, l.from(j, j), corner, width)
 		})
 	})
 }
 
 // A slope turns a change of the matrix into one of the factor l, or the other way, in place. It uses only the lower triangles.
-type slope func(t team, l, change grid, n code.Num)
+type slope struct {
+	byTeam  func(t team, l, change grid, n code.Num)
+	bySheet func(s sheet, l unitFactor, change grid)
+}
+
+var (
+	tangent   = slope{team.tangent, sheet.tangent}
+	cotangent = slope{team.cotangent, sheet.cotangent}
+)
 
 // kernel emits a slope's forms. The blocked one starts with the given change, and zeros above its diagonal.
 func (f slope) kernel(b code.Batch, blocked func(l, change stack, n code.Num)) {
@@ -53,17 +61,19 @@ func (f slope) kernel(b code.Batch, blocked func(l, change stack, n code.Num)) {
 			t.For(t.Int(0), n, func(i code.Num) {
 				t.each(t.Int(0), n, func(j, mine code.Num) { change.set(i, j, given.atOrZero(i, j, j.Le(i)), mine) })
 			})
-			f(t, gridOf(item[0]), change, n)
+			f.byTeam(t, gridOf(item[0]), change, n)
 		},
-		func() { f.leaves(stackOf(b, 2), stackOf(b, 0), stackOf(b, 1), n) },
+		func() {
+			l, given, result := stackOf(b, 0), stackOf(b, 1), stackOf(b, 2)
+			b.IfElse(n.AtMost(tuning.TeamMatrix), func() { f.inTeams(result, l, given, n) }, func() { f.inSheets(result, l, given, n) })
+		},
 		func() {
 			mapOf(stackOf(b, 2), n, n, stackOf(b, 1)).launch(func(s spot, x []code.Num) code.Num { return s.column.Le(s.row).Choose(x[0], x[0].Like(0)) })
 			blocked(stackOf(b, 0), stackOf(b, 2), n)
 		})
 }
 
-// leaves launches f for matrices that fit a room. The result may be in place of what is given.
-func (f slope) leaves(result, l, given stack, n code.Num) {
+func (f slope) inTeams(result, l, given stack, n code.Num) {
 	items := l.items
 	hide(&items, &n)
 	half := triangular(n)
@@ -77,7 +87,7 @@ func (f slope) leaves(result, l, given stack, n code.Num) {
 		c.load(factors, p, factor.putLower)
 		c.load(from, p, change.putLower)
 		c.Barrier()
-		c.teams(p.size.item, func(t team, item code.Num) { f(t, factor(item), change(item), n) })
+		c.teams(p.size.item, func(t team, item code.Num) { f.byTeam(t, factor(item), change(item), n) })
 		c.Barrier()
 		c.store(to, p, change.getLower)
 	})
@@ -108,4 +118,71 @@ func (t team) cotangent(l, change grid, n code.Num) {
 		rest := t.lessProducts(change.at(j, j), next, n, func(i code.Num) (_, _ code.Num) { return change.at(i, j), l.at(i, j) })
 		change.set(j, j, rest.Div(root.Times(2)), t.leads())
 	})
+}
+
+// inSheets gives each matrix a block. The result may be in place of what is given.
+func (f slope) inSheets(result, l, given stack, n code.Num) {
+	w, t, items := n.Writer(), l.DType(), l.items
+	hide(&items, &n)
+	most := place{w.Int(1), n, n}
+	factors, from, to := l.box(most), given.box(most), result.box(most)
+	launchParts(place{items, n, n}, most, sheetWarps, func(c crew, p part) {
+		triangle := func() grid { return triangleAt(c.Shared(t, leaf*(leaf+1)/2), c.Int(0)) }
+		factor, change := unitFactor{triangle(), c.Shared(t, leaf), rectangleAt(c.Shared(t, 2*leaf), c.Int(0), c.Int(leaf))}, triangle()
+		c.load(factors, p, only(factor.l).putLower)
+		c.load(from, p, only(change).putLower)
+		c.eachOfDiagonal(factor.l, n, func(i, root, mine code.Num) { factor.inverses.Scatter(i, root.Like(1).Div(root), mine) })
+		f.bySheet(c.sheet(t, n), factor, change)
+		c.store(to, p, only(change).getLower)
+	})
+}
+
+// A unitFactor is m, which is l with each column divided by its diagonal element. A sheet follows the
+// definitions, with m for l. Each value then has the size of the change or of the result, so none leaves the range on the way.
+type unitFactor struct {
+	l        grid
+	inverses code.Num // of the diagonal
+	shared   grid     // for [sheet.substitute]
+}
+
+func (m unitFactor) atOrZero(i, j, wanted code.Num) code.Num {
+	return m.l.atOrZero(i, j, wanted).Mul(m.inverse(j))
+}
+
+func (m unitFactor) inverse(j code.Num) code.Num { return m.inverses.Gather(j, j.Writer().Bool(true)) }
+
+// half returns a cell of the lower triangle, with the diagonal halved, and each column divided by l's diagonal element.
+func (m unitFactor) half(c cell) code.Num {
+	x := c.Get().Mul(m.inverse(c.j))
+	return c.j.Lt(c.i).Choose(x, c.j.Eq(c.i).Choose(x.Scaled(0.5), x.Like(0)))
+}
+
+// tangent is m times the half of m⁻¹ change m⁻ᵀ.
+func (s sheet) tangent(m unitFactor, change grid) {
+	for row := range bands {
+		for column := range bands {
+			c := s.cell(row, column)
+			c.Set(change.at(c.i.Max(c.j), c.i.Min(c.j)))
+		}
+	}
+	s.substitute(false, m.shared, m.atOrZero)
+	s.transposed().substitute(false, m.shared, m.atOrZero)
+	s.writeLower(change, m.half)
+	s.multiply(func(i, k code.Num) code.Num { return m.atOrZero(i, k, k.Le(i)) }, func(k, j code.Num) code.Num { return change.atOrZero(k, j, j.Le(k)) })
+	s.writeLower(change, cell.Get)
+}
+
+// cotangent is the transpose of that.
+func (s sheet) cotangent(m unitFactor, change grid) {
+	transposed := func(i, j, wanted code.Num) code.Num { return m.atOrZero(j, i, wanted) }
+	s.multiply(func(i, k code.Num) code.Num { return transposed(i, k, i.Le(k)) }, func(k, j code.Num) code.Num { return change.atOrZero(k, j, j.Le(k)) })
+	s.eachLower(0, func(c cell, _, _ int) { c.Set(m.half(c)) })
+	s.substitute(true, m.shared, transposed)
+	s.transposed().substitute(true, m.shared, transposed)
+	s.writeLower(change, cell.Get)
+	s.transposed().eachLower(0, func(c cell, _, _ int) {
+		below := c.inside.And(c.j.Lt(c.i))
+		change.set(c.i, c.j, change.atOrZero(c.i, c.j, below).Add(c.Get()), below)
+	})
+	s.Barrier()
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
-	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // warpBits is the logarithm of the lanes in a warp.
@@ -27,7 +26,7 @@ func rectangleAt(room, first, pitch code.Num) grid {
 
 // triangleAt returns a lower triangle whose rows follow each other. The first 32 of them start in different banks.
 func triangleAt(room, first code.Num) grid {
-	return grid{room, func(i, j code.Num) code.Num { return first.Add(triangular(i)).Add(j) }}
+	return grid{room, func(i, j code.Num) code.Num { return first.Add(triangular(i.As(ir.U32)).As(ir.I64)).Add(j) }}
 }
 
 func (g grid) at(i, j code.Num) code.Num { return g.atOrZero(i, j, i.Writer().Bool(true)) }
@@ -108,24 +107,10 @@ func (t team) meet(body func(partner code.Num)) {
 // variable returns one that has a value for each lane.
 func (t team) variable(x code.Num) code.Var { return t.Var(x.Splat(t.Warp)) }
 
-// lessProducts takes from start the product of the two factors for each of from..to, in order.
+// lessProducts takes from start the product of the two factors for each of from..to, in order. ptxas unrolls the loop.
 func (t team) lessProducts(start, from, to code.Num, factors func(k code.Num) (x, y code.Num)) code.Num {
 	sum := t.variable(start)
-	take := func(from, to code.Num, terms int) {
-		t.Steps(from, to, terms, func(k code.Num) {
-			rest := sum.Get()
-			for term := range terms {
-				rest = rest.LessProduct(factors(k.Plus(term)))
-			}
-			sum.Set(rest)
-		}).Short()
-	}
-	if t.warps > 1 { // within a warp's task, short code matters more
-		end := from.Add(to.Sub(from).RoundDown(tuning.LoadsInFlight))
-		take(from, end, tuning.LoadsInFlight)
-		from = end
-	}
-	take(from, to, 1)
+	t.For(from, to, func(k code.Num) { sum.Set(sum.Get().LessProduct(factors(k))) }).Short()
 	return sum.Get()
 }
 

@@ -39,8 +39,7 @@ func (m tileMap) launch(f func(s spot, values []code.Num) code.Num) {
 		}
 		c.If(wanted, func() {
 			tiles := ir.Map(sources, func(source box) layout {
-				tile := rectangleAt(c.Shared(source.DType(), elements), c.Int(0), pitch)
-				in := layout(func(code.Num) grid { return tile })
+				in := only(rectangleAt(c.Shared(source.DType(), elements), c.Int(0), pitch))
 				c.load(source, p, in.put)
 				return in
 			})

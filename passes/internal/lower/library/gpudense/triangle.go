@@ -84,13 +84,18 @@ func (t team) solve(s system, column code.Num) {
 		coefficient := func(k code.Num) code.Num { return s.a.at(i, k).Mul(scale) }
 		side, pivot := s.b.at(i, column).Mul(scale).Mul(columnScale), coefficient(i)
 		rest := t.variable(t.lessProducts(side, t.Int(0), first, func(k code.Num) (_, _ code.Num) { return coefficient(k), s.x.at(k, column) }))
-		t.For(first, first.Add(t.size).Min(s.n), func(k code.Num) {
-			factor, found := coefficient(k.Min(i)), t.variable(rest.Get())
-			t.If(s.unit.Not(), func() { found.Set(dense.Unknown(rest.Get(), pivot)) })
-			later := rest.Get().LessProduct(factor, t.of(k.Sub(first), found.Get()))
-			rest.Set(k.Lt(i).Choose(later, k.Eq(i).Choose(found.Get(), rest.Get())))
-		}).Short()
-		s.x.set(i, column, rest.Get(), mine)
+		finish := func(divide func(rest code.Num) code.Num) {
+			t.For(first, first.Add(t.size).Min(s.n).Plus(-1), func(k code.Num) {
+				known := t.of(k.Sub(first), divide(rest.Get()))
+				rest.Set(k.Lt(i).Choose(rest.Get().LessProduct(coefficient(k.Min(i)), known), rest.Get()))
+			}).Short()
+			s.x.set(i, column, divide(rest.Get()), mine)
+		}
+		// Each unknown waits for the one before, so the division is done beforehand unless its result is out of range.
+		by := reciprocalOf(s.unit.Choose(one, pivot))
+		t.IfElse(dense.IsPositive(by.value.Abs()).Not().Fold(ir.Or),
+			func() { finish(func(rest code.Num) code.Num { return dense.Unknown(rest, by.of) }) },
+			func() { finish(by.divide) })
 	})
 	t.If(s.scaled.And(columnScale.Ne(one).Fold(ir.Or)), func() {
 		t.each(t.Int(0), s.n, func(i, mine code.Num) { s.x.set(i, column, s.x.at(i, column).Mul(inverse), mine) })
