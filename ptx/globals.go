@@ -61,11 +61,12 @@ func (k *kernel) fetchExcess(in *loop.Instr) value {
 // host would have to wait until the earlier launches had read those words.
 func (h *host) leaveExcess(all []excess) {
 	for some := range slices.Chunk(all, maxParams-1) { // each takes the mailbox too
-		k := newKernel(h, &loop.Instr{Blocks: []*loop.Block{{}}}, 1)
+		nothing := &loop.Instr{Blocks: []*loop.Block{{}}}
+		k := newKernel(h, nothing, 1)
 		for _, e := range some {
 			k.value(e.value)
 			k.export(e.value, e.word)
 		}
-		h.run(h.step(plan.Const, 1), k)
+		h.run(h.step(plan.Const, 1), nothing, k)
 	}
 }

@@ -19,6 +19,7 @@ type host struct {
 	homes     map[*loop.Instr]*kernel // where each device value is computed
 	globals   map[*loop.Instr]int     // the first word of those that leave their kernel
 	mailbox   *loop.Instr             // stands for its address, which every kernel takes
+	outline   []Step                  // of the present block
 	exits     *[]int                  // the jumps out of the nearest Repeat
 }
 
@@ -81,17 +82,33 @@ func (h *host) global(in *loop.Instr) int {
 	return h.globals[in]
 }
 
-// flush launches the pending code, on one warp.
+// flush launches the pending code, on one warp. If that is only checks that the host can make, it is launched only if one fails.
 func (h *host) flush() {
 	if len(h.pending) == 0 {
 		return
 	}
 	instrs := h.pending
 	h.pending = nil
-	k := h.launch(h.step(plan.Const, 1), &loop.Instr{Blocks: []*loop.Block{{Instrs: instrs}}}, 1)
+	tasks, rare := h.step(plan.Const, 1), !slices.ContainsFunc(instrs, func(in *loop.Instr) bool { return !h.isCheck(in) })
+	if rare {
+		tasks = h.step(plan.Const, 0)
+		for _, check := range instrs {
+			tasks = h.step(plan.Or, 0, tasks, h.value(check.Args[0]))
+		}
+	}
+	k := h.launch(tasks, &loop.Instr{Blocks: []*loop.Block{{Instrs: instrs}}}, 1)
+	h.outline[len(h.outline)-1].Rare = rare
 	for _, in := range instrs {
 		h.homes[in] = k
 	}
+}
+
+// isCheck reports whether in is a branch that does nothing unless a bool of the host's is true, and then fails.
+func (h *host) isCheck(in *loop.Instr) bool {
+	if in.Kind != loop.Switch || in.Args[0].Type.DType != ir.Bool || h.device[in.Args[0]] || len(in.Blocks[0].Instrs) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(in.Blocks[1].Instrs, func(in *loop.Instr) bool { return in.Kind == loop.Fail })
 }
 
 // blockWarps is the size of a block whose warps work alone.
@@ -101,11 +118,12 @@ const blockWarps = 4
 func (h *host) launch(tasks int32, parallel *loop.Instr, warps int) *kernel {
 	k := newKernel(h, parallel, warps)
 	h.leaveExcess(k.excess)
-	h.run(tasks, k)
+	h.run(tasks, parallel, k)
 	return k
 }
 
-func (h *host) run(tasks int32, k *kernel) {
+func (h *host) run(tasks int32, parallel *loop.Instr, k *kernel) {
+	h.note(Step{Instr: parallel, Kernel: &k.Kernel})
 	h.do(plan.Run, len(h.kernels), slices.Insert(ir.Map(k.params, h.value), 0, tasks)...)
 	h.kernels, h.plan.Kernels = append(h.kernels, k), append(h.plan.Kernels, k.Kernel)
 }
@@ -138,11 +156,7 @@ func (h *host) instr(in *loop.Instr) {
 	case loop.Processors:
 		result = h.step(plan.Processors, 0)
 	case loop.Apply:
-		op, _ := hostOp(in)
-		if in.Fn == ir.Not || in.Fn == ir.Neg {
-			args = slices.Insert(args, 0, h.step(plan.Const, 0))
-		}
-		result = h.step(op, 0, args...)
+		result = h.apply(in, args)
 	case loop.Offset:
 		result = h.step(plan.Add, 0, args[0], h.step(plan.Mul, 0, args[1], h.step(plan.Const, int64(in.Args[0].Type.DType.Bytes()))))
 	case loop.Var:
@@ -161,9 +175,29 @@ func (h *host) instr(in *loop.Instr) {
 		h.launch(args[0], in, blockWarps)
 	default:
 		h.flush()
+		if in.Kind == loop.Callback || in.Kind == loop.Replay || in.Kind == loop.Print {
+			h.note(Step{Instr: in})
+		}
 		result = h.step(requests[in.Kind], in.N, args...)
 	}
 	h.registers[in] = result
+}
+
+// apply adds the steps for an Apply that hostOp accepts.
+func (h *host) apply(in *loop.Instr, args []int32) int32 {
+	op, _ := hostOp(in)
+	negative := func() int32 { return h.step(plan.Sub, 0, h.step(plan.Const, 0), args[0]) }
+	switch {
+	case in.Fn == ir.Not && op == plan.Eq:
+		args = append(args, h.step(plan.Const, 0))
+	case in.Fn == ir.Not:
+		args = append(args, h.step(plan.Const, -1))
+	case in.Fn == ir.Neg:
+		return negative()
+	case in.Fn == ir.Abs && op == plan.Max:
+		args = append(args, negative())
+	}
+	return h.step(op, 0, args...)
 }
 
 func (h *host) control(in *loop.Instr, args []int32) {
@@ -173,19 +207,20 @@ func (h *host) control(in *loop.Instr, args []int32) {
 	}
 	waiting := h.pending
 	h.pending = nil
+	h.note(Step{Instr: in})
 	switch in.Kind {
 	case loop.For:
 		i := h.step(plan.Move, 0, args[0])
 		h.registers[in] = i
 		top := len(h.plan.Steps)
 		exit := h.do(plan.JumpUnless, 0, h.step(plan.Lt, 0, i, args[1]))
-		h.block(in.Blocks[0])
+		h.nested(in.Blocks[0])
 		h.stepTo(i, plan.Add, 0, i, h.step(plan.Const, in.N))
 		h.again(top, exit)
 	case loop.Repeat:
 		outer, top := h.exits, len(h.plan.Steps)
 		h.exits = new([]int)
-		h.block(in.Blocks[0])
+		h.nested(in.Blocks[0])
 		h.again(top, *h.exits...)
 		h.exits = outer
 	case loop.Exit:
@@ -194,11 +229,11 @@ func (h *host) control(in *loop.Instr, args []int32) {
 		var ends []int
 		for i, b := range in.Blocks[:len(in.Blocks)-1] {
 			next := h.do(plan.JumpUnless, 0, h.step(plan.Eq, 0, args[0], h.step(plan.Const, int64(i))))
-			h.block(b)
+			h.nested(b)
 			ends = append(ends, h.do(plan.Jump, 0))
 			h.land(next)
 		}
-		h.block(in.Blocks[len(in.Blocks)-1])
+		h.nested(in.Blocks[len(in.Blocks)-1])
 		h.land(ends...)
 	}
 	h.pending = waiting

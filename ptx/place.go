@@ -130,14 +130,15 @@ func (p placement) needsDevice(in *loop.Instr) bool {
 
 var (
 	integerOps = map[ir.Fn]plan.Op{
-		ir.Add: plan.Add, ir.Sub: plan.Sub, ir.Neg: plan.Sub, ir.Mul: plan.Mul, ir.Div: plan.Div, ir.Rem: plan.Rem, ir.Min: plan.Min, ir.Max: plan.Max,
+		ir.Add: plan.Add, ir.Sub: plan.Sub, ir.Mul: plan.Mul, ir.Div: plan.Div, ir.Rem: plan.Rem, ir.Min: plan.Min, ir.Max: plan.Max,
 		ir.And: plan.And, ir.Or: plan.Or, ir.Xor: plan.Xor, ir.Shl: plan.Shl, ir.Shr: plan.Shr,
 		ir.Eq: plan.Eq, ir.Ne: plan.Ne, ir.Lt: plan.Lt, ir.Le: plan.Le,
+		ir.Not: plan.Xor, ir.Neg: plan.Sub, ir.Abs: plan.Max,
 	}
 	floatOps = map[ir.Fn]plan.Op{ir.Add: plan.FloatAdd, ir.Mul: plan.FloatMul, ir.Abs: plan.FloatAbs, ir.Lt: plan.FloatLt, ir.Le: plan.FloatLe}
 )
 
-// hostOp returns the step for an Apply, if the host has one. Not is an Eq, and Neg a Sub, whose first operand is a missing zero.
+// hostOp returns the step for an Apply, if the host has one. For Not, Neg and Abs, host.apply adds the operand that is missing.
 func hostOp(in *loop.Instr) (op plan.Op, ok bool) {
 	switch from, to := in.Args[len(in.Args)-1].Type.DType, in.Type.DType; {
 	case in.Fn == ir.Select:
@@ -146,8 +147,8 @@ func hostOp(in *loop.Instr) (op plan.Op, ok bool) {
 		return plan.Move, true
 	case in.Fn == ir.Convert:
 		return plan.ToFloat, from == ir.I64 && to == ir.F64
-	case in.Fn == ir.Not:
-		return plan.Eq, from == ir.Bool
+	case in.Fn == ir.Not && from == ir.Bool:
+		return plan.Eq, true
 	case from == ir.F64:
 		op, ok = floatOps[in.Fn]
 	case from == ir.I64, from == ir.Bool:

@@ -33,15 +33,16 @@ type Module struct {
 // Compile prints a program that was lowered for a GPU.
 func Compile(p *loop.Program) (m *Module, err error) {
 	err = ir.Guard("print PTX", func() error {
-		m = compile(p)
+		h := newHost(p.Body)
+		h.block(p.Body)
+		m = h.module()
 		return nil
 	})
 	return m, err
 }
 
-func compile(p *loop.Program) *Module {
-	h := newHost(p.Body)
-	h.block(p.Body)
+// module names the kernels, and puts their texts together.
+func (h *host) module() *Module {
 	var text strings.Builder
 	text.WriteString(form.Header)
 	text.WriteString(h.tables.text.String())
@@ -53,7 +54,7 @@ func compile(p *loop.Program) *Module {
 			names[body] = fmt.Sprint("k", len(names))
 			fmt.Fprintf(&text, "\n.visible .entry %s%s", names[body], body)
 		}
-		h.plan.Kernels[i].Name = names[body]
+		k.Name, h.plan.Kernels[i].Name = names[body], names[body]
 	}
 	return &Module{text.String(), h.plan}
 }

@@ -11,7 +11,8 @@ import (
 
 // flagChoices holds the values of some flags, by command and flag.
 var flagChoices = map[string][]string{
-	"build target": command.BuildTargets(), "build emit": command.Forms(), "run target": command.RunTargets(), "show stage": command.Stages(),
+	"build target": command.BuildTargets(), "build emit": command.Forms(), "run target": command.RunTargets(),
+	"show stage": command.Stages(), "show target": command.BuildTargets(),
 }
 
 func oneOf(flag string) string { return strings.Join(flagChoices[flag], ", ") }
@@ -81,16 +82,17 @@ func runCommand(streams command.Streams) *cli.Command {
 func showCommand(streams command.Streams) *cli.Command {
 	return &cli.Command{
 		Name: "show", Usage: "describe the signatures, kernels and scratch memory of exports", ArgsUsage: "PACKAGE [FUNC]",
-		Description: "aotc show --stage simplified ./model Slope",
+		Description: "For a GPU it gives each kernel's blocks and threads, and warns of one that cannot fill the card.\n\n   aotc show ./model\n   aotc show --target cuda ./model\n   aotc show --stage simplified ./model Slope",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "stage", Usage: "print the program at `STAGE`: " + oneOf("show stage")},
+			&cli.StringSliceFlag{Name: "target", Usage: "describe the code for `TARGETS`: " + oneOf("show target") + " (default: those of aotc.toml)"},
 		},
 		Action: func(c *cli.Context) error {
 			args, err := arguments(c, 1, 2)
 			if err != nil {
 				return err
 			}
-			return command.Show{Streams: streams, Package: args[0], Func: c.Args().Get(1), Stage: c.String("stage")}.Run(c.Context)
+			return command.Show{Streams: streams, Package: args[0], Func: c.Args().Get(1), Stage: c.String("stage"), Targets: c.StringSlice("target")}.Run(c.Context)
 		},
 	}
 }

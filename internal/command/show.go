@@ -1,20 +1,18 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/internal/build/compile"
+	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/kernel"
-	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes"
 )
 
@@ -22,7 +20,8 @@ import (
 type Show struct {
 	Streams
 	Package, Func string
-	Stage         string // empty for a summary
+	Stage         string   // empty for a summary
+	Targets       []string // if there are none, a summary is for those of the settings, and a stage for a processor
 }
 
 // Stages returns the stages that Show can print, in order.
@@ -37,9 +36,19 @@ func (s Show) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	_, exports, err := s.traceOne(ctx, s.Package, s.Func)
+	if err := s.checkTargets(); err != nil {
+		return err
+	}
+	p, exports, err := s.traceOne(ctx, s.Package, s.Func)
 	if err != nil {
 		return err
+	}
+	if s.Stage == "" && len(s.Targets) == 0 {
+		c, err := config.Load(p.Dir)
+		if err != nil {
+			return err
+		}
+		s.Targets = c.Targets
 	}
 	var texts []string
 	for _, e := range exports {
@@ -56,6 +65,27 @@ func (s Show) Run(ctx context.Context) error {
 	return err
 }
 
+func (s Show) forGPU() bool { return slices.Contains(s.Targets, config.CUDA) }
+
+func (s Show) forProcessor() bool {
+	return slices.ContainsFunc(s.Targets, func(target string) bool { return target != config.CUDA })
+}
+
+func (s Show) checkTargets() error {
+	for _, target := range s.Targets {
+		if err := oneOf("target", target, BuildTargets()...); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.Stage != "" && s.forGPU() && s.forProcessor():
+		return UsageError("a GPU and a processor have different stages; give --stage one target")
+	case s.forGPU() && (s.Stage == "llvm" || s.Stage == "go"), s.forProcessor() && s.Stage == "ptx":
+		return UsageError(fmt.Sprintf("the target %s has no stage %s", s.Targets[0], s.Stage))
+	}
+	return nil
+}
+
 func (s Show) commentMark() string {
 	if s.Stage == "ptx" || s.Stage == "go" {
 		return "// "
@@ -64,7 +94,10 @@ func (s Show) commentMark() string {
 }
 
 func (s Show) describe(e *export.Export) (string, error) {
-	if s.Stage == "ptx" {
+	switch s.Stage {
+	case "":
+		return s.summary(e)
+	case "ptx":
 		module, err := compile.PTX(e)
 		if err != nil {
 			return "", err
@@ -75,9 +108,13 @@ func (s Show) describe(e *export.Export) (string, error) {
 	if early {
 		stage = passes.Stage(s.Stage)
 	}
+	target := passes.CPU
+	if s.forGPU() {
+		target = passes.GPU
+	}
 	funcs, err := e.Funcs()
 	if err == nil {
-		funcs, err = passes.CPU.RunAll(funcs, stage)
+		funcs, err = target.RunAll(funcs, stage)
 	}
 	switch {
 	case err != nil:
@@ -89,17 +126,18 @@ func (s Show) describe(e *export.Export) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.describeFused(e, fused)
+	return s.describeFused(fused)
 }
 
-func (s Show) describeFused(e *export.Export, fused passes.Fused) (string, error) {
+func (s Show) describeFused(fused passes.Fused) (string, error) {
 	switch s.Stage {
-	case "":
-		return summary(e, fused)
 	case "kernel":
 		return strings.Join(ir.Map(fused, (*kernel.Func).String), ""), nil
 	case "go":
 		return printed(compile.Go(fused))
+	}
+	if s.forGPU() {
+		return printed(fused.LowerForGPU())
 	}
 	program, err := fused.Lower(shownVariant().Registers)
 	if err != nil || s.Stage == "loop" {
@@ -117,81 +155,3 @@ func printed(x fmt.Stringer, err error) (string, error) {
 
 // shownVariant is the instruction set whose code is shown: AVX-512, where a vector is one register.
 func shownVariant() codegen.Variant { return codegen.Variants(codegen.AMD64)[1] }
-
-func typed(trees ...export.Tree) string {
-	return strings.Join(ir.Map(export.Leaves(trees...), func(leaf export.Tree) string {
-		if leaf.Form == export.Dim {
-			return leaf.Name + ":size"
-		}
-		return leaf.Name + ":" + leaf.Type.String()
-	}), ", ")
-}
-
-func summary(e *export.Export, funcs passes.Fused) (string, error) {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s(%s) -> (%s)\n", e.Name, typed(e.Params...), typed(e.Results...))
-	for _, c := range e.Callbacks {
-		fmt.Fprintf(&text, "  callback %s(%s) -> (%s)\n", c.Name, typed(c.In), typed(c.Out))
-	}
-	for _, c := range e.Constants {
-		fmt.Fprintf(&text, "  constant %s%s: %d bytes of data, hash %x\n", c.Type, at(c.Pos), len(c.Bytes), c.Digest[:8])
-	}
-	for _, r := range e.Requires {
-		fmt.Fprintf(&text, "  checked on entry: %s\n", r.Message)
-	}
-	for _, f := range funcs {
-		program, err := passes.Fused{f}.Lower(shownVariant().Registers)
-		if err != nil {
-			return "", err
-		}
-		if len(funcs) > 1 {
-			fmt.Fprintf(&text, " for %s:\n", cmp.Or(f.Case.String(), "other sizes"))
-		}
-		writePlan(&text, program)
-	}
-	return text.String(), nil
-}
-
-func at(pos ir.Pos) string {
-	if pos.File == "" {
-		return ""
-	}
-	return fmt.Sprintf(" at %s:%d", filepath.Base(pos.File), pos.Line)
-}
-
-func writePlan(text *strings.Builder, p *loop.Program) {
-	// The formula for a number of runs is long, so it is given once and named.
-	var names []string
-	for _, t := range p.Tiles {
-		fmt.Fprintf(text, "  tiles%s along %s: max%s = %s", at(t.Pos), t.Axis, t.Length, t.Width)
-		if _, static := t.Runs.Static(); !static {
-			names = append(names, t.Runs.String(), "runs"+t.Length)
-			fmt.Fprintf(text, ", and runs%s = %s", t.Length, strings.ReplaceAll(t.Runs.String(), t.Width.String(), "max"+t.Length))
-		}
-		text.WriteString("\n")
-	}
-	short := strings.NewReplacer(names...).Replace
-	if len(p.Scratch) == 0 {
-		text.WriteString("  scratch: none\n")
-	}
-	said := map[string]bool{} // many kernels need the same
-	for _, s := range p.Scratch {
-		if line := fmt.Sprintf("  scratch for %s: %s bytes\n", s.For, short(s.Bytes.String())); !said[line] {
-			said[line] = true
-			text.WriteString(line)
-		}
-	}
-	for _, k := range p.Kernels {
-		how := fmt.Sprintf("%d lanes", k.Lanes)
-		if k.Lanes == 1 {
-			how = "not vectorised"
-		}
-		if k.Parallel {
-			how += ", threads if large"
-		}
-		if k.Slow != "" {
-			how += ": " + k.Slow
-		}
-		fmt.Fprintf(text, "  kernel%s over %s (%s): %s\n", at(k.Pos), short(k.Shape.String()), k.What, how)
-	}
-}

@@ -7,6 +7,8 @@ type Report struct {
 	Tiles   []Tile
 	Kernels []Kernel
 	Scratch []Scratch
+	// Purposes says, on a GPU, what each instruction outside the tasks is for.
+	Purposes map[*Instr]string
 }
 
 // Include adds the report of a callee, whose sizes stand for those in with.

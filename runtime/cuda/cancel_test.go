@@ -110,7 +110,7 @@ func TestCancellingStopsAQueueOfShortKernels(t *testing.T) {
 		}
 		return x
 	}))
-	x := testkit.Random(1, 5000)
+	x := testkit.Random(1, 2500)
 	l.agree(x)
 	whole := l.Stats()
 	if whole.Launches < 64 || whole.HostAccesses > whole.Launches/8 {

@@ -29,7 +29,9 @@ func lowerBlock(s emit.Scope, body *kernel.Block, args []buffer.Binding, outs []
 	g := &block{Scope: s, Block: body, Storage: buffer.NewStorage(body, s.Frame, args, outs), placed: map[*ir.Value]bool{}}
 	for _, step := range body.Steps {
 		outer := g.B.At(&step.Ops[len(step.Ops)-1].Pos)
+		start := len(g.B.Block.Instrs)
 		g.step(step)
+		g.notePurpose(step, g.B.Block.Instrs[start:])
 		g.EndStep()
 		g.B.Pos = outer
 	}
