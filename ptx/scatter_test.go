@@ -156,6 +156,22 @@ func TestScattersOfFusedOperandsShareASort(t *testing.T) {
 	}
 }
 
+// Each of these comes close to indices that are known to differ. The first four do differ.
+func TestScattersWhoseIndicesCount(t *testing.T) {
+	t.Parallel()
+	p := unchecked(t, "x:f64[n,n] i:i64[m,k]", ir.Add, func(x, i aot.Array) []aot.Array {
+		g, order := x.Graph(), i.ArgSort(1)
+		a, b, first := g.Iota(aot.I64, i.Dim(0)).Unsqueeze(1), g.Iota(aot.I64, i.Dim(1)), i.At(0, 0)
+		return ir.Map([][2]aot.Operand{
+			{a.Mul(2), aot.Sub(first, b)}, {a, order}, {i.ArgSort(0), b}, {a, i.At(0).ArgSort(0)},
+			{a.Add(b), 1}, {a.Add(i), b}, {a.Mul(first), b}, {a.Mul(i.Dim(0).Sub(9)), b}, {a.Div(2), b}, {a, i.ArgSort(0)}, {i, order}, {a.Mul(1 << 62), b},
+		}, func(at [2]aot.Operand) aot.Array { return x.Set(i.As(aot.F64), at[0], at[1]) })
+	})
+	indices := spread(evenly).indices(1, 3, 9, 7)
+	indices.Data[0] = 0
+	expectSameBits(t, p, exact(ir.F64, 1, 12, 12), indices)
+}
+
 func TestAScatterInAHostLoop(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "x:f64[n] i:i64[t,m]", func(x, i aot.Array) aot.Array {

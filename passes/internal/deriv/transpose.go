@@ -5,6 +5,7 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
+	"github.com/aotc/aotc/passes/internal/flow"
 )
 
 // transpose carries c, the cotangent of y, back through an array op.
@@ -142,8 +143,30 @@ func (s *sweep) scatter(op *ir.Op, args []*ir.Value, c cotangent) {
 	s.add(op.Args[0], c)
 }
 
-// distinct reports whether indices are known to name no element twice: along each of their axes, one of them counts.
-func distinct(indices []*ir.Value) bool { return len(axes.Uncounted(indices)) == 0 }
+// distinct reports whether indices are known to name no element twice: along each of their
+// axes, one of them counts.
+func distinct(indices []*ir.Value) bool {
+	counted := slices.Concat(ir.Map(indices, countsAlong)...)
+	return !slices.ContainsFunc(axes.Long(indices[0].Shape), func(axis int) bool { return !slices.Contains(counted, axis) })
+}
+
+// countsAlong returns the axis along which i is an Iota plus some number, if there is one.
+func countsAlong(i *ir.Value) []int {
+	uniform := func(v *ir.Value) bool { return v.From(ir.Broadcast) != nil && v.Op.Args[0].Rank() == 0 }
+	switch op := i.Op; {
+	case op == nil:
+	case op.Kind == ir.Iota:
+		return []int{0}
+	case op.Kind == ir.Broadcast:
+		return flow.Pick(op.Axes, countsAlong(op.Args[0]))
+	case op.Kind != ir.Elementwise || op.Fn != ir.Add && op.Fn != ir.Sub:
+	case uniform(op.Args[1]):
+		return countsAlong(op.Args[0])
+	case uniform(op.Args[0]):
+		return countsAlong(op.Args[1])
+	}
+	return nil
+}
 
 // lastWrites is true for the updates that no later one overwrites.
 func lastWrites(b *ir.Builder, x, updates *ir.Value, indices []*ir.Value) *ir.Value {

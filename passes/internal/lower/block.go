@@ -137,8 +137,8 @@ func (g *block) scatter(s *kernel.Step) {
 	} else {
 		g.startVersions(s)
 	}
-	if g.needsGPUScatter(s) {
-		g.scatterOnGPU(s)
+	if clashing := g.clashingOnGPU(op); len(clashing) > 0 {
+		g.scatterOnGPU(s, clashing)
 		return
 	}
 	k := g.newNest(op.Args[1].Shape)

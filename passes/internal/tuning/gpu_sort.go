@@ -27,8 +27,8 @@ const (
 	FoldWarps = 32
 	// ChunkSteps is the most vectors of sorted updates that one warp goes through, in a few microseconds. (order)
 	ChunkSteps = 64
-	// ShortChunkSteps is the least, where the updates are too few to fill the card and it is better to spare a launch. (order)
-	ShortChunkSteps = 8
+	// ShortChunkSteps is the least, unless shorter chunks would just fill the card. Each chunk leaves work for the next launch. (order)
+	ShortChunkSteps = 16
 	// CarryEntries is the least length of a chunk in the later launches, which have few warps. Longer ones would spare
 	// a launch only by waiting as long for their loads. (order)
 	CarryEntries = 16

@@ -5,7 +5,6 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
-	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
 )
 
@@ -66,7 +65,7 @@ func (k *Nest) Copy(to *buffer.View, v *ir.Value, layout ...*ir.Op) {
 func (k *Nest) Scatter(op *ir.Op, to *buffer.View) {
 	updates, indices := op.Args[1], op.Args[2:]
 	index, inRange := k.indexed(to.Shape, indices, k.index, nil)
-	if apart := k.HasWarps() && axes.Distinct(indices); !apart && !k.consecutive(index[:len(indices)], indices[0].Rank()) {
+	if apart := k.HasWarps() && len(k.Clashing(indices)) == 0; !apart && !k.consecutive(index[:len(indices)], indices[0].Rank()) {
 		k.setRole(ir.Range(0, indices[0].Rank()), orderedAxis)
 	}
 	place, value := k.access(to, index, inRange), k.element(updates, k.index, nil)

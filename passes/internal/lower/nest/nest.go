@@ -2,6 +2,8 @@
 //
 //	build.go       what the step stores and reduces
 //	expr.go        the expression for one element, with addresses as polynomials
+//	distinct.go    which of a Scatter's updates may meet
+//	element.go     one element, for a library kernel
 //	vector.go      which axis the vectors run along
 //	share.go       equal nests become one function
 //	loops.go       the loops, and their tasks

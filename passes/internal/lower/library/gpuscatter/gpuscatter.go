@@ -14,7 +14,6 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
-	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/emit"
@@ -29,16 +28,15 @@ type layout struct {
 	op              *ir.Op
 	indices         []*ir.Value
 	leading, rest   ir.Shape // of the array: the axes that are indexed, and those of a row
-	apart, together []int    // of the indices: the axes that number the items, and those within one
+	apart, clashing []int    // of the indices: the axes that number the items, and those within one
 }
 
-func layoutOf(op *ir.Op) layout {
+func layoutOf(op *ir.Op, clashing []int) layout {
 	indices, shape := op.Args[2:], op.Args[0].Shape
-	together := axes.Uncounted(indices)
-	return layout{op, indices, shape[:len(indices)], shape[len(indices):], ir.OtherAxes(indices[0].Rank(), together), together}
+	return layout{op, indices, shape[:len(indices)], shape[len(indices):], ir.OtherAxes(indices[0].Rank(), clashing), clashing}
 }
 
-func (l layout) itemLength() ir.Size { return l.indices[0].Shape.Pick(l.together).Elements() }
+func (l layout) itemLength() ir.Size { return l.indices[0].Shape.Pick(l.clashing).Elements() }
 
 // tableType returns the type of a copy in shared memory, which cannot hold bools.
 func (l layout) tableType() ir.DType {
@@ -52,8 +50,8 @@ func (l layout) tableRoom() int { return tuning.TableBytes / l.tableType().Bytes
 
 // OrderLength returns the number of words that op needs in its [Order], which is 0 unless it sorts.
 // A table has no mark for an element that was never set, so only a Scatter that combines can have one.
-func OrderLength(op *ir.Op, warp int) ir.Size {
-	l := layoutOf(op)
+func OrderLength(op *ir.Op, clashing []int, warp int) ir.Size {
+	l := layoutOf(op, clashing)
 	length := l.itemLength().IfAtLeast(warp+1, l.indices[0].Shape.Elements())
 	if op.Fn == ir.NoFn {
 		return length
@@ -70,9 +68,9 @@ type scatter struct {
 	entries, rows, width code.Num
 }
 
-// Scatter makes the updates of op in an array, from outside any task.
-func Scatter(in emit.Scope, op *ir.Op, to *buffer.View, element Element, order Order) {
-	w, l := &code.Writer{Scope: in}, layoutOf(op)
+// Scatter makes the updates of op in an array, from outside any task. They can meet only along the clashing axes of the indices.
+func Scatter(in emit.Scope, op *ir.Op, clashing []int, to *buffer.View, element Element, order Order) {
+	w, l := &code.Writer{Scope: in}, layoutOf(op, clashing)
 	s := scatter{w, l, to, element, w.Dim(l.indices[0].Shape.Elements()), w.Dim(l.leading.Elements()), w.Dim(l.rest.Elements())}
 	if to.Shape.Elements().Is(0) {
 		return
@@ -116,7 +114,7 @@ func (s scatter) offset(in *buffer.View, index []ir.Size, first, second code.Num
 
 // byItem returns the entry that comes at some place if they are taken an item at a time.
 func (s scatter) byItem(at code.Num) code.Num {
-	shape, order := s.indices[0].Shape, slices.Concat(s.apart, s.together)
+	shape, order := s.indices[0].Shape, slices.Concat(s.apart, s.clashing)
 	index := make([]ir.Size, len(shape))
 	for i, digit := range digits(major, shape.Pick(order)) {
 		index[order[i]] = digit

@@ -84,7 +84,8 @@ func (l list) eachChunk(length code.Num, body func(c chunk)) {
 func (l list) chunkLength() code.Num {
 	s := l.step()
 	steps := l.length.CeilDiv(s.entries).Mul(s.strips)
-	least := steps.AtLeast(tuning.LeastFullCard).Choose(l.Int(1), l.Int(tuning.ShortChunkSteps))
+	short, filling := l.Int(tuning.ShortChunkSteps), steps.Over(tuning.LeastFullCard)
+	least := filling.IsZero().Choose(short, filling.Min(short))
 	return steps.Div(l.FullCard()).Min(l.Int(tuning.ChunkSteps)).Max(least).Mul(s.entries)
 }
 

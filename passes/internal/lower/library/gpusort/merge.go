@@ -27,14 +27,14 @@ func (p pair) key(at, where code.Num) code.Num { return p.keys.Gather(at.As(ir.I
 // split returns how many of the first n merged keys come from the left run. Each step of the search settles so many bits of that.
 func (p pair) split(n code.Num, bits int) code.Num {
 	w := n.Writer()
-	low := w.Var(n.Sub(p.end.Sub(p.middle)).Max(n.Like(0)).Splat(w.Warp))
+	low := w.Var(n.Sub(n.Min(p.end.Sub(p.middle))).Splat(w.Warp))
 	high := w.Var(n.Min(p.middle.Sub(p.start)).Splat(w.Warp))
 	w.While(func() code.Num { return low.Get().Lt(high.Get()).Fold(ir.Or) }, func() {
 		from, to := low.Get(), high.Get()
 		open := from.Lt(to)
 		places := ir.Map(ir.Range(1, 1<<bits), func(i int) code.Num { return from.Add(to.Sub(from).Times(i).Shr(w.Int(bits))) })
 		late := ir.Map(places, func(i code.Num) code.Num {
-			return before(p.key(p.middle.Add(n).Plus(-1).Sub(i), open), p.key(p.start.Add(i), open))
+			return before(p.key(p.middle.Add(n).Sub(i.Plus(1)), open), p.key(p.start.Add(i), open))
 		})
 		for j, i := range places {
 			from, to = open.And(late[j].Not()).Choose(i.Plus(1), from), open.And(late[j]).Choose(to.Min(i), to)
@@ -53,13 +53,13 @@ func (p pair) merged(n code.Num, count int) (keys, places []code.Num) {
 	left, right := p.key(i, i.Lt(p.middle)), p.key(j, j.Lt(p.end))
 	for {
 		second := j.Lt(p.end).And(i.Ge(p.middle).Or(before(right, left)))
-		place := second.Choose(j, i)
-		if keys, places = append(keys, second.Choose(right, left)), append(places, place); len(keys) == count {
+		at := second.Choose(j, i)
+		if keys, places = append(keys, second.Choose(right, left)), append(places, at); len(keys) == count {
 			return keys, places
 		}
-		place = place.Plus(1)
-		next := p.key(place, place.Lt(second.Choose(p.end, p.middle)))
-		i, left = second.Choose(i, place), second.Choose(left, next)
-		j, right = second.Choose(place, j), second.Choose(next, right)
+		at = at.Plus(1)
+		next := p.key(at, at.Lt(second.Choose(p.end, p.middle)))
+		i, left = second.Choose(i, at), second.Choose(left, next)
+		j, right = second.Choose(at, j), second.Choose(next, right)
 	}
 }

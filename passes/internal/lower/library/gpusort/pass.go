@@ -6,59 +6,63 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// A piece is one tile of what a pair of runs merges into: its keys from one number up to another.
-type piece struct {
-	pair
-	from, to code.Num
-}
+// A cut is a place in a pass's result, with the places that the merge has reached by then in its two runs.
+type cut struct{ out, left, right code.Num }
 
-// mergeTiles makes one pass. A block takes some consecutive tiles, and its first warp searches for the ends of them all at once.
+// mergeTiles makes one pass. A block takes some consecutive tiles, and its first warp finds the cuts at the ends of them all at once.
 func (s sorter) mergeTiles(to, from store, pass, keepKeys code.Num) {
-	length := s.tileLength()
-	tilesPerRow, width, pairTiles := s.Length.CeilDiv(length), length.Shl(pass), s.Int(2).Shl(pass)
-	tiles := s.Items.Mul(tilesPerRow)
+	tiles := s.Items.Mul(s.Length.CeilDiv(s.tileLength()))
 	batch := tiles.Times(tuning.SortWarps).Div(s.FullCard().Times(tuning.SortRounds)).Min(s.Int(tuning.SortTiles)).Max(s.Int(1))
-	locate := func(number code.Num) piece {
-		digits := code.Digits(number, s.Items, tilesPerRow)
-		row, inPair := digits[0].Mul(s.Length), digits[1].And(pairTiles.Plus(-1))
-		p := pairAt(from.keys, row.Add(digits[1].Sub(inPair).Mul(length)), width, row.Add(s.Length))
-		return piece{p, inPair.Mul(length), inPair.Plus(1).Mul(length).Min(p.end.Sub(p.start))}
-	}
 	s.LaunchBlocks(tiles.CeilDiv(batch), tuning.SortWarps, func(task, warp code.Num) {
-		t, splits := s.newTile(warp), s.Shared(ir.I64, s.Warp)
-		first := task.Mul(batch)
+		t, first := s.newTile(warp), task.Mul(batch)
 		count := tiles.Sub(first).Min(batch)
+		outs, lefts, rights := s.Shared(ir.I64, s.Warp), s.Shared(ir.I64, s.Warp), s.Shared(ir.I64, s.Warp)
 		s.If(warp.IsZero(), func() {
-			p, isEnd := locate(first.Add(s.Lane().Over(2).Min(count.Plus(-1)))), s.Lane().And(s.Int(1)).AtLeast(1)
-			splits.Store(p.split(isEnd.Choose(p.to, p.from), tuning.SortSearchBits))
+			c := s.findCut(from.keys, pass, first.Add(s.Lane().Over(2).Min(count.Plus(-1))), s.Lane().And(s.Int(1)))
+			outs.Store(c.out)
+			lefts.Store(c.left)
+			rights.Store(c.right)
 		})
 		s.Barrier()
-		s.For(s.Int(0), count, func(i code.Num) {
-			t.merge(to, from, locate(first.Add(i)), splits.At(i.Times(2)), splits.At(i.Times(2).Plus(1)), keepKeys)
-		})
+		found := func(lane code.Num) cut { return cut{outs.At(lane), lefts.At(lane), rights.At(lane)} }
+		s.For(s.Int(0), count, func(i code.Num) { t.merge(to, from, found(i.Times(2)), found(i.Times(2).Plus(1)), keepKeys) })
 	})
 }
 
-// merge writes a piece, which has the keys of the left run from one number up to another, and the rest from the right.
-func (t tile) merge(to, from store, p piece, leftFrom, leftTo, keepKeys code.Num) {
-	lefts, filled := leftTo.Sub(leftFrom), p.to.Sub(p.from).As(ir.I32)
-	left, right := p.start.Add(leftFrom), p.middle.Add(p.from).Sub(leftTo)
-	source := func(array code.Num) func(at, used code.Num) code.Num {
-		return func(at, used code.Num) code.Num { return array.Gather(at.Lt(lefts).Choose(left, right).Add(at), used) }
+// findCut returns that at the start of a tile if side is 0, and at its end if side is 1.
+func (s sorter) findCut(keys, pass, tile, side code.Num) cut {
+	length := s.tileLength()
+	digits := code.Digits(tile, s.Items, s.Length.CeilDiv(length))
+	row, inPair := digits[0].Mul(s.Length), digits[1].And(s.Int(2).Shl(pass).Plus(-1))
+	p := pairAt(keys, row.Add(digits[1].Sub(inPair).Mul(length)), length.Shl(pass), row.Add(s.Length))
+	n := inPair.Add(side).Mul(length).Min(p.end.Sub(p.start))
+	taken := p.split(n, tuning.SortSearchBits)
+	return cut{p.start.Add(n), p.start.Add(taken), p.middle.Add(n).Sub(taken)}
+}
+
+// merge writes what is between two cuts. The tile holds the keys of the left run and then those of the right.
+func (t tile) merge(to, from store, start, end cut, keepKeys code.Num) {
+	// The bounds change nothing if the runs are sorted. With them, no address depends on that.
+	length := end.out.Sub(start.out)
+	lefts, filled := end.left.Sub(start.left).Max(t.Int(0)).Min(length), length.As(place)
+	fetch := func(p part, array code.Num) []code.Num {
+		return p.each(func(at, used code.Num) code.Num {
+			return array.Gather(at.Lt(lefts.As(place)).Choose(start.left, start.right.Sub(lefts)).Add(at.As(ir.I64)), used)
+		})
 	}
 	all := t.striped(filled)
-	all.write(t.keys, all.each(source(from.keys)))
+	all.write(t.keys, fetch(all, from.keys))
 	t.Barrier()
 
-	first := t.thread.Mul(t.share.As(ir.I32))
-	_, places := pair{t.keys, filled.Like(0), lefts.As(ir.I32), filled}.merged(first, t.mostShare())
+	first := t.thread.Mul(t.share.As(place))
+	_, places := pair{t.keys, filled.Like(0), lefts.As(place), filled}.merged(first, t.mostShare())
 	t.consecutive(first, filled).write(t.tags, places)
 	t.Barrier()
 
-	sorted, out := all.at(all.read(t.tags)), p.start.Add(p.from)
+	sorted := all.at(all.read(t.tags))
 	if t.ordering {
-		all.write(to.order.Move(out), sorted.each(source(from.order)))
+		all.write(to.order.Move(start.out), fetch(sorted, from.order))
 	}
-	t.If(keepKeys, func() { all.write(to.keys.Move(out), sorted.read(t.keys)) })
+	t.If(keepKeys, func() { all.write(to.keys.Move(start.out), sorted.read(t.keys)) })
 	t.Barrier()
 }

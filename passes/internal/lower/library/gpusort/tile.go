@@ -6,7 +6,10 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// A tile is a block's shared memory, as one of its warps sees it. Places in it are i32.
+// place is the type of a place in a tile. Without a sign, it is the quickest to make an address of.
+const place = ir.U32
+
+// A tile is a block's shared memory, as one of its warps sees it.
 type tile struct {
 	sorter
 	keys, tags code.Num // a tag is a place that goes with a key
@@ -15,7 +18,7 @@ type tile struct {
 
 func (s sorter) newTile(warp code.Num) tile {
 	room := s.mostShare() * s.threads()
-	return tile{s, s.Shared(s.dtype, room), s.Shared(ir.I32, room), warp.Times(s.Warp).Add(s.Lane()).As(ir.I32)}
+	return tile{s, s.Shared(s.dtype, room), s.Shared(place, room), warp.Times(s.Warp).Add(s.Lane()).As(place)}
 }
 
 // A part is the places that a thread has in a tile, and whether each is in use.
@@ -29,17 +32,19 @@ func (t tile) striped(n code.Num) part {
 
 // consecutive returns a thread's share of the places from first up to end.
 func (t tile) consecutive(first, end code.Num) part {
-	end = end.Min(first.Add(t.share.As(ir.I32)))
+	end = end.Min(first.Add(t.share.As(place)))
 	places := ir.Map(ir.Range(0, t.mostShare()), first.Plus)
 	return part{places, ir.Map(places, func(at code.Num) code.Num { return at.Lt(end) })}
 }
 
-// each returns what f gives for each place, as an i64.
+// each returns what f gives for each place.
 func (p part) each(f func(at, used code.Num) code.Num) []code.Num {
-	return ir.Map(ir.Range(0, len(p.places)), func(i int) code.Num { return f(p.places[i].As(ir.I64), p.used[i]) })
+	return ir.Map(ir.Range(0, len(p.places)), func(i int) code.Num { return f(p.places[i], p.used[i]) })
 }
 
-func (p part) read(from code.Num) []code.Num { return p.each(from.Gather) }
+func (p part) read(from code.Num) []code.Num {
+	return p.each(func(at, used code.Num) code.Num { return from.Gather(at.As(ir.I64), used) })
+}
 
 func (p part) write(to code.Num, values []code.Num) {
 	for i, at := range p.places {
@@ -59,11 +64,11 @@ func (s sorter) sortTiles(to store, keepKeys code.Num) {
 		t, digits := s.newTile(warp), code.Digits(task, s.Items, tilesPerRow)
 		row, column := digits[0].Mul(rowsPerTile), digits[1].Mul(full)
 		first, length := row.Mul(s.Length).Add(column), s.Length.Sub(column).Min(full)
-		filled := s.Items.Sub(row).Min(rowsPerTile).Mul(length).As(ir.I32)
+		filled := s.Items.Sub(row).Min(rowsPerTile).Mul(length).As(place)
 
 		all := t.striped(filled)
-		all.write(t.keys, all.each(func(at, used code.Num) code.Num { return s.Key(first.Add(at), used) }))
-		t.sortRuns(team.As(ir.I32), length.As(ir.I32), filled)
+		all.write(t.keys, all.each(func(at, used code.Num) code.Num { return s.Key(first.Add(at.As(ir.I64)), used) }))
+		t.sortRuns(team.As(place), length.As(place), filled)
 		s.If(keepKeys, func() { all.write(to.keys.Move(first), all.read(t.keys)) })
 		if s.ordering {
 			all.write(to.order.Move(first), ir.Map(all.read(t.tags), func(i code.Num) code.Num { return i.As(ir.I64).Add(column) }))
@@ -75,7 +80,7 @@ func (s sorter) sortTiles(to store, keepKeys code.Num) {
 // sortRuns sorts each run of some length among the first keys of the tile, with a team of threads for each.
 // If the order is wanted, it tags each key with the place that it had in its run.
 func (t tile) sortRuns(team, length, filled code.Num) {
-	share, run := t.share.As(ir.I32), t.thread.Div(team)
+	share, run := t.share.As(place), t.thread.Div(team)
 	member, start := t.thread.Sub(run.Mul(team)), run.Mul(length)
 	first, end := start.Add(member.Mul(share)), start.Add(length).Min(filled)
 	own := t.consecutive(first, end)

@@ -17,13 +17,13 @@ func (s sorter) sortVectors(to store, keepKeys code.Num) {
 	s.eachVector(func(row, first code.Num) {
 		i := first.Add(s.Lane())
 		used := i.Lt(s.Length)
-		key, place := s.Key(row.Add(i), used), s.Var(row.Add(first).Splat(s.Warp))
+		key, at := s.Key(row.Add(i), used), s.Var(row.Add(first).Splat(s.Warp))
 		s.For(s.Int(0), s.Length.Sub(first).Min(s.Int(s.Warp)), func(lane code.Num) {
 			other := key.Permute(lane)
-			place.Add(before(other, key).Or(lane.Lt(s.Lane()).And(before(key, other).Not())).As(ir.I64))
+			at.Add(before(other, key).Or(lane.Lt(s.Lane()).And(before(key, other).Not())).As(ir.I64))
 		}).Short()
-		if to.keys.Scatter(place.Get(), key, used.And(keepKeys)); s.ordering {
-			to.order.Scatter(place.Get(), i, used)
+		if to.keys.Scatter(at.Get(), key, used.And(keepKeys)); s.ordering {
+			to.order.Scatter(at.Get(), i, used)
 		}
 	})
 }
