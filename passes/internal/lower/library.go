@@ -22,6 +22,11 @@ func (g *block) library(s *kernel.Step) {
 		g.sortOnGPU(op)
 		return
 	}
+	if a := g.operandApart(s); a != nil {
+		g.leave(op.Results, func(outs []*buffer.View) { library.Builtin(g.Scope, op, []*buffer.View{a}, outs) },
+			func(v *ir.Value) *buffer.View { return g.placeIf(v, denseItems) })
+		return
+	}
 	operands := ir.Map(op.Args[len(kernel.Updated(op)):], func(v *ir.Value) *buffer.View {
 		if view := g.lookUp(v).Array; op.Routine != ir.Fourier || denseItems(view) {
 			return view

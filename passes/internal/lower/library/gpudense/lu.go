@@ -9,7 +9,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// LU is the kernel for [ir.LU]. It works in place: its operand is the memory of its first result.
+// LU is the kernel for [ir.LU]. Its operand may be the memory of its first result, and within a task it is.
 func LU(b code.Batch) {
 	n := b.Dim(b.Dims(0)[0])
 	results := func() factors { return factors{stackOf(b, 1), stackOf(b, 2), stackOf(b, 3), n} }
@@ -18,8 +18,13 @@ func LU(b code.Batch) {
 			sign := loneWarp(b.Writer).wholeWarp().eliminate(gridOf(item[1]), gridOf(item[2]), n)
 			item[3].Start.Store(sign.Permute(b.Int(0)))
 		},
-		func() { results().leaves() },
-		func() { results().blocked() })
+		func() { results().inTeams(stackOf(b, 0)) },
+		func() {
+			if b.Arrays[0] != b.Arrays[1] {
+				mapOf(stackOf(b, 1), n, n, stackOf(b, 0)).copy()
+			}
+			results().blocked()
+		})
 }
 
 // factors are the results of an LU factorisation.
@@ -100,19 +105,19 @@ func exchange(start, first, second, where code.Num) {
 	start.Scatter(second, x, where)
 }
 
-// leaves launches [team.eliminate] for matrices that fit a room. There the order is one more row, of floats.
-func (f factors) leaves() {
+// inTeams launches [team.eliminate] for matrices that fit a room. There the order is one more row, of floats.
+func (f factors) inTeams(a stack) {
 	w, items, n, sign := f.n.Writer(), f.packed.items, f.n, f.sign.hidden()
 	hide(&items, &n)
 	pitch := odd(n)
 	size := odd(n.Plus(1).Mul(pitch))
 	most := place{itemsInRoom(items, size, tuning.FactorWarps), n, n}
-	packed, orders := f.packed.box(most), f.order.box(place{most.item, w.Int(1), n})
+	from, packed, orders := a.box(most), f.packed.box(most), f.order.box(place{most.item, w.Int(1), n})
 	launchParts(place{items, n, n}, most, tuning.FactorWarps, func(c crew, p part) {
 		room := c.Shared(packed.DType(), tuning.GPURoom)
 		square := layout(func(item code.Num) grid { return rectangleAt(room, item.Mul(size), pitch) })
 		order := layout(func(item code.Num) grid { return rectangleAt(room, item.Mul(size).Add(n.Mul(pitch)), pitch) })
-		c.load(packed, p, square.put)
+		c.load(from, p, square.put)
 		c.Barrier()
 		c.teams(p.size.item, func(t team, item code.Num) {
 			sign.Start.Scatter(sign.offset(p.first.item.Add(item)), t.eliminate(square(item), order(item), n), t.leads())

@@ -68,7 +68,7 @@ func (s stack) diagonal() stack {
 // hidden returns s with nothing known of it at build time. See [hide].
 func (s stack) hidden() stack {
 	s.counts, s.strides = slices.Clone(s.counts), slices.Clone(s.strides)
-	hide(&s.Down, &s.Across, &s.items)
+	hide(&s.Start, &s.Down, &s.Across, &s.items)
 	for axis := range s.counts {
 		hide(&s.counts[axis], &s.strides[axis])
 	}

@@ -110,6 +110,7 @@ func (t Triangle) leaves(x, a, b stack, n, r code.Num, withHeadroom bool) {
 	const warps = tuning.SolveWarps
 	w, items := n.Writer(), x.items
 	unit, scaled := w.Bool(t.Unit), w.Bool(withHeadroom)
+	a, b, x = t.turn(a, n, n), t.turnRows(b, n), t.turnRows(x, n)
 	hide(&items, &n, &r, &unit, &scaled)
 	sides := triangular(n).Add(n) // where they start, after the triangle and the scales
 	fit := w.Int(tuning.GPURoom - 1).Sub(sides).Div(n).Plus(-1).Min(w.Int(warps * w.Warp))
@@ -118,7 +119,7 @@ func (t Triangle) leaves(x, a, b stack, n, r code.Num, withHeadroom bool) {
 	size := odd(sides.Add(n.Mul(pitch)))
 	together := columns.Eq(r).Choose(itemsInRoom(items, size, warps), w.Int(1))
 	most, byColumns := place{together, n, columns}, divisorOf(columns)
-	matrices, from, to := t.turn(a, n, n).box(place{together, n, n}), t.turnRows(b, n).box(most), t.turnRows(x, n).box(most)
+	matrices, from, to := a.box(place{together, n, n}), b.box(most), x.box(most)
 	launchParts(place{items, n, r}, most, warps, func(c crew, p part) {
 		room := c.Shared(x.DType(), tuning.GPURoom)
 		matrix := layout(func(item code.Num) grid { return triangleAt(room, item.Mul(size)) })
