@@ -14,6 +14,7 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/fft"
 	"github.com/aotc/aotc/frontend/linalg"
+	"github.com/aotc/aotc/internal/test/matrices"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 )
@@ -66,55 +67,15 @@ func (k kernelTest) run(args ...any) []testkit.Value {
 // expect allows so many roundings of the largest element.
 func (k kernelTest) expect(what string, got, want testkit.Value, roundings float64) {
 	k.Helper()
-	epsilon := k.dtype.Float(k.dtype.FromFloat(1)+1) - 1
-	if err := testkit.Compare(testkit.Array(ir.F64, got), testkit.Array(ir.F64, want), roundings*epsilon); err != nil {
+	if err := matrices.Compare(got, want, k.dtype, roundings); err != nil {
 		k.Errorf("%s: %v", what, err)
 	}
 }
 
-// matrices returns a batch whose elements are given by a function.
-func matrices(batch, rows, columns int, element func(b, i, j int) float64) testkit.Value {
-	return testkit.Value{DType: ir.F64, Shape: []int{batch, rows, columns}, Data: ir.Map(ir.Range(0, batch*rows*columns), func(at int) ir.Scalar {
-		return ir.F64.FromFloat(element(at/columns/rows, at/columns%rows, at%columns))
-	})}
-}
-
-func at(x testkit.Value, b, i, j int) float64 {
-	return x.DType.Float(x.Data[(b*x.Shape[1]+i)*x.Shape[2]+j])
-}
-
-func transposed(x testkit.Value) testkit.Value {
-	return matrices(x.Shape[0], x.Shape[2], x.Shape[1], func(b, i, j int) float64 { return at(x, b, j, i) })
-}
-
-func times(x, y testkit.Value) testkit.Value {
-	rows, columns, terms := testkit.Floats(x), testkit.Floats(transposed(y)), x.Shape[2]
-	return matrices(x.Shape[0], x.Shape[1], y.Shape[2], func(b, i, j int) (sum float64) {
-		column := columns[(b*y.Shape[2]+j)*terms:]
-		for k, term := range rows[(b*x.Shape[1]+i)*terms:][:terms] {
-			sum += term * column[k]
-		}
-		return sum
-	})
-}
-
-func upper(x testkit.Value) testkit.Value {
-	return matrices(x.Shape[0], x.Shape[1], x.Shape[2], func(b, i, j int) float64 {
-		if i > j {
-			return 0
-		}
-		return at(x, b, i, j)
-	})
-}
-
-func identities(batch, n int) testkit.Value {
-	return upper(transposed(upper(matrices(batch, n, n, func(_, _, _ int) float64 { return 1 }))))
-}
-
 // nearIdentity returns matrices that are well conditioned, and positive definite if they are square.
 func nearIdentity(batch, m, n int) testkit.Value {
-	noise, ones := testkit.Random(1, batch, m, n), identities(batch, m)
-	return matrices(batch, m, n, func(b, i, j int) float64 { return at(ones, b, i, j) + at(noise, b, i, j)/math.Sqrt(float64(9*m)) })
+	noise, ones := testkit.Random(1, batch, m, n), matrices.Identities(batch, m)
+	return matrices.Of(batch, m, n, func(b, i, j int) float64 { return matrices.At(ones, b, i, j) + matrices.At(noise, b, i, j)/math.Sqrt(float64(9*m)) })
 }
 
 // A system is the size of a batch of matrices, with some columns on their right sides.
@@ -144,13 +105,13 @@ func TestSquareSystems(t *testing.T) {
 		for _, s := range sizes {
 			a, sides := nearIdentity(s.batch, s.n, s.n), testkit.Random(2, s.batch, s.n, s.columns)
 			orders := ir.Map(ir.Range(0, s.batch), func(b int) []int { return rand.New(rand.NewPCG(1, uint64(b))).Perm(s.n) })
-			shuffled := matrices(s.batch, s.n, s.n, func(b, i, j int) float64 { return at(a, b, orders[b][i], j) })
-			symmetric := matrices(s.batch, s.n, s.n, func(b, i, j int) float64 { return (at(a, b, i, j) + at(a, b, j, i)) / 2 })
+			shuffled := matrices.Of(s.batch, s.n, s.n, func(b, i, j int) float64 { return matrices.At(a, b, orders[b][i], j) })
+			symmetric := matrices.Of(s.batch, s.n, s.n, func(b, i, j int) float64 { return (matrices.At(a, b, i, j) + matrices.At(a, b, j, i)) / 2 })
 			got := k.run(a, shuffled, sides)
-			k.expect(fmt.Sprint("l lᵀ of ", s), times(got[0], upper(transposed(got[0]))), symmetric, 40)
+			k.expect(fmt.Sprint("l lᵀ of ", s), matrices.Times(got[0], matrices.Upper(matrices.Transposed(got[0]))), symmetric, 40)
 			k.expect(fmt.Sprint("the slope of l, which grows as a square root, of ", s), got[1], got[0], 40)
-			k.expect(fmt.Sprint("the gradient of the trace of l lᵀ, of ", s), got[2], identities(s.batch, s.n), 40)
-			k.expect(fmt.Sprint("a x of ", s), times(shuffled, got[3]), sides, 40)
+			k.expect(fmt.Sprint("the gradient of the trace of l lᵀ, of ", s), got[2], matrices.Identities(s.batch, s.n), 40)
+			k.expect(fmt.Sprint("a x of ", s), matrices.Times(shuffled, got[3]), sides, 40)
 		}
 	})
 }
@@ -167,45 +128,19 @@ func TestTallSystems(t *testing.T) {
 			m := s.n + i%3*7
 			a, sides := nearIdentity(s.batch, m, s.n), testkit.Random(2, s.batch, m, s.columns)
 			got := k.run(a, sides)
-			k.expect(fmt.Sprint("q r of ", s), times(got[0], upper(got[1])), a, 40)
-			k.expect(fmt.Sprint("r of ", s), got[1], upper(got[1]), 0)
-			k.expect(fmt.Sprint("qᵀq of ", s), times(transposed(got[0]), got[0]), identities(s.batch, s.n), 40)
-			k.expect(fmt.Sprint("the normal equations of ", s), times(transposed(a), times(a, got[2])), times(transposed(a), sides), 40)
+			k.expect(fmt.Sprint("q r of ", s), matrices.Times(got[0], matrices.Upper(got[1])), a, 40)
+			k.expect(fmt.Sprint("r of ", s), got[1], matrices.Upper(got[1]), 0)
+			k.expect(fmt.Sprint("qᵀq of ", s), matrices.Times(matrices.Transposed(got[0]), got[0]), matrices.Identities(s.batch, s.n), 40)
+			k.expect(fmt.Sprint("the normal equations of ", s), matrices.Times(matrices.Transposed(a), matrices.Times(a, got[2])), matrices.Times(matrices.Transposed(a), sides), 40)
 		}
 		// The rounding errors of equal terms do not cancel. These columns are equal, so r has only one row.
 		const m = 100_000
 		for _, n := range []int{2, 17} {
-			a := matrices(1, m, n, func(_, _, _ int) float64 { return 0.7 })
-			want := matrices(1, n, n, func(_, i, _ int) float64 { return -0.7 * math.Sqrt(m) * float64(1-min(i, 1)) })
+			a := matrices.Of(1, m, n, func(_, _, _ int) float64 { return 0.7 })
+			want := matrices.Of(1, n, n, func(_, i, _ int) float64 { return -0.7 * math.Sqrt(m) * float64(1-min(i, 1)) })
 			k.expect(fmt.Sprint("r of ", n, " long columns"), k.run(a, testkit.Random(1, 1, m, 0))[1], want, 40)
 		}
 	})
-}
-
-// spectra returns matrices whose values are hard to tell apart, or far from 1.
-func spectra(m, n int, dtype ir.DType) map[string]testkit.Value {
-	const batch = 3
-	noise, ones := testkit.Random(3, batch, m, n), identities(batch, max(m, n))
-	epsilon, far := dtype.Float(dtype.FromFloat(1)+1)-1, math.Sqrt(dtype.Float(dtype.Highest()-1))
-	all := map[string]testkit.Value{"random": noise}
-	for name, element := range map[string]func(b, i, j int) float64{
-		"zero, or of rank 1": func(b, i, j int) float64 { return float64(b * (i + 1) * j) },
-		"diagonal":           func(b, i, j int) float64 { return at(ones, b, i, j) * at(noise, b, i, j) },
-		"reversing":          func(b, i, j int) float64 { return at(ones, b, m-1-i, j) * float64(b+1) },
-		"clustered":          func(b, i, j int) float64 { return at(ones, b, i, j) + at(noise, b, i, j)*epsilon*float64(b+1) },
-		"falling":            func(b, i, j int) float64 { return math.Ldexp(at(noise, b, i, j), -(i+j)*(b+1)) },
-		"rising":             func(b, i, j int) float64 { return math.Ldexp(at(noise, b, i, j), (i+j-m-n)*(b+1)) },
-		"huge":               func(b, i, j int) float64 { return at(noise, b, i, j) * far * 1e9 },
-		"tiny":               func(b, i, j int) float64 { return at(noise, b, i, j) / far / 1e9 },
-	} {
-		all[name] = matrices(batch, m, n, element)
-	}
-	return all
-}
-
-// timesValues multiplies each column of some vectors by its value.
-func timesValues(vectors, values testkit.Value) testkit.Value {
-	return matrices(vectors.Shape[0], vectors.Shape[1], vectors.Shape[2], func(b, i, j int) float64 { return at(vectors, b, i, j) * at(values, b, 0, j) })
 }
 
 func TestEigenvaluesAndSingularValues(t *testing.T) {
@@ -219,14 +154,14 @@ func TestEigenvaluesAndSingularValues(t *testing.T) {
 	forTypes(t, []ir.DType{ir.F64, ir.F32}, "a:T[b,m,n] square:T[b,k,k]", f, func(k kernelTest) {
 		for _, size := range [][2]int{{0, 3}, {3, 0}, {1, 1}, {2, 2}, {3, 3}, {8, 8}, {9, 9}, {5, 17}, {33, 16}, {33, 33}, {65, 70}} {
 			n := min(size[0], size[1])
-			for name, a := range spectra(size[0], size[1], k.dtype) {
+			for name, a := range matrices.Spectra(size[0], size[1], k.dtype) {
 				what, batch := fmt.Sprint(name, size), a.Shape[0]
-				square := matrices(batch, n, n, func(b, i, j int) float64 { return at(a, b, i, j) + at(a, b, j, i) })
+				square := matrices.Of(batch, n, n, func(b, i, j int) float64 { return matrices.At(a, b, i, j) + matrices.At(a, b, j, i) })
 				got := k.run(a, square)
-				k.expect("u s vt of "+what, times(timesValues(got[0], got[1]), got[2]), a, 200)
-				k.expect("v w vᵀ of "+what, times(timesValues(got[4], got[3]), transposed(got[4])), square, 200)
-				for _, vectors := range []testkit.Value{got[0], transposed(got[2]), got[4]} {
-					k.expect("the vectors of "+what, times(transposed(vectors), vectors), identities(batch, n), 200)
+				k.expect("u s vt of "+what, matrices.Times(matrices.TimesValues(got[0], got[1]), got[2]), a, 200)
+				k.expect("v w vᵀ of "+what, matrices.Times(matrices.TimesValues(got[4], got[3]), matrices.Transposed(got[4])), square, 200)
+				for _, vectors := range []testkit.Value{got[0], matrices.Transposed(got[2]), got[4]} {
+					k.expect("the vectors of "+what, matrices.Times(matrices.Transposed(vectors), vectors), matrices.Identities(batch, n), 200)
 				}
 				s, w := testkit.Floats(got[1])[(batch-1)*n:], testkit.Floats(got[3])[(batch-1)*n:]
 				if slices.Reverse(s); !slices.IsSorted(append([]float64{0}, s...)) || !slices.IsSorted(w) {
@@ -264,10 +199,10 @@ func TestFourierTransforms(t *testing.T) {
 					}
 				}
 				got := k.run(re, im)
-				want := matrices(2*batch, 1, n, func(row, _, term int) float64 {
+				want := matrices.Of(2*batch, 1, n, func(row, _, term int) float64 {
 					var sum complex128
 					for _, j := range spikes[:min(n, 20)] {
-						sum += complex(at(re, row%batch, 0, j), at(im, row%batch, 0, j)) * cmplx.Rect(1, -2*math.Pi*float64(j*term%n)/float64(n))
+						sum += complex(matrices.At(re, row%batch, 0, j), matrices.At(im, row%batch, 0, j)) * cmplx.Rect(1, -2*math.Pi*float64(j*term%n)/float64(n))
 					}
 					return []float64{real(sum), imag(sum)}[row/batch]
 				})
@@ -326,10 +261,10 @@ func TestProductsOfEachLayout(t *testing.T) {
 			{0, 3, 3}, {3, 0, 3}, {3, 3, 0}, {1, 1, 1}, {8, 8, 8}, {9, 8, 17}, {5, 9, 33}, {13, 129, 64}, {49, 257, 65}, {300, 40, 530}, {3, 2049, 5}, {7, 20001, 17},
 		} {
 			// Sums of small whole numbers are exact.
-			x := matrices(1, s[0], s[1], func(_, i, j int) float64 { return float64((i*i+3*j+j/7)%11 - 5) })
-			y := matrices(1, s[1], s[2], func(_, i, j int) float64 { return float64((5*i+j*j+i/9)%13 - 6) })
-			for i, got := range k.run(x, y, transposed(x), transposed(y)) {
-				k.expect(fmt.Sprint("product ", i, " of ", s), got, times(x, y), 0)
+			x := matrices.Of(1, s[0], s[1], func(_, i, j int) float64 { return float64((i*i+3*j+j/7)%11 - 5) })
+			y := matrices.Of(1, s[1], s[2], func(_, i, j int) float64 { return float64((5*i+j*j+i/9)%13 - 6) })
+			for i, got := range k.run(x, y, matrices.Transposed(x), matrices.Transposed(y)) {
+				k.expect(fmt.Sprint("product ", i, " of ", s), got, matrices.Times(x, y), 0)
 			}
 		}
 	})

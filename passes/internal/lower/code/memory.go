@@ -85,9 +85,15 @@ func (w *Writer) Take(t ir.DType, n ir.Size) Num {
 // WithScratch runs body with room for n elements, where n is not a size of the program. That takes
 // about a tenth of a microsecond, so it is for work that is much longer.
 func (w *Writer) WithScratch(t ir.DType, n Num, body func(room Num)) {
+	room, free := w.Scratch(t, n)
+	body(room)
+	free()
+}
+
+// Scratch is WithScratch for room that lasts until it is freed. That must be in the same block, and the last taken goes first.
+func (w *Writer) Scratch(t ir.DType, n Num) (room Num, free func()) {
 	block := w.B.Add(&loop.Instr{Kind: loop.Alloc, Type: loop.Pointer(ir.Bool), Args: []*loop.Instr{n.Times(t.Bytes()).RoundUp(machine.VectorBytes).in}})
-	body(w.Wrap(block).PointerTo(t))
-	w.B.Do(loop.Release, 0, block)
+	return w.Wrap(block).PointerTo(t), func() { w.B.Do(loop.Release, 0, block) }
 }
 
 // WithRoom is WithScratch that uses the stack if n is small. It writes body twice, so that had better be a call.

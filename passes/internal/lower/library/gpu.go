@@ -5,6 +5,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpudense"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpusort"
+	"github.com/aotc/aotc/passes/internal/lower/library/gpuspectral"
 )
 
 // gpuRoutines holds a GPU's kernels. Each also works within a task, where one warp does all of it.
@@ -17,6 +18,10 @@ var gpuRoutines = map[ir.Routine]func(code.Batch){
 	ir.SolveUpper:        gpudense.Triangle{}.Solve,
 	ir.SolveUnitLower:    gpudense.Triangle{Lower: true, Unit: true}.Solve,
 	ir.SolveUnitUpper:    gpudense.Triangle{Unit: true}.Solve,
+	ir.QR:                gpuspectral.QR,
+	ir.Triangularise:     gpuspectral.Triangularise,
+	ir.Eigh:              gpuspectral.Eigh,
+	ir.SVD:               gpuspectral.SVD,
 	ir.Sort:              gpusort.Sort,
 	ir.ArgSort:           gpusort.ArgSort,
 }

@@ -30,8 +30,8 @@ func (u Update) Span() code.Num { return u.End.Sub(u.First) }
 
 func lanesOf(x code.Num) int { return x.Writer().Lanes(x.DType().Bytes()) }
 
-// byPrecision returns a constant of x's type: the first for f32, and the second for f64.
-func byPrecision(x code.Num, single, double float64) code.Num {
+// ByPrecision returns a constant of x's type: the first for f32, and the second for f64.
+func ByPrecision(x code.Num, single, double float64) code.Num {
 	if x.DType() == ir.F32 {
 		return x.Like(single)
 	}
@@ -41,10 +41,10 @@ func byPrecision(x code.Num, single, double float64) code.Num {
 // Headroom returns an even power of two, or its square root, that brings a largest magnitude away from the
 // ends of the range, and the inverse of that. They are most often 1. The numbers are those of package linalg.
 func Headroom(top code.Num, power float64) (factor, inverse code.Num) {
-	huge := top.Gt(byPrecision(top, 0x1p104, 0x1p1000))
-	tiny := top.Lt(byPrecision(top, 0x1p-70, 0x1p-900)).And(top.Gt(top.Like(0)))
+	huge := top.Gt(ByPrecision(top, 0x1p104, 0x1p1000))
+	tiny := top.Lt(ByPrecision(top, 0x1p-70, 0x1p-900)).And(top.Gt(top.Like(0)))
 	raised := func(power float64) code.Num {
-		grow := byPrecision(top, math.Pow(0x1p80, power), math.Pow(0x1p200, power))
+		grow := ByPrecision(top, math.Pow(0x1p80, power), math.Pow(0x1p200, power))
 		return huge.Choose(top.Like(math.Pow(0x1p-24, power)), tiny.Choose(grow, top.Like(1)))
 	}
 	return raised(power), raised(-power)

@@ -77,7 +77,7 @@ func plainTriangularise(a, upper, b code.Matrix, m, n, k code.Num) {
 		w.For(w.Int(0), n, func(j code.Num) {
 			w.For(w.Int(0), n, func(i code.Num) { upper.Set(i, j, i.Lt(j).Choose(a.At(i, j), a.Start.Like(0))) }).Short()
 			top := largest(m.Sub(j).Plus(-1), a, func(i code.Num) code.Num { return a.At(j.Add(i).Plus(1), j) })
-			scale, squares := rangeFactor(top.Max(a.At(j, j).Abs())), w.Var(top.Like(0).Splat(a.Lanes))
+			scale, squares := RangeFactor(top.Max(a.At(j, j).Abs())), w.Var(top.Like(0).Splat(a.Lanes))
 			w.For(j.Plus(1), m, func(i code.Num) { squares.Add(a.At(i, j).Mul(scale).Square()) }).Short()
 			r := reflect(a.At(j, j).Mul(scale), squares.Get(), top)
 			w.For(j.Plus(1), m, func(i code.Num) { a.Set(i, j, a.At(i, j).Mul(scale).Mul(r.shrink)) }).Short()

@@ -31,7 +31,7 @@ func writeReflection(row, head, length, image code.Num) {
 			squares.AddProduct(tail(v), tail(v))
 		})[0])
 		top := tops.Get().Fold(ir.Max)
-		scale := rangeFactor(top.Max(first.Abs()))
+		scale := RangeFactor(top.Max(first.Abs()))
 		w.If(scale.Ne(scale.Like(1)), func() {
 			squares.Set(zeros)
 			total.Set(addUp(row, head, length, []code.Var{squares}, func(v code.Num) { squares.Add(tail(v).Mul(scale).Square()) })[0])
@@ -43,9 +43,9 @@ func writeReflection(row, head, length, image code.Num) {
 	})
 }
 
-// rangeFactor returns the power of two by which numbers up to top must be multiplied, for their squares to be added up.
-func rangeFactor(top code.Num) code.Num {
-	far, factor := byPrecision(top, 0x1p40, 0x1p400), byPrecision(top, 0x1p90, 0x1p600)
+// RangeFactor returns the power of two by which numbers up to top must be multiplied, for their squares to be added up.
+func RangeFactor(top code.Num) code.Num {
+	far, factor := ByPrecision(top, 0x1p40, 0x1p400), ByPrecision(top, 0x1p90, 0x1p600)
 	one := top.Like(1)
 	return top.Gt(far).Choose(one.Div(factor), top.Lt(one.Div(far)).Choose(factor, one))
 }

@@ -123,7 +123,7 @@ func takeBand(b code.Batch, n ir.Size) band {
 // element of the matrix. A sweep is given its number in the log, and the first and last rows of a part that does not split.
 func (b band) diagonalise(top code.Num, bases []basis, sweep func(number, low, high code.Num)) (converged code.Num) {
 	w := b.n.Writer()
-	epsilon := byPrecision(bases[0].log.Start, 0x1p-24, 0x1p-53).As(ir.F64)
+	epsilon := ByPrecision(bases[0].log.Start, 0x1p-24, 0x1p-53).As(ir.F64)
 	ranges := code.Rows(w.Stack(ir.I64, 2*tuning.LoggedSweeps), w.Int(2))
 	high, logged, stalls, left := w.Var(b.n.Plus(-1)), w.Var(w.Int(0)), w.Var(w.Int(0)), w.Var(b.n.Times(sweepsForEachValue).Plus(spareSweeps))
 	going := func() code.Num { return high.Get().AtLeast(1).And(left.Get().AtLeast(1)) }

@@ -69,7 +69,7 @@ func (t band) bidiagonalise(a, vs, work code.Matrix, m code.Num) {
 			length := makeReflection(across, after, n)
 			t.next.Set(j, length.As(ir.F64))
 			// So short a row is far below the rounding errors, and its products in image have underflowed.
-			w.If(length.Abs().Lt(byPrecision(u, 0x1p-50, 0x1p-450)), func() { code.Fill(across, n, u.Like(0)) })
+			w.If(length.Abs().Lt(ByPrecision(u, 0x1p-50, 0x1p-450)), func() { code.Fill(across, n, u.Like(0)) })
 			shrink := Quotient(across.At(after), first.Sub(length)).Times(2)
 			eachVector(u, j, m, func(v, _ code.Num) {
 				p.Set(v, vectorAt(image, v).LessProduct(length, vectorAt(a.Row(after), v)).Mul(shrink))

@@ -1,0 +1,122 @@
+package gpuspectral
+
+import (
+	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/gpuproduct"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+// QR is the kernel for [ir.QR].
+func QR(b code.Batch) {
+	m, n := b.Dim(b.Dims(0)[0]), b.Dim(b.Dims(0)[1])
+	run(b, n, func(j job, arrays []stack) {
+		operand, q, r := arrays[0], arrays[1], arrays[2]
+		j.smallOr(small{m.Plus(1), n, func(g group, a sheet) {
+			g.read(a, operand, m, n)
+			g.sync()
+			g.triangularise(a, m, n, n)
+			g.write(r, a, n, n, sheet.upper)
+			g.sync()
+			g.formQ(a, m, n)
+			g.write(q, a, m, n, sheet.at)
+		}}, func() {
+			f, free := j.takeFactors(m, n, n)
+			defer free()
+			j.copy(f.work, operand, m, n, operand.at)
+			f.factorise()
+			j.fill(r, n, n, f.triangle)
+			j.fill(q, m, n, func(c cell) code.Num { return c.i.Eq(c.j).As(j.dtype) })
+			f.multiply(q, true)
+		})
+	})
+}
+
+// Triangularise is the kernel for [ir.Triangularise]. The right side is reflected as more columns of the matrix.
+func Triangularise(b code.Batch) {
+	m, n, k, zero := b.Dim(b.Dims(0)[0]), b.Dim(b.Dims(0)[1]), b.Dim(b.Dims(1)[1]), b.Int(0)
+	run(b, n, func(j job, arrays []stack) {
+		operand, sides, r, reflected, all := arrays[0], arrays[1], arrays[2], arrays[3], n.Add(k)
+		j.smallOr(small{m.Plus(1), all, func(g group, a sheet) {
+			g.read(a, operand, m, n)
+			g.read(a.from(zero, n), sides, m, k)
+			g.sync()
+			g.triangularise(a, m, n, all)
+			g.write(r, a, n, n, sheet.upper)
+			g.write(reflected, a.from(zero, n), n, k, sheet.at)
+		}}, func() {
+			f, free := j.takeFactors(m, n, all)
+			defer free()
+			j.copy(f.work, operand, m, all, func(c cell) code.Num {
+				first := c.j.Lt(n)
+				return first.Choose(operand.at(c.only(first)), sides.at(c.on(c.i, c.j.Sub(n)).only(first.Not())))
+			})
+			f.factorise()
+			j.fill(r, n, n, f.triangle)
+			j.fill(reflected, n, k, f.work.from(zero, n).at)
+		})
+	})
+}
+
+// A factors is the QR of the first n of all the columns of a large matrix, which has m rows.
+type factors struct {
+	job
+	m, n, all code.Num
+	// work starts as the matrix. Each panel, from the diagonal down, becomes the vectors of its reflections. What is above is part of R.
+	work stack
+	// corners has the squares on R's diagonal, one below another.
+	corners stack
+	// along has some rows for each panel: its vectors' products with each other, and then with what is being reflected.
+	along stack
+	// tree has the upper levels of the present panel.
+	tree stack
+}
+
+func (j job) panelWidth() int { return tuning.QRPanelBytes / j.dtype.Bytes() }
+
+// takeFactors returns room for them, and what frees it.
+func (j job) takeFactors(m, n, all code.Num) (_ factors, free func()) {
+	const sectorBytes = 32
+	// Rows of several panels start on sectors. Those of one are better left dense.
+	pitch := func(n code.Num) code.Num {
+		return n.AtMost(j.panelWidth()).Choose(n, n.RoundUp(sectorBytes/j.dtype.Bytes()))
+	}
+	width := n.Min(j.Int(j.panelWidth()))
+	f := factors{job: j, m: m, n: n, all: all}
+	free = j.scratches(wanted{&f.work, m, pitch(all)}, wanted{&f.corners, n, width},
+		wanted{&f.along, n, pitch(width.Add(all))}, wanted{&f.tree, m.CeilOver(treeShrinks - 1), width})
+	return f, free
+}
+
+func (f factors) factorise() {
+	f.Blocks(f.n, f.panelWidth(), func(first, width code.Num) {
+		p, end := panel{f, first, width}, first.Add(width)
+		p.reduce()
+		// The vectors lie just before the columns that they will reflect, so one product serves for both.
+		f.product(f.along.below(first), p.vectors().transposed(), p.vectors(), width, p.rows(), f.all.Sub(first)).Store()
+		p.subtract(f.work.from(first, end), end.Lt(f.n).Choose(p.rows(), width), f.all.Sub(end), false)
+	})
+}
+
+// triangle reads R.
+func (f factors) triangle(c cell) code.Num {
+	first := c.i.RoundDown(f.panelWidth())
+	near := c.j.Lt(first.Plus(f.panelWidth()))
+	return near.Choose(f.corners.at(c.on(c.i, c.j.Sub(first)).only(near.And(c.i.Le(c.j)))), f.work.at(c.only(near.Not())))
+}
+
+// multiply replaces x, which is m by n, with Q x. If x is diagonal, no panel changes the columns before its own.
+func (f factors) multiply(x stack, diagonal bool) {
+	f.BlocksDown(f.n, f.panelWidth(), func(first, width code.Num) {
+		p, skipped := panel{f, first, width}, f.Int(0)
+		if diagonal {
+			skipped = first
+		}
+		part, columns := x.from(first, skipped), f.n.Sub(skipped)
+		f.product(p.weights(), p.vectors().transposed(), part, width, p.rows(), columns).Store()
+		p.subtract(part, p.rows(), columns, true)
+	})
+}
+
+func (j job) product(out, x, y stack, m, k, n code.Num) gpuproduct.Product {
+	return gpuproduct.OfBatch(j.items, func(i code.Num) (_, _, _ code.Matrix) { return out.item(i), x.item(i), y.item(i) }, m, k, n)
+}

@@ -1,0 +1,95 @@
+package gpuspectral
+
+import (
+	"math"
+
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/tuning"
+)
+
+// A small is a kernel in which one team does all the work on an item, in a sheet of some shape.
+type small struct {
+	rows, columns code.Num
+	body          func(g group, a sheet)
+}
+
+// A group is the teams of a block, each with an item. Those past the end of the batch have zeros.
+type group struct {
+	team
+	job          job
+	first, count code.Num // of the items
+	apart        code.Num // the distance between their sheets
+}
+
+func (s small) elements() code.Num { return odd(s.rows.Mul(odd(s.columns))) }
+
+// roomFor returns the number of elements in a block's shared memory.
+func roomFor(t ir.DType) int { return tuning.TeamRoomBytes / t.Bytes() }
+
+// smallOr runs a small kernel if its sheet fits shared memory, or if there is only one warp. Otherwise it runs large.
+func (j job) smallOr(s small, large func()) {
+	if !j.Confined() {
+		j.IfElse(s.elements().AtMost(roomFor(j.dtype)), func() { j.inBlocks(s) }, large)
+		return
+	}
+	j.WithScratch(j.dtype, s.rows.Mul(s.columns), func(room code.Num) {
+		j.For(j.Int(0), j.items, func(item code.Num) {
+			s.body(group{warpTeam(j.Writer), j, item, j.Int(1), j.Int(0)}, sheet{room, s.columns, j.Int(0)})
+		})
+	})
+}
+
+// inBlocks makes the teams as small as the room allows, since those waste least, but large enough to fill the card.
+func (j job) inBlocks(s small) {
+	threads, apart := j.Int(tuning.TeamWarps*j.Warp), s.elements()
+	forRoom := threads.CeilDiv(j.Int(roomFor(j.dtype)).Div(apart))
+	forCard := j.FullCard().Times(j.Warp).CeilDiv(j.items).Min(apart).Min(threads)
+	bits := forRoom.Max(forCard).CeilLog2()
+	count := threads.Shr(bits)
+	launchTeams(j.Writer, j.items.CeilDiv(count), tuning.TeamWarps, func(task code.Num, t team) {
+		a := t.sheet(j.dtype, roomFor(j.dtype), odd(s.columns))
+		t.bits, a.own = bits, t.thread().Shr(bits).Mul(apart)
+		s.body(group{t, j, task.Mul(count), count, apart}, a)
+		t.sync()
+	})
+}
+
+// together has the whole block go through a matrix of each item, since its accesses are then side by side.
+// Body is given the offset of each cell's sheet.
+func (g group) together(s stack, rows, columns code.Num, body func(c cell, own code.Num) finish) {
+	g.block().visit(s, box{g.first, g.count, rows, columns}, func(c cell) finish { return body(c, c.item.Sub(g.first).Mul(g.apart)) })
+}
+
+// read copies each team's item of a stack to its sheet.
+func (g group) read(to sheet, from stack, rows, columns code.Num) {
+	g.together(from, rows, columns, func(c cell, own code.Num) finish {
+		x := from.at(c.only(c.item.Lt(g.job.items)))
+		return func() { sheet{to.start, to.down, own}.set(c.i, c.j, x, c.inside) }
+	})
+}
+
+// write is the reverse of read. It is given a method of sheet, by which to read the elements.
+func (g group) write(to stack, from sheet, rows, columns code.Num, at func(s sheet, i, j, inside code.Num) code.Num) {
+	g.together(to, rows, columns, func(c cell, own code.Num) finish {
+		x := at(sheet{from.start, from.down, own}, c.i, c.j, c.inside)
+		return func() { to.set(c.only(c.item.Lt(g.job.items)), x) }
+	})
+}
+
+// normalise scales a matrix so that its largest element is near 1.
+func (t team) normalise(a sheet, rows, columns code.Num) scaling {
+	top := t.Var(t.Float(a.dtype(), 0).Splat(t.Warp))
+	t.cells(rows, columns, func(i, j, inside code.Num) { top.Set(top.Get().Max(a.at(i, j, inside).Abs())) })
+	s := scalingFor(t.greatest(top.Get()))
+	t.cells(rows, columns, func(i, j, inside code.Num) { a.set(i, j, s.apply(a.at(i, j, inside)), inside) })
+	t.sync()
+	return s
+}
+
+// spoilUnless fills a matrix with NaN, unless all is well.
+func (t team) spoilUnless(well code.Num, a sheet, rows, columns code.Num) {
+	t.If(well.Not().Fold(ir.Or), func() {
+		t.cells(rows, columns, func(i, j, inside code.Num) { a.set(i, j, a.start.Like(math.NaN()), inside.And(well.Not())) })
+	})
+}

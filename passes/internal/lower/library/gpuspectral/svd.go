@@ -1,0 +1,151 @@
+package gpuspectral
+
+import (
+	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/lower/code"
+)
+
+// An svd is a = left diag(values) rightᵀ, for a matrix with m rows and no more columns, n. The values are a row.
+//
+// Rotations make the columns orthogonal, and their lengths are then the values. Dividing by those would not do
+// for the ones that are 0, or only rounding. So the left vectors are the Q of the columns, longest first.
+type svd struct {
+	a, values, left, right stack
+	m, n                   code.Num
+}
+
+// SVD is the kernel for [ir.SVD]. It takes the matrix, or its transpose if that is taller.
+func SVD(b code.Batch) {
+	rows, columns := b.Dims(0)[0], b.Dims(0)[1]
+	m, n := b.Dim(rows.Max(columns)), b.Dim(rows.Min(columns))
+	run(b, n, func(j job, arrays []stack) {
+		tall, u, v := b.Dim(rows).Ge(b.Dim(columns)), arrays[2].transposed(), arrays[3].transposed()
+		s := svd{either(tall, arrays[0], arrays[0].transposed()), arrays[1], either(tall, u, v), either(tall, v, u), m, n}
+		j.smallOr(s.small(), func() { s.afterQR(j) })
+	})
+}
+
+// afterQR decomposes only R. That is smaller, and the columns of its transpose are nearer to orthogonal.
+func (s svd) afterQR(j job) {
+	f, freeFactors := j.takeFactors(s.m, s.n, s.n)
+	defer freeFactors()
+	var top, r, values stack
+	one := j.Int(1)
+	defer j.scratches(wanted{&top, one, one}, wanted{&r, s.n, s.n}, wanted{&values, one, s.n})()
+	j.largest(top, s.a, s.m, s.n)
+	j.copy(f.work, s.a, s.m, s.n, func(c cell) code.Num {
+		scaled := scalingFor(top.scalar(c.item))
+		return orNaN(scaled.finite, scaled.apply(s.a.at(c)))
+	})
+	f.factorise()
+	j.fill(r, s.n, s.n, f.triangle)
+	square := svd{r.transposed(), values, s.right, s.left, s.n, s.n}
+	j.smallOr(square.small(), func() { square.blocked(j) })
+	j.fill(s.values, one, s.n, func(c cell) code.Num { return values.at(c).Mul(scalingFor(top.scalar(c.item)).unit) })
+	j.fill(s.left.below(s.n), s.m.Sub(s.n), s.n, func(cell) code.Num { return j.Float(j.dtype, 0) })
+	f.multiply(s.left, false)
+}
+
+// rank returns the place of one of a row of n lengths in descending order, with equal ones left as they are.
+func (s share) rank(lengths sheet, n, own, where code.Num) code.Num {
+	zero := s.Int(0)
+	length := lengths.at(zero, own, where)
+	return s.sum(lengths.dtype(), zero, n, func(i, inside code.Num) term {
+		other := lengths.at(zero, i, inside)
+		before := other.Gt(length).Or(other.Eq(length).And(i.Lt(own)))
+		return term{before.And(inside).As(lengths.dtype()), length.Like(1)}
+	}).As(ir.I64)
+}
+
+// small has a row of lengths in its sheet, then the matrix, and then the product of the rotations. Once that has been written, the QR takes its place.
+func (s svd) small() small {
+	m, n := s.m, s.n
+	return small{m.Times(2).Plus(2), n, func(g group, lengths sheet) {
+		zero, one, a := g.Int(0), g.Int(1), lengths.below(g.Int(1))
+		g.read(a, s.a, m, n)
+		g.cells(n, n, func(i, j, inside code.Num) { a.below(m).set(i, j, i.Eq(j).As(a.dtype()), inside) })
+		g.sync()
+		scaled := g.normalise(a, m, n)
+		well := scaled.finite.And(g.converge(pairsFor(n), func(sweep code.Num, partners pairing, busy code.Var) {
+			g.orthogonalise(a, m, n, m.Add(n), partners, gramTolerance(a.dtype(), sweep, m), busy)
+		}))
+		down, across := g.split(n)
+		across.each(zero, n, func(j, inside code.Num) {
+			lengths.set(zero, j, down.length(a, j, m, inside), inside.And(down.place.IsZero()))
+		})
+		g.spoilUnless(well, a.below(m), n, n)
+		g.sync()
+		g.write(s.right, a.below(m), n, n, sheet.at)
+		g.sync()
+		g.orthonormalise(a, a.below(m), lengths, m, n)
+		g.all().each(zero, n, func(j, inside code.Num) {
+			lengths.set(zero, j, orNaN(well, lengths.at(zero, j, inside).Mul(scaled.unit)), inside)
+		})
+		g.spoilUnless(well, a, m, n)
+		g.sync()
+		g.write(s.values, lengths, one, n, sheet.at)
+		g.write(s.left, a, m, n, sheet.at)
+	}}
+}
+
+// orthonormalise replaces each of some orthogonal columns by a unit vector. It needs room for a QR.
+func (t team) orthonormalise(a, q, lengths sheet, m, n code.Num) {
+	zero := t.Int(0)
+	down, across := t.split(n)
+	across.each(zero, n, func(j, wanted code.Num) {
+		place := down.rank(lengths, n, j, wanted)
+		down.each(zero, m, func(i, inside code.Num) { q.set(i, place, a.at(i, j, inside.And(wanted)), inside.And(wanted)) })
+	})
+	t.sync()
+	t.triangularise(q, m, n, n)
+	t.formQ(q, m, n)
+	across.each(zero, n, func(j, wanted code.Num) {
+		place := down.rank(lengths, n, j, wanted)
+		sign := signOf(down.sum(a.dtype(), zero, m, func(i, inside code.Num) term {
+			return term{a.at(i, j, inside.And(wanted)), q.at(i, place, inside.And(wanted))}
+		}))
+		down.each(zero, m, func(i, inside code.Num) {
+			a.set(i, j, q.at(i, place, inside.And(wanted)).Mul(sign), inside.And(wanted))
+		})
+	})
+	t.sync()
+}
+
+// signOf gives 1 for 0.
+func signOf(x code.Num) code.Num { return x.Lt(x.Like(0)).Choose(x.Like(-1), x.Like(1)) }
+
+// blocked is for a large square matrix.
+func (s svd) blocked(j job) {
+	n, zero, one := s.n, j.Int(0), j.Int(1)
+	found, freeFound := j.diagonalise(s.a.transposed(), n, false)
+	defer freeFound()
+	var lengths, order stack // which has indices as floats
+	defer j.scratches(wanted{&lengths, one, n}, wanted{&order, one, n})()
+	eachColumn := func(body func(lanes share, c cell)) {
+		j.Launch(j.items.Mul(n), func(task code.Num) {
+			at := code.Digits(task, j.items, n)
+			body(warpTeam(j.Writer).ownLanes(), cell{at[0], zero, at[1], j.Lane().IsZero()})
+		})
+	}
+	eachColumn(func(lanes share, c cell) {
+		lengths.set(c, lanes.length(sheet{found.work.item(c.item).Row(c.j), one, zero}, zero, n, j.Bool(true)))
+	})
+	eachColumn(func(lanes share, c cell) {
+		order.set(c.on(zero, lanes.rank(sheet{lengths.item(c.item).Start, n, zero}, n, c.j, j.Bool(true))), c.j.As(j.dtype))
+	})
+	j.fill(s.values, one, n, func(c cell) code.Num { return found.orFailure(c.item, lengths.at(c).Mul(found.scaling(c.item).unit)) })
+	right := found.rotations().transposed()
+	j.copy(s.right, right, n, n, func(c cell) code.Num { return found.orFailure(c.item, right.at(c)) })
+
+	f, freeFactors := j.takeFactors(n, n, n)
+	defer freeFactors()
+	columns, ranked := found.work.transposed(), func(c cell, rank code.Num) code.Num { return order.at(c.on(zero, rank)).As(ir.I64) }
+	j.copy(f.work, columns, n, n, func(c cell) code.Num { return columns.at(c.on(c.i, ranked(c, c.j))) })
+	f.factorise()
+	// Q times this has the columns back in their order, and pointing their own way.
+	j.fill(s.left, n, n, func(c cell) code.Num {
+		own := ranked(c, c.i).Eq(c.j)
+		return found.orFailure(c.item, orZero(own, signOf(f.triangle(c.on(c.i, c.i).only(own)))))
+	})
+	f.multiply(s.left, false)
+}
