@@ -30,6 +30,9 @@ func (k *kernel) apply(in *loop.Instr, args []string) string {
 		if t.IsFloat() {
 			return k.float(in.Fn, t, args)
 		}
+		if result := k.byConstant(in, x); result != "" {
+			return result
+		}
 		return k.integer(in.Fn, t, args)
 	}
 }
@@ -100,19 +103,6 @@ func (k *kernel) integer(fn ir.Fn, t ir.DType, args []string) string {
 		}
 		return k.op(t, fn.String()+"."+signed(t), args...)
 	}
-}
-
-// divide keeps 0, and for signed types -1, away from the instruction, whose result PTX leaves open.
-func (k *kernel) divide(fn ir.Fn, t ir.DType, x, y string) string {
-	special := k.compare(ir.Eq, t, y, "0")
-	if t.IsSigned() {
-		special = k.op(ir.Bool, "or.pred", special, k.compare(ir.Eq, t, y, "-1"))
-	}
-	result := k.op(t, fn.String()+"."+typeNames[t], x, k.choose(t, special, "1", y))
-	if fn == ir.Rem {
-		return result
-	}
-	return k.choose(t, special, k.op(t, "mul.lo."+signed(t), x, y), result)
 }
 
 func (k *kernel) convert(x string, from, to ir.DType) string {

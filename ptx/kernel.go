@@ -19,9 +19,10 @@ var forms = form.All()
 // A kernel is one entry, being printed.
 type kernel struct {
 	plan.Kernel
-	host   *host
-	params []*loop.Instr // the host's values that it takes
-	excess []excess      // those for which it has no parameter left
+	host     *host
+	resident int           // the blocks that are to fit a multiprocessor, or 0
+	params   []*loop.Instr // the host's values that it takes
+	excess   []excess      // those for which it has no parameter left
 
 	declarations, prologue, body, epilogue strings.Builder
 	out                                    *strings.Builder // the one being written
@@ -29,6 +30,7 @@ type kernel struct {
 	counts    map[string]int // of the registers with each prefix, and of labels
 	values    map[*loop.Instr]value
 	constants map[string]string
+	addresses map[element]address  // those worked out since the last label
 	shared    map[*loop.Instr]bool // the pointers to shared memory
 
 	// These name registers.
@@ -58,10 +60,10 @@ func perThread(t loop.Type) int { return max(1, t.Lanes/plan.WarpSize) }
 func newKernel(h *host, parallel *loop.Instr, warps int) *kernel {
 	k := &kernel{
 		Kernel: plan.Kernel{Warps: warps}, host: h, counts: map[string]int{},
-		values: map[*loop.Instr]value{}, constants: map[string]string{}, shared: map[*loop.Instr]bool{},
+		values: map[*loop.Instr]value{}, constants: map[string]string{}, addresses: map[element]address{}, shared: map[*loop.Instr]bool{},
 	}
 	if parallel.N > 0 {
-		k.Warps, k.Together = int(parallel.N), true
+		k.Warps, k.Together, k.resident = int(parallel.N), true, parallel.Resident
 	}
 	k.out = &k.prologue
 	for i := range k.fixed {
@@ -90,6 +92,9 @@ func (k *kernel) text() string {
 	size := ""
 	if k.Together {
 		size = fmt.Sprint(" .reqntid ", k.Warps*plan.WarpSize)
+	}
+	if k.resident > 0 {
+		size += fmt.Sprint(" .minnctapersm ", k.resident)
 	}
 	return fmt.Sprintf("(%s)%s\n{\n\t.reg .pred %%p<%d>;\n\t.reg .b32 %%r<%d>;\n\t.reg .b64 %%d<%d>;\n%s%s%s%s\tret;\n}\n",
 		strings.Join(params, ", "), size, k.counts["%p"], k.counts["%r"], k.counts["%d"],
@@ -146,6 +151,7 @@ func (k *kernel) op(t ir.DType, name string, operands ...string) string {
 
 func (k *kernel) label(name string) {
 	fmt.Fprintf(k.out, "%s:\n", name)
+	clear(k.addresses)
 	k.mayHaveRead, k.mayHaveSet = true, k.mayHaveSet || k.writes
 }
 

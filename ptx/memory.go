@@ -9,10 +9,6 @@ import (
 	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
-func (k *kernel) offset(t ir.DType, pointer, n string) string {
-	return k.op(ir.I64, "add.s64", pointer, k.op(ir.I64, "mul.lo.s64", n, fmt.Sprint(t.Bytes())))
-}
-
 // order makes the lanes wait for each other if an access might meet another lane's. The
 // loop IR's accesses happen in order, but a warp's threads promise that only at a barrier.
 func (k *kernel) order(writes bool) {
@@ -30,7 +26,7 @@ func (k *kernel) within(in *loop.Instr, build func()) {
 	walk(in, func(in *loop.Instr) {
 		k.inStep = k.inStep || in.Kind == loop.Barrier
 		k.writes = k.writes || in.Kind == loop.Store || in.Kind == loop.Scatter
-		reads = reads || in.Kind == loop.Load || in.Kind == loop.Gather
+		reads = reads || (in.Kind == loop.Load || in.Kind == loop.Gather) && !in.Apart
 	})
 	if reads && !k.writes {
 		k.order(false)
@@ -73,8 +69,8 @@ func (t transfer) one(guard, address string, i int) {
 }
 
 // all moves the registers with one instruction.
-func (t transfer) all(guard, pointer string) {
-	t.move(guard, fmt.Sprintf("v%d.%s", len(t.registers), bits(t.dtype)), "["+pointer+"]", "{"+strings.Join(t.registers, ", ")+"}")
+func (t transfer) all(guard, address string) {
+	t.move(guard, fmt.Sprintf("v%d.%s", len(t.registers), bits(t.dtype)), address, "{"+strings.Join(t.registers, ", ")+"}")
 }
 
 // access prints a load, store, gather or scatter. Its operands are a pointer, then the offsets, the
@@ -97,13 +93,17 @@ func (k *kernel) access(in *loop.Instr, args []value) value {
 		guards = rest[0]
 	}
 	t.registers = each(typ, func(i int) string { return t.stage(data, i, len(rest) > 0) })
-	k.order(t.writes)
+	if in.Apart {
+		k.mayHaveRead, k.mayHaveSet = k.mayHaveRead || !t.writes, k.mayHaveSet || t.writes
+	} else {
+		k.order(t.writes)
+	}
 	switch {
 	case offsets != nil && len(t.registers) > perThread(in.Args[1].Type):
-		t.all("", k.offset(t.dtype, pointer, offsets[0]))
+		t.all("", k.address(in.Args[0], in.Args[1], 0).String())
 	case offsets != nil:
 		for i := range t.registers {
-			t.one(guards.at(i), "["+k.offset(t.dtype, pointer, offsets.at(i))+"]", i)
+			t.one(guards.at(i), k.address(in.Args[0], in.Args[1], i).String(), i)
 		}
 	case typ.Lanes == 1 && t.writes:
 		t.one(k.both(guards[0], k.first), "["+pointer+"]", 0)
@@ -140,10 +140,10 @@ func (t transfer) stage(data value, i int, masked bool) string {
 // consecutive moves a thread's lanes with one instruction, if they are wide enough and turn out to be aligned.
 func (t transfer) consecutive(pointer string, guards value) {
 	size := t.dtype.Bytes()
-	own := t.op(ir.I64, "add.s64", pointer, t.op(ir.I64, "mul.lo.s64", t.lane, fmt.Sprint(size*len(t.registers))))
+	own := t.op(ir.I64, "add.s64", pointer, t.times(ir.I64, t.lane, size*len(t.registers)))
 	if guards[0] == "" && size*len(t.registers) == loop.RunBytes && size > 1 {
 		aligned := t.op(ir.Bool, "setp.eq.s64", t.op(ir.I64, "and.b64", pointer, fmt.Sprint(loop.RunBytes-1)), "0")
-		t.all(aligned, own)
+		t.all(aligned, "["+own+"]")
 		guards = value{"!" + aligned}
 	}
 	for i := range t.registers {

@@ -53,7 +53,7 @@ func (e *encoder) instr(in *Instr) {
 	e.numbers[in] = len(e.numbers)
 	e.write(e.numbers[in], int(in.Kind), int(in.Type.DType), in.Type.Lanes, int(in.Fn), len(in.Args), len(in.Data), len(in.Blocks))
 	e.bytes = binary.AppendVarint(e.bytes, in.N)
-	for _, flag := range []bool{in.Type.Pointer, in.Short, in.Interleaved, in.Rare, in.Literal} {
+	for _, flag := range []bool{in.Type.Pointer, in.Short, in.Interleaved, in.Apart, in.Rare, in.Literal} {
 		e.bytes = strconv.AppendBool(e.bytes, flag)
 	}
 	for _, x := range in.Data {

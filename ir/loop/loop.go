@@ -116,6 +116,10 @@ type Instr struct {
 	Short bool
 	// Interleaved says that the vectors of a For span several registers so that their instructions will alternate.
 	Interleaved bool
+	// Resident, if it is not 0, is the number of a Parallel's blocks that are to fit the registers of a GPU's multiprocessor.
+	Resident int
+	// Apart says that a GPU's access need not wait for those of the warp's other lanes: a Barrier lies between it and any that it could meet.
+	Apart bool
 	// Rare says that a Call is seldom reached, so the code around it should not pay for it.
 	Rare bool
 	// Literal says that a Const is the program's own, which an edit is likely to change, and not part of one of aotc's formulas.

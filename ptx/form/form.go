@@ -8,7 +8,7 @@
 //	.target sm_75
 //	.address_size 64
 //	.global .align 16 .b64 table0[2] = {0x1, 0x2};   // or .b8 or .b32
-//	.visible .entry k0(.param .u64 p0, .param .u64 p1) .reqntid 128 {   // .reqntid is optional
+//	.visible .entry k0(.param .u64 p0, .param .u64 p1) .reqntid 128 .minnctapersm 2 {   // or only the first, or neither
 //	.reg .pred %p<3>;                                // and .b32 %r<n>, .b64 %d<n>
 //	.shared .align 16 .b8 shared0[1024];
 //	L1:

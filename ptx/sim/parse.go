@@ -98,6 +98,9 @@ func (p *parser) entry() {
 	}
 	if p.accept(".reqntid") {
 		k.threads = p.size(1)
+		if p.accept(".minnctapersm") { // which only bounds the registers
+			p.size(1)
+		}
 	}
 	for p.expect("{"); !p.accept("}"); {
 		e.statement()

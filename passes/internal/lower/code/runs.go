@@ -29,3 +29,12 @@ func (x Num) ScatterRun(offsets Num, values []Num) {
 	}
 	w.B.Scatter(x.in, offsets.in, run, nil)
 }
+
+// Apart writes code in which a lane touches nothing that another lane of its warp has written, and writes nothing
+// that another has read, since the last Barrier. The lanes then need not wait for each other between its accesses.
+func (w *Writer) Apart(body func()) {
+	block := w.B.Block
+	from := len(block.Instrs)
+	body()
+	(&loop.Block{Instrs: block.Instrs[from:]}).Walk(func(in *loop.Instr) { in.Apart = true })
+}

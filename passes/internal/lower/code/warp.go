@@ -31,6 +31,13 @@ func (w *Writer) LaunchBlocks(n Num, warps int, body func(task, warp Num)) {
 	w.launch(n, warps, func(task Num) { body(task, w.Wrap(w.B.Add(&loop.Instr{Kind: loop.Warp, Type: loop.Scalar(ir.I64)}))) })
 }
 
+// LaunchResident is LaunchBlocks for a kernel that may use the registers that let so many blocks share a multiprocessor, and no more.
+// Left to itself, ptxas may take more, or spill some to fit another block.
+func (w *Writer) LaunchResident(n Num, warps, blocks int, body func(task, warp Num)) {
+	w.LaunchBlocks(n, warps, body)
+	w.B.Block.Instrs[len(w.B.Block.Instrs)-1].Resident = blocks
+}
+
 func (w *Writer) launch(n Num, warps int, body func(task Num)) {
 	w.B.Parallel(n.in, nil, func(b *loop.Builder, task *loop.Instr) {
 		w.Within(w.Confine(b), func() { body(w.Wrap(task)) })

@@ -10,23 +10,25 @@ import (
 
 // insertPolls makes every loop count its work, so that native code returns to Go often enough
 // to be cancelled and to let the garbage collector run. A unit is about half a nanosecond.
-func insertPolls(p *loop.Program) {
-	c := uncounted{}
+func insertPolls(p *loop.Program, warps bool) {
+	c := counter{map[*loop.Func]int64{}, warps}
 	for _, f := range p.Funcs {
-		c[f] = c.block(f.Body)
+		c.uncounted[f] = c.block(f.Body)
 	}
 	c.block(p.Body)
 }
 
-// uncounted holds the work that each function does outside its loops, which its callers count.
-type uncounted map[*loop.Func]int64
+type counter struct {
+	uncounted map[*loop.Func]int64 // the work that each function does outside its loops, which its callers count
+	warps     bool                 // each lane is a thread, so a gather or a division does not take them in turn
+}
 
 // block returns the work that it leaves uncounted.
-func (c uncounted) block(block *loop.Block) (cost int64) {
+func (c counter) block(block *loop.Block) (cost int64) {
 	b := loop.NewBuilder()
 	for _, in := range block.Instrs {
 		b.Add(in)
-		cost += instrCost(in) + c[in.Callee]
+		cost += c.instrCost(in) + c.uncounted[in.Callee]
 		var inner int64
 		for _, nested := range in.Blocks {
 			inner = max(inner, c.block(nested))
@@ -48,16 +50,22 @@ func (c uncounted) block(block *loop.Block) (cost int64) {
 	return cost
 }
 
-func instrCost(in *loop.Instr) int64 {
+func (c counter) instrCost(in *loop.Instr) int64 {
+	inTurn := func(vector *loop.Instr) int64 {
+		if c.warps {
+			return 1
+		}
+		return int64(vector.Type.Lanes)
+	}
 	switch {
 	case in.Kind == loop.Gather, in.Kind == loop.Scatter:
-		return 8 * int64(in.Args[1].Type.Lanes)
+		return 8 * inTurn(in.Args[1])
 	case in.Kind == loop.Load, in.Kind == loop.Store:
 		return 4
 	case in.Kind != loop.Apply:
 		return 0
 	case (in.Fn == ir.Div || in.Fn == ir.Rem) && in.Type.DType.IsInt():
-		return 20 * int64(in.Type.Lanes)
+		return 20 * inTurn(in)
 	}
 	return int64(FnCost(in.Fn))
 }

@@ -45,7 +45,7 @@ func Program(m machine.Machine, build func(Scope)) *loop.Program {
 		p.processors = b.Add(&loop.Instr{Kind: loop.Processors, Type: loop.Scalar(ir.I64)})
 	}
 	build(Scope{program: p, B: b, Report: &p.built.Report, names: map[string]*loop.Instr{}})
-	insertPolls(p.built)
+	insertPolls(p.built, m.HasWarps())
 	return p.built
 }
 
