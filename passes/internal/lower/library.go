@@ -78,7 +78,7 @@ func (g *block) unmerged(v *ir.Value) (left *buffer.View, rowAxes int) {
 		return nil, 0
 	}
 	whole := g.newNest(source.Shape).View(source)
-	if whole == nil || g.HasWarps() { // once it is dense, each group of axes joins into one
+	if whole == nil { // once it is dense, each group of axes joins into one
 		whole = g.denseCopy(source, v.Op.Pos)
 	}
 	left = &buffer.View{Pointer: whole.Pointer}

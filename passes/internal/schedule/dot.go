@@ -23,17 +23,24 @@ func ThinDots(f *ir.Func) *ir.Func {
 	})
 }
 
-// WarpDots spells out the products that one warp of a GPU is to compute: those in the steps
-// of a mapped loop, and those whose matrices are too small to fill a block.
+// WarpDots spells out, for a GPU, the products by a small matrix in the steps of a sequential loop. The loop can then be
+// tiled, and be one kernel. A mapped loop is that already, and a warp does better there with the library's product.
 func WarpDots(f *ir.Func) *ir.Func {
-	mapped := map[*ir.Op]bool{}
-	f.Body.Walk(func(op *ir.Op) {
-		if op.IsMap() {
-			op.Regions[0].Walk(func(op *ir.Op) { mapped[op] = true })
+	inSequence := map[*ir.Op]bool{}
+	var mark func(r *ir.Region, within bool)
+	mark = func(r *ir.Region, within bool) {
+		for _, op := range r.Ops {
+			inSequence[op] = within
+			for _, inner := range op.Regions {
+				if !op.IsMap() {
+					mark(inner, within || op.Kind.IsLoop())
+				}
+			}
 		}
-	})
+	}
+	mark(f.Body, false)
 	return spellOut(f, func(op *ir.Op, m, k, n ir.Size) bool {
-		return mapped[op] || axes.Within(k.Mul(n), tuning.SmallDot) || axes.Within(m.Mul(k), tuning.SmallDot)
+		return inSequence[op] && (axes.Within(k.Mul(n), tuning.SmallDot) || axes.Within(m.Mul(k), tuning.SmallDot))
 	})
 }
 

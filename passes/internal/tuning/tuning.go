@@ -197,13 +197,6 @@ const (
 	TransposeBlock = 32
 	// MoveCost is that of copying an element that is not in the cache.
 	MoveCost = 8
-	// ProductWarps, WarpRows and WarpVectors shape a GPU's tile of results: 8 warps, each with 8 rows of 4 vectors.
-	// Its sums and totals then take about half of a thread's registers. No card has been measured.
-	ProductWarps = 8
-	WarpRows     = 8
-	WarpVectors  = 4
-	// WarpDepth is the number of terms that a GPU adds up before it goes on in f64. (order)
-	WarpDepth = 128
 	// WarpMatrix is the most elements of a matrix that is left to one warp in a Vmap of loops. A larger one could fill a block.
 	WarpMatrix = 1024
 )

@@ -13,19 +13,23 @@ import (
 	"github.com/aotc/aotc/passes/internal/lower/emit"
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
 	"github.com/aotc/aotc/passes/internal/lower/library/fourier"
+	"github.com/aotc/aotc/passes/internal/lower/library/gpuproduct"
 	"github.com/aotc/aotc/passes/internal/lower/library/product"
 	"github.com/aotc/aotc/passes/internal/lower/library/sorting"
 )
 
 // Dot emits a Dot, or an AddDot that adds to out, whose operands are in memory at any strides. After the batch's axes, the left one has
-// so many that make up its rows, and the rest make up its columns. On a machine with warps it is a plain matrix.
+// so many that make up its rows, and the rest make up its columns.
 func Dot(s emit.Scope, op *ir.Op, left, right, out *buffer.View, rowAxes int) {
 	shape := slices.Concat(out.Shape, right.Shape[len(right.Shape)-2:len(right.Shape)-1])
-	report(s, op, "dot", shape, s.HasWarps() || s.MayShare(s.Estimate(shape.Elements())))
-	if s.HasWarps() {
-		multiplyOnWarps(s, left, right, out)
-	} else {
-		product.Dot(&code.Writer{Scope: s}, left, right, out, rowAxes, op.Kind == ir.AddDot)
+	report(s, op, "dot", shape, s.HasWarps() && !s.Confined() || s.MayShare(s.Estimate(shape.Elements())))
+	switch w := (&code.Writer{Scope: s}); {
+	case !s.HasWarps():
+		product.Dot(w, left, right, out, rowAxes, op.Kind == ir.AddDot)
+	case op.Kind == ir.AddDot:
+		gpuproduct.Dot(w, left, right, out, rowAxes).Add()
+	default:
+		gpuproduct.Dot(w, left, right, out, rowAxes).Store()
 	}
 }
 
