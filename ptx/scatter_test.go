@@ -172,6 +172,38 @@ func TestScattersWhoseIndicesCount(t *testing.T) {
 	expectSameBits(t, p, exact(ir.F64, 1, 12, 12), indices)
 }
 
+// JAX computes indices in 32 bits, and counts a negative one from the end.
+func TestScattersWhoseIndicesAreNarrow(t *testing.T) {
+	wrapped := func(i aot.Array) aot.Array { return aot.Where(i.Lt(0), i.Add(20), i) }
+	for _, c := range []struct {
+		name   string
+		differ bool
+		index  func(count, keys aot.Array) aot.Array
+	}{
+		{"a stride", true, func(i, _ aot.Array) aot.Array { return wrapped(i.Mul(2).Add(1)) }},
+		{"an order", true, func(_, keys aot.Array) aot.Array { return keys.ArgSort(0).As(aot.U32) }},
+		{"negative", false, func(i, _ aot.Array) aot.Array { return wrapped(i.Add(-20)) }},
+		{"an overflow", false, func(i, _ aot.Array) aot.Array { return i.Mul(1 << 14).Mul(1 << 14) }},
+		{"a bool", false, func(i, _ aot.Array) aot.Array { return i.As(aot.Bool).As(aot.I32) }},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			p := unchecked(t, "x:f64[n] updates:f64[40]", ir.NoFn, func(x, updates aot.Array) aot.Array {
+				return x.Set(updates, c.index(x.Graph().Iota(aot.I32, 40), updates))
+			})
+			expectSameBits(t, p, exact(ir.F64, 1, 70), exact(ir.F64, 2, 40))
+			launches := gpufit.RecordWhole(t, p, gpufit.Random(1, 70), gpufit.Random(2, 40))
+			sorts := len(launches.Where(func(l gpufit.Launch) bool { return l.Threads == sortThreads }))
+			if p.Func.Holds(ir.Builtin) {
+				sorts--
+			}
+			if (sorts == 0) != c.differ {
+				t.Errorf("the Scatter sorts %d times:%v", sorts, launches)
+			}
+		})
+	}
+}
+
 func TestAScatterInAHostLoop(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "x:f64[n] i:i64[t,m]", func(x, i aot.Array) aot.Array {
