@@ -217,6 +217,25 @@ func TestAScatterInAHostLoop(t *testing.T) {
 	}
 }
 
+// The inner loop's indices are the same in each of its steps, and differ in each of the outer loop's.
+func TestALoopSortsFixedIndicesOnce(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n] rows:i32[t,m] weights:f64[k,m]", func(x, rows, weights aot.Array) aot.Array {
+		x, _ = aot.Scan(x, rows, func(x, rows aot.Array) (aot.Array, aot.None) {
+			return aot.Scan(x, weights, func(x, weights aot.Array) (aot.Array, aot.None) {
+				return x.Neg().AddAt(x.At(rows.Reverse(0)).Mul(weights), rows).MaxAt(weights, rows), aot.None{}
+			})
+		})
+		return x
+	})
+	const n, outer, inner, m = 20_000, 2, 3, 3000
+	expectSameBits(t, p, exact(ir.F64, 1, n), testkit.Array(ir.I32, spread(evenly).indices(1, n, outer, m)), exact(ir.F64, 2, inner, m))
+	launches := gpufit.RecordWhole(t, p, gpufit.Random(1, n), gpufit.Indices(2, n, outer, m), gpufit.Random(3, inner, m))
+	if sorts := launches.Where(func(l gpufit.Launch) bool { return l.Threads == sortThreads }); len(sorts) != outer {
+		t.Errorf("want %d launches that sort:%v", outer, launches)
+	}
+}
+
 func TestTheGradientsOfSortsAndGathers(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "x:f64[b,n] i:i64[b,k]", func(x, i aot.Array) []aot.Array {

@@ -18,19 +18,22 @@ type block struct {
 	emit.Scope
 	*kernel.Block
 	*buffer.Storage
-	placed map[*ir.Value]bool            // the parts that are in their Concat's memory
-	logged *loop.Instr                   // the place in the log of the first Record
-	orders map[*kernel.Step]*sharedOrder // of a GPU's Scatters
+	placed map[*ir.Value]bool              // the parts that are in their Concat's memory
+	logged *loop.Instr                     // the place in the log of the first Record
+	orders map[*kernel.Step][]*buffer.Slot // the sorted indices of a GPU's Scatters, by the last step that needs them
 }
 
 // lowerBlock leaves each array result in its match in outs, and returns the scalar results.
 func lowerBlock(s emit.Scope, body *kernel.Block, args []buffer.Binding, outs []*buffer.View) []*loop.Instr {
 	s.Outlines = s.Outlines || isLong(body)
-	g := &block{Scope: s, Block: body, Storage: buffer.NewStorage(body, s.Frame, args, outs), placed: map[*ir.Value]bool{}}
+	g := &block{Scope: s, Block: body, Storage: buffer.NewStorage(body, s.Frame, args, outs), placed: map[*ir.Value]bool{}, orders: map[*kernel.Step][]*buffer.Slot{}}
 	for _, step := range body.Steps {
 		outer := g.B.At(&step.Ops[len(step.Ops)-1].Pos)
 		start := len(g.B.Block.Instrs)
 		g.step(step)
+		for _, slot := range g.orders[step] {
+			slot.Free()
+		}
 		g.notePurpose(step, g.B.Block.Instrs[start:])
 		g.EndStep()
 		g.B.Pos = outer
@@ -74,6 +77,7 @@ func (g *block) step(s *kernel.Step) {
 	case kernel.Call:
 		g.call(s)
 	default:
+		g.keepOrders(s)
 		g.control(s)
 	}
 }

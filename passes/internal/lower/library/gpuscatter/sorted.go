@@ -4,16 +4,15 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/lower/code"
-	"github.com/aotc/aotc/passes/internal/lower/emit"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpusort"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// An Order has room for a word for each entry. The first Scatter that needs them sorted does that, and others may then use them.
-type Order struct{ words, sorted *loop.Instr }
-
-// NewOrder returns one that is not yet sorted.
-func NewOrder(s emit.Scope, words *loop.Instr) Order { return Order{words, s.B.Var(s.B.Int(0))} }
+// An Order holds the entries, sorted by row. The first Scatter that needs them sorts them, and others by the same rows may use them.
+type Order struct {
+	Words  *loop.Instr // a pointer to an i64 for each
+	Sorted *loop.Instr // a variable of the host's, which is 0 until they are
+}
 
 // wordBits are those of an i64 that is not negative.
 const wordBits = 63
@@ -27,15 +26,15 @@ type list struct {
 }
 
 func (s scatter) sorted(order Order) {
-	l := list{s, s.Wrap(order.words), s.entries, s.entries.CeilLog2(), s.update}
+	l := list{s, s.Wrap(order.Words), s.entries, s.entries.CeilLog2(), s.update}
 	s.If(l.shift.Add(s.rows.Plus(1).CeilLog2()).AtLeast(wordBits+1), func() { s.B.Do(loop.TooLarge, 0) })
-	s.If(s.Wrap(s.B.Get(order.sorted)).IsZero(), func() {
+	s.If(s.Wrap(s.B.Get(order.Sorted)).IsZero(), func() {
 		length := s.Dim(s.itemLength())
 		gpusort.Rows{Items: s.entries.Div(length), Length: length, Key: func(at, where code.Num) code.Num {
 			entry := s.byItem(at)
 			return l.word(s.row(entry, where), entry)
 		}}.Sort(l.words)
-		s.B.Set(order.sorted, s.B.Int(1))
+		s.B.Set(order.Sorted, s.B.Int(1))
 	})
 	if s.op.Fn == ir.NoFn {
 		l.setLast()
