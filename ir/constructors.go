@@ -220,6 +220,12 @@ func (b *Builder) Scan(n Size, carries, xs []*Value, step Step) []*Value {
 	return b.Loop(Attrs{Kind: Scan, Sizes: Shape{n}}, carries, xs, step)
 }
 
+// Vmap emits a Vmap over the rows of some arrays.
+func (b *Builder) Vmap(xs []*Value, each func(b *Builder, rows []*Value) []*Value) []*Value {
+	n, region := xs[0].Shape[0], b.Body(Map(Types(xs), Type.Row), each)
+	return b.Emit(Attrs{Kind: Vmap, Sizes: Shape{n}}, xs, Map(region.Results, func(v *Value) Type { return v.Stacked(n) }), region)
+}
+
 // Branch emits an op whose results have the types of its first region's, such as a Switch or a Sized.
 func (b *Builder) Branch(attrs Attrs, operands []*Value, regions ...*Region) []*Value {
 	return b.Emit(attrs, operands, Types(regions[0].Results), regions...)

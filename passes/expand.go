@@ -8,6 +8,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/batch"
 	"github.com/aotc/aotc/passes/internal/deriv"
 	"github.com/aotc/aotc/passes/internal/inplace"
+	"github.com/aotc/aotc/passes/internal/running"
 	"github.com/aotc/aotc/passes/internal/schedule"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
@@ -74,7 +75,7 @@ func (t Target) refuseMissing(f *ir.Func) *ir.Func {
 func findEnsembles(r *ir.Region, reversed bool, found map[*ir.Op]bool) {
 	for _, op := range r.Ops {
 		if op.Kind == ir.Vmap {
-			loops := op.Contains(func(op *ir.Op) bool { return op.Carries > 0 })
+			loops := op.Contains(func(op *ir.Op) bool { return op.Carries > 0 && !running.Separable(op) })
 			shares := slices.ContainsFunc(op.Captured(), func(v *ir.Value) bool { return v.DType.IsFloat() && !deriv.Stacks(v) })
 			if found[op] = loops && !op.Contains(multipliesMatrices) && !callsLargeRoutine(op, false) && (!reversed || !shares); loops {
 				continue

@@ -11,6 +11,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/inplace"
 	"github.com/aotc/aotc/passes/internal/lower/library"
 	"github.com/aotc/aotc/passes/internal/machine"
+	"github.com/aotc/aotc/passes/internal/running"
 	"github.com/aotc/aotc/passes/internal/schedule"
 	"github.com/aotc/aotc/passes/internal/simplify"
 	"github.com/aotc/aotc/passes/internal/unroll"
@@ -94,11 +95,12 @@ func (t Target) pipeline() []pass {
 		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
 		{"inline into lanes", Scheduled, each(calls.InlineIntoLanes)},
 		{"unroll", Scheduled, each(unroll.Func)},
+		{"running totals", Scheduled, onlyIf(m.HasWarps(), t.separateTotals)},
 		{"arrange", Scheduled, each(schedule.Arrange)},
-		{"reduce in sized regions", Scheduled, each(schedule.ReduceEarly(ir.Sized))},
+		{"reduce in sized regions", Scheduled, each(schedule.ReduceEarly(ir.Is(ir.Sized)))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"tile", Scheduled, schedule.Tile(m)},
-		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(ir.Scan))},
+		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(func(op *ir.Op) bool { return op.Kind == ir.Scan && (!m.HasWarps() || !running.Is(op)) }))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"share", Scheduled, onlyIf(m.Calls, t.calls.Share)},
 		{"separate", Scheduled, onlyIf(t.profiled, calls.Separate)},
@@ -124,6 +126,14 @@ func (t Target) defineRoutines(f *ir.Func) *ir.Func {
 		return f
 	}
 	return t.expand(schedule.DefineBuiltins(f, library.DefinedOnGPU))
+}
+
+// separateTotals takes apart the loops whose steps a GPU can compute all at once.
+func (t Target) separateTotals(f *ir.Func) *ir.Func {
+	if !f.Body.Contains(running.Separable) {
+		return f
+	}
+	return t.simplify(t.expand(running.Separate(f)))
 }
 
 // simplify also inlines the calls that are not worth keeping, which it judges once their callees are simple.

@@ -32,7 +32,7 @@ func (k *kernel) instr(in *loop.Instr) value {
 		return value{k.op(t, "mov.u64", k.host.tables.name(in.Type.DType, in.Data))}
 	case loop.Apply:
 		return each(in.Type, func(i int) string { return k.apply(in, ir.Map(args, func(v value) string { return v.at(i) })) })
-	case loop.Splat:
+	case loop.Splat, loop.Address:
 		return args[0]
 	case loop.Count:
 		first := k.op(ir.I64, "mul.lo.s64", k.lane, fmt.Sprint(perThread(in.Type)))

@@ -121,7 +121,7 @@ func (p placement) needsDevice(in *loop.Instr) bool {
 		if _, ok := hostOp(in); !ok {
 			return true
 		}
-	case loop.Const, loop.Param, loop.Processors, loop.Offset, loop.Var, loop.Get, loop.Set, loop.For, loop.Repeat, loop.Switch:
+	case loop.Const, loop.Param, loop.Processors, loop.Offset, loop.Address, loop.Var, loop.Get, loop.Set, loop.For, loop.Repeat, loop.Switch:
 	default:
 		return true
 	}

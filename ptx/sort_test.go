@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 )
@@ -116,10 +117,8 @@ func TestSortsWithinAWarp(t *testing.T) {
 		})
 		return got.Sorted, got.Order
 	})
-	for _, k := range p.GPU().Code.Plan.Kernels {
-		if k.Together {
-			t.Fatal("the sort is not within a warp")
-		}
+	if launches := gpufit.RecordWhole(t, p, gpufit.Random(1, 2, 2, 257)); len(launches) != 1 {
+		t.Fatalf("the sort is not within a warp:%v", launches)
 	}
 	for _, n := range []int{0, 1, 32, 33, 100, 257} {
 		expectSorted(t, p, awkward(ir.F64, 1, 2, 2, n))

@@ -10,10 +10,10 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/linalg"
+	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/matrices"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
-	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
 // A batchShape is a number of matrices, and their rows and columns.
@@ -304,10 +304,10 @@ func TestFactorisationsWithinAWarp(t *testing.T) {
 		})
 	}
 	forFloats(t, "a:T[b,m,n]", f, func(s spectralTest) {
-		if slices.ContainsFunc(s.program.GPU().Code.Plan.Kernels, func(k plan.Kernel) bool { return k.Together }) {
-			s.Fatal("the kernels are not within a warp")
+		if launches := gpufit.RecordWhole(s, s.program, gpufit.Random(1, 2, 5, 3)); len(launches) > 3 {
+			s.Fatalf("the kernels are not within a warp:%v", launches)
 		}
-		for _, shape := range s.shapes([]batchShape{{2, 0, 0}, {2, 1, 1}, {2, 5, 3}}, []batchShape{{1, 35, 34}, {1, 3000, 2}}, []batchShape{{2, 40, 6}}) {
+		for _, shape := range s.shapes([]batchShape{{2, 0, 0}, {2, 1, 1}, {2, 5, 3}}, []batchShape{{2, 35, 34}, {6, 3000, 2}}, []batchShape{{2, 40, 6}}) {
 			s.expectInterpreted(testkit.Random(1, shape[:]...))
 		}
 	})

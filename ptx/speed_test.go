@@ -1,7 +1,6 @@
 package ptx_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/aotc/aotc/internal/test/gpuwork"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
-	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
 func programOf(t *testing.T, w gpuwork.Work) (*testkit.Program, func(width, length int) []any) {
@@ -84,9 +82,8 @@ func TestAMappedSolverAndItsGradientAreOneKernel(t *testing.T) {
 				})
 			})
 			expectInterpreted(t, p, 1e-6, testkit.Random(1, 33, 2))
-			loops := slices.DeleteFunc(slices.Clone(p.GPU().Code.Plan.Steps), func(s plan.Step) bool { return s.Op != plan.Poll })
-			if kernels := p.GPU().Code.Plan.Kernels; len(kernels) > 3 || len(loops) > 0 {
-				t.Errorf("got the kernels %v, and %d loops on the host", kernels, len(loops))
+			if launches := gpufit.RecordWhole(t, p, gpufit.Random(1, 33, 2)); len(launches) > 3 {
+				t.Errorf("want at most 3 launches, but got%v", launches)
 			}
 		})
 	}
@@ -104,6 +101,11 @@ func TestAnElementwiseKernelMoves128BitsAThread(t *testing.T) {
 	}
 	// The slice, and most rows of an odd length, are not aligned.
 	for _, n := range []int{1, 128, 257, 1000} {
+		expectInterpreted(t, p, 0, testkit.Random(1, n), testkit.Random(2, n))
+	}
+	// Only an array that fills the card takes that form, so this card is small.
+	p.GPU().Driver.Multiprocessors = 1
+	for _, n := range []int{1<<17 + 2, 1<<17 + 77}[:testkit.Amount(1, 2)] {
 		expectInterpreted(t, p, 0, testkit.Random(1, n), testkit.Random(2, n))
 	}
 }

@@ -55,6 +55,7 @@ const (
 	Any                 // x: whether the bool is true in some lane
 	Most                // x: in code for one lane, the greatest x of all the lanes; no back end sees it
 	Offset              // pointer, n: the pointer moved on by n of its elements, as a pointer of the result's type
+	Address             // pointer: it as an i64; only a GPU has it
 
 	Load     // pointer, [mask]: consecutive elements
 	Store    // pointer, x, [mask]

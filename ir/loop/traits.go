@@ -38,6 +38,7 @@ var kinds = [numKinds]struct {
 	Any:     {"any", 1, Pure},
 	Most:    {"most", 1, Pure},
 	Offset:  {"offset", 2, Pure},
+	Address: {"address", 1, Pure},
 
 	Load:     {"load", 1, 0},
 	Store:    {"store", 2, Effect},

@@ -152,6 +152,8 @@ func (in *Instr) wellTyped() bool {
 		return args[0].DType == ir.Bool && t == flag
 	case Offset:
 		return args[0].Pointer && args[1] == index && t.Pointer
+	case Address:
+		return args[0].Pointer && t == index
 	case Load:
 		return in.accessesWell(t)
 	case Store:

@@ -20,7 +20,8 @@ func TestASampleCountsWhatAWholeRunDoes(t *testing.T) {
 	sample, whole := gpufit.Record(t, p, args...).Total(), gpufit.RecordWhole(t, p, args...).Total()
 	for _, pair := range [][2]int64{
 		{sample.Instructions, whole.Instructions}, {sample.Sectors, whole.Sectors}, {sample.Widest.Busy(), whole.Widest.Busy()},
-		{whole.NeededSectors, 2 * 200_003 * 4 / 32}, {int64(sample.Waits), 1},
+		{whole.NeededSectors - int64(whole.Widest.Warps), 2 * 200_003 * 4 / 32}, // each warp also reads the status
+		{int64(sample.Waits), 1},
 	} {
 		if math.Abs(float64(pair[0])/float64(pair[1])-1) > 0.05 {
 			t.Errorf("got %d, want %d; the sample is %+v, and the whole %+v", pair[0], pair[1], sample, whole)

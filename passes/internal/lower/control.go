@@ -9,6 +9,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/flow"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
 	"github.com/aotc/aotc/passes/internal/lower/emit"
+	"github.com/aotc/aotc/passes/internal/running"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
@@ -17,6 +18,10 @@ func (g *block) control(s *kernel.Step) {
 	captures := ir.Map(op.Captured(), g.lookUp)
 	switch op.Kind {
 	case ir.Scan, ir.While:
+		if g.HasWarps() && !g.InLane && running.Is(op) {
+			g.runningTotal(op)
+			return
+		}
 		g.loop(s, captures)
 	case ir.Switch, ir.Sized:
 		g.branch(s, captures)
@@ -61,9 +66,15 @@ func (st state) set(b *loop.Builder, scalars []*loop.Instr) {
 	}
 }
 
-func (g *block) finish(st state, results []*ir.Value) {
-	for i, b := range st.get(g.B) {
-		g.Set(results[i], b)
+// scalars reads the variables. It has nil for each array.
+func (st state) scalars(b *loop.Builder) []*loop.Instr {
+	return ir.Map(st.get(b), func(x buffer.Binding) *loop.Instr { return x.Scalar })
+}
+
+// finish says where some results are: each is among the scalars or among the views.
+func (g *block) finish(results []*ir.Value, scalars []*loop.Instr, views []*buffer.View) {
+	for i, view := range views {
+		g.Set(results[i], buffer.Binding{Scalar: scalars[i], Array: view})
 	}
 }
 
@@ -74,38 +85,48 @@ func (g *block) loop(step *kernel.Step, captures []buffer.Binding) {
 	op := step.Op()
 	n := op.Carries
 	xs := ir.Map(op.Operands()[n:], g.lookUp)
-	carries := newState(n)
 	g.startVersions(step)
-	for i, v := range op.Args[:n] {
-		if v.Rank() == 0 {
-			carries.vars[i] = g.B.Var(g.Of(v).Scalar)
-		} else {
-			carries.views[i] = g.Of(op.Results[i]).Array
-		}
-	}
+	views := ir.Map(op.Results[:n], func(v *ir.Value) *buffer.View { return g.Of(v).Array })
 	ys := ir.Map(op.Results[n:], g.place)
-	twins := g.twins(step, carries.views)
-	body := func(s emit.Scope, i *loop.Instr) {
-		s.InStep = true
-		current, next := twins.turn(s.B, carries.views)
-		rows := ir.Map(xs, func(x buffer.Binding) buffer.Binding { return readRow(s, x.Array, i, op.Reverse) })
-		outs := slices.Concat(next, ir.Map(ys, func(y *buffer.View) *buffer.View { return s.Row(y, i) }))
-		scalars := lowerBlock(s, step.Blocks[0], slices.Concat([]buffer.Binding{{Scalar: i}}, state{carries.vars, current}.get(s.B), rows, captures), outs)
-		carries.set(s.B, scalars)
-		storeScalars(s, scalars[n:], outs[n:])
+	run := func(s emit.Scope) []*loop.Instr {
+		carries := state{make([]*loop.Instr, n), views}
+		for i, v := range op.Args[:n] {
+			if v.Rank() == 0 {
+				carries.vars[i] = s.B.Var(g.Of(v).Scalar)
+			}
+		}
+		twins := g.twins(s, step, views)
+		g.steps(s, op, carries, func(s emit.Scope, i *loop.Instr) {
+			s.InStep = true
+			current, next := twins.turn(s.B, views)
+			rows := ir.Map(xs, func(x buffer.Binding) buffer.Binding { return readRow(s, x.Array, i, op.Reverse) })
+			outs := slices.Concat(next, ir.Map(ys, func(y *buffer.View) *buffer.View { return s.Row(y, i) }))
+			scalars := lowerBlock(s, step.Blocks[0], slices.Concat([]buffer.Binding{{Scalar: i}}, state{carries.vars, current}.get(s.B), rows, captures), outs)
+			carries.set(s.B, scalars)
+			storeScalars(s, scalars[n:], outs[n:])
+		})
+		twins.settle(s, views)
+		return carries.scalars(s.B)
 	}
+	if !op.IsMap() && g.mayBeOneKernel(op) {
+		g.finish(op.Results, g.onWarpOrHost(op, run), views)
+	} else {
+		g.finish(op.Results, run(g.Scope), views)
+	}
+}
+
+// steps builds the loop itself.
+func (g *block) steps(s emit.Scope, op *ir.Op, carries state, body loopBody) {
 	switch {
 	case op.Kind == ir.While:
-		repeatWhile(g.Scope, carries.vars[0], body)
-	case op.IsMap() && !g.InLane:
+		repeatWhile(s, carries.vars[0], body)
+	case op.IsMap() && !s.InLane:
 		g.mapped(op, body)
 	case op.Reverse:
-		backward(g.Scope, g.Size(op.Sizes[0]), body)
+		backward(s, s.Size(op.Sizes[0]), body)
 	default:
-		g.For(g.B.Int(0), g.Size(op.Sizes[0]), 1, body)
+		s.For(s.B.Int(0), s.Size(op.Sizes[0]), 1, body)
 	}
-	twins.settle(g.Scope, carries.views)
-	g.finish(carries, op.Results)
 }
 
 // readRow returns row i of x. If the rows do not follow each other in memory, it says how to prefetch one.
@@ -149,28 +170,44 @@ func (g *block) branch(step *kernel.Step, captures []buffer.Binding) {
 	op := step.Op()
 	results := newState(len(op.Results))
 	for i, v := range op.Results {
-		if v.Rank() == 0 {
-			results.vars[i] = g.B.Var(g.B.Const(loop.Scalar(v.DType), 0))
-		} else {
+		if v.Rank() > 0 {
 			results.views[i] = g.placeResult(step, i)
 		}
 	}
-	run := func(i int) func(emit.Scope) {
-		return func(s emit.Scope) { results.set(s.B, lowerBlock(s, step.Blocks[i], captures, results.views)) }
+	cases := func(leave func(emit.Scope, []*loop.Instr)) {
+		g.cases(op, func(s emit.Scope, i int) { leave(s, lowerBlock(s, step.Blocks[i], captures, results.views)) })
 	}
+	if g.HasWarps() && !g.Confined() && op.Kind == ir.Switch && flow.BySizes(op.Args[0]) && op.Contains(givesArrays) {
+		g.finish(op.Results, g.throughMemory(op.Results, cases), results.views)
+		return
+	}
+	for i, v := range op.Results {
+		if v.Rank() == 0 {
+			results.vars[i] = g.B.Var(g.B.Const(loop.Scalar(v.DType), 0))
+		}
+	}
+	cases(func(s emit.Scope, scalars []*loop.Instr) { results.set(s.B, scalars) })
+	g.finish(op.Results, results.scalars(g.B), results.views)
+}
+
+func givesArrays(op *ir.Op) bool {
+	return slices.ContainsFunc(op.Results, func(v *ir.Value) bool { return v.Rank() > 0 })
+}
+
+// cases builds the choice that a Switch makes among its regions, or the entry to the one region of a Sized.
+func (g *block) cases(op *ir.Op, run func(s emit.Scope, i int)) {
 	operand := g.Of(op.Args[0]).Scalar
-	if op.Kind == ir.Switch {
-		g.B.Switch(operand, len(step.Blocks), func(b *loop.Builder, i int) {
-			// Other branches share the frame, so that a warm call has the memory for any of them.
-			if s := g.In(b); flow.BySizes(op.Args[0]) {
-				s.WithInnerFrame("a branch that the sizes choose", run(i))
-			} else {
-				run(i)(s)
-			}
-		})
-	} else {
+	if op.Kind == ir.Sized {
 		s := g.Bind(op.Names[0], g.B.Apply(ir.Max, operand, g.B.Int(0)))
-		s.WithInnerFrame("a loop of "+op.Names[0]+" steps", run(0))
+		s.WithInnerFrame("a loop of "+op.Names[0]+" steps", func(s emit.Scope) { run(s, 0) })
+		return
 	}
-	g.finish(results, op.Results)
+	g.B.Switch(operand, len(op.Regions), func(b *loop.Builder, i int) {
+		// Other branches share the frame, so that a warm call has the memory for any of them.
+		if s := g.In(b); flow.BySizes(op.Args[0]) {
+			s.WithInnerFrame("a branch that the sizes choose", func(s emit.Scope) { run(s, i) })
+		} else {
+			run(s, i)
+		}
+	})
 }

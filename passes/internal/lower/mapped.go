@@ -18,7 +18,17 @@ func (g *block) mapped(op *ir.Op, step loopBody) {
 		report.What, report.Slow = "a step at a time", "each step has arrays that are better vectors"
 	}
 	g.Report.Kernels = append(g.Report.Kernels, report)
-	g.Share(g.Size(op.Sizes[0]), g.Estimate(work(op)), width, func(s emit.Scope, t emit.Task) {
+	share := func(s emit.Scope) { shareSteps(s, op, width, step) }
+	if g.HasWarps() && !g.Confined() && width == 1 {
+		g.mappedOnGPU(op, share, step)
+	} else {
+		share(g.Scope)
+	}
+}
+
+// shareSteps gives the steps of a map to tasks, which take so many at once.
+func shareSteps(s emit.Scope, op *ir.Op, width int, step loopBody) {
+	s.Share(s.Size(op.Sizes[0]), s.Estimate(work(op)), width, func(s emit.Scope, t emit.Task) {
 		if width == 1 {
 			s.WithFrame("each thread", func(s emit.Scope) { s.For(t.From, t.To, 1, step) })
 			return

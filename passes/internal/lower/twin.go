@@ -21,12 +21,12 @@ type twin struct{ current, next, inTwin *loop.Instr }
 // twins has a twin for some of a loop's carries, by their places.
 type twins map[int]twin
 
-func (g *block) twins(step *kernel.Step, carries []*buffer.View) twins {
+func (g *block) twins(s emit.Scope, step *kernel.Step, carries []*buffer.View) twins {
 	all := twins{}
 	for i, home := range carries {
-		if home != nil && g.MayCall() && axes.Large(home.Shape) && home.IsDenseFrom(0) && needsTwin(step.Blocks[0], i) {
+		if home != nil && (s.MayCall() || s.HasWarps() && !s.Confined()) && axes.Large(home.Shape) && home.IsDenseFrom(0) && needsTwin(step.Blocks[0], i) {
 			room := g.Temporary(step.Op().Results[i].Type)
-			all[i] = twin{g.B.Var(home.Pointer), g.B.Var(room.Pointer), g.B.Var(g.B.Const(loop.Scalar(ir.Bool), 0))}
+			all[i] = twin{s.B.Var(home.Pointer), s.B.Var(room.Pointer), s.B.Var(s.B.Const(loop.Scalar(ir.Bool), 0))}
 		}
 	}
 	return all
@@ -64,8 +64,16 @@ func (all twins) settle(s emit.Scope, carries []*buffer.View) {
 	for i, home := range carries {
 		if t, ok := all[i]; ok {
 			w.If(w.Wrap(w.B.Get(t.inTwin)), func() {
-				n := w.Dim(home.Shape.Elements())
-				code.Copy(code.Rows(w.Wrap(home.Pointer), n), code.Rows(w.Wrap(w.B.Get(t.current)), n), w.Int(1), n)
+				n, from := w.Dim(home.Shape.Elements()), w.Wrap(w.B.Get(t.current))
+				if !w.HasWarps() {
+					code.Copy(code.Rows(w.Wrap(home.Pointer), n), code.Rows(from, n), w.Int(1), n)
+					return
+				}
+				w.Launch(n.CeilOver(w.Warp), func(task code.Num) {
+					at := task.Times(w.Warp)
+					only := w.First(n.Sub(at), w.Warp)
+					only.Store(w.Wrap(home.Pointer).Move(at), only.Load(from.Move(at)))
+				})
 			})
 		}
 	}

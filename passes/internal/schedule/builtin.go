@@ -16,7 +16,7 @@ func DefineBuiltins(f *ir.Func, chosen func(*ir.Op) bool) *ir.Func {
 	if !f.Holds(ir.Builtin, ir.Adaptive) { // whose rules may have one
 		return f
 	}
-	return f.Transform(ir.Deep(definer{chosen, mapRows}.op))
+	return f.Transform(ir.Deep(definer{chosen, (*ir.Builder).Vmap}.op))
 }
 
 // TinyBuiltinsInLoops does so for each one in a loop whose items are small enough for a lane. The loop can then be unrolled
@@ -31,7 +31,7 @@ func TinyBuiltinsInLoops(f *ir.Func) *ir.Func {
 		case op.Kind == ir.Call && op.Callee.Holds(ir.Builtin, ir.Adaptive):
 			return b.CopyCall(op, "with routines defined in loops", args, rule)
 		case op.Carries > 0, op.Kind == ir.Adaptive:
-			return definer{isTiny, mapRows}.op(b, op, args)
+			return definer{isTiny, (*ir.Builder).Vmap}.op(b, op, args)
 		}
 		return b.CopyWith(op, args, rule)
 	}
@@ -66,7 +66,7 @@ func BuiltinsInLanes(f *ir.Func) *ir.Func {
 }
 
 // A rowsRule builds what stands for one row of each of some arrays.
-type rowsRule func(b *ir.Builder, rows []*ir.Value) []*ir.Value
+type rowsRule = func(b *ir.Builder, rows []*ir.Value) []*ir.Value
 
 // A definer replaces the chosen Builtins. It goes along each axis of a batch with each.
 type definer struct {
@@ -86,12 +86,6 @@ func (d definer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		return args
 	}
 	return d.each(b, args, func(b *ir.Builder, rows []*ir.Value) []*ir.Value { return d.op(b, op, rows) })
-}
-
-func mapRows(b *ir.Builder, args []*ir.Value, body rowsRule) []*ir.Value {
-	n, region := args[0].Shape[0], b.Body(ir.Map(ir.Types(args), ir.Type.Row), body)
-	stacked := ir.Map(region.Results, func(v *ir.Value) ir.Type { return v.Stacked(n) })
-	return b.Emit(ir.Attrs{Kind: ir.Vmap, Sizes: ir.Shape{n}}, args, stacked, region)
 }
 
 func scanRows(b *ir.Builder, args []*ir.Value, body rowsRule) []*ir.Value {

@@ -8,15 +8,15 @@ import (
 )
 
 // ReduceEarly returns a pass that simplifies, and moves a reduction into the op that
-// makes its operand, so that the operand need not be stored. The kind of that op is
-// Scan or Sized.
+// makes its operand, so that the operand need not be stored. That op is a Scan or
+// a Sized, and is one of those chosen.
 //
 //	ys = scan { y }; sum ys  =>  s = scan { sum y }; sum s
-func ReduceEarly(into ir.Kind) func(*ir.Func) *ir.Func {
+func ReduceEarly(chosen func(*ir.Op) bool) func(*ir.Func) *ir.Func {
 	return func(f *ir.Func) *ir.Func {
 		for {
 			f = simplify.Func(f)
-			m := movable(f, into)
+			m := movable(f, chosen)
 			if len(m) == 0 {
 				return f
 			}
@@ -46,14 +46,14 @@ func usesIn(f *ir.Func) map[*ir.Value]int {
 	return uses
 }
 
-func movable(f *ir.Func, into ir.Kind) mover {
+func movable(f *ir.Func, chosen func(*ir.Op) bool) mover {
 	uses, m := usesIn(f), mover{}
 	f.Body.Walk(func(op *ir.Op) {
-		if op.Kind != ir.Reduce || uses[op.Args[0]] > 1 || op.Args[0].From(into) == nil {
+		if op.Kind != ir.Reduce || uses[op.Args[0]] > 1 || op.Args[0].Op == nil || !chosen(op.Args[0].Op) {
 			return
 		}
 		v := op.Args[0]
-		if into == ir.Sized || slices.Index(v.Op.Results, v) >= v.Op.Carries && slices.Max(op.Axes) > 0 {
+		if v.Op.Kind == ir.Sized || slices.Index(v.Op.Results, v) >= v.Op.Carries && slices.Max(op.Axes) > 0 {
 			m[v] = op
 		}
 	})

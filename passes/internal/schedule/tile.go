@@ -89,7 +89,11 @@ func (t tiler) tileGroup(g *group, ops []*ir.Op) {
 	}
 	slices.Reverse(outs)
 	t.ops(slices.DeleteFunc(slices.Clone(ops), func(op *ir.Op) bool { return g.member[op] || t.waits(g, op) }))
-	t.emit(g, outs)
+	if t.HasWarps() {
+		t.emitIfBetter(g, outs)
+	} else {
+		t.emit(g, outs)
+	}
 	t.ops(slices.DeleteFunc(slices.Clone(ops), func(op *ir.Op) bool { return !again[op] && !t.waits(g, op) }))
 }
 

@@ -69,6 +69,9 @@ func (s search) gain(g *group) (gain float64) {
 	if s.inLoop && !taped {
 		return 0 // the sizes in a loop are often too small to make up for starting a tile
 	}
+	if s.HasWarps() && len(g.loops()) == 0 && !s.balloons(g, stored) {
+		return 0
+	}
 	for _, v := range stored {
 		if v.Op.Carries == 0 && slices.ContainsFunc(s.around[v], func(user *ir.Op) bool { return !g.member[user] }) {
 			gain += typical(v.Shape) * tuning.EscapingShare // it must still be written out whole

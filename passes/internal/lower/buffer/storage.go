@@ -85,6 +85,16 @@ func (s *Storage) PlaceInScratch(v *ir.Value) *View {
 	return s.put(v, view)
 }
 
+// Reorder makes the axes of a view that has just been placed lie in another order, outermost first, if it is scratch memory.
+func (s *Storage) Reorder(v *View, order []int) {
+	if s.slots[v] == nil {
+		return
+	}
+	for i, stride := range Dense(nil, v.Shape.Pick(order)).Strides {
+		v.Strides[order[i]] = stride
+	}
+}
+
 // PlaceOver puts v, an elementwise result of a nest, over the value that is where v is wanted. It can
 // if the nest reads that value for the last time, each element just before it is overwritten. Otherwise it returns nil.
 func (s *Storage) PlaceOver(v *ir.Value, nest *kernel.Step) *View {

@@ -102,10 +102,10 @@ func (x Num) CeilOver(n int) Num { return x.Plus(n - 1).Over(n) }
 // CeilDiv divides a count by a positive one, and rounds up.
 func (x Num) CeilDiv(y Num) Num { return x.Add(y).Plus(-1).Div(y) }
 
-// CeilLog2 returns the least k for which 2^k is at least x, an i64 from 1 to 2^52. It is the exponent of a float, which a GPU's host can find too.
+// CeilLog2 returns the least b for which a count is at most 2 to the power b. It is a float's exponent, which a GPU's host can find too.
 func (x Num) CeilLog2() Num {
 	const fractionBits, bias = 52, 1023
-	return x.Times(2).Plus(-1).As(ir.F64).Bits(ir.I64).Shr(x.Like(fractionBits)).Plus(-bias)
+	return x.Max(x.Like(1)).Times(2).Plus(-1).As(ir.F64).Bits(ir.I64).Shr(x.Like(fractionBits)).Plus(-bias)
 }
 
 // RoundDown returns the last multiple of a power of two.
@@ -195,6 +195,9 @@ func (x Num) Bits(t ir.DType) Num {
 
 // Splat returns a scalar in each of some lanes.
 func (x Num) Splat(lanes int) Num { return x.w.Wrap(x.w.B.Splat(x.in, lanes)) }
+
+// Combine applies a function of two operands, such as a reduction's.
+func (x Num) Combine(fn ir.Fn, y Num) Num { return x.apply(fn, y) }
 
 // Fold combines the lanes with fn.
 func (x Num) Fold(fn ir.Fn) Num { return x.w.Wrap(x.w.B.Fold(fn, x.in)) }

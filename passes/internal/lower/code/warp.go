@@ -63,6 +63,11 @@ func Digits(i Num, bases ...Num) []Num {
 // Permute returns, in each lane, the lane of x that from names. It is a scalar if from is.
 func (x Num) Permute(from Num) Num { return x.w.Wrap(x.w.B.Permute(x.in, from.in)) }
 
+// Address returns a pointer as an integer.
+func (x Num) Address() Num {
+	return x.w.Wrap(x.w.B.Add(&loop.Instr{Kind: loop.Address, Type: loop.Scalar(ir.I64), Args: []*loop.Instr{x.in}}))
+}
+
 // Gather reads from a pointer at an offset for each lane in which a bool is true, and gives 0 in the others.
 func (x Num) Gather(offsets, where Num) Num {
 	lanes := max(offsets.in.Type.Lanes, where.in.Type.Lanes)

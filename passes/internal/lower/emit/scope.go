@@ -23,6 +23,8 @@ type Scope struct {
 	InLane bool
 	// InStep says that the code is in a step of one of the program's own loops, where a few nanoseconds add up.
 	InStep bool
+	// TooBroad, if not empty, holds numbers of elements of which at least one is too many for one of a GPU's warps.
+	TooBroad []ir.Size
 
 	names map[string]*loop.Instr // the sizes and loop indices that are bound
 	// soleTask is nil outside any Parallel. Inside one, it says whether this is its only task, and so may start more.

@@ -31,20 +31,19 @@ func (k *Nest) shares() bool {
 func (k *Nest) loops() []*loop.Instr {
 	spans := ir.Map(k.axes, func(a axis) span { return span{a, k.B.Int(0), k.Size(a.size)} })
 	switch {
+	case k.shares() && k.HasWarps():
+		return k.launch()
+	case k.needsGrid():
+		return k.newGrid().onOneWarp()
 	case !k.shares():
 		return k.totals(k.outer(k.at(k.Scope), spans))
-	case k.HasWarps() && spans[0].role == keptAxis:
-		k.onWarps(spans)
-		return nil
 	}
 	// If all axes are reduced, each task leaves a partial result.
 	var partials []*buffer.View
 	if spans[0].role == reducedAxis {
-		for _, r := range k.reductions {
-			view, slot := k.Frame.Take(ir.Type{DType: r.wide(), Shape: ir.Shape{ir.Int(1 << k.Grain.TaskBits)}})
-			defer slot.Free()
-			partials = append(partials, view)
-		}
+		var free func()
+		partials, free = k.takePartials(1 << k.Grain.TaskBits)
+		defer free()
 	}
 	if k.sumsColumns() {
 		k.Parallel(spans[0].to, k.work(), k.columnRun(), func(s emit.Scope, t emit.Task) { k.columnSums(k.at(s), span{spans[0].axis, t.From, t.To}, spans[1]) })
@@ -59,15 +58,18 @@ func (k *Nest) loops() []*loop.Instr {
 	return k.totals(k.combine(partials, tasks))
 }
 
-// onWarps builds a nest whose outermost axis is kept, with a warp for each step of all its kept axes.
-func (k *Nest) onWarps(spans []span) {
-	kept := slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return s.role == reducedAxis })
-	k.Warps(ir.Map(kept, func(s span) *loop.Instr { return s.to }), ir.Map(kept, k.stride), func(s emit.Scope, tasks []emit.Task) {
-		for i, t := range tasks {
-			spans[i].from, spans[i].to = t.From, t.To
+// takePartials returns room for n partial results of each reduction, and a function that frees it.
+func (k *Nest) takePartials(n int) (partials []*buffer.View, free func()) {
+	var slots []*buffer.Slot
+	for _, r := range k.reductions {
+		view, slot := k.Frame.Take(ir.Type{DType: r.wide(), Shape: ir.Shape{ir.Int(n)}})
+		partials, slots = append(partials, view), append(slots, slot)
+	}
+	return partials, func() {
+		for _, slot := range slots {
+			slot.Free()
 		}
-		k.outer(k.at(s), spans)
-	})
+	}
 }
 
 // stride returns the elements of a span that one iteration takes.
@@ -106,10 +108,10 @@ func (k *Nest) put(p point, wide []*loop.Instr) (scalars []*loop.Instr) {
 	var writes []write
 	for i, x := range wide {
 		r := k.reductions[i]
-		if x = p.B.Convert(x, r.of.dtype); r.to == nil {
-			scalars = append(scalars, x)
+		if r.to == nil {
+			scalars = append(scalars, p.B.Convert(x, r.of.dtype))
 		} else {
-			writes = append(writes, write{r.to, x})
+			writes = append(writes, write{r.to, p.B.Convert(x, r.to.dtype)})
 		}
 	}
 	p.store(writes...)
@@ -186,15 +188,18 @@ func (k *Nest) walk(p point, s span, short bool, body func(point)) {
 	}
 }
 
-// hoist computes what does not change along the innermost axis. LLVM cannot, as it must allow for aliasing.
-func (k *Nest) hoist(p point, name string) point {
+// hoist computes what does not change along the innermost axes. LLVM cannot, as it must allow for aliasing.
+func (k *Nest) hoist(p point, names ...string) point {
 	p.known = maps.Clone(p.known)
-	memo, seen := map[*node]bool{}, map[*node]bool{}
+	memos, seen := map[string]map[*node]bool{}, map[*node]bool{}
+	for _, name := range names {
+		memos[name] = map[*node]bool{}
+	}
 	var visit func(n *node)
 	visit = func(n *node) {
 		switch {
 		case seen[n]:
-		case k.varies(n, name, memo):
+		case slices.ContainsFunc(names, func(name string) bool { return k.varies(n, name, memos[name]) }):
 			seen[n] = true
 			for _, arg := range n.args {
 				visit(arg)

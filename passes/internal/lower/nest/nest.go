@@ -11,6 +11,10 @@
 //	rows.go        those of a matrix times a vector
 //	interleave.go  those of a long formula
 //	piecewise.go   a second body for a formula's first piece
+//	grid.go        a GPU's loops, in which the lanes are dealt out among the axes
+//	gridsum.go     its reductions
+//	running.go     its running totals
+//	wide.go        its 128-bit accesses
 //	point.go       the instructions of one iteration
 package nest
 

@@ -12,10 +12,11 @@ import (
 // A point is one iteration of a nest: a single element, or a vector of them along one axis.
 type point struct {
 	emit.Scope
-	along string      // the axis of the vector, whose name is bound to the first lane's index
+	// along is the axis of the vector, whose name is bound to the first lane's index. In a grid there is none, and each name is bound to a vector.
+	along string
 	lanes int         // 1 if there is no vector
-	mask  *loop.Instr // the lanes in use, of which there is at least one; nil for all
-	used  *loop.Instr // their number, if there is a mask; they are the first
+	mask  *loop.Instr // the lanes in use, of which there is at least one unless it is in a grid; nil for all
+	used  *loop.Instr // their number, if they are the first
 	data  map[string]*node
 	known map[*node]*loop.Instr
 	soon  lookAhead
@@ -153,6 +154,8 @@ func (p point) store(writes ...write) {
 		switch stride, _, linear := w.to.offset.Linear(p.along); {
 		case w.to.padded && p.lanes*w.to.dtype.Bytes() <= p.VectorBytes:
 			b.Store(pointer, x, nil) // a load need not wait for a store that has no mask
+		case offsets == nil && p.lanes > 1 && p.along == "": // a grid's lanes have the same place, and the mask picks one
+			b.Scatter(pointer, b.Splat(b.Int(0), p.lanes), x, mask)
 		case offsets == nil:
 			b.Store(pointer, x, mask)
 		case !linear || start.Type.Lanes > 1 || w.to.guard != nil || p.FreeMasks:

@@ -1,7 +1,6 @@
 package nest
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -37,27 +36,16 @@ func (k *Nest) reduce(p point, spans []span) []*loop.Instr {
 	}
 	totals := ir.Map(k.reductions, func(r reduction) *loop.Instr { return r.start(p.B, r.wide(), lanes) })
 	block := func(p point, walk func(body func(point))) {
-		sums := slices.Clone(totals)
-		for i, r := range k.reductions {
-			if r.blocked() {
-				sums[i] = r.start(p.B, r.of.dtype, lanes)
-			}
-		}
-		walk(func(p point) {
-			if mask := k.sparse(); mask == nil {
-				k.body(p, sums, across)
-			} else {
-				p.B.If(p.B.Fold(ir.Or, p.value(mask)), func(b *loop.Builder) {
-					p.B, p.known = b, maps.Clone(p.known)
-					k.body(p, sums, across)
-				})
-			}
+		k.inBlock(p.B, totals, lanes, func(sums []*loop.Instr) {
+			body := func(p point) { p.store(k.accumulate(p, sums, across)...) }
+			walk(func(p point) {
+				if mask := k.sparse(); mask == nil {
+					body(p)
+				} else {
+					p.B.If(p.B.Fold(ir.Or, p.value(mask)), func(b *loop.Builder) { body(p.inBranch(b)) })
+				}
+			})
 		})
-		for i, r := range k.reductions {
-			if b := p.B; r.blocked() {
-				b.Set(totals[i], b.Apply(ir.Add, b.Get(totals[i]), b.Convert(b.Get(sums[i]), ir.F64)))
-			}
-		}
 	}
 	if len(spans) == 0 {
 		block(p, func(body func(point)) { body(p) })
@@ -77,6 +65,22 @@ func (k *Nest) reduce(p point, spans []span) []*loop.Instr {
 	return results
 }
 
+// inBlock has add build one block's terms, and then adds the block's sums to the totals.
+func (k *Nest) inBlock(b *loop.Builder, totals []*loop.Instr, lanes int, add func(sums []*loop.Instr)) {
+	sums := slices.Clone(totals)
+	for i, r := range k.reductions {
+		if r.blocked() {
+			sums[i] = r.start(b, r.of.dtype, lanes)
+		}
+	}
+	add(sums)
+	for i, r := range k.reductions {
+		if r.blocked() {
+			b.Set(totals[i], b.Apply(ir.Add, b.Get(totals[i]), b.Convert(b.Get(sums[i]), ir.F64)))
+		}
+	}
+}
+
 // sumBlocks cuts a span into the runs that are added up by themselves.
 func (k *Nest) sumBlocks(p point, s span, body func(point, span)) {
 	length := tuning.SumBlock
@@ -93,8 +97,8 @@ func (k *Nest) sumBlocks(p point, s span, body func(point, span)) {
 	})
 }
 
-// body computes one point. All its loads come before its stores, which may overwrite them.
-func (k *Nest) body(p point, sums []*loop.Instr, across bool) {
+// accumulate computes one point, and returns its writes. They are made afterward, as they may overwrite what it loads.
+func (k *Nest) accumulate(p point, sums []*loop.Instr, across bool) []write {
 	b := p.B
 	writes := ir.Map(k.stores, func(s store) write { return write{s.to, p.value(s.value)} })
 	for i, r := range k.reductions {
@@ -112,7 +116,7 @@ func (k *Nest) body(p point, sums []*loop.Instr, across bool) {
 		b.Set(sums[i], sum)
 		b.Pos = outer
 	}
-	p.store(writes...)
+	return writes
 }
 
 // sparse returns the mask outside which all of k's sums add nothing, if it is worth testing. The

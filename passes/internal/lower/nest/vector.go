@@ -48,13 +48,18 @@ func (k *Nest) strided(name string) (count int, weight float64) {
 		if stride, _, ok := n.offset.Linear(name); ok && (stride.Is(0) || stride.Is(1)) && !k.loadsIndex(n, name, memo) {
 			continue
 		}
-		if count++; slices.ContainsFunc(k.reductions, func(r reduction) bool { return r.to == n }) {
+		if count++; k.isResult(n) {
 			weight += tuning.ResultShare
 		} else {
 			weight++
 		}
 	}
 	return count, weight
+}
+
+// isResult reports whether n is where a reduction is written.
+func (k *Nest) isResult(n *node) bool {
+	return slices.ContainsFunc(k.reductions, func(r reduction) bool { return r.to == n })
 }
 
 // chooseVector picks the axis along which an element costs least. If the nest will be slow, it says why.
