@@ -39,7 +39,7 @@ type kernel struct {
 	first            string // true in lane 0
 	mailbox          string
 	fuel             string // the work left until the next look at the status
-	turn             string // is 0 when it is this thread's turn to look at the mailbox
+	turn             string // is 0 when it is this task's turn to look at the mailbox
 	top              string // the bytes of private memory in use
 
 	exit                    string // the label after the nearest Repeat
@@ -71,13 +71,19 @@ func newKernel(h *host, parallel *loop.Instr, warps int) *kernel {
 	}
 	special := func(name string) string { return k.op(ir.I64, "cvt.u64.u32", k.op(ir.U32, "mov.u32", name)) }
 	thread, workers := special("%tid.x"), special("%nctaid.x")
-	k.lane, k.warp = k.op(ir.I64, "and.b64", thread, "31"), k.op(ir.I64, "shr.u64", thread, "5")
+	k.lane, k.warp = k.op(ir.I64, "and.b64", thread, "31"), k.op(ir.I64, "mov.b64", "0")
+	if k.Warps > 1 {
+		// The shuffle changes nothing, but shows ptxas that the lanes agree. It can then keep what depends on the task in
+		// the warp's own registers, and leave out the code that would gather its lanes before each shuffle and barrier.
+		own := k.fromWord(ir.U32, k.op(ir.I64, "shr.u64", thread, "5"))
+		k.warp = k.toWord(ir.U32, k.op(ir.U32, "shfl.sync.idx.b32", own, "0", "31", allLanes))
+	}
 	k.first, k.task = k.op(ir.Bool, "setp.eq.s64", k.lane, "0"), special("%ctaid.x")
 	if !k.Together {
 		k.task = k.op(ir.I64, "add.s64", k.op(ir.I64, "mul.lo.s64", k.task, fmt.Sprint(warps)), k.warp)
 		workers = k.op(ir.I64, "mul.lo.s64", workers, fmt.Sprint(warps))
 	}
-	k.startServices(thread)
+	k.startServices()
 
 	k.out, k.values[parallel] = &k.body, value{k.task}
 	k.within(parallel, func() { k.count(k.task, k.fixed[plan.Tasks], workers, func() { k.block(parallel.Blocks[0]) }) })

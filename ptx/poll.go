@@ -29,20 +29,15 @@ const (
 )
 
 // startPolling ends the kernel if an earlier one has stopped, and sets up what poll needs.
-func (k *kernel) startPolling(thread string) {
+func (k *kernel) startPolling() {
 	k.mailbox = k.value(k.host.mailbox)[0]
-	if !k.Together {
-		thread = k.lane
-	}
 	// The low bits of a key are the task and then the launch's number.
-	others := k.op(ir.I64, "or.b64", k.op(ir.I64, "and.b64", k.key(), fmt.Sprint(int64(relayEvery)<<plan.TaskBits-1)), thread)
-	k.relay(k.compare(ir.Eq, ir.I64, others, "0"))
+	k.relayIfZero(ir.I64, k.op(ir.I64, "and.b64", k.key(), fmt.Sprint(int64(relayEvery)<<plan.TaskBits-1)))
 	k.endIfStopped(cachedLoad, k.fixed[plan.Launch])
 
 	k.fuel = k.op(ir.U32, "mov.b32", fmt.Sprint(tank))
-	// A turn counts in its top bits. The others hold the thread's number, so only the task's first thread reaches 0.
-	place := k.op(ir.U32, "shl.b32", k.op(ir.U32, "not.b32", k.fromWord(ir.U32, k.task)), fmt.Sprint(32-turnBits))
-	k.turn = k.op(ir.U32, "or.b32", place, k.fromWord(ir.U32, thread))
+	// A turn counts in its top bits, and so comes round to 0. The first task's does at its first look.
+	k.turn = k.op(ir.U32, "shl.b32", k.op(ir.U32, "not.b32", k.fromWord(ir.U32, k.task)), fmt.Sprint(32-turnBits))
 }
 
 // poll counts work, and looks at the status when a tank is used up.
@@ -53,17 +48,17 @@ func (k *kernel) poll(in *loop.Instr, work string) {
 	k.do("sub.s32", k.fuel, k.fuel, k.fromWord(ir.U32, work))
 	k.unless(k.compare(ir.Le, ir.U32, k.fuel, fmt.Sprint(tank)), func() {
 		k.do("add.s32", k.turn, k.turn, fmt.Sprint(1<<(32-turnBits)))
-		k.relay(k.compare(ir.Eq, ir.U32, k.turn, "0"))
+		k.relayIfZero(ir.U32, k.turn)
 		k.endIfStopped(freshLoad, k.key())
 		k.do("mov.b32", k.fuel, fmt.Sprint(tank))
 	})
 }
 
-// relay makes the threads in which p is true pass a cancellation from the mailbox to the status.
-func (k *kernel) relay(p string) {
-	word := k.op(ir.U64, "mov.b64", "0") // or ptxas would keep a register for it from the kernel's start
-	k.when(p, freshLoad, word, k.mail(plan.Cancel))
-	k.when(p, "red.global.min.u64", "["+k.fixed[plan.Globals]+"]", word)
+// relayIfZero passes a cancellation from the mailbox to the status, if a t is 0.
+func (k *kernel) relayIfZero(t ir.DType, x string) {
+	k.unless(k.compare(ir.Ne, t, x, "0"), func() {
+		k.when(k.first, "red.global.min.u64", "["+k.fixed[plan.Globals]+"]", k.op(ir.U64, freshLoad, k.mail(plan.Cancel)))
+	})
 }
 
 // mail returns the address of a word of the mailbox.

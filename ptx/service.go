@@ -11,8 +11,8 @@ import (
 )
 
 // startServices ends the kernel if an earlier one has stopped, and sets up what service needs.
-func (k *kernel) startServices(thread string) {
-	k.startPolling(thread)
+func (k *kernel) startServices() {
+	k.startPolling()
 	k.top = k.op(ir.I64, "mov.b64", "0")
 	k.fixed[plan.Private] = k.op(ir.I64, "add.s64", k.fixed[plan.Private], k.op(ir.I64, "mul.lo.s64", k.task, k.fixed[plan.PrivateBytes]))
 }

@@ -27,7 +27,7 @@
 //
 // A copy to or from the status goes through the driver, which is slow and may be blocked. So a plan that
 // has a [Mailbox] step gives that address to each of its kernels. It is that of two words, which are in the
-// host's own memory if the driver allows. Now and then one thread of a kernel lowers the status to the
+// host's own memory if the driver allows. Now and then a task of a kernel lowers the status to the
 // first word, so the host can also cancel a call by writing 0 there. A task that makes a request sets the
 // second, so while that is 0 the host need not read the status.
 package plan
