@@ -91,16 +91,17 @@ func newKernel(h *host, parallel *loop.Instr, warps int) *kernel {
 	return k
 }
 
+// alwaysFit is the threads that a block can have whatever their registers: each has at most 256 of a multiprocessor's 65,536.
+const alwaysFit = 256
+
 // text returns the entry, from just after its name.
 func (k *kernel) text() string {
 	params := ir.Map(ir.Range(0, plan.FixedParams+len(k.params)), func(i int) string { return fmt.Sprint(".param .u64 p", i) })
-	// Told a block's size, ptxas spills registers to fit more blocks. So it is told only where the size matters.
+	// Told only a block's size, ptxas spills registers to fit more blocks. So it is told that only where the registers must be
+	// bounded, and then also how many blocks are enough.
 	size := ""
-	if k.Together {
-		size = fmt.Sprint(" .reqntid ", k.Warps*plan.WarpSize)
-	}
-	if k.resident > 0 {
-		size += fmt.Sprint(" .minnctapersm ", k.resident)
+	if threads := k.Warps * plan.WarpSize; k.resident > 0 || threads > alwaysFit {
+		size = fmt.Sprint(" .reqntid ", threads, " .minnctapersm ", max(k.resident, 1))
 	}
 	return fmt.Sprintf("(%s)%s\n{\n\t.reg .pred %%p<%d>;\n\t.reg .b32 %%r<%d>;\n\t.reg .b64 %%d<%d>;\n%s%s%s%s\tret;\n}\n",
 		strings.Join(params, ", "), size, k.counts["%p"], k.counts["%r"], k.counts["%d"],
