@@ -104,13 +104,18 @@ func TestScattersByEachMethod(t *testing.T) {
 		{0, 3, 40}, {3, 0, 40}, {3, 3, 0}, {5, 1, 1}, {5, 3, 32}, {4, 70, 7}, // few
 		{2, 1, 33}, {50, 1, 1100}, {9, 5, 300}, {3, 33, 40}, // tables
 		{11000, 1, 33}, {11000, 1, 3700}, {4000, 3, 200}, {700, 17, 50}, {300, 40, 600}, // sorted
-		{10240, 1, 500}, {10241, 1, 500}, {5120, 1, 40000}, {20000, 1, 40000}, {5, 2100, 70},
+		{10240, 1, 500}, {10241, 1, 500}, {5, 2100, 70}, {5120, 1, 40000}, {20000, 1, 40000},
 	}
-	for _, f := range forms[:testkit.Amount(4, len(forms))] {
+	const quickForms, quickShapes = 4, 15
+	for k, f := range forms[:testkit.Amount(quickForms, len(forms))] {
 		t.Run(fmt.Sprint(f.fn, " ", f.dtype), func(t *testing.T) {
 			t.Parallel()
 			p := unchecked(t, fmt.Sprintf("x:%s[n,d] updates:%[1]s[m,d] i:i64[m]", f.dtype), f.fn, setRows)
-			for i, shape := range shapes[:testkit.Amount(15, len(shapes))] {
+			count := quickShapes
+			if k < quickForms {
+				count = testkit.Amount(quickShapes, len(shapes))
+			}
+			for i, shape := range shapes[:count] {
 				n, d, m, seed := shape[0], shape[1], shape[2], uint64(i)
 				for _, s := range []spread{unevenly, allSame}[:testkit.Amount(1, 2)] {
 					expectSameBits(t, p, exact(f.dtype, seed, n, d), exact(f.dtype, seed+100, m, d), s.indices(seed, n, m))

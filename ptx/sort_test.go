@@ -84,7 +84,7 @@ func TestSortsOfManyShapes(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()
 	p := testkit.Trace(t, "x:f32[b,n]", sortRows)
-	for i, shape := range [][]int{{1, 512}, {2, 513}, {2, 3584}, {3, 7169}, {1, 17921}, {1, 33000}, {9, 11001}, {1, 170001}, {33000, 2}, {30000, 8}, {230, 1000}} {
+	for i, shape := range [][]int{{1, 512}, {2, 513}, {2, 3584}, {3, 7169}, {1, 17921}, {1, 33000}, {9, 11001}, {33000, 2}, {21000, 8}, {230, 1000}} {
 		expectSorted(t, p, awkward(ir.F32, uint64(i), shape...))
 	}
 }

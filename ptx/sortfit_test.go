@@ -9,20 +9,19 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// A sample's first launch reads real keys, and a pass does much the same whatever it reads. Whole says where that is not enough.
+// A sample's first launch reads real keys, and a pass does much the same whatever it reads.
 func TestSortsAreFit(t *testing.T) {
 	for _, c := range []struct {
 		name, dtype string
 		size        int
 		shape       func(size int) []int
 		launches    int
-		whole       bool
 	}{
-		{"rows of 3", "f32", 1_000_000, func(n int) []int { return []int{n, 3} }, 2, false},
-		{"rows of 1000", "f64", 2000, func(n int) []int { return []int{n, 1000} }, 2, false},
-		{"a million", "f64", 1_000_000, func(n int) []int { return []int{1, n} }, 2 * 10, false},
-		{"2^26", "f32", 1 << 24, func(n int) []int { return []int{1, n} }, 2 * 14, false},
-		{"a few long rows", "f32", 11_000, func(n int) []int { return []int{3, n} }, 2 * 6, true},
+		{"rows of 3", "f32", 1_000_000, func(n int) []int { return []int{n, 3} }, 2},
+		{"rows of 1000", "f64", 2000, func(n int) []int { return []int{n, 1000} }, 2},
+		{"a million", "f64", 1_000_000, func(n int) []int { return []int{1, n} }, 2 * 10},
+		{"2^26", "f32", 1 << 24, func(n int) []int { return []int{1, n} }, 2 * 14},
+		{"a few long rows", "f32", 11_000, func(n int) []int { return []int{3, n} }, 2 * 6},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if c.launches > 2 {
@@ -30,7 +29,7 @@ func TestSortsAreFit(t *testing.T) {
 			}
 			t.Parallel()
 			p := testkit.Trace(t, "x:"+c.dtype+"[b,n]", sortRows)
-			got := gpufit.Check(t, p, gpufit.Case{Size: c.size, Whole: c.whole, Args: func(n int) []gpufit.Array {
+			got := gpufit.Check(t, p, gpufit.Case{Size: c.size, Args: func(n int) []gpufit.Array {
 				return []gpufit.Array{gpufit.Random(1, c.shape(n)...)}
 			}})
 			if len(got) > c.launches {

@@ -48,6 +48,10 @@ func samples(random int) (all []sample) {
 			sums := bins.AddAt(x, index)
 			return [2]aot.Array{sums, sums.At(index)}
 		}),
+		ofVector("scatters that sort", false, func(x aot.Array) [2]aot.Array {
+			rows, index := x.Graph().Zeros(aot.F64, 6000), x.Add(1).Mul(40).As(aot.I64)
+			return [2]aot.Array{rows.AddAt(x, index), rows.Set(x, index)}
+		}),
 		ofVector("sorting", false, func(x aot.Array) [2]aot.Array { return [2]aot.Array{x.Sort(0), x.ArgSort(0)} }),
 		ofVector("a check that fails", true, func(x aot.Array) aot.Array {
 			return aot.Vmap(x, func(x aot.Array) aot.Array {

@@ -52,7 +52,7 @@ func (l list) at(place, where code.Num) (row, entry code.Num) {
 }
 
 // A step is the lanes of a warp, dealt out to as many entries as fit, or to a strip of one entry's columns.
-type step struct{ columns, entries, strips code.Num }
+type step struct{ columns, perStep, strips code.Num }
 
 func (l list) step() step {
 	columns := l.width.Min(l.Int(l.Warp))
@@ -75,17 +75,17 @@ func (l list) eachChunk(length code.Num, body func(c chunk)) {
 		at, lane := code.Digits(task, chunks, s.strips), l.Lane().As(ir.I32)
 		offset := lane.Div(s.columns.As(ir.I32)).As(ir.I64)
 		column, first := at[1].Times(l.Warp).Add(l.Lane()).Sub(offset.Mul(s.columns)), at[0].Mul(length)
-		body(chunk{l, s, at[0], first, first.Add(length).Min(l.length), offset, column, offset.Lt(s.entries).And(column.Lt(l.width))})
+		body(chunk{l, s, at[0], first, first.Add(length).Min(l.length), offset, column, offset.Lt(s.perStep).And(column.Lt(l.width))})
 	})
 }
 
 // chunkLength returns that of the chunks which just fill the card.
 func (l list) chunkLength() code.Num {
 	s := l.step()
-	steps := l.length.CeilDiv(s.entries).Mul(s.strips)
+	steps := l.length.CeilDiv(s.perStep).Mul(s.strips)
 	short, filling := l.Int(tuning.ShortChunkSteps), steps.Over(tuning.LeastFullCard)
 	least := filling.IsZero().Choose(short, filling.Min(short))
-	return steps.Div(l.FullCard()).Min(l.Int(tuning.ChunkSteps)).Max(least).Mul(s.entries)
+	return steps.Div(l.FullCard()).Min(l.Int(tuning.ChunkSteps)).Max(least).Mul(s.perStep)
 }
 
 // A visit is what the lanes find in one step.
@@ -97,10 +97,10 @@ type visit struct {
 
 // walk goes through the chunk, several steps at a time so that their loads overlap.
 func (c chunk) walk(limit code.Num, body func(visits []visit)) {
-	stride := c.step.entries.Times(tuning.ScatterLoads)
+	stride := c.perStep.Times(tuning.ScatterLoads)
 	c.For(c.Int(0), c.end.Sub(c.first).CeilDiv(stride), func(round code.Num) {
 		body(inFlight(func(i int) visit {
-			place := c.first.Add(round.Mul(stride)).Add(c.step.entries.Times(i)).Add(c.offset)
+			place := c.first.Add(round.Mul(stride)).Add(c.perStep.Times(i)).Add(c.offset)
 			inside := c.used.And(place.Lt(c.end))
 			row, entry := c.at(place, inside)
 			next, _ := c.at(place.Plus(1), inside.And(place.Plus(1).Lt(limit)))
@@ -127,7 +127,7 @@ type carry struct{ words, values code.Num }
 // reduce combines each row's entries. The chunk in which a row starts puts its part in the array. The other parts are carried
 // to a far shorter list, which is then reduced in the same way.
 func (l list) reduce() {
-	length, dtype, perRound := l.chunkLength(), l.to.DType(), l.step().entries.Times(tuning.ScatterLoads)
+	length, dtype, perRound := l.chunkLength(), l.to.DType(), l.step().perStep.Times(tuning.ScatterLoads)
 	carryLength := l.Int(tuning.CarryEntries).CeilDiv(perRound).Mul(perRound)
 	carried := l.length.CeilDiv(length).Plus(-1)
 	room := carried.Add(carried.Over(tuning.CarryEntries - 1))
@@ -159,7 +159,7 @@ func (c chunk) reduce(to carry) {
 
 	// These are from the last entry of the step before, in each lane's column.
 	row, total := c.Var(c.rows.Splat(c.Warp)), c.Var(c.Float(c.to.DType(), 0).Splat(c.Warp))
-	lastLane := c.Lane().Add(c.step.entries.Plus(-1).Sub(c.offset).Mul(c.columns))
+	lastLane := c.Lane().Add(c.perStep.Plus(-1).Sub(c.offset).Mul(c.columns))
 	c.walk(c.end, func(visits []visit) {
 		cells := ir.Map(visits, func(v visit) cell { return c.cell(v.row, c.column, v.last.And(v.row.Ne(begun))) })
 		values := ir.Map(visits, func(v visit) code.Num { return c.value(v.entry, c.column, v.valid) })
@@ -178,7 +178,7 @@ func (c chunk) reduce(to carry) {
 // runningTotals combines each value with the earlier ones in its step that have the same row and column.
 func (c chunk) runningTotals(visits []visit, values []code.Num) []code.Num {
 	totals := ir.Map(values, c.Var)
-	c.For(c.Int(0), c.step.entries.CeilLog2(), func(doublings code.Num) {
+	c.For(c.Int(0), c.perStep.CeilLog2(), func(doublings code.Num) {
 		for i, total := range totals {
 			total.Set(c.withEarlier(visits[i].row, total.Get(), c.columns.Shl(doublings)))
 		}
