@@ -111,9 +111,11 @@ bin/c/%: bench/c/%.c $(wildcard bench/c/*.h)
 	$(CC) -O3 -march=native -Wall -Wextra -o $@ $(filter %.c,$^) $(C_LIBS) -lm
 
 gpu-check: ## build bin/gpu-check, a folder to copy to a Linux machine that has a GPU; run the gpu-check in it
+	@scripts/need llvm
 	rm -rf bin/gpu-check
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags=-s -o bin/gpu-check/ ./internal/test/gpucheck/cmd/gpu-check
-	cp internal/test/gpucheck/peer.py bin/gpu-check/
+	go run ./internal/test/gpucheck/cmd/pack ./bench/workloads bin/gpu-check "$$(git describe --always --dirty || echo unknown)"
+	cp internal/test/gpucheck/peer.py $(addprefix bench/,workloads_jax.py library_peer.py jax_peer.py) bin/gpu-check/
 	scripts/need ptxas && [ -x "$(PTXAS)" ] && cp "$(PTXAS)" bin/gpu-check/ || \
 		echo "the folder has no ptxas, so cubins will be tried only if the other machine has one"
 	@size=$$(du -sk bin/gpu-check | cut -f1); echo "bin/gpu-check holds $$size KiB"; \

@@ -71,6 +71,10 @@ func (d *Device) String() string {
 	return fmt.Sprintf("%s (sm_%d)", card.Name, card.SM)
 }
 
+// Driver returns what the device runs on, so that it can be wrapped and given to [OpenDriver], as a profiler would.
+// It is closed with the device.
+func (d *Device) Driver() driver.Driver { return d.driver }
+
 // Close frees the device's modules and arrays, and the memory of its calls.
 func (d *Device) Close() error {
 	if d == nil || d.driver == nil {

@@ -15,11 +15,11 @@ import (
 
 // CUDA is an export whose code is loaded on a GPU.
 type CUDA struct {
-	Program *native.Program
-	Module  *cuda.Module
+	Program  *native.Program
+	Module   *cuda.Module
+	Compiled *cuda.Program
 
 	export *export.Export
-	code   *cuda.Program
 	call   cuda.Call
 }
 
@@ -30,7 +30,7 @@ func LoadCUDA(e *export.Export, m *ptx.Module, device *cuda.Device, cubins ...cu
 	if err != nil {
 		return nil, err
 	}
-	return &CUDA{Program: code.Interface, Module: module, export: e, code: code}, nil
+	return &CUDA{Program: code.Interface, Module: module, export: e, Compiled: code}, nil
 }
 
 // Close frees the code and the call's memory, and leaves the device open.
@@ -38,7 +38,7 @@ func (c *CUDA) Close() error { return errors.Join(c.call.Close(), c.Module.Close
 
 // Run is like [Native.Run].
 func (c *CUDA) Run(ctx context.Context, host Host, args []interp.Array) ([]interp.Array, error) {
-	s := c.call.Begin(c.code)
+	s := c.call.Begin(c.Compiled)
 	caller := wire.Caller{Program: c.Program, Host: wireHost(c.export, host)}
 	results, err := caller.Call(s, toWire(args), func(serve func(int) error) error { return c.call.Run(ctx, c.Module, s, serve) })
 	return fromWire(results, c.export.Results...), err

@@ -13,25 +13,27 @@ import (
 	"github.com/aotc/aotc/runtime/native"
 )
 
-func (c *Check) forms(ctx context.Context) {
+func (w *Worker) compareForms(ctx context.Context, device *cuda.Device) (outcome, error) {
+	w.stage("running the executor")
 	cases := formcheck.Cases()
-	c.record(fmt.Sprintf("%d forms of instruction, against the executor", len(cases)), c.compareForms(ctx, cases))
-}
-
-func (c *Check) compareForms(ctx context.Context, cases []*formcheck.Case) error {
 	executor, _ := cudasim.Open()
 	want, err := runForms(ctx, executor, cases)
 	if err := errors.Join(err, executor.Close()); err != nil {
-		return fmt.Errorf("in the executor: %w", err)
+		return outcome{}, err
 	}
-	got, err := runForms(ctx, c.Device, cases)
-	if err != nil {
+	var got [][]formcheck.Result
+	err = w.card.oneByOne(nil, func() (err error) {
+		got, err = runForms(ctx, device, cases)
 		return err
+	})
+	if err != nil {
+		return outcome{}, err
 	}
+	w.stage("comparing with the executor")
 	for i, one := range cases {
 		err = errors.Join(err, one.Compare(got[i], want[i]))
 	}
-	return err
+	return outcome{Detail: fmt.Sprintf("%d forms of instruction agree with the executor", len(cases))}, err
 }
 
 // runForms puts the memory of all the cases in one array, which their kernels change in place.

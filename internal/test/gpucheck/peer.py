@@ -1,8 +1,4 @@
-"""The programs of internal/test/gpuwork in JAX, for gpu-check.
-
-  peer.py version   prints JAX's version
-  peer.py time      reads a request, and writes the times and the results; peer.go gives the format
-"""
+"""The programs of internal/test/gpuwork in JAX, for gpu-check. peer.go gives the format of what it reads and writes."""
 
 import json
 import math
@@ -10,14 +6,20 @@ import os
 import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import BinaryIO, NamedTuple
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # gpu-check has the card open too
+os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
 
 import jax  # noqa: E402
 import jax.numpy as jnp  # noqa: E402
 import numpy as np  # noqa: E402
+import workloads_jax  # noqa: E402
 from jax import Array, lax  # noqa: E402
+from jax.scipy.linalg import solve_triangular  # noqa: E402
+from library_peer import Stream  # noqa: E402
+from workloads_jax import WORKLOADS, both  # noqa: E402
 
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_default_matmul_precision", "highest")  # or f32 products would be rounded to TF32
@@ -108,30 +110,102 @@ def kalman(drift: Array, noise: Array, ys: Array) -> tuple[Array, Pair]:
     return jax.vmap(jax.value_and_grad(likelihood, (0, 1)), (0, 0, 1))(drift, noise, ys)
 
 
-PROGRAMS: dict[str, Callable[..., object]] = {"ScanGrad": scan_grad, "Ensemble": ensemble, "Kalman": kalman, "Sum": jnp.sum, "Dot": jnp.dot}
+def eigh(a: Array) -> Pair:
+    values, vectors = jnp.linalg.eigh(a)
+    return values, abs(vectors)
 
 
-def serve() -> None:
-    source, sink = sys.stdin.buffer, sys.stdout.buffer
-    request = json.loads(source.readline())
-    element = np.dtype(f"<f{request['Bytes']}")
-    args = [jnp.asarray(np.frombuffer(source.read(element.itemsize * math.prod(s)), element).reshape(s)) for s in request["Shapes"]]
-    program = jax.jit(PROGRAMS[request["Name"]]).lower(*args).compile()
-    times = []
-    for _ in range(request["WarmUps"] + request["Runs"]):
+def svd(a: Array) -> tuple[Array, Array, Array]:
+    u, s, vt = jnp.linalg.svd(a, full_matrices=False)
+    return abs(u), s, abs(vt)
+
+
+def fft(re: Array, im: Array) -> Pair:
+    y = jnp.fft.fft(lax.complex(re, im))
+    return y.real, y.imag
+
+
+def conv(x: Array, kernel: Array) -> Array:
+    return lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+
+
+type Program = Callable[..., object]
+
+# A program's name here is its part before any slash.
+PROGRAMS: dict[str, Program] = {
+    "ScanGrad": scan_grad,
+    "Ensemble": ensemble,
+    "Kalman": kalman,
+    "Sum": jnp.sum,
+    "SumRows": lambda x: x.sum(1),
+    "SumColumns": lambda x: x.sum(0),
+    "CumSum": jnp.cumsum,
+    "Sort": jnp.sort,
+    "SortRows": jnp.sort,
+    "Set": lambda x, v, at: x.at[at].set(v),
+    "AddAt": lambda x, v, at: x.at[at].add(v),
+    "WeightGradient": lambda x, dy: x.T @ dy,
+    "Dot": jnp.matmul,
+    "Cholesky": jnp.linalg.cholesky,
+    "SolveLower": partial(solve_triangular, lower=True),
+    "LogDet": jnp.linalg.slogdet,
+    "QR": jnp.linalg.qr,
+    "Eigh": eigh,
+    "SVD": svd,
+    "FFT": fft,
+    "Conv": conv,
+    "ConvGradient": jax.grad(lambda x, kernel: jnp.square(conv(x, kernel)).sum(), (0, 1)),
+}
+
+# These workloads take sizes, which are constants to JAX.
+WITH_SIZES: dict[str, Callable[..., Program]] = {
+    "sinkhorn": lambda steps: both(partial(workloads_jax.sinkhorn, steps=steps)),
+    "wave": lambda steps: both(partial(workloads_jax.wave, steps=steps)),
+    "greeks": lambda paths, steps: both(partial(workloads_jax.asian_call, key=jax.random.key(0), paths=paths, steps=steps)),
+}
+
+
+def twin(name: str, dims: list[int]) -> Program:
+    """Returns a function that takes each array on its own."""
+    if name in WITH_SIZES:
+        return WITH_SIZES[name](*dims)
+    if name not in WORKLOADS:
+        return PROGRAMS[name]
+    f, inputs = WORKLOADS[name]
+    tree = jax.tree.structure(inputs(Stream()))
+    return lambda *leaves: f(*jax.tree.unflatten(tree, leaves))
+
+
+TYPES = {"bool": "?", "i32": "<i4", "i64": "<i8", "u32": "<u4", "u64": "<u8", "f32": "<f4", "f64": "<f8"}
+
+
+def answer(line: bytes, source: BinaryIO, sink: BinaryIO) -> None:
+    request = json.loads(line)
+    name, args = request["Name"].partition("/")[0], []
+    for arg in request["Args"]:
+        element = np.dtype(TYPES[arg["Type"]])
+        args.append(jnp.asarray(np.frombuffer(source.read(element.itemsize * math.prod(arg["Shape"])), element).reshape(arg["Shape"])))
+    # Left to itself, XLA may write a product of its own in place of cuBLAS's.
+    options = {"xla_gpu_enable_triton_gemm": False} if name == "Dot" else {}
+    program = jax.jit(twin(name, request["Dims"])).lower(*args).compile(options)
+
+    warm_ups, began = request["WarmUps"], time.perf_counter_ns()
+    times: list[int] = []
+    while len(times) <= warm_ups or len(times) < warm_ups + request["Runs"] and time.perf_counter_ns() - began < request["Enough"]:
         start = time.perf_counter_ns()
         results = jax.block_until_ready(program(*args))
         times.append(time.perf_counter_ns() - start)
-    sink.write(json.dumps({"Device": jax.devices()[0].device_kind, "Nanoseconds": times[request["WarmUps"] :]}).encode() + b"\n")
-    for result in jax.tree.leaves(results):
-        sink.write(np.asarray(result, element).tobytes())
+
+    arrays = [np.asarray(x, TYPES[like["Type"]]) for x, like in zip(jax.tree.leaves(results), request["Results"], strict=True)]
+    if (shapes := [list(a.shape) for a in arrays]) != [like["Shape"] for like in request["Results"]]:
+        sys.exit(f"the twin's results have the shapes {shapes}")
+    sink.write(json.dumps({"Nanoseconds": times[warm_ups:]}).encode() + b"\n")
+    for a in arrays:
+        sink.write(a.tobytes())
+    sink.flush()
 
 
 if __name__ == "__main__":
-    match sys.argv[1:]:
-        case ["version"]:
-            print(jax.__version__)
-        case ["time"]:
-            serve()
-        case _:
-            sys.exit(__doc__)
+    print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}", flush=True)
+    while request := sys.stdin.buffer.readline():
+        answer(request, sys.stdin.buffer, sys.stdout.buffer)

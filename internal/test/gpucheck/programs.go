@@ -3,91 +3,139 @@ package gpucheck
 import (
 	"context"
 	"fmt"
-	"math"
 	"strings"
 
-	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/internal/run/runner"
-	"github.com/aotc/aotc/internal/test/testkit"
+	"github.com/aotc/aotc/internal/test/gpufit"
+	"github.com/aotc/aotc/internal/test/gpuwork"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
 	"github.com/aotc/aotc/passes"
 )
 
-func (c *Check) programs(ctx context.Context) {
-	for _, s := range samples(c.Random) {
-		sizes := []int{0, 1, 31, 33, 257}
-		if c.Tiny {
-			sizes = []int{0, 1, 33}
-		} else if s.wide {
-			sizes = append(sizes, 300_001) // more elements than a launch has threads
-		}
-		c.record(fmt.Sprintf("%s at sizes %v, against the interpreter", s.name, sizes), c.compareSample(ctx, s, sizes))
-		if ctx.Err() != nil {
-			return
-		}
-	}
+// A program is one to check.
+type program struct {
+	name  string
+	trace func() (*export.Export, error)
+	args  func(sizes ...int) []gpufit.Array
+	host  runner.Host
+	// small are the sizes at which it is compared with the interpreter.
+	small [][]int
+	// real, if set, are those at which it is compared with native code, and timed.
+	real      []int
+	twinError func(sizes []int) float64
 }
 
-func (c *Check) load(e *export.Export) (*runner.CUDA, error) {
-	module, err := compile.PTX(e)
-	if err != nil {
-		return nil, err
+// programs returns them all, with those first whose times matter most.
+func (s Settings) programs() (all []program) {
+	for _, w := range gpuwork.All(s.Pack.Workloads) {
+		p := program{name: w.Name, trace: w.Trace, args: w.Args, small: [][]int{w.Tiny}, real: w.Real, twinError: w.TwinError}
+		switch {
+		case s.Sizes != nil:
+			p.small, p.real = nil, s.Sizes
+		case s.Tiny:
+			p.small, p.real = nil, w.Tiny
+		}
+		all = append(all, p)
 	}
-	return runner.LoadCUDA(e, module, c.Device)
+	for _, p := range samples(s.Random, s.Tiny) {
+		if s.Sizes != nil {
+			p.small = [][]int{s.Sizes}
+		}
+		all = append(all, p)
+	}
+	return all
 }
 
-func (c *Check) compareSample(ctx context.Context, s sample, sizes []int) (err error) {
-	e, err := s.trace()
-	if err != nil {
-		return err
-	}
-	expanded, err := passes.CPU.Run(e.Func, passes.Expanded)
-	if err != nil {
-		return err
-	}
-	loaded, err := c.load(e)
-	if err != nil {
-		return err
-	}
-	defer closing(loaded, &err)
-	for _, n := range sizes {
-		args := s.args(n)
-		want, wantErr := runner.Interpret(ctx, &interp.Machine{Host: s.host}, e, expanded, args)
-		got, err := loaded.Run(ctx, s.host, args)
-		if (err == nil) != (wantErr == nil) || err != nil && !strings.HasPrefix(err.Error(), wantErr.Error()) {
-			return fmt.Errorf("size %d: the error is %q, but the interpreter's is %q", n, fmt.Sprint(err), fmt.Sprint(wantErr))
-		}
-		if err := compare(got, want); err != nil {
-			return fmt.Errorf("size %d: %w", n, err)
-		}
-	}
-	return nil
+// A reference is another way to run a program.
+type reference struct {
+	name string
+	run  func(args []interp.Array) ([]interp.Array, error)
 }
 
-// compare allows for sums that are taken in another order, and for the cancellation in a gradient that should be 0.
-func compare(got, want []interp.Array) error { return compareGradients(got, want, 0) }
-
-// compareGradients is compare that allows the given error in the results after the first.
-func compareGradients(got, want []interp.Array, allowed float64) error {
-	for i := range want {
-		scale := 1.0
-		for _, x := range testkit.Floats(want[i]) {
-			if math.Abs(x) < math.Inf(1) {
-				scale = max(scale, math.Abs(x))
+// compareProgram takes the small sizes first, at which a fault is the easiest to follow.
+func (w *Worker) compareProgram(ctx context.Context, p *loaded) (outcome, error) {
+	expanded, err := passes.CPU.Run(p.export.Func, passes.Expanded)
+	if err != nil {
+		return outcome{}, err
+	}
+	interpreter := reference{"the interpreter", func(args []interp.Array) ([]interp.Array, error) {
+		return runner.Interpret(ctx, &interp.Machine{Host: p.host}, p.export, expanded, args)
+	}}
+	var found []string
+	compareAt := func(r reference, each ...[]int) error {
+		worst := 0.0
+		for _, sizes := range each {
+			off, err := w.compareCall(ctx, p, sizes, r)
+			if err != nil {
+				return err
 			}
+			worst = max(worst, off)
 		}
-		tolerance := 1e-8
-		if want[i].DType == ir.F32 {
-			tolerance = 2e-4
+		if len(each) > 0 {
+			found = append(found, fmt.Sprintf("within %.0e of %s at %v", worst, r.name, strings.Join(ir.Map(each, func(s []int) string { return fmt.Sprint(s) }), " ")))
 		}
-		if i > 0 {
-			tolerance = max(tolerance, allowed)
-		}
-		if err := testkit.CompareWithin(got[i], want[i], tolerance*scale); err != nil {
-			return fmt.Errorf("result %d: %w", i, err)
-		}
+		return nil
 	}
-	return nil
+	if err := compareAt(interpreter, p.small...); err != nil || p.real == nil {
+		return outcome{Detail: strings.Join(found, "")}, err
+	}
+	quick, err := w.native(ctx, p)
+	if err != nil {
+		return outcome{}, err
+	}
+	if quick == nil && w.Tiny {
+		quick = &interpreter
+	}
+	if quick == nil {
+		return outcome{}, fmt.Errorf("native code is needed at real sizes, but %w: this processor is too old, or not of the pack's kind", errAbsent)
+	}
+	err = compareAt(*quick, p.real)
+	return outcome{Detail: strings.Join(found, ", and ")}, err
+}
+
+// native returns nil if there is no such code that this processor can run. The code stays mapped.
+func (w *Worker) native(ctx context.Context, p *loaded) (*reference, error) {
+	artifact, variants := w.Pack.Native[p.name], runner.Variants()
+	if len(artifact) == 0 || len(variants) == 0 || artifact[0].Arch != variants[0].Arch {
+		return nil, nil
+	}
+	code, err := runner.Load(p.export, artifact)
+	return &reference{"native code", func(args []interp.Array) ([]interp.Array, error) { return code.Run(ctx, nil, args) }}, err
+}
+
+// compareCall runs a program twice on the card, and returns how far it is from a reference.
+func (w *Worker) compareCall(ctx context.Context, p *loaded, sizes []int, r reference) (off float64, err error) {
+	w.tell(note{Sizes: sizes})
+	w.stage("running " + r.name)
+	args := gpufit.Values(p.export, p.args(sizes...))
+	want, wantErr := r.run(args)
+	var first []interp.Array
+	err = w.card.oneByOne(sizes, func() (err error) {
+		first, err = p.Run(ctx, p.host, args)
+		return err
+	})
+	switch {
+	case err != nil && wantErr == nil:
+		return 0, err
+	case wantErr != nil && (err == nil || !strings.HasPrefix(err.Error(), wantErr.Error())):
+		return 0, fmt.Errorf("the error is %q, but that of %s is %q", fmt.Sprint(err), r.name, wantErr)
+	case wantErr != nil:
+		return 0, nil
+	}
+	w.stage("comparing with " + r.name)
+	// Random programs have gradients that should be 0, and are what is left after cancellation.
+	if off, err = compare(first, want, allowance{absolute: p.real == nil}); err != nil {
+		return 0, err
+	}
+	w.stage("running again, without waiting for each launch")
+	second, err := p.Run(ctx, p.host, args)
+	if err != nil {
+		return 0, err
+	}
+	if err := sameBits(second, first); err != nil {
+		return 0, fmt.Errorf("a second run differs from the first: %w", err)
+	}
+	return off, nil
 }

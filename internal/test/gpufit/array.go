@@ -99,3 +99,10 @@ func (a Array) Fill(t ir.DType, offset int, into []byte) {
 		copy(into[at:], word[:size])
 	}
 }
+
+// Bytes returns all that Fill would write.
+func (a Array) Bytes(t ir.DType) []byte {
+	bytes := make([]byte, a.Len()*t.Bytes())
+	a.Fill(t, 0, bytes)
+	return bytes
+}

@@ -17,17 +17,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unsafe"
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/internal/test/testkit"
-	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ptx"
 	"github.com/aotc/aotc/ptx/sim"
 	"github.com/aotc/aotc/runtime/cuda"
 	"github.com/aotc/aotc/runtime/cuda/plan"
-	"github.com/aotc/aotc/runtime/native"
 )
 
 // Record returns the launches of a warm call, from a sample of their blocks. There is an argument for each leaf.
@@ -55,11 +52,7 @@ func mustRecord(t testkit.T, p *testkit.Program, mode sim.Mode, args []Array) La
 
 // RecordCode is Record outside a test.
 func RecordCode(ctx context.Context, e *export.Export, code *ptx.Module, mode sim.Mode, args []Array) (_ Launches, err error) {
-	leaves := export.Leaves(e.Params...)
-	switch {
-	case len(args) != len(leaves):
-		return nil, fmt.Errorf("%s takes %d arguments, not %d", e.Name, len(leaves), len(args))
-	case len(e.Callbacks) > 0:
+	if len(e.Callbacks) > 0 {
 		return nil, fmt.Errorf("%s has callbacks, so its launches cannot be recorded", e.Name)
 	}
 	r := newRecorder(mode)
@@ -70,11 +63,9 @@ func RecordCode(ctx context.Context, e *export.Export, code *ptx.Module, mode si
 	if err != nil {
 		return nil, err
 	}
-	puts := make([]func(*native.State), len(args))
-	for i, leaf := range leaves {
-		if puts[i], err = r.place(device, leaf, args[i]); err != nil {
-			return nil, err
-		}
+	put, err := place(device, e, args, r.lendBlank)
+	if err != nil {
+		return nil, err
 	}
 	// A first call waits for the card whenever its memory grows, so it is the second that counts.
 	// The first need run no kernel, unless kernels have a say in how much memory there must be.
@@ -84,9 +75,7 @@ func RecordCode(ctx context.Context, e *export.Export, code *ptx.Module, mode si
 		r.launches, r.tasks = nil, nil
 		r.Executor().Resample()
 		state := call.Begin(program)
-		for _, put := range puts {
-			put(state)
-		}
+		put(state)
 		if err := call.RunOnDevice(context.WithoutCancel(ctx), module, state, nil); err != nil {
 			return nil, err
 		}
@@ -97,34 +86,4 @@ func RecordCode(ctx context.Context, e *export.Export, code *ptx.Module, mode si
 func kernelsSteer(p *plan.Plan) bool {
 	return slices.ContainsFunc(p.Kernels, func(k plan.Kernel) bool { return k.Private }) ||
 		slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Op == plan.Fetch })
-}
-
-// place puts an argument on the card if it is an array, and returns what passes it to a call.
-func (r *recorder) place(device *cuda.Device, leaf export.Tree, a Array) (func(*native.State), error) {
-	t := leaf.Type.DType
-	switch {
-	case leaf.Form == export.Dim:
-		return func(s *native.State) { native.PutSize(s, int(a.At(0))) }, nil
-	case len(a.Shape) != len(leaf.Type.Shape):
-		return nil, fmt.Errorf("%s has shape %v but must have shape %s", leaf.Name, a.Shape, leaf.Type.Shape)
-	case t.Bytes() == 1:
-		return placeAs(r, device, t, a, func(x ir.Scalar) bool { return x != 0 })
-	case t.Bytes() == 4:
-		return placeAs(r, device, t, a, func(x ir.Scalar) uint32 { return uint32(x) })
-	}
-	return placeAs(r, device, t, a, func(x ir.Scalar) uint64 { return uint64(x) })
-}
-
-func placeAs[T bool | uint32 | uint64](r *recorder, device *cuda.Device, t ir.DType, a Array, from func(ir.Scalar) T) (put func(*native.State), err error) {
-	if len(a.Shape) == 0 {
-		return func(s *native.State) { native.PutScalar(s, from(a.Element(t, 0))) }, nil
-	}
-	r.fill = func(offset int, into []byte) { a.Fill(t, offset, into) }
-	defer func() { r.fill = nil }()
-	err = withBlank(a.Len()*t.Bytes(), func(blank []byte) error {
-		array, err := cuda.Upload(device, unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(blank))), a.Len()), a.Shape...)
-		put = func(s *native.State) { cuda.PutArray(s, array) }
-		return err
-	})
-	return put, err
 }

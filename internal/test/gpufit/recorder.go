@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/aotc/aotc/internal/run/cudasim"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ptx/sim"
 	"github.com/aotc/aotc/runtime/cuda/driver"
 	"github.com/aotc/aotc/runtime/cuda/plan"
@@ -43,6 +44,13 @@ func (r *recorder) Alloc(bytes int64) (uint64, error) {
 		r.Executor().Generate(address, r.fill)
 	}
 	return address, err
+}
+
+// lendBlank is a lender whose bytes are never looked at. The executor asks the array for those that a kernel reads.
+func (r *recorder) lendBlank(a Array, t ir.DType, upload func([]byte) error) error {
+	r.fill = func(offset int, into []byte) { a.Fill(t, offset, into) }
+	defer func() { r.fill = nil }()
+	return withBlank(a.Len()*t.Bytes(), upload)
 }
 
 func (r *recorder) NewStream() (driver.Stream, error) {

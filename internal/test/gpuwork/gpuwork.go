@@ -17,8 +17,8 @@ type Work struct {
 	Trace func() (*export.Export, error)
 	// Real are the sizes at which it is judged, of which the first is the one to grow. Tiny are some for the executor.
 	Real, Tiny []int
-	// TwinError is how far its results may be from its twin's, if that is more than rounding.
-	TwinError float64
+	// TwinError, if set, gives how far its results may be from its twin's, as a part of the largest of each.
+	TwinError func(sizes []int) float64
 
 	args func(d *draw, sizes []int) arrays
 	// fit has what is special about its case.
@@ -27,9 +27,12 @@ type Work struct {
 
 type arrays = []gpufit.Array
 
-// All returns the programs, given the exports of bench/workloads.
+// All returns the programs, given the exports of bench/workloads. With no exports, it leaves the workloads out.
 func All(workloads []*export.Export) []Work {
-	return slices.Concat(Shapes(), Loops(), Workloads(workloads), Library())
+	if len(workloads) == 0 {
+		return slices.Concat(Loops(), Shapes(), Library())
+	}
+	return slices.Concat(Loops(), Shapes(), Workloads(workloads), Library())
 }
 
 // Args returns an argument for each leaf, at some sizes. They are the same each time.

@@ -18,7 +18,7 @@ func Loops() []Work {
 		Name: "Ensemble", Trace: tracer("damping:f64[n] start:f64[n] end:f64", ensemble), Real: []int{40_000, 10}, Tiny: []int{40, 3},
 		args: func(d *draw, s []int) arrays { return arrays{d.near(1, s[0]), d.near(2, s[0]), gpufit.Size(s[1])} },
 		// The twin's gradient takes other steps, and the errors of each add up to 3e-5.
-		TwinError: 1e-4,
+		TwinError: func([]int) float64 { return 1e-4 },
 	}, {
 		Name: "Kalman", Trace: tracer("drift:f64[n] noise:f64[n] ys:f64[t,n]", kalman), Real: []int{40_000, 200}, Tiny: []int{40, 3},
 		args: func(d *draw, s []int) arrays {

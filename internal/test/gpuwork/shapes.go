@@ -1,6 +1,8 @@
 package gpuwork
 
 import (
+	"math"
+
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/internal/test/gpufit"
 )
@@ -31,7 +33,10 @@ func Shapes() []Work {
 			Name: "Sort/long", Trace: tracer("x:f32[n]", func(x aot.Array) aot.Array { return x.Sort(0) }),
 			Real: []int{1 << 22}, Tiny: []int{130}, args: one,
 		},
-		{Name: "Set/sparse", Trace: set, Real: []int{1 << 20, 1 << 20}, Tiny: []int{130, 100}, args: updates, fit: scattered(2)},
+		{
+			Name: "Set/sparse", Trace: set, Real: []int{1 << 20, 1 << 20}, Tiny: []int{130, 100}, args: updates, fit: scattered(2),
+			TwinError: func([]int) float64 { return math.Inf(1) }, // JAX does not say which write to an element wins
+		},
 		{Name: "AddAt/sparse", Trace: addAt, Real: []int{1 << 20, 1 << 20}, Tiny: []int{130, 100}, args: updates, fit: scattered(2)},
 		{Name: "AddAt/crowded", Trace: addAt, Real: []int{1 << 20, 100}, Tiny: []int{130, 3}, args: updates, fit: scattered(2)},
 		{

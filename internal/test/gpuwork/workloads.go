@@ -2,6 +2,7 @@ package gpuwork
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/aotc/aotc/internal/test/gpufit"
@@ -127,8 +128,8 @@ func numerics(named finder) []Work {
 			args: func(_ *draw, s []int) arrays {
 				return arrays{vector(100, 0.2, 0.05), gpufit.Size(s[0]), gpufit.Size(s[1])}
 			},
-			// The twin draws other normals, so the two differ by a standard error of up to 1%.
-			TwinError: 0.03,
+			// The twin draws other normals, so the two differ by a few standard errors.
+			TwinError: func(s []int) float64 { return 10 / math.Sqrt(float64(s[0])) },
 		}, {
 			Name: "solve", Trace: named("Solve"), Real: []int{1000}, Tiny: []int{35}, fit: blocked,
 			args: func(d *draw, s []int) arrays { return arrays{d.within(1, s[0], s[0]), d.within(1, s[0])} },

@@ -1,33 +1,49 @@
 package main
 
 import (
-	"errors"
+	"context"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/aotc/aotc/runtime/cuda"
+	"github.com/aotc/aotc/internal/test/gpucheck"
 )
 
-var errNoDriver = errors.New("no driver")
-
-func noDriver(cuda.Options) (*cuda.Device, error) { return nil, errNoDriver }
-
-func TestOnTheExecutorWithoutJAX(t *testing.T) {
-	var out strings.Builder
-	if err := run(t.Context(), []string{"-sim", "-random", "2", "-python", filepath.Join(t.TempDir(), "absent")}, &out, noDriver); err != nil {
-		t.Fatalf("%v\n%s", err, &out)
+// TestMain makes the test's program a worker too. It has the folder in its environment.
+func TestMain(m *testing.M) {
+	if len(os.Args) < 2 || os.Args[1] != "-worker" {
+		os.Exit(m.Run())
 	}
-	for _, want := range []string{"forms of instruction", "ok    random program 1", "JAX is absent", "time  Kalman: aotc", "ok    cancellation", "checks passed"} {
-		if !strings.Contains(out.String(), want) {
-			t.Errorf("there is no %q in:\n%s", want, &out)
-		}
+	if err := run(context.Background(), "", os.Getenv("GPU_CHECK_FOLDER"), os.Args[1:], os.Stdout); err != nil {
+		panic(err)
 	}
 }
 
-func TestWithoutADriver(t *testing.T) {
-	var out strings.Builder
-	if err := run(t.Context(), nil, &out, noDriver); !errors.Is(err, errNoDriver) || !strings.Contains(err.Error(), "nothing was checked") || out.Len() > 0 {
-		t.Errorf("got %v, after %q", err, &out)
+func TestTheCommandLine(t *testing.T) {
+	folder, out := t.TempDir(), t.TempDir()
+	t.Setenv("GPU_CHECK_FOLDER", folder)
+	t.Setenv("OUT", out)
+	check := func(args, want string) {
+		t.Helper()
+		err := run(t.Context(), os.Args[0], folder, strings.Fields(args), io.Discard)
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", args, err, want)
+		}
+	}
+	check("-sim", "copy the whole of the folder")
+	if err := new(gpucheck.Pack).Write(filepath.Join(folder, gpucheck.PackFile)); err != nil {
+		t.Fatal(err)
+	}
+	check("-sim -only nothing", "no check has a name")
+	check("-sim -only Sum/all -sizes 1,x", `"x" is not a size`)
+	check("-sim -only Sum/all -sizes 7", "Sum/all takes sizes such as [40 3]")
+	check("-card -1", "nothing was checked")
+
+	check("-sim -only Sum/all -sizes 7,9 -python "+filepath.Join(folder, "absent"), "")
+	report, err := os.ReadFile(filepath.Join(out, "report.txt"))
+	if err != nil || !strings.Contains(string(report), "of the interpreter at [7 9]") {
+		t.Errorf("got %v, and the report:\n%.2000s", err, report)
 	}
 }
