@@ -11,24 +11,30 @@ import (
 
 // A measure is the size of part of a column.
 type measure struct {
-	top     code.Num // the largest magnitude
-	scale   code.Num // a power of two
+	empty   code.Num // it is all zeros
+	scale   code.Num // a power of two, and most often 1
 	squares code.Num // the sum of the squares of the elements times that
 }
 
 // measure also leaves room for another element, of the given magnitude, to be scaled and squared.
-func (s share) measure(a sheet, column, from, to, other, where code.Num) measure {
-	tops := s.Var(other.Like(0).Splat(s.Warp))
-	s.overlap(from, to, func(i, inside code.Num) finish {
-		x := a.at(i, column, inside.And(where))
-		return func() { tops.Set(tops.Get().Max(x.Abs())) }
+func (s share) measure(a sheet, column, from, to, other, wanted code.Num) measure {
+	columns, zeros := []code.Num{column}, other.Like(0).Splat(s.Warp)
+	sum := func(scaled func(x code.Num) code.Num) code.Num {
+		return s.sums(a, from, to, wanted, columns, 1, func(r row) []term { return []term{{scaled(r.x[0]), scaled(r.x[0])}} })[0]
+	}
+	plain, far := sum(func(x code.Num) code.Num { return x }), dense.ByPrecision(other, 0x1p80, 0x1p800)
+	safe := plain.Gt(far.Like(1).Div(far)).And(other.MulAdd(other, plain).Lt(far))
+	empty, scale, squares := s.Var(safe.Not()), s.Var(zeros.Plus(1)), s.Var(plain)
+	s.If(safe.Not().And(wanted).Fold(ir.Or).And(from.Lt(to)), func() {
+		tops := s.Var(zeros)
+		s.walk(a, from, to, wanted, columns, func(r row) { tops.Set(tops.Get().Max(r.x[0].Abs())) })
+		top := s.fold(code.Num.Max, tops.Get())[0]
+		factor := safe.Choose(top.Like(1), dense.RangeFactor(top.Max(other)))
+		empty.Set(top.IsZero())
+		scale.Set(factor)
+		squares.Set(sum(factor.Mul))
 	})
-	top := s.fold(ir.Max, tops.Get())[0]
-	scale := dense.RangeFactor(top.Max(other))
-	return measure{top, scale, s.sum(a.dtype(), from, to, func(i, inside code.Num) term {
-		x := a.at(i, column, inside.And(where)).Mul(scale)
-		return term{x, x}
-	})}
+	return measure{empty.Get(), scale.Get(), squares.Get()}
 }
 
 // length returns that of a column of m rows.
@@ -45,39 +51,35 @@ func (t team) triangularise(a sheet, m, n, all code.Num) {
 	})
 }
 
-// makeReflection replaces column j, from the diagonal down, by its image and its reflection. The signs are LAPACK's.
+// makeReflection replaces column j, from the diagonal down, by its image and its reflection. The signs are LAPACK's. One warp is enough.
 func (t team) makeReflection(a sheet, j, m code.Num) {
-	always := t.Bool(true)
-	head := a.at(j, j, always)
-	tail := t.ownLanes().measure(a, j, j.Plus(1), m, head.Abs(), always)
-	first, needed := head.Mul(tail.scale), tail.top.IsZero().Not()
-	length := first.MulAdd(first, tail.squares).Sqrt()
-	away := first.Lt(first.Like(0)).Choose(length.Neg(), length)
-	lead := first.Add(away)
-	tau, shrink, image := orZero(needed, lead.Div(away)), orZero(needed, lead.Like(1).Div(lead)), needed.Choose(away.Neg().Div(tail.scale), head)
-	t.sync()
-	t.all().each(j, m.Plus(1), func(i, inside code.Num) {
-		x := a.at(i, j, i.Lt(m)).Mul(tail.scale).Mul(shrink)
-		a.set(i, j, i.Eq(j).Choose(image, i.Eq(m).Choose(tau, x)), inside)
+	t.If(t.leads(), func() {
+		always, lanes := t.Bool(true), t.ownLanes()
+		head := a.at(j, j, always)
+		tail := lanes.measure(a, j, j.Plus(1), m, head.Abs(), always)
+		// A column that is clear already is kept away from 0/0, for which a GPU's division is slow.
+		first, needed := tail.empty.Choose(head.Like(1), head.Mul(tail.scale)), tail.empty.Not()
+		length := first.MulAdd(first, tail.squares).Sqrt()
+		away := first.Lt(first.Like(0)).Choose(length.Neg(), length)
+		lead := first.Add(away)
+		shrink := lead.Like(1).Div(lead)
+		a.set(j, j, away.Neg().Div(tail.scale), needed.And(lanes.place.IsZero()))
+		a.set(m, j, orZero(needed, lead.Div(away)), lanes.place.IsZero())
+		lanes.walk(a, j.Plus(1), m, always, []code.Num{j}, func(r row) { r.set(0, r.x[0].Mul(tail.scale).Mul(shrink), always) })
 	})
 	t.sync()
 }
 
 // reflect applies reflection j to the columns after it, up to end. It reads their elements in row j with head.
 func (t team) reflect(a sheet, j, m, end code.Num, head func(a sheet, i, j, inside code.Num) code.Num) {
-	after, tau := j.Plus(1), a.at(m, j, t.Bool(true))
+	after, always := j.Plus(1), t.Bool(true)
 	down, across := t.split(end.Sub(after))
 	across.each(after, end, func(column, wanted code.Num) {
-		first := head(a, j, column, wanted)
-		along := tau.Mul(first.Add(down.sum(a.dtype(), after, m, func(i, inside code.Num) term {
-			return term{a.at(i, j, inside.And(wanted)), a.at(i, column, inside.And(wanted))}
-		})))
+		column = wanted.Choose(column, j) // which spare lanes may read, since none writes it
+		first := head(a, j, column, always)
+		along := a.at(m, j, always).Mul(first.Add(down.dot(a, after, m, always, j, column)))
 		a.set(j, column, first.Sub(along), wanted.And(down.place.IsZero()))
-		down.overlap(after, m, func(i, inside code.Num) finish {
-			inside = inside.And(wanted)
-			x := a.at(i, column, inside).LessProduct(along, a.at(i, j, inside))
-			return func() { a.set(i, column, x, inside) }
-		})
+		down.walk(a, after, m, always, []code.Num{j, column}, func(r row) { r.set(1, r.x[1].LessProduct(along, r.x[0]), wanted) })
 	})
 	t.sync()
 }

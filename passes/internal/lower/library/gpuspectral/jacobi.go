@@ -88,18 +88,14 @@ func roundRobin(pairs, round code.Num) pairing {
 // so that changes which are less than a rounding of 1 are not lost.
 func (s share) rotateColumns(a sheet, m, p, q code.Num, r rotation, where code.Num, lessOne bool) {
 	s.If(where.Fold(ir.Or), func() {
-		s.overlap(s.Int(0), m, func(i, inside code.Num) finish {
-			inside = inside.And(where)
-			x, y := a.at(i, p, inside), a.at(i, q, inside)
-			wholeX, wholeY := x, y
+		s.walk(a, s.Int(0), m, where, []code.Num{p, q}, func(at row) {
+			x, y := at.x[0], at.x[1]
 			if lessOne {
-				wholeX, wholeY = x.Add(i.Eq(p).As(x.DType())), y.Add(i.Eq(q).As(x.DType()))
+				x, y = x.Add(at.i.Eq(s.short(p)).As(x.DType())), y.Add(at.i.Eq(s.short(q)).As(x.DType()))
 			}
-			x, y = r.addChange(x, y, wholeX, wholeY)
-			return func() {
-				a.set(i, p, x, inside)
-				a.set(i, q, y, inside)
-			}
+			x, y = r.addChange(at.x[0], at.x[1], x, y)
+			at.set(0, x, s.Bool(true))
+			at.set(1, y, s.Bool(true))
 		})
 	})
 }
@@ -185,8 +181,8 @@ func (t team) orthogonalise(a sheet, m, n, all code.Num, partners pairing, withi
 	across.each(t.Int(0), pairs, func(pair, wanted code.Num) {
 		p, q := partners(pair)
 		wanted = wanted.And(q.Lt(n))
-		gram := down.sums(a.dtype(), 3, t.Int(0), m, func(i, inside code.Num) []term {
-			x, y := a.at(i, p, inside.And(wanted)), a.at(i, q, inside.And(wanted))
+		gram := down.sums(a, t.Int(0), m, wanted, []code.Num{p, q}, 3, func(r row) []term {
+			x, y := r.x[0], r.x[1]
 			return []term{{x, x}, {y, y}, {x, y}}
 		})
 		r, _, needed := diagonalising(gram[0], gram[1], gram[2], within)

@@ -1,6 +1,7 @@
 package gpuspectral
 
 import (
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
@@ -123,10 +124,20 @@ func (p panel) multiplyLeaf(t team, square sheet, l leaf) {
 	t.load(square, l.square, oneItem(l.item, n, n))
 	t.load(q, l.stack, oneItem(l.item, l.rows, n))
 	t.sync()
-	t.cells(l.rows, n, func(i, j, wanted code.Num) {
-		l.set(cell{l.item, i, j, wanted}, t.alone().sum(p.dtype, t.Int(0), n, func(k, inside code.Num) term {
-			return term{q.at(i, k, inside.And(wanted)), square.at(k, j, inside.And(wanted))}
-		}))
+	// A thread has several rows, which share its loads of the square. Past the last row it takes that one again.
+	t.cells(l.rows.CeilOver(tuning.TeamDepth), n, func(group, j, wanted code.Num) {
+		rows := ir.Map(ir.Range(0, tuning.TeamDepth), group.Times(tuning.TeamDepth).Plus)
+		offsets := ir.Map(rows, func(i code.Num) code.Num { return q.offset(i.Min(l.rows.Plus(-1)), t.Int(0)) })
+		sums := ir.Map(rows, func(code.Num) code.Var { return t.Var(q.start.Like(0).Splat(t.Warp)) })
+		t.For(t.Int(0), n, func(k code.Num) {
+			y := square.below(k).at(t.Int(0), j, t.Bool(true))
+			for d, sum := range sums {
+				sum.AddProduct(q.start.Move(k).Gather(offsets[d], t.Bool(true)), y)
+			}
+		})
+		for d, i := range rows {
+			l.set(cell{l.item, i, j, wanted.And(i.Lt(l.rows))}, sums[d].Get())
+		}
 	})
 }
 

@@ -46,22 +46,22 @@ func (s svd) afterQR(j job) {
 	f.multiply(s.left, false)
 }
 
-// rank returns the place of one of a row of n lengths in descending order, with equal ones left as they are.
-func (s share) rank(lengths sheet, n, own, where code.Num) code.Num {
+// rank returns the place of one of a column of n lengths in descending order, with equal ones left as they are.
+func (s share) rank(lengths sheet, n, own, wanted code.Num) code.Num {
 	zero := s.Int(0)
-	length := lengths.at(zero, own, where)
-	return s.sum(lengths.dtype(), zero, n, func(i, inside code.Num) term {
-		other := lengths.at(zero, i, inside)
-		before := other.Gt(length).Or(other.Eq(length).And(i.Lt(own)))
-		return term{before.And(inside).As(lengths.dtype()), length.Like(1)}
-	}).As(ir.I64)
+	length := lengths.at(own, zero, wanted)
+	return s.sums(lengths, zero, n, wanted, []code.Num{zero}, 1, func(r row) []term {
+		before := r.x[0].Gt(length).Or(r.x[0].Eq(length).And(r.i.Lt(s.short(own))))
+		return []term{{before.As(lengths.dtype()), length.Like(1)}}
+	})[0].As(ir.I64)
 }
 
 // small has a row of lengths in its sheet, then the matrix, and then the product of the rotations. Once that has been written, the QR takes its place.
 func (s svd) small() small {
 	m, n := s.m, s.n
-	return small{m.Times(2).Plus(2), n, func(g group, lengths sheet) {
-		zero, one, a := g.Int(0), g.Int(1), lengths.below(g.Int(1))
+	return small{m.Times(2).Plus(2), n, func(g group, room sheet) {
+		zero, one := g.Int(0), g.Int(1)
+		a, lengths := room.below(one), sheet{room.start, one, room.own}
 		g.read(a, s.a, m, n)
 		g.cells(n, n, func(i, j, inside code.Num) { a.below(m).set(i, j, i.Eq(j).As(a.dtype()), inside) })
 		g.sync()
@@ -71,44 +71,41 @@ func (s svd) small() small {
 		}))
 		down, across := g.split(n)
 		across.each(zero, n, func(j, inside code.Num) {
-			lengths.set(zero, j, down.length(a, j, m, inside), inside.And(down.place.IsZero()))
+			lengths.set(j, zero, down.length(a, j, m, inside), inside.And(down.place.IsZero()))
 		})
 		g.spoilUnless(well, a.below(m), n, n)
 		g.sync()
 		g.write(s.right, a.below(m), n, n, sheet.at)
 		g.sync()
-		g.orthonormalise(a, a.below(m), lengths, m, n)
+		g.orthonormalise(a, lengths, m, n)
 		g.all().each(zero, n, func(j, inside code.Num) {
-			lengths.set(zero, j, orNaN(well, lengths.at(zero, j, inside).Mul(scaled.unit)), inside)
+			lengths.set(j, zero, orNaN(well, lengths.at(j, zero, inside).Mul(scaled.unit)), inside)
 		})
 		g.spoilUnless(well, a, m, n)
 		g.sync()
-		g.write(s.values, lengths, one, n, sheet.at)
+		g.write(s.values.transposed(), lengths, n, one, sheet.at)
 		g.write(s.left, a, m, n, sheet.at)
 	}}
 }
 
-// orthonormalise replaces each of some orthogonal columns by a unit vector. It needs room for a QR.
-func (t team) orthonormalise(a, q, lengths sheet, m, n code.Num) {
-	zero := t.Int(0)
+// orthonormalise replaces each of some orthogonal columns by a unit vector. It needs room for a QR below them.
+func (t team) orthonormalise(a, lengths sheet, m, n code.Num) {
+	zero, always, q := t.Int(0), t.Bool(true), a.below(m)
 	down, across := t.split(n)
-	across.each(zero, n, func(j, wanted code.Num) {
-		place := down.rank(lengths, n, j, wanted)
-		down.each(zero, m, func(i, inside code.Num) { q.set(i, place, a.at(i, j, inside.And(wanted)), inside.And(wanted)) })
+	// Seen from a, a column of q is one that is far to the right.
+	eachColumn := func(body func(own, sorted, wanted code.Num)) {
+		across.each(zero, n, func(j, wanted code.Num) { body(j, m.Mul(a.down).Add(down.rank(lengths, n, j, wanted)), wanted) })
+		t.sync()
+	}
+	eachColumn(func(own, sorted, wanted code.Num) {
+		down.each(zero, m, func(i, inside code.Num) { a.set(i, sorted, a.at(i, own, inside.And(wanted)), inside.And(wanted)) })
 	})
-	t.sync()
 	t.triangularise(q, m, n, n)
 	t.formQ(q, m, n)
-	across.each(zero, n, func(j, wanted code.Num) {
-		place := down.rank(lengths, n, j, wanted)
-		sign := signOf(down.sum(a.dtype(), zero, m, func(i, inside code.Num) term {
-			return term{a.at(i, j, inside.And(wanted)), q.at(i, place, inside.And(wanted))}
-		}))
-		down.each(zero, m, func(i, inside code.Num) {
-			a.set(i, j, q.at(i, place, inside.And(wanted)).Mul(sign), inside.And(wanted))
-		})
+	eachColumn(func(own, sorted, wanted code.Num) {
+		sign := signOf(down.dot(a, zero, m, wanted, own, sorted))
+		down.walk(a, zero, m, wanted, []code.Num{own, sorted}, func(r row) { r.set(0, r.x[1].Mul(sign), always) })
 	})
-	t.sync()
 }
 
 // signOf gives 1 for 0.
@@ -131,7 +128,7 @@ func (s svd) blocked(j job) {
 		lengths.set(c, lanes.length(sheet{found.work.item(c.item).Row(c.j), one, zero}, zero, n, j.Bool(true)))
 	})
 	eachColumn(func(lanes share, c cell) {
-		order.set(c.on(zero, lanes.rank(sheet{lengths.item(c.item).Start, n, zero}, n, c.j, j.Bool(true))), c.j.As(j.dtype))
+		order.set(c.on(zero, lanes.rank(sheet{lengths.item(c.item).Start, one, zero}, n, c.j, j.Bool(true))), c.j.As(j.dtype))
 	})
 	j.fill(s.values, one, n, func(c cell) code.Num { return found.orFailure(c.item, lengths.at(c).Mul(found.scaling(c.item).unit)) })
 	right := found.rotations().transposed()
