@@ -19,10 +19,10 @@ type blockJacobi struct {
 	work stack
 	// turns has a tile for each pair: the product of its rotations in this round, less the identity.
 	turns stack
-	// These have a number for each pair, which is 1 if it has had a rotation in this round, or in this sweep.
-	turned, busy stack
-	// These have one for each item: its largest magnitude, and 1 if the last sweep had a rotation.
-	top, unsettled stack
+	// These have a number for each pair: 1 if it has had a rotation in this round, and the sweeps up to its last rotation.
+	turned, busyFor stack
+	// These have one for each item: its largest magnitude, and the greatest of busyFor.
+	top, sweeps stack
 }
 
 // A pair of bands is as wide as a warp.
@@ -36,7 +36,7 @@ func (j job) diagonalise(a stack, n code.Num, twoSided bool) (_ blockJacobi, fre
 	b, one := blockJacobi{job: j, twoSided: twoSided, n: n, pairs: n.CeilOver(tileSide)}, j.Int(1)
 	free = j.scratches(
 		wanted{&b.work, b.size(), b.size().Times(2)}, wanted{&b.turns, b.size(), j.Int(tileSide)},
-		wanted{&b.turned, one, b.pairs}, wanted{&b.busy, one, b.pairs}, wanted{&b.top, one, one}, wanted{&b.unsettled, one, one})
+		wanted{&b.turned, one, b.pairs}, wanted{&b.busyFor, one, b.pairs}, wanted{&b.top, one, one}, wanted{&b.sweeps, one, one})
 	j.largest(b.top, a, n, n)
 	j.copy(b.work, a, b.size(), b.size().Times(2), func(c cell) code.Num {
 		x := b.scaling(c.item).apply(a.at(c.only(c.i.Max(c.j).Lt(n))))
@@ -47,7 +47,7 @@ func (j job) diagonalise(a stack, n code.Num, twoSided bool) (_ blockJacobi, fre
 		sweep := sweeps.Get()
 		j.For(j.Int(0), roundsFor(b.pairs), func(round code.Num) { b.round(sweep, round) })
 		sweeps.Add(one)
-		return b.anyUnsettled().And(sweeps.Get().Lt(j.Int(maxSweeps)))
+		return b.mostSweeps().Eq(sweeps.Get()).And(sweeps.Get().Lt(j.Int(maxSweeps)))
 	}, func() {})
 	return b, free
 }
@@ -61,30 +61,30 @@ func (b blockJacobi) scaling(item code.Num) scaling { return scalingFor(b.top.sc
 
 // orFailure returns x, or NaN if an item is not finite or has not converged.
 func (b blockJacobi) orFailure(item, x code.Num) code.Num {
-	return orNaN(b.scaling(item).finite.And(b.unsettled.scalar(item).IsZero()), x)
+	return orNaN(b.scaling(item).finite.And(b.sweeps.scalar(item).AtMost(maxSweeps-1)), x)
 }
 
-// anyUnsettled is what the host waits for.
-func (b blockJacobi) anyUnsettled() code.Num {
+// mostSweeps returns the number up to the last rotation in any item. It is what the host waits for.
+func (b blockJacobi) mostSweeps() code.Num {
 	one := b.Int(1)
-	b.largest(b.unsettled, b.busy, one, b.pairs)
+	b.largest(b.sweeps, b.busyFor, one, b.pairs)
 	whole := job{b.Writer, b.dtype, one}
 	top, free := whole.scratch(one, one)
 	defer free()
-	b.If(b.items.AtLeast(2), func() { whole.largest(top, b.unsettled, one, b.items) })
-	return either(b.items.AtLeast(2), top, b.unsettled).first.Start.Load(1).As(ir.Bool)
+	b.If(b.items.AtLeast(2), func() { whole.largest(top, b.sweeps, one, b.items) })
+	return either(b.items.AtLeast(2), top, b.sweeps).first.Start.Load(1).As(ir.I64)
 }
 
 func (b blockJacobi) round(sweep, round code.Num) {
 	if b.twoSided {
-		b.rotatePairs(round, func() tolerance { return symmetricTolerance(b.dtype, sweep) }, func(c cell, pair code.Num) code.Num {
+		b.rotatePairs(sweep, round, func() tolerance { return symmetricTolerance(b.dtype, sweep) }, func(c cell, pair code.Num) code.Num {
 			return b.work.at(b.inSquare(c, round, pair, pair))
 		})
 	} else {
 		parts := b.FullCard().CeilDiv(b.items.Mul(b.pairs).Times(tuning.JacobiTileWarps)).Min(b.pairs).Min(b.Int(tuning.JacobiGramParts))
 		grams, free := b.scratch(b.size().Mul(parts), b.Int(tileSide))
 		b.multiplyRows(grams, parts, round)
-		b.rotatePairs(round, func() tolerance { return gramTolerance(b.dtype, sweep, b.n) }, func(c cell, pair code.Num) code.Num {
+		b.rotatePairs(sweep, round, func() tolerance { return gramTolerance(b.dtype, sweep, b.n) }, func(c cell, pair code.Num) code.Num {
 			sum := b.Float(b.dtype, 0)
 			for part := range tuning.JacobiGramParts {
 				sum = sum.Add(tileOf(grams, pair.Mul(parts).Plus(part)).at(c.only(parts.AtLeast(part + 1))))
@@ -101,7 +101,7 @@ func tileOf(tiles stack, number code.Num) stack { return tiles.below(number.Time
 
 // row returns the place in the whole of a pair's row i.
 func (b blockJacobi) row(round, pair, i code.Num) code.Num {
-	p, q := roundRobin(b.pairs, round)(pair)
+	p, q := warpTeam(b.Writer).roundRobin(b.pairs, round)(pair)
 	return i.AtLeast(bandRows).Choose(q.Plus(-1), p).Times(bandRows).Add(i)
 }
 
@@ -112,7 +112,7 @@ func (b blockJacobi) inSquare(c cell, round, pair, other code.Num) cell {
 
 // rotatePairs sweeps once through each pair's symmetric matrix, which is read by element. The first round
 // takes every two rows, and the others only those in different bands.
-func (b blockJacobi) rotatePairs(round code.Num, within func() tolerance, element func(c cell, pair code.Num) code.Num) {
+func (b blockJacobi) rotatePairs(sweep, round code.Num, within func() tolerance, element func(c cell, pair code.Num) code.Num) {
 	launchTeams(b.Writer, b.items.Mul(b.pairs), tuning.TeamWarps, func(task code.Num, t team) {
 		at, band, first := code.Digits(task, b.items, b.pairs), t.Int(bandRows), round.IsZero()
 		item, pair := at[0], at[1]
@@ -127,13 +127,13 @@ func (b blockJacobi) rotatePairs(round code.Num, within func() tolerance, elemen
 		busy, within := t.Var(t.Bool(false).Splat(t.Warp)), within()
 		t.For(t.Int(0), first.Choose(roundsFor(band), band), func(step code.Num) {
 			s.round(func(k code.Num) (_, _ code.Num) {
-				p, q := roundRobin(band, step)(k)
+				p, q := t.roundRobin(band, step)(k)
 				return first.Choose(p, k), first.Choose(q, wrap(k.Add(step), band).Plus(bandRows))
 			}, within, busy)
 		})
 		turned, mark := t.any(busy.Get()), cell{item, t.Int(0), pair, t.thread().IsZero()}
 		b.turned.set(mark, turned.As(b.dtype))
-		b.busy.set(mark.only(first.Or(turned)), turned.As(b.dtype))
+		b.busyFor.set(mark.only(turned.Or(first.And(sweep.IsZero()))), orZero(turned, sweep.Plus(1)).As(b.dtype))
 		rows.write(rows.read(reader(s.vectors().at).at), tileOf(b.turns, pair).set)
 		if b.twoSided {
 			whole := rows.read(func(c cell) code.Num { return s.matrix.at(c.i.Min(c.j), c.i.Max(c.j), c.inside) })

@@ -9,7 +9,7 @@ import (
 // Jacobi's method rotates pairs of vectors. A round has pairs that share no vector, and a sweep has each pair once.
 
 const (
-	// maxSweeps is far more than the ten or so that a matrix takes, or the thirty of a large one whose values are in clusters.
+	// maxSweeps is far more than the ten or so that a matrix takes, or the thirty or more of a large one whose values are in clusters.
 	maxSweeps = 100
 	// patience is the number of sweeps for which small values are given their own digits. After that, it is their rounding errors that are being chased.
 	patience = 20
@@ -58,6 +58,8 @@ func diagonalising(first, second, beside code.Num, within tolerance) (_ rotation
 	return rotation{sine.Get(), half.Get()}, tangent.Get().Mul(beside), needed
 }
 
+func (r rotation) turns() code.Num { return r.sine.IsZero().Not() }
+
 // apply takes (x, y) to (cx+sy, cy-sx).
 func (r rotation) apply(x, y code.Num) (_, _ code.Num) { return r.addChange(x, y, x, y) }
 
@@ -76,11 +78,13 @@ func wrap(i, n code.Num) code.Num { return i.Lt(n).Choose(i, i.Sub(n)) }
 func roundsFor(pairs code.Num) code.Num { return pairs.Times(2).Plus(-1) }
 
 // roundRobin seats all but the last vector in a circle, and pairs them across it. The one that is left over takes the last.
-func roundRobin(pairs, round code.Num) pairing {
-	seats := roundsFor(pairs)
+func (t team) roundRobin(pairs, round code.Num) pairing {
+	seats := t.short(roundsFor(pairs))
+	round = t.short(round)
 	return func(pair code.Num) (_, _ code.Num) {
+		pair = t.short(pair)
 		x, y := wrap(round.Add(pair), seats), pair.IsZero().Choose(seats, wrap(round.Add(seats).Sub(pair), seats))
-		return x.Min(y), x.Max(y)
+		return x.Min(y).As(ir.I64), x.Max(y).As(ir.I64)
 	}
 }
 
@@ -121,18 +125,15 @@ func (s symmetric) spare() sheet { return s.matrix.from(s.Int(0), s.size().Times
 // round rotates each pair from both sides, and sets busy in some thread if any needs it.
 func (s symmetric) round(partners pairing, within tolerance, busy code.Var) {
 	a, zero := s.matrix, s.Int(0)
-	down, across := s.split(s.pairs)
-	across.each(zero, s.pairs, func(pair, inside code.Num) {
+	s.all().each(zero, s.pairs, func(pair, inside code.Num) {
 		p, q := partners(pair)
 		first, second := a.at(p, p, inside), a.at(q, q, inside)
 		r, moved, needed := diagonalising(first, second, a.at(p, q, inside), within)
-		leader := inside.And(down.place.IsZero())
-		s.spare().set(pair, zero, r.sine, leader)
-		s.spare().set(pair.Add(s.pairs), zero, r.half, leader)
-		a.set(p, p, first.Add(moved), leader.And(needed))
-		a.set(q, q, second.Sub(moved), leader.And(needed))
-		a.set(p, q, moved.Like(0), leader.And(needed))
-		down.rotateColumns(s.vectors(), s.size(), p, q, r, needed, s.lessOne)
+		s.spare().set(pair, zero, r.sine, inside)
+		s.spare().set(pair.Add(s.pairs), zero, r.half, inside)
+		a.set(p, p, first.Add(moved), needed)
+		a.set(q, q, second.Sub(moved), needed)
+		a.set(p, q, moved.Like(0), needed)
 		busy.Set(busy.Get().Or(needed))
 	})
 	s.sync()
@@ -140,7 +141,18 @@ func (s symmetric) round(partners pairing, within tolerance, busy code.Var) {
 		other, once := halfway(s.pairs, pair, ahead)
 		s.rotateSquare(partners, pair, other, inside.And(once))
 	})
+	down, across := s.split(s.pairs)
+	across.each(zero, s.pairs, func(pair, inside code.Num) {
+		p, q := partners(pair)
+		r := s.rotationOf(pair, inside)
+		down.rotateColumns(s.vectors(), s.size(), p, q, r, r.turns(), s.lessOne)
+	})
 	s.sync()
+}
+
+// rotationOf gives none in a lane that is not inside.
+func (s symmetric) rotationOf(pair, inside code.Num) rotation {
+	return rotation{s.spare().at(pair, s.Int(0), inside), s.spare().at(pair.Add(s.pairs), s.Int(0), inside)}
 }
 
 // halfway lets each of n things meet those that are up to halfway round a circle from it, counting from 0 for the next.
@@ -152,16 +164,14 @@ func halfway(n, own, ahead code.Num) (other, wanted code.Num) {
 
 // rotateSquare rotates the four elements that are in the rows of one pair and the columns of another.
 func (s symmetric) rotateSquare(partners pairing, pair, other, inside code.Num) {
-	rotationOf := func(pair code.Num) rotation {
-		return rotation{s.spare().at(pair, s.Int(0), inside), s.spare().at(pair.Add(s.pairs), s.Int(0), inside)}
-	}
-	left, right := rotationOf(pair), rotationOf(other)
-	needed := left.sine.IsZero().And(right.sine.IsZero()).Not()
+	left, right := s.rotationOf(pair, inside), s.rotationOf(other, inside)
+	needed := left.turns().Or(right.turns())
 	s.If(needed.Fold(ir.Or), func() {
 		p, q := partners(pair)
 		u, v := partners(other)
 		offsets := ir.Map([][2]code.Num{{p, u}, {p, v}, {q, u}, {q, v}}, func(at [2]code.Num) code.Num {
-			return s.matrix.offset(at[0].Min(at[1]), at[0].Max(at[1]))
+			i, j := s.short(at[0]), s.short(at[1])
+			return s.matrix.offset(i.Min(j).As(ir.I64), i.Max(j).As(ir.I64))
 		})
 		x := ir.Map(offsets, func(offset code.Num) code.Num { return s.matrix.start.Gather(offset, needed) })
 		x[0], x[2] = left.apply(x[0], x[2])
@@ -202,7 +212,7 @@ func (t team) converge(pairs code.Num, round func(sweep code.Num, partners pairi
 	t.While(func() code.Num { return t.block().any(busy.Get()).Fold(ir.Or).And(sweeps.Get().Lt(t.Int(maxSweeps))) }, func() {
 		sweep := sweeps.Get()
 		busy.Set(idle)
-		t.For(t.Int(0), roundsFor(pairs), func(number code.Num) { round(sweep, roundRobin(pairs, number), busy) })
+		t.For(t.Int(0), roundsFor(pairs), func(number code.Num) { round(sweep, t.roundRobin(pairs, number), busy) })
 		sweeps.Add(t.Int(1))
 	})
 	return t.any(busy.Get()).Not()

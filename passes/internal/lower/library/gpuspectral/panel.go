@@ -47,7 +47,7 @@ func (p panel) level(depth code.Num) level {
 		rows.Set(rows.Get().CeilDiv(p.leafRows(p.width)).Mul(p.width))
 		end.Add(rows.Get())
 	})
-	above := evenStack(code.Rows(p.tree.first.Start, p.width), p.tree.apart).below(end.Get().Sub(rows.Get()))
+	above := stack{first: code.Rows(p.tree.first.Start, p.width), apart: p.tree.apart}.below(end.Get().Sub(rows.Get()))
 	return level{either(depth.IsZero(), p.vectors().below(p.width), above), rows.Get()}
 }
 

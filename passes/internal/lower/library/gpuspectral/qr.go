@@ -118,5 +118,6 @@ func (f factors) multiply(x stack, diagonal bool) {
 }
 
 func (j job) product(out, x, y stack, m, k, n code.Num) gpuproduct.Product {
+	out, x, y = out.hidden(), x.hidden(), y.hidden()
 	return gpuproduct.OfBatch(j.items, func(i code.Num) (_, _, _ code.Matrix) { return out.item(i), x.item(i), y.item(i) }, m, k, n)
 }

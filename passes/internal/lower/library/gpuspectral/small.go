@@ -19,7 +19,7 @@ type group struct {
 	team
 	job          job
 	first, count code.Num // of the items
-	apart        code.Num // the distance between their sheets
+	spacing      code.Num // of their sheets
 }
 
 func (s small) elements() code.Num { return odd(s.rows.Mul(odd(s.columns))) }
@@ -42,15 +42,15 @@ func (j job) smallOr(s small, large func()) {
 
 // inBlocks makes the teams as small as the room allows, since those waste least, but large enough to fill the card.
 func (j job) inBlocks(s small) {
-	threads, apart := j.Int(tuning.TeamWarps*j.Warp), s.elements()
-	forRoom := threads.CeilDiv(j.Int(roomFor(j.dtype)).Div(apart))
-	forCard := j.FullCard().Times(j.Warp).CeilDiv(j.items).Min(apart).Min(threads)
+	threads, spacing := j.Int(tuning.TeamWarps*j.Warp), s.elements()
+	forRoom := threads.CeilDiv(j.Int(roomFor(j.dtype)).Div(spacing))
+	forCard := j.FullCard().Times(j.Warp).CeilDiv(j.items).Min(spacing).Min(threads)
 	bits := forRoom.Max(forCard).CeilLog2()
 	count := threads.Shr(bits)
 	launchTeams(j.Writer, j.items.CeilDiv(count), tuning.TeamWarps, func(task code.Num, t team) {
 		a := t.sheet(j.dtype, roomFor(j.dtype), odd(s.columns))
-		t.bits, a.own = bits, t.thread().Shr(bits).Mul(apart)
-		s.body(group{t, j, task.Mul(count), count, apart}, a)
+		t.bits, a.own = bits, t.thread().Shr(bits).Mul(spacing)
+		s.body(group{t, j, task.Mul(count), count, spacing}, a)
 		t.sync()
 	})
 }
@@ -58,7 +58,7 @@ func (j job) inBlocks(s small) {
 // together has the whole block go through a matrix of each item, since its accesses are then side by side.
 // Body is given the offset of each cell's sheet.
 func (g group) together(s stack, rows, columns code.Num, body func(c cell, own code.Num) finish) {
-	g.block().visit(s, box{g.first, g.count, rows, columns}, func(c cell) finish { return body(c, c.item.Sub(g.first).Mul(g.apart)) })
+	g.block().visit(s, box{g.first, g.count, rows, columns}, func(c cell) finish { return body(c, c.item.Sub(g.first).Mul(g.spacing)) })
 }
 
 // read copies each team's item of a stack to its sheet.

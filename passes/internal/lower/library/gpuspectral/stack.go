@@ -10,33 +10,54 @@ import (
 
 // A stack is a matrix for each item of a batch, in the card's memory.
 type stack struct {
-	first  code.Matrix
-	apart  code.Num                     // the distance from most items to the next
-	offset func(item code.Num) code.Num // that from the first, for a scalar or a vector
+	first code.Matrix
+	apart code.Num // the distance from one item to the next
+	// uneven is nil unless that varies. It then gives an item's distance from the first.
+	uneven func(item code.Num) code.Num
 }
 
 // arrayOf returns one of a batch's arrays. A vector is one row.
 func arrayOf(b code.Batch, i int) stack {
-	first, strides := b.Item(b.Int(0))[i], ir.Map(b.Arrays[i].Strides[:len(b.Shape)], b.Dim)
-	if len(strides) == 0 {
-		return evenStack(first, b.Int(0))
+	s := stack{first: b.Item(b.Int(0))[i], apart: b.Int(0)}
+	joinedSizes, joinedStrides := b.Arrays[i].Joined(ir.Range(0, len(b.Shape)))
+	sizes, strides := ir.Map(joinedSizes, b.Dim), ir.Map(joinedStrides, b.Dim)
+	if len(strides) > 0 {
+		s.apart = strides[len(strides)-1]
 	}
-	sizes := ir.Map(b.Shape, b.Dim)
-	return stack{first, strides[len(strides)-1], func(item code.Num) code.Num {
-		offset := b.Int(0)
-		for axis, digit := range code.Digits(item, sizes...) {
-			offset = offset.Add(digit.Mul(strides[axis]))
+	if len(strides) > 1 {
+		s.uneven = func(item code.Num) code.Num {
+			offset := b.Int(0)
+			for axis, digit := range code.Digits(item, sizes...) {
+				offset = offset.Add(digit.Mul(strides[axis]))
+			}
+			return offset
 		}
-		return offset
-	}}
+	}
+	return s
 }
 
-func evenStack(first code.Matrix, apart code.Num) stack { return stack{first, apart, apart.Mul} }
+// offset returns the distance to an item, which may be another in each lane.
+func (s stack) offset(item code.Num) code.Num {
+	if s.uneven != nil {
+		return s.uneven(item)
+	}
+	return item.Mul(s.apart)
+}
+
+// hidden returns s with its place and spacing unknown at build time. A kernel then has one text for all its uses.
+func (s stack) hidden() stack {
+	for _, x := range []*code.Num{&s.first.Start, &s.first.Down, &s.first.Across, &s.apart} {
+		if !x.Is(1) || x == &s.apart { // the way that it lies is worth a kernel of its own
+			*x = x.Writer().Var(*x).Get()
+		}
+	}
+	return s
+}
 
 // scratch returns a new stack with dense rows, and what frees it.
 func (j job) scratch(rows, columns code.Num) (_ stack, free func()) {
 	start, free := j.Scratch(j.dtype, j.items.Mul(rows).Mul(columns))
-	return evenStack(code.Rows(start, columns), rows.Mul(columns)), free
+	return stack{first: code.Rows(start, columns), apart: rows.Mul(columns)}, free
 }
 
 // A wanted is a stack that is to be made, and its shape.
@@ -67,7 +88,11 @@ func either(p code.Num, x, y stack) stack {
 		return p.Choose(x, y)
 	}
 	first := code.Matrix{Start: pick(x.first.Start, y.first.Start), Down: pick(x.first.Down, y.first.Down), Across: pick(x.first.Across, y.first.Across), Lanes: 1}
-	return stack{first, pick(x.apart, y.apart), func(item code.Num) code.Num { return pick(x.offset(item), y.offset(item)) }}
+	s := stack{first: first, apart: pick(x.apart, y.apart)}
+	if x.uneven != nil || y.uneven != nil {
+		s.uneven = func(item code.Num) code.Num { return pick(x.offset(item), y.offset(item)) }
+	}
+	return s
 }
 
 func (s stack) item(i code.Num) code.Matrix {

@@ -29,9 +29,9 @@ func SVD(b code.Batch) {
 func (s svd) afterQR(j job) {
 	f, freeFactors := j.takeFactors(s.m, s.n, s.n)
 	defer freeFactors()
-	var top, r, values stack
+	var top, r, values, left stack // the last lies by rows, so that it shares the kernels of the QR
 	one := j.Int(1)
-	defer j.scratches(wanted{&top, one, one}, wanted{&r, s.n, s.n}, wanted{&values, one, s.n})()
+	defer j.scratches(wanted{&top, one, one}, wanted{&r, s.n, s.n}, wanted{&values, one, s.n}, wanted{&left, s.m, s.n})()
 	j.largest(top, s.a, s.m, s.n)
 	j.copy(f.work, s.a, s.m, s.n, func(c cell) code.Num {
 		scaled := scalingFor(top.scalar(c.item))
@@ -39,11 +39,12 @@ func (s svd) afterQR(j job) {
 	})
 	f.factorise()
 	j.fill(r, s.n, s.n, f.triangle)
-	square := svd{r.transposed(), values, s.right, s.left, s.n, s.n}
+	square := svd{r.transposed(), values, s.right, left, s.n, s.n}
 	j.smallOr(square.small(), func() { square.blocked(j) })
 	j.fill(s.values, one, s.n, func(c cell) code.Num { return values.at(c).Mul(scalingFor(top.scalar(c.item)).unit) })
-	j.fill(s.left.below(s.n), s.m.Sub(s.n), s.n, func(cell) code.Num { return j.Float(j.dtype, 0) })
-	f.multiply(s.left, false)
+	j.fill(left.below(s.n), s.m.Sub(s.n), s.n, func(cell) code.Num { return j.Float(j.dtype, 0) })
+	f.multiply(left, false)
+	j.copy(s.left, left, s.m, s.n, left.at)
 }
 
 // rank returns the place of one of a column of n lengths in descending order, with equal ones left as they are.
@@ -116,8 +117,8 @@ func (s svd) blocked(j job) {
 	n, zero, one := s.n, j.Int(0), j.Int(1)
 	found, freeFound := j.diagonalise(s.a.transposed(), n, false)
 	defer freeFound()
-	var lengths, order stack // which has indices as floats
-	defer j.scratches(wanted{&lengths, one, n}, wanted{&order, one, n})()
+	var lengths, order, left stack // the order has indices as floats
+	defer j.scratches(wanted{&lengths, one, n}, wanted{&order, one, n}, wanted{&left, n, n})()
 	eachColumn := func(body func(lanes share, c cell)) {
 		j.Launch(j.items.Mul(n), func(task code.Num) {
 			at := code.Digits(task, j.items, n)
@@ -140,9 +141,10 @@ func (s svd) blocked(j job) {
 	j.copy(f.work, columns, n, n, func(c cell) code.Num { return columns.at(c.on(c.i, ranked(c, c.j))) })
 	f.factorise()
 	// Q times this has the columns back in their order, and pointing their own way.
-	j.fill(s.left, n, n, func(c cell) code.Num {
+	j.fill(left, n, n, func(c cell) code.Num {
 		own := ranked(c, c.i).Eq(c.j)
 		return found.orFailure(c.item, orZero(own, signOf(f.triangle(c.on(c.i, c.i).only(own)))))
 	})
-	f.multiply(s.left, false)
+	f.multiply(left, false)
+	j.copy(s.left, left, n, n, left.at)
 }

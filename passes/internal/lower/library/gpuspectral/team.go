@@ -40,6 +40,15 @@ func (t team) sync() {
 	}
 }
 
+// apart is [code.Writer.Apart] since the last sync, if that was a barrier.
+func (t team) apart(body func()) {
+	if t.warps > 1 {
+		t.Apart(body)
+	} else {
+		body()
+	}
+}
+
 func (t team) thread() code.Num { return t.warp.Times(t.Warp).Add(t.Lane()) }
 
 // leads reports whether this is the team's first warp.
