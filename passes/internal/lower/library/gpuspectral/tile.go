@@ -1,6 +1,8 @@
 package gpuspectral
 
 import (
+	"slices"
+
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 )
@@ -13,22 +15,56 @@ type tileRows struct {
 
 func (r tileRows) count() int { return tileSide / r.warps }
 
-func (r tileRows) cell(k int) cell {
-	return cell{r.item, r.warp.Times(r.count()).Plus(k), r.Lane(), r.Bool(true)}
+// top returns the first of them.
+func (r tileRows) top() cell { return cell{r.item, r.warp.Times(r.count()), r.Lane(), r.Bool(true)} }
+
+// A strided is where those rows are: the first at some offsets from a pointer, and each of the others a step further.
+type strided struct {
+	rows                         int
+	start, offsets, step, inside code.Num
 }
 
-func (r tileRows) read(element func(c cell) code.Num) []code.Num {
-	return ir.Map(ir.Range(0, r.count()), func(k int) code.Num { return element(r.cell(k)) })
+// in returns the rows of a stack, from a cell down.
+func (r tileRows) in(s stack, top cell) strided {
+	return strided{r.count(), s.first.Start, s.place(top), s.first.Down, top.inside}
 }
 
-func (r tileRows) write(rows []code.Num, set func(c cell, x code.Num)) {
+// of returns the rows of a sheet.
+func (r tileRows) of(s sheet) strided {
+	top := r.top()
+	return strided{r.count(), s.start, s.offset(top.i, top.j), s.down, top.inside}
+}
+
+// ofTranspose returns those of its transpose.
+func (r tileRows) ofTranspose(s sheet) strided {
+	top := r.top()
+	return strided{r.count(), s.start, s.offset(top.j, top.i), r.Int(1), top.inside}
+}
+
+func (s strided) row(k int) code.Num { return s.offsets.Add(s.step.Times(k)) }
+
+func (s strided) load() []code.Num {
+	return ir.Map(ir.Range(0, s.rows), func(k int) code.Num { return s.start.Gather(s.row(k), s.inside) })
+}
+
+func (s strided) store(rows []code.Num) {
 	for k, x := range rows {
-		set(r.cell(k), x)
+		s.start.Scatter(s.row(k), x, s.inside)
+	}
+}
+
+func addRows(x, y []code.Num) []code.Num {
+	return ir.Map(ir.Range(0, len(x)), func(k int) code.Num { return x[k].Add(y[k]) })
+}
+
+func setRows(to []code.Var, rows []code.Num) {
+	for k, x := range rows {
+		to[k].Set(x)
 	}
 }
 
 func (r tileRows) zeros(t ir.DType) []code.Num {
-	return r.read(func(cell) code.Num { return r.Float(t, 0).Splat(r.Warp) })
+	return slices.Repeat([]code.Num{r.Float(t, 0).Splat(r.Warp)}, r.count())
 }
 
 // takeTile returns shared memory for one. Its rows are aligned for wide loads, and start in different banks.
@@ -37,14 +73,10 @@ func (r tileRows) takeTile(t ir.DType) sheet {
 	return r.sheet(t, tileSide*pitch, r.Int(pitch))
 }
 
-func (s sheet) put(c cell, x code.Num) { s.set(c.i, c.j, x, c.inside) }
-
-func (s sheet) setTransposed(c cell, x code.Num) { s.set(c.j, c.i, x, c.inside) }
-
 // product returns the warp's rows of xᵀy.
 func (r tileRows) product(x, y sheet) []code.Num {
 	const depth = 8 // steps whose loads are in flight at once
-	sums, run, top := ir.Map(r.zeros(x.dtype()), r.Var), code.RunLength(x.dtype()), r.cell(0).i.Splat(r.Warp)
+	sums, run, top := ir.Map(r.zeros(x.dtype()), r.Var), code.RunLength(x.dtype()), r.top().i.Splat(r.Warp)
 	r.Steps(r.Int(0), r.Int(tileSide), depth, func(first code.Num) {
 		for k := range depth {
 			row := y.below(first).start.Move(y.down.Times(k)).Load(r.Warp)
