@@ -94,9 +94,9 @@ func (t Target) pipeline() []pass {
 		{"define routines in lanes", Scheduled, each(schedule.BuiltinsInLanes)},
 		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
 		{"inline into lanes", Scheduled, each(calls.InlineIntoLanes)},
-		{"unroll", Scheduled, each(unroll.Func)},
+		{"unroll", Scheduled, t.unroll},
 		{"running totals", Scheduled, onlyIf(m.HasWarps(), t.separateTotals)},
-		{"arrange", Scheduled, each(schedule.Arrange)},
+		{"arrange", Scheduled, each(schedule.Arrange(m))},
 		{"reduce in sized regions", Scheduled, each(schedule.ReduceEarly(ir.Is(ir.Sized)))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"tile", Scheduled, schedule.Tile(m)},
@@ -126,6 +126,13 @@ func (t Target) defineRoutines(f *ir.Func) *ir.Func {
 		return f
 	}
 	return t.expand(schedule.DefineBuiltins(f, library.DefinedOnGPU))
+}
+
+func (t Target) unroll(f *ir.Func) *ir.Func {
+	if t.machine.HasWarps() {
+		return unroll.ForWarps(f)
+	}
+	return f.Each(unroll.Func)
 }
 
 // separateTotals takes apart the loops whose steps a GPU can compute all at once.

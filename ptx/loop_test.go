@@ -19,9 +19,10 @@ func TestRunningTotalsOfEveryShape(t *testing.T) {
 	for axis := range 2 {
 		t.Run(fmt.Sprint(axis), func(t *testing.T) {
 			t.Parallel()
-			p := testkit.Trace(t, "x:f64[m,n]", func(x aot.Array) [5]aot.Array {
+			p := testkit.Trace(t, "x:f64[m,n]", func(x aot.Array) [6]aot.Array {
+				steady := aot.Grad(x, func(x aot.Array) aot.Array { return x.CumSum(axis).Sum() })
 				whole := x.Mul(1000).As(aot.I32)
-				return [5]aot.Array{x.Add(1).CumSum(axis), x.Add(1).As(aot.F32).CumSum(axis), x.CumMax(axis), whole.CumSum(axis).CumMin(axis), cumSumGradient(x, axis).Add(1000)}
+				return [6]aot.Array{steady, x.Add(1).CumSum(axis), x.Add(1).As(aot.F32).CumSum(axis), x.CumMax(axis), whole.CumSum(axis).CumMin(axis), cumSumGradient(x, axis).Add(1000)}
 			})
 			for _, shape := range oddShapes[:testkit.Amount(len(oddShapes)-3, len(oddShapes))] {
 				expectInterpreted(t, p, 1e-6, testkit.Random(1, shape[0], shape[1]))
@@ -40,11 +41,11 @@ func TestRunningTotalsKeepWhatIsNotFinite(t *testing.T) {
 	expectInterpreted(t, p, 1e-12, x)
 }
 
-// A loop of the program's own, with a start, two totals and a result that needs the one before.
-func ledger(start, x aot.Array) (end [2]aot.Array, rows aot.Array) {
-	return aot.Scan([2]aot.Array{start, start.Neg()}, x, func(s [2]aot.Array, x aot.Array) ([2]aot.Array, aot.Array) {
-		next := [2]aot.Array{s[0].Sub(x.Exp()), aot.Maximum(x.Mul(start), s[1])}
-		return next, next[0].Mul(s[1]).Add(x)
+// A loop of the program's own, with totals of changing and of steady terms, and a result that needs them before and after.
+func ledger(start, x aot.Array) (end [4]aot.Array, rows aot.Array) {
+	return aot.Scan([4]aot.Array{start, start.Neg(), start.Exp(), start.Cos()}, x, func(s [4]aot.Array, x aot.Array) ([4]aot.Array, aot.Array) {
+		next := [4]aot.Array{s[0].Sub(x.Exp()), aot.Maximum(x.Mul(start), s[1]), s[2].Sub(start), aot.Minimum(s[3], start.Sin())}
+		return next, next[0].Mul(s[1]).Add(x).Add(s[2].Mul(s[3])).Add(next[2].Sub(next[3]))
 	})
 }
 
@@ -56,8 +57,23 @@ func TestALoopThatKeepsTotals(t *testing.T) {
 			for _, n := range []int{0, 1, 33, 1200} {
 				expectInterpreted(t, p, 1e-9, testkit.Random(1, row...), testkit.Random(2, append([]int{n}, row...)...))
 			}
+			gpufit.Check(t, p, gpufit.Case{Size: 1 << 20, Args: func(n int) []gpufit.Array {
+				return []gpufit.Array{gpufit.Random(1, row...), gpufit.Random(2, append([]int{n}, row...)...)}
+			}})
 		})
 	}
+}
+
+func TestALoopThatOnlyAddsUp(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[m,n]", func(x aot.Array) aot.Array {
+		sum, _ := aot.Scan(x.Graph().Ones(aot.F64, x.Dim(1)), x, func(sum, row aot.Array) (aot.Array, aot.None) { return sum.Add(row.Exp()), aot.None{} })
+		return sum
+	})
+	for _, m := range []int{0, 1, 700} {
+		expectInterpreted(t, p, 1e-12, testkit.Random(1, m, 3))
+	}
+	checkWhateverTheShape(t, p)
 }
 
 func TestRunningTotalsFillTheCard(t *testing.T) {

@@ -85,6 +85,13 @@ func TestNestsFillTheCardWhateverTheShape(t *testing.T) {
 	}
 }
 
+func TestRowsOfAConstantLengthAreReadWhole(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f32[n,3]", func(x aot.Array) [3]aot.Array { return [3]aot.Array{x.Sum(0), x.Sub(x.Max(0)), x.CumSum(0)} })
+	expectInterpreted(t, p, 1e-5, testkit.Random(1, 300, 3))
+	gpufit.Check(t, p, gpufit.Case{Size: 1 << 20, Args: func(n int) []gpufit.Array { return []gpufit.Array{gpufit.Random(1, n, 3)} }})
+}
+
 // checkWhateverTheShape judges a program of one matrix, tall and wide.
 func checkWhateverTheShape(t *testing.T, p *testkit.Program) {
 	t.Helper()

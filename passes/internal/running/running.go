@@ -53,29 +53,36 @@ func update(carry, next *ir.Value) (fn ir.Fn, term *ir.Value) {
 }
 
 // Separable reports whether op is a Scan that can be taken apart into Totals, and work in which no step waits for another.
-// It must stack something as large as each carry, so that keeping the carries of all its steps takes no more memory.
+// It must read or stack rows as large as each carry, so that keeping the carries of all its steps takes no more memory.
 func Separable(op *ir.Op) bool {
 	if op.Kind != ir.Scan || op.Carries == 0 || isShort(op) {
 		return false
 	}
-	body, waits := op.Regions[0], flow.Set{}
+	body := op.Regions[0]
+	if slices.ContainsFunc(body.Ops, func(inner *ir.Op) bool { return !inner.Kind.Has(ir.Fusible) }) {
+		return false
+	}
 	carries := body.Params[1 : 1+op.Carries]
-	for _, v := range carries {
-		waits[v] = true
-	}
-	for _, inner := range body.Ops {
-		if !inner.Kind.Has(ir.Fusible) {
-			return false
-		}
-		waits[inner.Results[0]] = waits.Any(inner.Args)
-	}
+	waits, rows := dependents(body, carries...), slices.Concat(op.Own(body)[1+op.Carries:], body.Results[op.Carries:])
 	for i, carry := range carries {
-		holds := func(v *ir.Value) bool { return waits[v] && carry.Shape.Elements().AtMost(v.Shape.Elements()) }
-		if _, term := update(carry, body.Results[i]); term == nil || waits[term] || !slices.ContainsFunc(body.Results[op.Carries:], holds) {
+		holds := func(v *ir.Value) bool { return carry.Shape.Elements().AtMost(v.Shape.Elements()) }
+		if _, term := update(carry, body.Results[i]); term == nil || waits[term] || !slices.ContainsFunc(rows, holds) {
 			return false
 		}
 	}
 	return true
+}
+
+// dependents returns some values of a region, and all that its ops compute from them.
+func dependents(r *ir.Region, values ...*ir.Value) flow.Set {
+	all := flow.Set{}
+	for _, v := range values {
+		all[v] = true
+	}
+	for _, op := range r.Ops {
+		all[op.Results[0]] = all.Any(op.Results) || all.Any(op.Args)
+	}
+	return all
 }
 
 // Separate takes each such Scan apart. It leaves Vmap ops.
@@ -108,16 +115,30 @@ func separate(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 			return ir.Copy(b, inner, args)
 		})
 	}
+	moving := dependents(body, slices.Concat(body.Params[:1], op.Own(body)[1+n:])...)
 	var finals, before, after []*ir.Value
 	for i, start := range starts {
 		fn, term := update(body.Params[1+i], body.Results[i])
-		terms := b.Vmap(rows, func(b *ir.Builder, row []*ir.Value) []*ir.Value { return []*ir.Value{step(b, row, starts, nil)[term]} })[0]
-		if fn == ir.Sub {
-			fn, terms = ir.Add, b.Apply(ir.Neg, terms)
+		termOf := func(b *ir.Builder, row []*ir.Value) []*ir.Value {
+			if fn == ir.Sub {
+				return []*ir.Value{b.Apply(ir.Neg, step(b, row, starts, nil)[term])}
+			}
+			return []*ir.Value{step(b, row, starts, nil)[term]}
 		}
-		inclusive := Total{Fn: fn}.emit(b, op, start, terms)
-		finals, after = append(finals, inclusive[0]), append(after, inclusive[1])
-		before = append(before, Total{fn, true}.emit(b, op, start, terms)[1])
+		c := course{op, i, fn, start}
+		if fn == ir.Sub {
+			c.fn = ir.Add
+		}
+		var last, own, next *ir.Value
+		if moving[term] {
+			last, own, next = c.byTotals(b, b.Vmap(rows, termOf)[0])
+		} else {
+			last, own, next = c.bySteadyTerm(b, termOf(b, ir.Map(rows, func(v *ir.Value) *ir.Value { return b.Zeros(v.Row()) }))[0])
+		}
+		finals, before, after = append(finals, last), append(before, own), append(after, next)
+	}
+	if len(op.Results) == n {
+		return finals
 	}
 	return append(finals, b.Vmap(slices.Concat(before, after, rows), func(b *ir.Builder, row []*ir.Value) []*ir.Value {
 		nexts := ir.Env{}
@@ -126,14 +147,55 @@ func separate(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	})...)
 }
 
-// emit builds t with the length and the direction of another Scan.
-func (t Total) emit(b *ir.Builder, like *ir.Op, start, terms *ir.Value) []*ir.Value {
-	attrs := ir.Attrs{Kind: ir.Scan, Sizes: like.Sizes, Reverse: like.Reverse}
-	return b.Loop(attrs, []*ir.Value{start}, []*ir.Value{terms}, func(b *ir.Builder, _ *ir.Value, carries, rows []*ir.Value) []*ir.Value {
-		next := b.Apply(t.Fn, carries[0], rows[0])
-		if t.Exclusive {
-			return []*ir.Value{next, carries[0]}
+// A course is what becomes of one carry of a Scan. Its methods return the last value, and those before and after each step.
+type course struct {
+	scan  *ir.Op
+	place int
+	fn    ir.Fn
+	start *ir.Value
+}
+
+func (c course) byTotals(b *ir.Builder, terms *ir.Value) (last, before, after *ir.Value) {
+	total := func(exclusive bool) []*ir.Value {
+		attrs := ir.Attrs{Kind: ir.Scan, Sizes: c.scan.Sizes, Reverse: c.scan.Reverse}
+		return b.Loop(attrs, []*ir.Value{c.start}, []*ir.Value{terms}, func(b *ir.Builder, _ *ir.Value, carries, rows []*ir.Value) []*ir.Value {
+			next := b.Apply(c.fn, carries[0], rows[0])
+			if exclusive {
+				return []*ir.Value{next, carries[0]}
+			}
+			return []*ir.Value{next, next}
+		})
+	}
+	inclusive, exclusive := total(false), total(true)
+	// The last value comes from a loop that is needed anyway, if there is one.
+	body := c.scan.Regions[0]
+	switch stacked := body.Results[c.scan.Carries:]; {
+	case dependents(body, body.Results[c.place]).Any(stacked):
+		last = inclusive[0]
+	case dependents(body, body.Params[1+c.place]).Any(stacked):
+		last = exclusive[0]
+	default:
+		last = b.Apply(c.fn, c.start, b.Reduce(c.fn, terms, []int{0}))
+	}
+	return last, exclusive[1], inclusive[1]
+}
+
+// bySteadyTerm is for a term that is the same in each step, and so needs no loop at all.
+func (c course) bySteadyTerm(b *ir.Builder, term *ir.Value) (last, before, after *ir.Value) {
+	valueAfter := func(b *ir.Builder, steps *ir.Value) *ir.Value {
+		all := term
+		if c.fn == ir.Add {
+			all = b.Apply(ir.Mul, b.Convert(steps, term.DType), term)
 		}
-		return []*ir.Value{next, next}
+		return b.Apply(ir.Select, b.Apply(ir.Eq, steps, b.Int(0)), c.start, b.Apply(c.fn, c.start, all))
+	}
+	n := c.scan.Sizes[0]
+	done := b.Iota(n)
+	if c.scan.Reverse {
+		done = b.Apply(ir.Sub, b.Apply(ir.Sub, b.DimValue(n), b.Int(1)), done)
+	}
+	both := b.Vmap([]*ir.Value{done}, func(b *ir.Builder, done []*ir.Value) []*ir.Value {
+		return []*ir.Value{valueAfter(b, done[0]), valueAfter(b, b.Apply(ir.Add, done[0], b.Int(1)))}
 	})
+	return valueAfter(b, b.DimValue(n)), both[0], both[1]
 }

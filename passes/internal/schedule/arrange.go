@@ -6,19 +6,24 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/flow"
+	"github.com/aotc/aotc/passes/internal/machine"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// Arrange chooses how arrays lie in memory. An array that is read many times is first
+// Arrange returns a pass that chooses how arrays lie in memory. An array that is read many times is first
 // copied, if that puts the elements that a vector needs side by side. An array that only
 // gains an edge is not copied at all.
-func Arrange(f *ir.Func) *ir.Func {
-	a := arranger{last: map[*ir.Op]int{}, fused: map[*ir.Op]bool{}, turned: flow.Set{}}
-	a.study(f.Body)
-	if len(a.last)+len(a.fused)+len(a.turned) == 0 {
-		return f
+func Arrange(m machine.Machine) func(*ir.Func) *ir.Func {
+	return func(f *ir.Func) *ir.Func {
+		a := arranger{last: map[*ir.Op]int{}, fused: map[*ir.Op]bool{}, turned: flow.Set{}}
+		if a.study(f.Body); m.HasWarps() {
+			a.spreadColumns(f.Body)
+		}
+		if len(a.last)+len(a.fused)+len(a.turned) == 0 {
+			return f
+		}
+		return f.Transform(a.op)
 	}
-	return f.Transform(a.op)
 }
 
 type arranger struct {
@@ -64,6 +69,33 @@ func (a arranger) study(r *ir.Region) {
 		default:
 		}
 	}
+}
+
+// spreadColumns notes the columns of matrices that are repeated down the rows of others, as one coordinate of some
+// points is for their distances. A warp would fetch the other columns too, each time. Maps are left alone, as their lanes are their steps.
+func (a arranger) spreadColumns(r *ir.Region) {
+	for _, op := range r.Ops {
+		if op.Kind == ir.Broadcast && isColumn(op.Args[0]) {
+			last := op.Results[0].Rank() - 1
+			if slices.Contains(op.Axes, last) && axes.Large(op.Results[0].Shape.Pick(ir.OtherAxes(last+1, op.Axes))) {
+				a.last[op] = op.Args[0].Rank() - 1
+			}
+		}
+		for _, inner := range op.Regions {
+			if !op.IsMap() {
+				a.spreadColumns(inner)
+			}
+		}
+	}
+}
+
+// isColumn reports whether v is large, and is a view of one element from each row of another array.
+func isColumn(v *ir.Value) bool {
+	if op := v.From(ir.Reshape); op != nil {
+		return isColumn(op.Args[0])
+	}
+	op := v.From(ir.Slice)
+	return op != nil && op.Axes[0] == v.Rank()-1 && v.Shape[op.Axes[0]].Is(1) && axes.Large(v.Shape)
 }
 
 // addsEdges reports whether a Concat only puts a few elements at the ends of one long array.

@@ -16,7 +16,12 @@ import (
 )
 
 // Func returns f with its small axes unrolled.
-func Func(f *ir.Func) *ir.Func {
+func Func(f *ir.Func) *ir.Func { return unroll(f, choose) }
+
+// ForWarps is Func for a GPU.
+func ForWarps(f *ir.Func) *ir.Func { return unroll(f, chooseForWarps) }
+
+func unroll(f *ir.Func, choose func(*ir.Region) choice) *ir.Func {
 	f = simplify.Sink(f) // a region then has its own constant indices
 	c := choose(f.Body)
 	if len(c.wanted) == 0 {

@@ -25,8 +25,6 @@ type grid struct {
 	kept, reduced []gridAxis
 	// spare is the number of bits in a lane's number beyond which it is outside the box.
 	spare code.Num
-	// inBlocks says that the warps of a block go through the steps together.
-	inBlocks bool
 }
 
 // A gridAxis takes its place in the box from some bits of the lane's number.
@@ -189,14 +187,18 @@ func (g grid) onOneWarp() []*loop.Instr {
 	w, none := g.w, g.w.Int(0)
 	terms := g.product(g.reduced, gridAxis.steps)
 	if len(g.kept) == 0 {
-		return g.totals(g.foldAll(g.sum(g.origin(), none, terms, 1)))
+		sums := instrs(g.sum(g.origin(), none, terms, 1))
+		for i, r := range g.reductions {
+			sums[i] = w.B.Fold(r.fn, sums[i])
+		}
+		return g.totals(sums)
 	}
 	kept := g.odometer(g.kept, none)
 	w.For(none, g.product(g.kept, gridAxis.steps), func(code.Num) {
 		if p := kept.next(g.origin()); len(g.reductions) == 0 {
 			g.compute([]point{p}, nil)
 		} else {
-			g.put(g.leaders(p), g.foldLanes(g.sum(p, none, terms, 1)))
+			g.put(g.leaders(p), instrs(g.foldLanes(g.sum(p, none, terms, 1))))
 		}
 	})
 	return nil
@@ -206,12 +208,11 @@ func (g grid) onOneWarp() []*loop.Instr {
 func (g grid) onCard() {
 	w, most := g.w, g.stepsAtOnce()
 	steps := g.product(g.kept, gridAxis.steps)
-	each := steps.Div(w.FullCard()).Max(w.Int(1)).Min(w.Int(most))
-	w.Launch(steps.CeilDiv(each), func(task code.Num) {
-		points := g.odometer(g.kept, task.Mul(each)).several(g.origin(), most)
-		for i := 1; i < most; i++ {
-			points[i].mask = points[i].Both(points[i].mask, each.Gt(w.Int(i)).Instr())
+	many := steps.Ge(w.FullCard().Times(most))
+	w.Launch(many.Choose(steps.CeilOver(most), steps), func(task code.Num) {
+		take := func(n int) func() {
+			return func() { g.compute(g.odometer(g.kept, task.Times(n)).several(g.origin(), n), nil) }
 		}
-		g.compute(points, nil)
+		w.IfElse(many.And(w.Bool(most > 1)), take(most), take(1))
 	})
 }

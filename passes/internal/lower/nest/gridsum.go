@@ -2,7 +2,6 @@ package nest
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -42,9 +41,9 @@ func (g grid) toScalars() []*loop.Instr {
 	s := g.split(true)
 	partials, free := g.takePartials(tuning.MaxParts)
 	defer free()
-	g.inTeams(s, func(p point, part code.Num, sums []*loop.Instr) {
+	g.inTeams(s, func(p point, part code.Num, sums []code.Num) {
 		for i, x := range sums {
-			g.w.Wrap(partials[i].Pointer).Scatter(part, g.w.Wrap(x), g.w.Wrap(p.mask))
+			g.w.Wrap(partials[i].Pointer).Scatter(part, x, g.w.Wrap(p.mask))
 		}
 	})
 	return g.totals(g.combine(partials, s.parts.Instr()))
@@ -56,24 +55,23 @@ func (g grid) toArrays() {
 	inParts := s.parts.AtLeast(2)
 	length := inParts.Choose(s.parts.Mul(g.product(g.kept, func(a gridAxis) code.Num { return a.length })), w.Int(0))
 	w.WithScratch(ir.F64, length.Times(len(g.reductions)), func(room code.Num) {
-		sums := g.placesOfParts(room, length)
-		g.inTeams(s, func(p point, part code.Num, own []*loop.Instr) {
+		second := g.alongParts(s.parts, room, length)
+		g.inTeams(s, func(p point, part code.Num, sums []code.Num) {
 			w.IfElse(inParts, func() {
 				p := p.inBranch(w.B)
 				p.Scope = p.Bind(partsAxis, part.Instr())
-				p.store(ir.Map(ir.Range(0, len(sums)), func(i int) write { return write{sums[i], own[i]} })...)
-			}, func() { g.put(p.inBranch(w.B), own) })
+				p.store(ir.Map(ir.Range(0, len(sums)), func(i int) write { return write{second.reductions[i].of, sums[i].Instr()} })...)
+			}, func() { g.put(p.inBranch(w.B), instrs(sums)) })
 		})
 		w.If(inParts, func() {
-			second := g.alongParts(s.parts)
-			for i, r := range g.reductions {
-				second.nodes, second.reductions = append(second.nodes, sums[i]), append(second.reductions, reduction{r.fn, sums[i], r.to, r.pos})
-			}
+			second.Scope = second.In(w.B)
 			g := second.newGrid()
-			g.inTeams(g.split(false), func(p point, _ code.Num, sums []*loop.Instr) { g.put(p, sums) })
+			g.inTeams(g.split(false), func(p point, _ code.Num, sums []code.Num) { g.put(p, instrs(sums)) })
 		})
 	})
 }
+
+func instrs(values []code.Num) []*loop.Instr { return ir.Map(values, code.Num.Instr) }
 
 // The second launch is a nest with the same kept axes, which reduces this one.
 const (
@@ -81,79 +79,126 @@ const (
 	partsCount = axisPrefix + "parts"
 )
 
-// alongParts returns that nest, with nothing in it yet.
-func (g grid) alongParts(parts code.Num) *Nest {
-	return &Nest{
-		Scope: g.w.Bind(partsCount, parts.Instr()), joined: g.joined, data: g.data, cost: len(g.reductions),
+// alongParts returns that nest. Each reduction has so many sums in room.
+func (g grid) alongParts(parts, room, length code.Num) *Nest {
+	second := &Nest{
+		Scope: g.w.Bind(partsCount, parts.Instr()), joined: g.joined, cost: len(g.reductions),
 		axes: append(ir.Map(g.kept, func(a gridAxis) axis { return a.axis }), axis{-1, partsAxis, ir.Name(partsCount), reducedAxis}),
 	}
+	for i, r := range g.reductions {
+		sum := &node{kind: loadNode, dtype: r.wide(), value: room.Move(length.Times(i)).PointerTo(r.wide()).Instr(), offset: g.offsetOfPart()}
+		second.nodes, second.reductions = append(second.nodes, sum), append(second.reductions, reduction{r.fn, sum, r.to, r.pos})
+	}
+	return second
 }
 
-// placesOfParts returns where a part leaves each of its sums. Each reduction has so many in room, one part after another.
-func (g grid) placesOfParts(room, length code.Num) (places []*node) {
+// offsetOfPart returns where a part leaves a sum. The parts follow each other.
+func (g grid) offsetOfPart() ir.Size {
 	offset := ir.Name(partsAxis)
 	for _, a := range g.kept {
 		offset = offset.Mul(a.size).Add(ir.Name(a.name))
 	}
-	for i, r := range g.reductions {
-		places = append(places, &node{kind: loadNode, dtype: r.wide(), value: room.Move(length.Times(i)).PointerTo(r.wide()).Instr(), offset: offset})
-	}
-	return places
+	return offset
 }
 
 // inTeams launches the teams. Each calls leave with its sums, at a point whose lanes are those that should store them.
 // All the warps of a block take as many steps, so that they meet at each barrier.
-func (g grid) inTeams(s split, leave func(p point, part code.Num, sums []*loop.Instr)) {
+func (g grid) inTeams(s split, leave func(p point, part code.Num, sums []code.Num)) {
 	w, most := g.w, g.stepsAtOnce()
-	if g.inBlocks = true; len(g.reduced) == 0 || g.product(g.reduced, gridAxis.steps).Is(1) {
-		most = 1
-	}
-	results := g.product(g.kept, gridAxis.steps)
-	deep := s.steps.AtLeast(most)
-	steps := deep.Choose(s.steps.RoundUp(most), s.steps)
-	blocks := results.Mul(s.parts).Shl(s.teamBits).CeilOver(tuning.SumWarps)
-	w.LaunchBlocks(blocks, tuning.SumWarps, func(block, warp code.Num) {
-		team := block.Times(tuning.SumWarps).Add(warp).Shr(s.teamBits)
-		member := warp.And(w.Int(1).Shl(s.teamBits).Plus(-1))
-		at := code.Digits(team, s.parts, results)
-		part, p := at[0], g.odometer(g.kept, at[1]).next(g.origin())
-		p.mask = p.Both(p.mask, part.Lt(s.parts).Instr())
-		first := part.Shl(s.teamBits).Add(member).Mul(steps)
-		sums := ir.Map(g.reductions, func(r reduction) code.Var { return w.Var(w.Float(r.wide(), 0).Splat(g.Warp)) })
-		take := func(atOnce int) func() {
-			return func() {
-				for i, x := range g.sum(p, first, steps, atOnce) {
-					sums[i].Set(w.Wrap(x))
-				}
-			}
+	results, team := g.product(g.kept, gridAxis.steps), w.Int(1).Shl(s.teamBits)
+	few := s.steps.Lt(w.Int(tuning.LightSteps)).Or(g.product(g.reduced, gridAxis.steps).Lt(w.Int(tuning.LightSteps)))
+	steps := few.Choose(s.steps, s.steps.RoundUp(most))
+	w.LaunchBlocks(results.Mul(s.parts).Mul(team).CeilOver(tuning.SumWarps), tuning.SumWarps, func(block, warp code.Num) {
+		part, result := w.Var(w.Int(0)), w.Var(block.Times(tuning.SumWarps).Add(warp).Shr(s.teamBits))
+		w.If(s.parts.AtLeast(2), func() {
+			at := code.Digits(result.Get(), s.parts, results)
+			part.Set(at[0])
+			result.Set(at[1])
+		})
+		member, p := warp.And(team.Plus(-1)), g.odometer(g.kept, result.Get()).next(g.origin())
+		if len(g.kept) == 0 { // otherwise a team that is left over is out of range anyway
+			p = p.where(result.Get().IsZero())
 		}
-		w.IfElse(deep.Or(w.Bool(most == 1)), take(most), take(1))
-		for i, x := range g.foldLanes(ir.Map(sums, func(v code.Var) *loop.Instr { return v.Get().Instr() })) {
-			sums[i].Set(w.Wrap(x))
-		}
-		w.If(s.teamBits.AtLeast(1), func() { g.foldTeam(sums, warp, member, s.teamBits) })
-		p = g.leaders(p)
-		p.mask = p.Both(p.mask, member.IsZero().Instr())
-		leave(p, part, ir.Map(sums, func(v code.Var) *loop.Instr { return v.Get().Instr() }))
+		first := part.Get().Mul(team).Add(member).Mul(steps)
+		sums := g.either(few.And(w.Bool(most > 1)),
+			func() []code.Num { return g.shortSum(p, first, steps) },
+			func() []code.Num { return g.sumTogether(p, first, steps, most) })
+		sums = g.foldLanes(sums)
+		sums = g.either(team.AtLeast(2), func() []code.Num { return g.foldTeam(sums, warp, team) }, func() []code.Num { return sums })
+		leave(g.leaders(p).where(member.IsZero()), part.Get(), sums)
 	})
 }
 
+// either returns the sums that one of two bodies gives.
+func (g grid) either(first code.Num, then, otherwise func() []code.Num) []code.Num {
+	sums := g.startSums(reduction.wide)
+	set := func(body func() []code.Num) func() {
+		return func() {
+			for i, x := range body() {
+				g.w.B.Set(sums[i], x.Instr())
+			}
+		}
+	}
+	g.w.IfElse(first, set(then), set(otherwise))
+	return g.read(sums)
+}
+
+// startSums returns a variable for each reduction, which holds that of nothing.
+func (g grid) startSums(dtype func(reduction) ir.DType) []*loop.Instr {
+	return ir.Map(g.reductions, func(r reduction) *loop.Instr { return r.start(g.w.B, dtype(r), g.Warp) })
+}
+
+func (g grid) read(vars []*loop.Instr) []code.Num {
+	return ir.Map(ir.Map(vars, g.w.B.Get), g.w.Wrap)
+}
+
 // sum reduces some steps of the reduced axes, of which there are a multiple of atOnce. It returns each lane's share, in the wide type.
-func (g grid) sum(p point, first, steps code.Num, atOnce int) []*loop.Instr {
-	w := g.w
-	p = g.hoist(p.inBranch(w.B), ir.Map(g.reduced, func(a gridAxis) string { return a.name })...)
-	terms := g.odometer(g.reduced, first)
-	totals := ir.Map(g.reductions, func(r reduction) *loop.Instr { return r.start(w.B, r.wide(), p.lanes) })
+func (g grid) sum(p point, first, steps code.Num, atOnce int) []code.Num {
+	return g.sumInBlocks(p, first, steps, atOnce, func() {})
+}
+
+// sumTogether is sum for all the warps of a block. They meet now and then, to look at whether the call is cancelled.
+func (g grid) sumTogether(p point, first, steps code.Num, atOnce int) []code.Num {
+	return g.sumInBlocks(p, first, steps, atOnce, func() {
+		g.w.Barrier()
+		g.w.B.Do(loop.Poll, 0, g.w.B.Int(int64(tuning.SumBlock*g.cost)))
+	})
+}
+
+func (g grid) sumInBlocks(p point, first, steps code.Num, atOnce int, afterBlock func()) []code.Num {
+	w, p := g.w, g.outsideSum(p)
+	terms, totals := g.odometer(g.reduced, first), g.startSums(reduction.wide)
 	w.Blocks(steps, tuning.SumBlock, func(_, count code.Num) {
 		g.inBlock(w.B, totals, p.lanes, func(sums []*loop.Instr) {
 			w.Steps(w.Int(0), count, atOnce, func(code.Num) { g.compute(terms.several(p, atOnce), sums) }).Short()
 		})
-		if g.inBlocks {
-			w.Barrier() // which lets the block look at whether the call is cancelled
-			w.B.Do(loop.Poll, 0, w.B.Int(int64(tuning.SumBlock*g.cost)))
-		}
+		afterBlock()
 	})
-	return ir.Map(totals, w.B.Get)
+	return g.read(totals)
+}
+
+// shortSum is sum for steps that are too few to need blocks.
+func (g grid) shortSum(p point, first, steps code.Num) []code.Num {
+	w, p := g.w, g.outsideSum(p)
+	terms, sums := g.odometer(g.reduced, first), g.startSums(func(r reduction) ir.DType { return r.of.dtype })
+	w.For(w.Int(0), steps, func(code.Num) { g.compute(terms.several(p, 1), sums) }).Short()
+	shares := g.read(sums)
+	for i, r := range g.reductions {
+		shares[i] = shares[i].As(r.wide())
+	}
+	return shares
+}
+
+// outsideSum returns p with all that is the same for each term computed.
+func (g grid) outsideSum(p point) point {
+	return g.hoist(p.inBranch(g.w.B), ir.Map(g.reduced, func(a gridAxis) string { return a.name })...)
+}
+
+// where returns a grid's point with only the lanes in which a bool is true.
+func (p point) where(keep code.Num) point {
+	p = p.inBranch(keep.Writer().B)
+	p.mask = p.Both(p.mask, keep.Instr())
+	return p
 }
 
 // reducedBits returns the bits of a lane's number that only the reduced axes depend on.
@@ -166,16 +211,12 @@ func (g grid) reducedBits() code.Num {
 }
 
 // leaders returns p with just one lane for each result.
-func (g grid) leaders(p point) point {
-	p = p.inBranch(g.w.B)
-	p.mask = p.Both(p.mask, g.w.Lane().And(g.reducedBits()).IsZero().Instr())
-	return p
-}
+func (g grid) leaders(p point) point { return p.where(g.w.Lane().And(g.reducedBits()).IsZero()) }
 
 // foldLanes combines the lanes that have shares of the same result.
-func (g grid) foldLanes(shares []*loop.Instr) []*loop.Instr {
+func (g grid) foldLanes(shares []code.Num) []code.Num {
 	w := g.w
-	sums := ir.Map(shares, func(x *loop.Instr) code.Var { return w.Var(w.Wrap(x)) })
+	sums := ir.Map(shares, w.Var)
 	for bit := g.Warp / 2; bit > 0; bit /= 2 {
 		w.If(g.reducedBits().And(w.Int(bit)).AtLeast(1), func() {
 			for i, sum := range sums {
@@ -184,20 +225,11 @@ func (g grid) foldLanes(shares []*loop.Instr) []*loop.Instr {
 			}
 		})
 	}
-	return ir.Map(sums, func(v code.Var) *loop.Instr { return v.Get().Instr() })
+	return ir.Map(sums, code.Var.Get)
 }
 
-// foldAll is foldLanes for a nest that keeps no axis. It returns scalars.
-func (g grid) foldAll(shares []*loop.Instr) []*loop.Instr {
-	shares = slices.Clone(shares)
-	for i, r := range g.reductions {
-		shares[i] = g.w.B.Fold(r.fn, shares[i])
-	}
-	return shares
-}
-
-// foldTeam combines the sums of a team's warps.
-func (g grid) foldTeam(sums []code.Var, warp, member, teamBits code.Num) {
+// foldTeam gives each warp of a team, which has a power of two of them, the sums of all.
+func (g grid) foldTeam(shares []code.Num, warp, team code.Num) (sums []code.Num) {
 	w, rooms := g.w, map[ir.DType]code.Num{}
 	for i, r := range g.reductions {
 		held := r.wide()
@@ -208,11 +240,15 @@ func (g grid) foldTeam(sums []code.Var, warp, member, teamBits code.Num) {
 			rooms[held] = w.Shared(held, tuning.SumWarps*g.Warp)
 		}
 		row := func(warp code.Num) code.Num { return rooms[held].Move(warp.Times(g.Warp)) }
-		row(warp).Store(sums[i].Get().As(held))
+		row(warp).Store(shares[i].As(held))
 		w.Barrier()
-		w.For(w.Int(1), w.Int(1).Shl(teamBits), func(other code.Num) {
-			sums[i].Set(sums[i].Get().Combine(r.fn, row(warp.Sub(member).Add(other)).Load(g.Warp).As(r.wide())))
+		first := warp.And(team.Neg())
+		sum := w.Var(row(first).Load(g.Warp).As(r.wide()))
+		w.For(w.Int(1), team, func(other code.Num) {
+			sum.Set(sum.Get().Combine(r.fn, row(first.Add(other)).Load(g.Warp).As(r.wide())))
 		}).Short()
 		w.Barrier()
+		sums = append(sums, sum.Get())
 	}
+	return sums
 }

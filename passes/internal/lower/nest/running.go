@@ -10,11 +10,11 @@ import (
 )
 
 // On a GPU, running totals along the first axis are a nest too. Within a box the lanes pass their totals on, 1, 2, 4, ... places
-// ahead, and each box starts from the last total of the one before. A long axis with few others is cut into parts, and takes three launches:
+// ahead, and each box starts from the last total of the one before. A long axis with few others is cut into parts, and takes two launches.
+// The first leaves the sum of each part. In the second, each adds up the sums before its own, and starts from there.
 //
-//	terms   [1 2 3 | 4 5 6 | 7 8 9]
-//	sums    [6       15      24]       of each part
-//	starts  [0       6       21]       their running totals, each without its own
+//	terms   [1 2 3 |  4  5  6 |  7  8  9]
+//	sums    [6     | 15       | 24      ]
 //	totals  [1 3 6 | 10 15 21 | 28 36 45]
 
 // A runningNest has one reduction, whose totals on the way are kept.
@@ -66,57 +66,77 @@ func (n runningNest) whole() {
 	})
 }
 
+// inParts launches the nest. Each part is a block, whose warps take its steps in order.
 func (n runningNest) inParts() {
-	w, r, one := n.w, n.reductions[0], n.w.Int(1)
+	w, one := n.w, n.w.Int(1)
 	results, all := n.product(n.kept, gridAxis.steps), n.reduced[0].steps()
-	const moreLaunches = 2
-	worth := all.Gt(w.Int(moreLaunches * tuning.StepsForALaunch * n.stepsAtOnce())).And(results.Lt(w.FullCard()))
-	each := all.CeilDiv(w.FullCard().CeilDiv(results.Max(one))).RoundUp(n.stepsAtOnce())
-	parts := worth.Choose(all.CeilDiv(each), one)
-	several := parts.AtLeast(2)
-	each = several.Choose(each, all)
-	length := several.Choose(parts.Mul(n.product(n.kept, func(a gridAxis) code.Num { return a.length })), w.Int(0))
-	w.WithScratch(r.wide(), length, func(room code.Num) {
-		sums := n.sumsOfParts(room)
-		eachPart := func(body func(p point, first code.Num)) {
-			w.Launch(results.Mul(parts), func(task code.Num) {
-				at := code.Digits(task, parts, results)
-				p := n.odometer(n.kept, at[1]).next(n.origin())
-				p.Scope = p.Bind(partsAxis, at[0].Instr()).Bind(partsCount, parts.Instr())
-				body(p, at[0].Mul(each))
-			})
-		}
-		w.If(several, func() {
-			eachPart(func(p point, first code.Num) {
-				sum := n.foldLanes(n.sum(p, first, each, n.stepsAtOnce()))[0]
-				n.leaders(p).store(write{sums, sum})
-			})
-			n.ofSums(sums, parts).whole()
+	worth := all.Gt(w.Int(tuning.StepsForALaunch * n.stepsAtOnce())).And(results.Times(2).Lt(w.FullCard()))
+	w.IfElse(worth, func() {
+		each := all.CeilDiv(w.FullCard().CeilDiv(results.Max(one)).RoundUp(tuning.SumWarps)).RoundUp(n.stepsAtOnce())
+		parts := all.CeilDiv(each.Times(tuning.SumWarps))
+		ofParts := parts.Mul(n.product(n.kept, func(a gridAxis) code.Num { return a.length }))
+		w.WithScratch(n.reductions[0].wide(), ofParts.Times(1+tuning.SumWarps), func(room code.Num) {
+			c := cutAxis{n, parts, each, n.placeOfSum(room), n.placeOfSum(room.Move(ofParts))}
+			c.eachWarp(c.leaveSums)
+			c.eachWarp(c.runFromSums)
 		})
-		eachPart(func(p point, first code.Num) {
-			start := w.Var(w.Float(r.wide(), 0).Splat(n.Warp))
-			w.IfElse(several, func() { start.Set(n.wideValue(p, sums)) }, func() { start.Set(n.wideValue(p, n.start)) })
-			last := n.run(p, start.Get(), first, each)
-			w.If(several.Not(), func() { n.finish(p, last) })
-		})
+	}, n.whole)
+}
+
+// A cutAxis is a runningNest whose axis is cut into parts.
+type cutAxis struct {
+	runningNest
+	parts, each        code.Num // each is the steps of one warp
+	partSums, warpSums *node
+}
+
+// placeOfSum returns the place in room of the sum whose number is partsAxis.
+func (n runningNest) placeOfSum(room code.Num) *node {
+	return &node{kind: loadNode, dtype: room.DType(), value: room.Instr(), offset: n.offsetOfPart()}
+}
+
+func (c cutAxis) eachWarp(body func(p point, part, warp code.Num)) {
+	results := c.product(c.kept, gridAxis.steps)
+	c.w.LaunchBlocks(results.Mul(c.parts), tuning.SumWarps, func(block, warp code.Num) {
+		at := code.Digits(block, c.parts, results)
+		body(c.odometer(c.kept, at[1]).next(c.origin()), at[0], warp)
 	})
 }
 
-// sumsOfParts returns the place in room of a part's sum. The parts are side by side, so that a warp's lanes can run along them.
-func (n runningNest) sumsOfParts(room code.Num) *node {
-	var offset ir.Size
-	for _, a := range n.kept {
-		offset = offset.Mul(a.size).Add(ir.Name(a.name))
+func (c cutAxis) leaveSums(p point, part, warp code.Num) {
+	number := part.Times(tuning.SumWarps).Add(warp)
+	leave := func(p point, to *node, number, sum code.Num) {
+		p.Scope = p.Bind(partsAxis, number.Instr())
+		p.store(write{to, sum.Instr()})
 	}
-	return &node{kind: loadNode, dtype: room.DType(), value: room.Instr(), offset: offset.Mul(ir.Name(partsCount)).Add(ir.Name(partsAxis))}
+	sums := c.foldLanes(c.sum(p, number.Mul(c.each), c.each, c.stepsAtOnce()))
+	leave(c.leaders(p), c.warpSums, number, sums[0])
+	sums = c.foldTeam(sums, warp, c.w.Int(tuning.SumWarps))
+	leave(c.leaders(p).where(warp.IsZero()), c.partSums, part, sums[0])
 }
 
-// ofSums returns the nest that replaces each part's sum by its start.
-func (n runningNest) ofSums(sums *node, parts code.Num) runningNest {
-	r := n.reductions[0]
-	second := n.alongParts(parts)
-	second.nodes, second.reductions = []*node{sums}, []reduction{{r.fn, sums, r.to, r.pos}}
-	return runningNest{grid: second.newGrid(), exclusive: true, start: n.start, rows: sums}
+func (c cutAxis) runFromSums(p point, part, warp code.Num) {
+	w, fn, first := c.w, c.reductions[0].fn, part.Times(tuning.SumWarps)
+	parts := c.over(c.partSums, part)
+	each := parts.reduced[0].steps().CeilOver(tuning.SumWarps).RoundUp(tuning.LightSteps)
+	earlier := parts.foldTeam(parts.foldLanes(parts.sum(p, warp.Mul(each), each, tuning.LightSteps)), warp, w.Int(tuning.SumWarps))[0]
+
+	inPart := *c.warpSums
+	inPart.value = w.Wrap(inPart.value).Move(first.Mul(c.product(c.kept, func(a gridAxis) code.Num { return a.length }))).Instr()
+	warps := c.over(&inPart, warp)
+	earlier = earlier.Combine(fn, warps.foldLanes(warps.sum(p, w.Int(0), warps.reduced[0].steps(), 1))[0])
+
+	last := c.run(p, c.wideValue(p, c.start).Combine(fn, earlier), first.Add(warp).Mul(c.each), c.each)
+	c.finish(p.where(first.Add(warp).Plus(1).Eq(c.parts.Times(tuning.SumWarps))), last)
+}
+
+// over returns a grid with the same lanes, which reduces the first n of some sums.
+func (c cutAxis) over(sums *node, n code.Num) grid {
+	g, along := c.grid, c.reduced[0]
+	along.name, along.length, along.backward = partsAxis, n, false
+	g.Nest = &Nest{Scope: c.Scope, reductions: []reduction{{fn: c.reductions[0].fn, of: sums}}}
+	g.reduced = []gridAxis{along}
+	return g
 }
 
 // wideValue computes x in the block that is being written, in the type in which totals are kept.
@@ -127,7 +147,7 @@ func (n runningNest) wideValue(p point, x *node) code.Num {
 // finish stores the final carry, if it is wanted.
 func (n runningNest) finish(p point, last code.Num) {
 	if n.reductions[0].to != nil {
-		n.put(n.leaders(p), []*loop.Instr{last.Instr()})
+		n.put(n.leaders(p), instrs([]code.Num{last}))
 	}
 }
 
@@ -139,7 +159,7 @@ func (n runningNest) run(p point, start, first, steps code.Num) code.Num {
 			w.Steps(w.Int(0), steps, atOnce, func(code.Num) { n.advance(terms.several(p, atOnce), carry) })
 		}
 	}
-	if n.Confined() {
+	if n.Nest.Confined() {
 		take(1)()
 	} else {
 		w.IfElse(steps.AtLeast(n.stepsAtOnce()), take(n.stepsAtOnce()), take(1))
