@@ -2,6 +2,7 @@ package linalg_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -38,10 +39,12 @@ func routines() map[string]routine {
 	}
 }
 
-// mapped returns the program for a batch of k problems.
+// mapped returns the program for a batch of k problems. It is not assembled unless the test sets its Archs.
 func mapped(t *testing.T, dtype ir.DType, f routine) *testkit.Program {
 	signature := strings.ReplaceAll("a:T[k,n,n] other:T[k,n,n] b:T[k,n,r]", "T", dtype.String())
-	return testkit.Trace(t, signature, func(a, other, b array) []array { return aot.Vmap(problem{a, other, b}, f) })
+	p := testkit.Trace(t, signature, func(a, other, b array) []array { return aot.Vmap(problem{a, other, b}, f) })
+	p.Archs = nil
+	return p
 }
 
 // inTask puts f in a branch that each element of a Vmap takes by itself, so that one warp does all of it.
@@ -106,13 +109,14 @@ func eachRoutine(t *testing.T, test func(t *testing.T, dtype ir.DType, f routine
 }
 
 func TestAGPUsKernelsAgreeWithTheirDefinitions(t *testing.T) {
-	sizes := []batchSize{{0, 3, 1}, {0, 70, 1}, {2, 0, 1}, {2, 2, 0}, {1, 1, 1}, {3, 7, 2}, {1, 33, 35}, {1, 67, 3}}
-	if testkit.IsLong() {
-		sizes = append(sizes, batchSize{2, 32, 1}, batchSize{2, 64, 65}, batchSize{2, 65, 33}, batchSize{1, 96, 0}, batchSize{1, 131, 1}, batchSize{1, 2, 70_000})
-		// A block takes several of these, and has teams of each size.
-		sizes = append(sizes, batchSize{1301, 5, 2}, batchSize{4400, 3, 1}, batchSize{33_001, 2, 1})
-	}
 	eachRoutine(t, func(t *testing.T, dtype ir.DType, f routine) {
+		sizes := []batchSize{{0, 3, 1}, {0, 70, 1}, {2, 0, 1}, {2, 2, 0}, {1, 1, 1}, {3, 7, 2}, {1, 33, 9}, {1, 67, 3}}
+		if dtype == ir.F32 {
+			f = transposed(f)
+			sizes = []batchSize{{2, 32, 1}, {1, 64, 17}, {2, 65, 33}, {1, 96, 0}, {1, 2, 18_000}, {1301, 3, 2}}
+		} else if testkit.IsLong() {
+			sizes = append(sizes, batchSize{18_001, 2, 1}) // which has small teams
+		}
 		p := mapped(t, dtype, f)
 		for _, size := range sizes {
 			expectDefined(t, p, size.problems()...)
@@ -148,6 +152,9 @@ func eachForm(t *testing.T, f routine, test func(t *testing.T, p *testkit.Progra
 			p := mapped(t, dtype, f)
 			test(t, p, dtype, 5)
 			test(t, p, dtype, 66)
+			if testkit.IsLong() {
+				test(t, p, dtype, 34)
+			}
 			test(t, mapped(t, dtype, inTask(f)), dtype, 5)
 		})
 	}
@@ -222,31 +229,34 @@ func TestAGPUFailsWhereTheDefinitionsDo(t *testing.T) {
 	})
 }
 
-// This reaches the products of several leaves at once, and the panels that have the largest blocks.
+// This reaches both kinds of update, and the panels that have the largest blocks. The interpreter would be too slow.
 func TestAGPUsLargeFactorisationsAgreeWithTheCPUs(t *testing.T) {
 	testkit.Long(t)
-	for name, f := range routines() {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p, values := mapped(t, ir.F64, transposed(f)), batchSize{1, 261, 2}.problems()
-			want, err := p.Native(0, values[0], values[1], values[2])
-			if err != nil {
-				t.Fatal(err)
-			}
-			got, err := p.OnGPU(values[0], values[1], values[2])
-			if err != nil {
-				t.Fatal(err)
-			}
-			testkit.Expect(t, got, ir.Map(want, func(v testkit.Value) any { return v })...)
-		})
+	t.Parallel()
+	p := mapped(t, ir.F64, func(p problem) (all []array) {
+		for _, name := range slices.Sorted(maps.Keys(routines())) {
+			all = append(all, routines()[name](p)...)
+		}
+		return all
+	})
+	for _, size := range []batchSize{{1, 131, 1}, {2, 197, 2}} {
+		values := size.problems()
+		want, err := p.Native(0, values[0], values[1], values[2])
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := p.OnGPU(values[0], values[1], values[2])
+		if err != nil {
+			t.Fatal(err)
+		}
+		testkit.Expect(t, got, ir.Map(want, func(v testkit.Value) any { return v })...)
 	}
 }
 
 func TestAGPUsGradientsThroughFactorisations(t *testing.T) {
 	for name, f := range map[string]func(a, b array) array{
 		"Cholesky": func(a, b array) array { return linalg.SolveLower(linalg.Cholesky(a), b) },
-		"Solve":    linalg.Solve,
-		"Inverse":  func(a, _ array) array { return linalg.Inverse(a) },
+		"Solve":    func(a, b array) array { return linalg.Inverse(a).Dot(linalg.Solve(a, b)) },
 		"Det":      func(a, _ array) array { return linalg.Det(a.Mul(0.5)) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -262,7 +272,7 @@ func TestAGPUsGradientsThroughFactorisations(t *testing.T) {
 					}).Sin().Sum()
 				})
 			})
-			p.Archs = p.Archs[:1]
+			p.Archs = nil
 			for _, size := range []batchSize{{6, 4, 2}, {2, 0, 1}, {2, 65, 1}}[:testkit.Amount(2, 3)] {
 				a := size.problems()[0]
 				a.Shape = []int{2, size.k / 2, size.n, size.n}

@@ -11,6 +11,8 @@ const (
 	TeamMatrix = 32
 	// SheetSide is the threads each way of the block that takes a larger one. Each then has 16 elements of a leaf in its registers.
 	SheetSide = 16
+	// EagerElements is the most that are all updated after each leaf. In f64 they take 32 of the 50 MB of an H100's level 2 cache. (order)
+	EagerElements = 1 << 22
 	// FactorWarps is the size of a block that factorises. The room has a matrix of 5×5 for each of its threads, or of 32×32 for each warp.
 	FactorWarps = 4
 	// SolveWarps is that of one that solves. It can use more, since each column of a right side is a problem of its own.

@@ -126,7 +126,7 @@ func blockedCholesky(l, a stack, n code.Num) {
 			choleskyInSheets(corner, corner, width, w.Bool(true))
 			w.If(end.Lt(n), func() {
 				Triangle{Lower: true}.substitute(corner, l.from(end, j).transposed(), width, n.Sub(end))
-				subtractLower(dense.UpdateAfter(end, n), l, l, l, n)
+				subtractLower(l.updateAfter(j, n, n), l, l, l, n)
 			})
 		})
 		unscaled := mapOf(l, n, n, l)

@@ -1,12 +1,15 @@
-// Package gpudense has a GPU's kernels for dense linear algebra.
+// Package gpudense has a GPU's kernels for Cholesky, its derivatives, LU and the triangular solves.
 //
-// Cholesky, its derivatives, LU and the triangular solves are each written once for a [team]: some lanes of a warp that
-// share one small problem. No result depends on how many they are. That code is used in three ways.
+// Each is written for a [team]: some lanes of a warp that share one small problem.
+// No result depends on how many they are. That code is used in three ways.
 //
 //   - Within a warp's task, it works on the arrays where they are, at any size.
 //   - For a batch of matrices of at most [tuning.GPULeaf] rows, it is one launch. Each block copies as many as fit to its
 //     shared memory, the room, in whichever order is coalesced. The more there are, the smaller are the teams.
-//   - A larger matrix is cut into leaves of that size along its diagonal. Each goes to the same kernel, and products do the rest.
+//   - A larger matrix is cut into leaves of that size along its diagonal. Each takes a launch, and products do the rest.
+//
+// Cholesky and its derivatives are written once more, for a [sheet]: a block that has one leaf in its registers. They use
+// that above [tuning.TeamMatrix] rows, since a large factorisation must wait for each of its leaves in turn.
 //
 // LU cannot take a leaf by itself, since a pivot may be in any row below. So it has a kernel for a tall [panel].
 package gpudense

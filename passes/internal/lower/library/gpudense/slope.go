@@ -13,7 +13,7 @@ func CholeskyTangent(b code.Batch) {
 			corner, end := change.from(j, j), j.Add(width)
 			tangent.inSheets(corner, l.from(j, j), corner, width)
 			b.If(end.Lt(n), func() {
-				below, u := change.from(end, j), dense.UpdateAfter(end, n)
+				below, u := change.from(end, j), l.updateAfter(j, n, n)
 				productOf(below, l.from(end, j), corner.transposed(), n.Sub(end), width, width).Subtract()
 				Triangle{Lower: true}.substitute(l.from(j, j), below.transposed(), width, n.Sub(end))
 				subtractLower(u, change, change, l, n)
@@ -24,6 +24,7 @@ func CholeskyTangent(b code.Batch) {
 }
 
 // CholeskyCotangent is the kernel for [ir.CholeskyCotangent]. It has the transpose of each of the tangent's steps, in the reverse order.
+// Its sums are long whichever way the updates go, so they go the way that has the least traffic.
 func CholeskyCotangent(b code.Batch) {
 	cotangent.kernel(b, func(l, change stack, n code.Num) {
 		b.BlocksDown(n, leaf, func(j, width code.Num) {

@@ -5,7 +5,9 @@ import (
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/dense"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpuproduct"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // A stack is a matrix in the card's memory for each item of a batch.
@@ -78,4 +80,11 @@ func (s stack) hidden() stack {
 // productOf returns out[m,n] = x[m,k] y[k,n], for each item.
 func productOf(out, x, y stack, m, k, n code.Num) gpuproduct.Product {
 	return gpuproduct.OfBatch(out.items, func(i code.Num) (_, _, _ code.Matrix) { return out.item(i), x.item(i), y.item(i) }, m, k, n)
+}
+
+// updateAfter returns the update of s that follows the leaf which starts at first. For one matrix that fits the cache, it
+// goes to all the later rows, so that each product is wide. Otherwise it is a recursion's, which passes over them far less often.
+func (s stack) updateAfter(first, rows, columns code.Num) dense.Update {
+	u, eager := dense.UpdateAfter(first.Plus(leaf), rows), s.items.AtMost(1).And(rows.Mul(columns).AtMost(tuning.EagerElements))
+	return dense.Update{First: eager.Choose(first, u.First), End: u.End, Count: eager.Choose(rows.Sub(u.End), u.Count)}
 }

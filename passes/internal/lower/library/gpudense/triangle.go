@@ -114,7 +114,9 @@ func (t Triangle) leaves(x, a, b stack, n, r code.Num, withHeadroom bool) {
 	hide(&items, &n, &r, &unit, &scaled)
 	sides := triangular(n).Add(n) // where they start, after the triangle and the scales
 	fit := w.Int(tuning.GPURoom - 1).Sub(sides).Div(n).Plus(-1).Min(w.Int(warps * w.Warp))
-	columns := fit.Min(items.Mul(r).Div(w.FullCard().Over(warps))).RoundDown(w.Warp).Max(w.Int(w.Warp)).Min(r)
+	// Fewer columns than a warp's width waste sectors, which matters unless most of those are the matrix's.
+	least := n.AtLeast(w.Warp).Choose(w.Int(warps), w.Int(w.Warp))
+	columns := fit.Min(items.Mul(r).Div(w.FullCard().Over(warps))).RoundDown(warps).Max(least).Min(r)
 	pitch := odd(columns)
 	size := odd(sides.Add(n.Mul(pitch)))
 	together := columns.Eq(r).Choose(itemsInRoom(items, size, warps), w.Int(1))
@@ -180,7 +182,7 @@ func (t Triangle) blocked(a, x stack, n, r code.Num) {
 	rowsOf := func(first, count code.Num) stack { return t.turnRows(x.below(first), count) }
 	w.Blocks(n, leaf, func(i, height code.Num) {
 		t.substitute(t.turn(a.from(i, i), height, height), rowsOf(i, height), height, r)
-		u := dense.UpdateAfter(i.Add(height), n)
+		u := x.updateAfter(i, n, r)
 		w.If(u.End.Lt(n), func() {
 			productOf(rowsOf(u.End, u.Count), t.turn(a.from(u.End, u.First), u.Count, u.Span()), rowsOf(u.First, u.Span()), u.Count, u.Span(), r).Subtract()
 		})
