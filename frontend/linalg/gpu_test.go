@@ -113,13 +113,40 @@ func TestAGPUsKernelsAgreeWithTheirDefinitions(t *testing.T) {
 		sizes := []batchSize{{0, 3, 1}, {0, 70, 1}, {2, 0, 1}, {2, 2, 0}, {1, 1, 1}, {3, 7, 2}, {1, 33, 9}, {1, 67, 3}}
 		if dtype == ir.F32 {
 			f = transposed(f)
-			sizes = []batchSize{{2, 32, 1}, {1, 64, 17}, {2, 65, 33}, {1, 96, 0}, {1, 2, 18_000}, {1301, 3, 2}}
-		} else if testkit.IsLong() {
-			sizes = append(sizes, batchSize{18_001, 2, 1}) // which has small teams
+			sizes = []batchSize{{2, 32, 1}, {1, 64, 17}, {2, 65, 33}, {1, 96, 0}, {1, 2, 18_000}}
 		}
 		p := mapped(t, dtype, f)
 		for _, size := range sizes {
 			expectDefined(t, p, size.problems()...)
+		}
+	})
+}
+
+// The larger a batch, the fewer lanes share each matrix. Here one is a few problems over and over.
+func TestAGPUsResultsDoNotDependOnTheBatch(t *testing.T) {
+	testkit.Long(t)
+	const few = 7
+	eachRoutine(t, func(t *testing.T, dtype ir.DType, f routine) {
+		p := mapped(t, dtype, f)
+		run := func(size batchSize) []testkit.Value {
+			got, err := p.OnGPU(ir.Map(batchSize{few, size.n, size.r}.problems(), func(v testkit.Value) any {
+				v.Data, v.Shape[0] = slices.Repeat(v.Data, size.k/few), size.k
+				return v
+			})...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return got
+		}
+		size := batchSize{few * 2601, 3, 1} // a lane for each
+		if dtype == ir.F32 {
+			size = batchSize{few * 701, 6, 2}
+		}
+		got := run(size)
+		for i, want := range run(batchSize{few, size.n, size.r}) {
+			if !slices.Equal(got[i].Data, slices.Repeat(want.Data, size.k/few)) {
+				t.Errorf("result %d differs", i)
+			}
 		}
 	})
 }
