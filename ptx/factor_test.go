@@ -12,8 +12,8 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// A factorisation is a function of a matrix and its right sides.
-type factorisation struct {
+// An elimination is a function of a matrix and its right sides.
+type elimination struct {
 	name  string
 	apply func(a, b aot.Array) aot.Array
 	// launches is the number that a batch of small matrices takes, if it is only the kernel's.
@@ -21,8 +21,8 @@ type factorisation struct {
 	waive    map[gpufit.Rule]string
 }
 
-func factorisations() []factorisation {
-	return []factorisation{
+func eliminations() []elimination {
+	return []elimination{
 		{name: "Cholesky", launches: 1, apply: func(a, _ aot.Array) aot.Array { return linalg.Cholesky(a) }},
 		{name: "SolveLower", launches: 1, apply: linalg.SolveLower},
 		{name: "SolveUpper", launches: 1, apply: func(a, b aot.Array) aot.Array { return linalg.SolveUpper(a.Transpose(), b) }},
@@ -38,7 +38,7 @@ func factorisations() []factorisation {
 	}
 }
 
-func (f factorisation) mapped(t *testing.T, dtype ir.DType) *testkit.Program {
+func (f elimination) mapped(t *testing.T, dtype ir.DType) *testkit.Program {
 	return testkit.Trace(t, strings.ReplaceAll("a:T[k,n,n] b:T[k,n,r]", "T", dtype.String()), func(a, b aot.Array) aot.Array {
 		return aot.Vmap([2]aot.Array{a, b}, func(x [2]aot.Array) aot.Array { return f.apply(x[0], x[1]) })
 	})
@@ -48,8 +48,8 @@ func systems(k, n, r int) []gpufit.Array {
 	return []gpufit.Array{gpufit.Definite(1, k, n, n), gpufit.Random(2, k, n, r)}
 }
 
-func TestABatchOfSmallFactorisationsIsOneLaunch(t *testing.T) {
-	for _, f := range factorisations() {
+func TestABatchOfSmallEliminationsIsOneLaunch(t *testing.T) {
+	for _, f := range eliminations() {
 		if f.launches == 0 {
 			continue
 		}
@@ -67,9 +67,9 @@ func TestABatchOfSmallFactorisationsIsOneLaunch(t *testing.T) {
 	}
 }
 
-func TestFactorisationsAreFit(t *testing.T) {
+func TestEliminationsAreFit(t *testing.T) {
 	testkit.Long(t)
-	for _, f := range factorisations() {
+	for _, f := range eliminations() {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
 			p := f.mapped(t, ir.F64)
