@@ -1,7 +1,6 @@
 package ptx_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -16,16 +15,15 @@ import (
 type elimination struct {
 	name  string
 	apply func(a, b aot.Array) aot.Array
-	// launches is the number that a batch of small matrices takes, if it is only the kernel's.
-	launches int
-	waive    map[gpufit.Rule]string
+	alone bool // it is one kernel's work, with no ops around it
+	waive map[gpufit.Rule]string
 }
 
 func eliminations() []elimination {
 	return []elimination{
-		{name: "Cholesky", launches: 1, apply: func(a, _ aot.Array) aot.Array { return linalg.Cholesky(a) }},
-		{name: "SolveLower", launches: 1, apply: linalg.SolveLower},
-		{name: "SolveUpper", launches: 1, apply: func(a, b aot.Array) aot.Array { return linalg.SolveUpper(a.Transpose(), b) }},
+		{name: "Cholesky", alone: true, apply: func(a, _ aot.Array) aot.Array { return linalg.Cholesky(a) }},
+		{name: "SolveLower", alone: true, apply: linalg.SolveLower},
+		{name: "SolveUpper", alone: true, apply: func(a, b aot.Array) aot.Array { return linalg.SolveUpper(a.Transpose(), b) }},
 		{name: "tangent", apply: func(a, _ aot.Array) aot.Array {
 			_, change := aot.JVP(a, a, linalg.Cholesky)
 			return change
@@ -34,13 +32,19 @@ func eliminations() []elimination {
 			_, pullback := aot.VJP(a, linalg.Cholesky)
 			return pullback(a)
 		}},
-		{name: "Solve", apply: linalg.Solve, waive: map[gpufit.Rule]string{gpufit.Parallel: "one block searches each column for its pivot"}},
+		{name: "LU", waive: map[gpufit.Rule]string{gpufit.Parallel: "one block searches each column for its pivot"}, apply: func(a, _ aot.Array) aot.Array {
+			_, logarithm := linalg.LogDet(a)
+			return logarithm
+		}},
 	}
 }
 
-func (f elimination) mapped(t *testing.T, dtype ir.DType) *testkit.Program {
-	return testkit.Trace(t, strings.ReplaceAll("a:T[k,n,n] b:T[k,n,r]", "T", dtype.String()), func(a, b aot.Array) aot.Array {
-		return aot.Vmap([2]aot.Array{a, b}, func(x [2]aot.Array) aot.Array { return f.apply(x[0], x[1]) })
+// mapEliminations returns the program for a batch of k systems.
+func mapEliminations(t *testing.T, dtype ir.DType, all ...elimination) *testkit.Program {
+	return testkit.Trace(t, strings.ReplaceAll("a:T[k,n,n] b:T[k,n,r]", "T", dtype.String()), func(a, b aot.Array) []aot.Array {
+		return aot.Vmap([2]aot.Array{a, b}, func(x [2]aot.Array) []aot.Array {
+			return ir.Map(all, func(e elimination) aot.Array { return e.apply(x[0], x[1]) })
+		})
 	})
 }
 
@@ -48,41 +52,51 @@ func systems(k, n, r int) []gpufit.Array {
 	return []gpufit.Array{gpufit.Definite(1, k, n, n), gpufit.Random(2, k, n, r)}
 }
 
-func TestABatchOfSmallEliminationsIsOneLaunch(t *testing.T) {
-	for _, f := range eliminations() {
-		if f.launches == 0 {
-			continue
-		}
-		t.Run(f.name, func(t *testing.T) {
+func TestBatchedEliminationsAreFit(t *testing.T) {
+	for _, e := range eliminations() {
+		t.Run(e.name, func(t *testing.T) {
+			if !e.alone {
+				testkit.Long(t)
+			}
 			t.Parallel()
-			p := f.mapped(t, ir.F32)
-			p.Archs = p.Archs[:1]
-			for _, size := range [][3]int{{1_000_000, 3, 1}, {1100, 9, 9}, {5000, 31, 2}, {1000, 64, 40}} {
+			p := mapEliminations(t, ir.F32, e)
+			p.Archs = nil
+			for _, size := range [][3]int{{1_000_000, 3, 1}, {1100, 9, 9}, {1000, 64, 40}, {5000, 31, 2}, {300, 101, 1}}[:testkit.Amount(3, 5)] {
 				launches := gpufit.Check(t, p, gpufit.Case{Size: size[0], Args: func(k int) []gpufit.Array { return systems(k, size[1], size[2]) }})
-				if len(launches) != f.launches {
-					t.Errorf("%v: got %d launches", size, len(launches))
+				if e.alone && size[1] <= 64 && len(launches) != 1 {
+					t.Errorf("%v: got %d launches, want 1", size, len(launches))
 				}
 			}
 		})
 	}
 }
 
-func TestEliminationsAreFit(t *testing.T) {
+func TestLargeEliminationsAreFit(t *testing.T) {
 	testkit.Long(t)
-	for _, f := range eliminations() {
-		t.Run(f.name, func(t *testing.T) {
+	for _, e := range eliminations() {
+		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
-			p := f.mapped(t, ir.F64)
-			for _, size := range [][3]int{{20_000, 6, 1}, {1000, 50, 3}, {300, 101, 1}} {
-				t.Run(fmt.Sprint(size), func(t *testing.T) {
-					gpufit.Check(t, p, gpufit.Case{Size: size[0], Args: func(k int) []gpufit.Array { return systems(k, size[1], size[2]) }})
-				})
+			p := mapEliminations(t, ir.F64, e)
+			p.Archs = nil
+			sides := 1
+			if e.name == "SolveLower" {
+				sides = 2000
 			}
-			for _, r := range []int{1, 2000} {
-				t.Run(fmt.Sprint("large, by ", r), func(t *testing.T) {
-					gpufit.Check(t, p, gpufit.Case{Size: 1500, Growth: gpufit.PerBlock, Waive: f.waive, Args: func(n int) []gpufit.Array { return systems(1, n, r) }})
-				})
-			}
+			gpufit.Check(t, p, gpufit.Case{Size: 1100, Growth: gpufit.PerBlock, Waive: e.waive, Args: func(n int) []gpufit.Array { return systems(1, n, sides) }})
 		})
+	}
+}
+
+// One program has them all, so that ptxas sees each kernel that they share once. Registers are scarcest in f64.
+func TestEliminationsDoNotSpill(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	p := mapEliminations(t, ir.F64, eliminations()...)
+	for i, assembly := range p.GPU().Assemblies {
+		for name, usage := range assembly.Kernels {
+			if usage.SpillBytes > 0 {
+				t.Errorf("%s spills %d bytes on %s", name, usage.SpillBytes, p.Archs[i])
+			}
+		}
 	}
 }

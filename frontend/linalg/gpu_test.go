@@ -266,7 +266,7 @@ func TestAGPUsLargeFactorisationsAgreeWithTheCPUs(t *testing.T) {
 		}
 		return all
 	})
-	for _, size := range []batchSize{{1, 131, 1}, {2, 197, 2}} {
+	for _, size := range []batchSize{{1, 131, 1}, {2, 197, 9}} {
 		values := size.problems()
 		want, err := p.Native(0, values[0], values[1], values[2])
 		if err != nil {

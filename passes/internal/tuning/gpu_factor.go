@@ -19,6 +19,10 @@ const (
 	SolveWarps = 8
 	// PanelWarps is that of one that searches a tall panel for pivots: the most that a block can have.
 	PanelWarps = 32
+	// ManyPanels is the warps of a full card for each panel, at which two such blocks would share a multiprocessor. They cannot, so smaller ones are used.
+	ManyPanels = 16
+	// FewColumns is the most of a right side for which a warp updates each row. The narrowest tile of a product would be half empty. (order)
+	FewColumns = 8
 	// PanelStrip is the number of a panel's columns that are brought up to date together. In f64 their sums take a quarter of the 64 registers that each thread then has.
 	PanelStrip = 8
 	// TileMapWarps is the size of a block that copies a tile of 32×32, so that each thread has LoadsInFlight elements.

@@ -29,22 +29,22 @@ type panel struct {
 func (p panel) hidden() panel {
 	p.packed, p.order, p.sign, p.moves = p.packed.hidden(), p.order.hidden(), p.sign.hidden(), p.moves.hidden()
 	p.copy = p.copy.hidden()
+	p.copy.Down = p.n.Like(1)
 	hide(&p.n, &p.first, &p.width)
 	return p
 }
 
 // factorise works on the copy, and brings the order and the sign up to date.
 func (p panel) factorise() {
-	w := p.n.Writer()
+	w, few := p.n.Writer(), tuning.FactorWarps
+	short := p.n.AtMost(few * w.Warp).Or(p.n.Sub(p.first).AtMost(few * w.Warp)) // the first may be known at build time
 	p = p.hidden()
 	launch := func(warps int) func() {
 		return func() {
 			w.LaunchBlocks(p.copy.items, warps, func(item, warp code.Num) { p.factoriseItem(crew{w, warp, warps}, item) })
 		}
 	}
-	few := tuning.FactorWarps
-	enough := p.n.Sub(p.first).AtMost(few * w.Warp).Or(p.copy.items.Times(few).Ge(w.FullCard().Over(few)))
-	w.IfElse(enough, launch(few), launch(tuning.PanelWarps))
+	w.IfElse(short.Or(p.copy.items.Times(tuning.ManyPanels).Ge(w.FullCard())), launch(few), launch(tuning.PanelWarps))
 }
 
 // An elimination is a block's work on a panel. It is Crout's method, like [team.eliminate]. But as each strip of
@@ -63,19 +63,20 @@ func (p panel) factoriseItem(c crew, item code.Num) {
 		c, p.copy.item(item), p.n.Sub(p.first), p.width,
 		code.Rows(c.Shared(t, panelWidth*panelWidth), c.Int(panelWidth)), c.Shared(rankType(t), c.warps), c.Shared(ir.I32, c.warps),
 	}
-	leads, chosen := c.warp.IsZero(), c.Var(c.Lane())
+	leads, chosen := c.warp.IsZero(), c.Shared(ir.I64, panelWidth)
+	c.If(leads, func() { chosen.Store(c.Lane()) })
 	c.If(p.first.IsZero(), func() { c.eachWarpful(p.n, func(i code.Num) { order.Scatter(i, i, i.Lt(p.n)) }) })
 	c.Blocks(p.width, strip, func(start, count code.Num) {
 		c.If(start.Gt(top), func() { e.startStrip(start) })
 		c.For(start, start.Add(count), func(j code.Num) {
 			e.findCandidates(start, j)
 			c.Barrier()
-			c.If(leads, func() { chosen.Set(c.Lane().Eq(j).Choose(e.takePivot(start, j), chosen.Get())) })
+			c.If(leads, func() { chosen.Set(j, e.takePivot(start, j)) })
 			c.Barrier()
-			e.divide(j)
 		})
+		e.divide(start.Add(count).Plus(-1))
 	})
-	c.If(leads, func() { p.recordMoves(item, chosen.Get()) })
+	c.If(leads, func() { p.recordMoves(item, chosen.Load(panelWidth)) })
 }
 
 // eachRow gives each thread its own rows, from one on.
@@ -83,38 +84,53 @@ func (e elimination) eachRow(from code.Num, body func(i, mine code.Num)) {
 	e.eachWarpful(e.height, func(i code.Num) { body(i, i.Ge(from).And(i.Lt(e.height))) })
 }
 
-func (e elimination) column(j code.Num) code.Num { return e.columns.T().Row(j) }
+// across returns the offsets of n elements of row i, from a column on. Each comes from the one before,
+// or else ptxas would keep every column's address in registers, of which there are too few.
+func (e elimination) across(i, first code.Num, n int) []code.Num {
+	offsets := []code.Num{gridOf(e.columns).offset(i, first)}
+	for len(offsets) < n {
+		offsets = append(offsets, offsets[len(offsets)-1].Add(e.columns.Across))
+	}
+	return offsets
+}
 
 func (e elimination) startStrip(start code.Num) {
+	memory := e.columns.Start
 	e.eachRow(start, func(i, mine code.Num) {
-		columns := ir.Map(ir.Range(0, strip), start.Plus)
-		inside := func(j code.Num) code.Num { return mine.And(j.Lt(e.width)) }
-		sums := ir.Map(columns, func(j code.Num) code.Var { return e.Var(e.column(j).Gather(i, inside(j))) })
-		e.Steps(e.Int(0), start, tuning.LoadsInFlight, func(first code.Num) {
-			terms := ir.Map(ir.Range(0, tuning.LoadsInFlight), first.Plus)
-			for term, lower := range ir.Map(terms, func(k code.Num) code.Num { return e.column(k).Gather(i, mine) }) {
-				row := e.upper.Address(terms[term], start)
+		inside := func(j int) code.Num { return mine.And(start.Plus(j).Lt(e.width)) }
+		var sums []code.Var
+		for j, offset := range e.across(i, start, strip) {
+			sums = append(sums, e.Var(memory.Gather(offset, inside(j))))
+		}
+		e.Steps(e.Int(0), start, tuning.LoadsInFlight, func(k code.Num) {
+			for term, lower := range ir.Map(e.across(i, k, tuning.LoadsInFlight), func(offset code.Num) code.Num { return memory.Gather(offset, mine) }) {
 				for j, sum := range sums {
-					sum.Set(sum.Get().LessProduct(lower, row.At(e.Int(j))))
+					sum.Set(sum.Get().LessProduct(lower, e.upper.At(k.Plus(term), start.Plus(j))))
 				}
 			}
 		}).Short()
-		for place, j := range columns {
-			e.column(j).Scatter(i, sums[place].Get(), inside(j))
+		for j, offset := range e.across(i, start, strip) {
+			memory.Scatter(offset, sums[j].Get(), inside(j))
 		}
 	})
 }
 
 // findCandidates finishes column j but for the division, and leaves each warp's best pivot in shared memory.
+// On the way it divides the column before, if that is in the same strip.
 func (e elimination) findCandidates(start, j code.Num) {
-	t := e.wholeWarp()
-	c := t.contest(e.columns.DType())
+	t, a, last := e.wholeWarp(), gridOf(e.columns), j.Plus(-1)
+	c, follows := t.contest(e.columns.DType()), j.Gt(start)
+	upper := gridOf(e.upper).atOrZero
 	e.eachRow(j, func(i, mine code.Num) {
-		x := e.column(j).Gather(i, mine)
-		for _, k := range ir.Map(ir.Range(0, strip-1), start.Plus) {
-			x = x.LessProduct(e.column(k).Gather(i, mine.And(k.Lt(j))), e.upper.Address(k, j).Gather(e.Int(0), k.Lt(j)))
+		x, undivided := a.atOrZero(i, j, mine), a.atOrZero(i, last, mine.And(follows))
+		for term, offset := range e.across(i, start, strip-2) {
+			k := start.Plus(term)
+			x = x.LessProduct(a.start.Gather(offset, mine.And(k.Lt(last))), upper(k, j, k.Lt(last)))
 		}
-		e.column(j).Scatter(i, x, mine)
+		factor := dense.Quotient(undivided, upper(last, last, follows))
+		x = x.LessProduct(factor, upper(last, j, follows))
+		a.set(i, last, factor, mine.And(follows))
+		a.set(i, j, x, mine)
 		c.enter(mine.Choose(rankOf(x), c.rank.Get().Like(-1)), i)
 	})
 	t.winner(c)
@@ -127,7 +143,7 @@ func (e elimination) takePivot(start, j code.Num) code.Num {
 	t, lane, a := e.wholeWarp(), e.Lane(), gridOf(e.columns)
 	c, warp, inside := t.contest(e.columns.DType()), lane.Min(e.Int(e.warps-1)), lane.Lt(e.width)
 	c.enter(e.ranks.Gather(warp, e.Bool(true)), e.rows.Gather(warp, e.Bool(true)))
-	best := t.winner(c)
+	best := t.winner(c).Permute(e.Int(0))
 	old, given := a.atOrZero(j, lane, inside), a.atOrZero(best, lane, inside)
 	// The columns of this strip have had the terms of the earlier ones.
 	firstTerm := lane.Le(j).Choose(j, lane.Lt(start.Plus(strip)).Choose(start, e.Int(0)))
@@ -142,10 +158,8 @@ func (e elimination) takePivot(start, j code.Num) code.Num {
 }
 
 func (e elimination) divide(j code.Num) {
-	pivot := e.upper.At(j, j)
-	e.eachRow(j.Plus(1), func(i, mine code.Num) {
-		e.column(j).Scatter(i, dense.Quotient(e.column(j).Gather(i, mine), pivot), mine)
-	})
+	a, pivot := gridOf(e.columns), e.upper.At(j, j)
+	e.eachRow(j.Plus(1), func(i, mine code.Num) { a.set(i, j, dense.Quotient(a.atOrZero(i, j, mine), pivot), mine) })
 }
 
 // recordMoves is for one warp, whose lane j has the row that was exchanged with row j. It follows each top row through the exchanges, both ways.

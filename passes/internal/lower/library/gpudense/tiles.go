@@ -72,8 +72,7 @@ func (m rowMaxima) launch(before func(s spot, x code.Num) code.Num, after func(t
 	hide(&m.rows, &m.columns)
 	// A warp goes along a row if that is dense, and otherwise down the rows. The block's threads are a power of two each way.
 	alongRows := distance(source.Across).Lt(distance(source.Down)).And(m.rows.AtLeast(warps))
-	rowBits := count(ir.Map(ir.Range(0, warpBits), func(bit int) code.Num { return m.rows.Gt(w.Int(1 << bit)) })...)
-	height := alongRows.Choose(w.Int(warps), w.Int(1).Shl(rowBits))
+	height := alongRows.Choose(w.Int(warps), w.Int(1).Shl(m.rows.Min(w.Int(w.Warp)).CeilLog2()))
 	width := w.Int(warps * w.Warp).Div(height)
 	byHeight := divisorOf(height)
 	launchParts(place{source.items, m.rows, m.columns}, place{w.Int(1), height, m.columns}, warps, func(c crew, p part) {

@@ -106,10 +106,10 @@ func (t team) solve(s system, column code.Num) {
 func (t Triangle) substitute(a, x stack, n, r code.Num) { t.leaves(x, a, x, n, r, false) }
 
 // leaves launches [team.solve] for matrices that fit a room. A block takes several items, or some of the columns of one.
-func (t Triangle) leaves(x, a, b stack, n, r code.Num, withHeadroom bool) {
+func (t Triangle) leaves(x, a, b stack, n, r code.Num, scales bool) {
 	const warps = tuning.SolveWarps
 	w, items := n.Writer(), x.items
-	unit, scaled := w.Bool(t.Unit), w.Bool(withHeadroom)
+	unit, scaled := w.Bool(t.Unit), w.Bool(scales)
 	a, b, x = t.turn(a, n, n), t.turnRows(b, n), t.turnRows(x, n)
 	hide(&items, &n, &r, &unit, &scaled)
 	sides := triangular(n).Add(n) // where they start, after the triangle and the scales
@@ -145,33 +145,38 @@ func (t Triangle) leaves(x, a, b stack, n, r code.Num, withHeadroom bool) {
 	})
 }
 
-// large scales a copy of the matrix, since the host would have to wait to learn that there was no need.
+// large works on a copy of the matrix, whose rows are dense. That is scaled whether it needs it or not, since the host would have to wait to know.
 func (t Triangle) large(x, a, b stack, n, r code.Num) {
-	if t.Unit {
-		mapOf(x, n, r, b).copy()
-		t.blocked(a, x, n, r)
-		return
-	}
-	w := n.Writer()
+	x.withStack(x.DType(), n, n, func(copied stack) {
+		matrix, side := mapOf(t.turn(copied, n, n), n, n, t.turn(a, n, n)), mapOf(t.turnRows(x, n), n, r, t.turnRows(b, n))
+		matrix.lower = true
+		if t.Unit {
+			matrix.copy()
+			side.copy()
+			t.blocked(copied, x, n, r)
+			return
+		}
+		withHeadroom(matrix, side, func() { t.blocked(copied, x, n, r) })
+	})
+}
+
+// withHeadroom copies a lower system with a scale for each equation and each column, solves that, and scales the solution back.
+func withHeadroom(matrix, side tileMap, solve func()) {
+	x, n, r := side.out, side.rows, side.columns
 	headroom := func(top code.Num) code.Num {
 		scale, _ := dense.Headroom(top, 1)
 		return scale
 	}
-	x.withStack(x.DType(), n, n, func(scaled stack) {
-		x.withStack(x.DType(), w.Int(1), n.Add(r), func(scales stack) {
-			rows, columns := scales.hidden(), scales.from(w.Int(0), n).hidden()
-			a, b := t.turn(a, n, n), t.turnRows(b, n)
-			rowMaxima{rows, a, n, n, true}.launch(func(_ spot, x code.Num) code.Num { return x }, headroom)
-			rowMaxima{columns, b.transposed(), r, n, false}.launch(func(s spot, x code.Num) code.Num { return x.Mul(rows.element(s, s.column)) }, headroom)
-			copied := mapOf(t.turn(scaled, n, n), n, n, a)
-			copied.lower = true
-			copied.launch(func(s spot, x []code.Num) code.Num { return x[0].Mul(rows.element(s, s.row)) })
-			mapOf(t.turnRows(x, n), n, r, b).launch(func(s spot, x []code.Num) code.Num {
-				return x[0].Mul(rows.element(s, s.row)).Mul(columns.element(s, s.column))
-			})
-			t.blocked(scaled, x, n, r)
-			mapOf(x, n, r, x).launch(func(s spot, x []code.Num) code.Num { return x[0].Div(columns.element(s, s.column)) })
+	x.withStack(x.DType(), n.Like(1), n.Add(r), func(scales stack) {
+		rows, columns := scales.hidden(), scales.from(n.Like(0), n).hidden()
+		rowMaxima{rows, matrix.sources[0], n, n, true}.launch(func(_ spot, x code.Num) code.Num { return x }, headroom)
+		rowMaxima{columns, side.sources[0].transposed(), r, n, false}.launch(func(s spot, x code.Num) code.Num { return x.Mul(rows.element(s, s.column)) }, headroom)
+		matrix.launch(func(s spot, x []code.Num) code.Num { return x[0].Mul(rows.element(s, s.row)) })
+		side.launch(func(s spot, x []code.Num) code.Num {
+			return x[0].Mul(rows.element(s, s.row)).Mul(columns.element(s, s.column))
 		})
+		solve()
+		mapOf(x, n, r, x).launch(func(s spot, x []code.Num) code.Num { return x[0].Div(columns.element(s, s.column)) })
 	})
 }
 
@@ -184,7 +189,32 @@ func (t Triangle) blocked(a, x stack, n, r code.Num) {
 		t.substitute(t.turn(a.from(i, i), height, height), rowsOf(i, height), height, r)
 		u := x.updateAfter(i, n, r)
 		w.If(u.End.Lt(n), func() {
-			productOf(rowsOf(u.End, u.Count), t.turn(a.from(u.End, u.First), u.Count, u.Span()), rowsOf(u.First, u.Span()), u.Count, u.Span(), r).Subtract()
+			later, known := rowsOf(u.End, u.Count), rowsOf(u.First, u.Span())
+			coefficients := t.turn(a.from(u.End, u.First), u.Count, u.Span())
+			w.IfElse(r.AtMost(tuning.FewColumns),
+				func() { subtractByRows(later, coefficients, known, u.Count, u.Span(), r) },
+				func() { productOf(later, coefficients, known, u.Count, u.Span(), r).Subtract() })
+		})
+	})
+}
+
+// subtractByRows takes x[m,k] y[k,n] from out, where x has dense rows, k is a multiple of a leaf, and n is small.
+// It has a warp for each row, and a team for each result.
+func subtractByRows(out, x, y stack, m, k, n code.Num) {
+	w := m.Writer()
+	out, x, y = out.hidden(), x.hidden(), y.hidden()
+	hide(&m, &k, &n)
+	w.Launch(out.items.Mul(m), func(task code.Num) {
+		at := code.Digits(task, out.items, m)
+		results, row, right := gridOf(out.item(at[0])), x.item(at[0]).Row(at[1]), gridOf(y.item(at[0]))
+		loneWarp(w).teams(n, func(t team, j code.Num) {
+			old, sum := results.at(at[1], j), t.variable(row.Like(0))
+			t.For(t.Int(0), k.Shr(t.bits), func(round code.Num) {
+				term := round.Shl(t.bits).Add(t.member)
+				sum.AddProduct(row.Gather(term, t.Bool(true)), right.at(term, j))
+			}).Short()
+			t.meet(func(partner code.Num) { sum.Add(sum.Get().Permute(partner)) })
+			results.set(at[1], j, old.Sub(sum.Get()), t.leads())
 		})
 	})
 }
