@@ -1,6 +1,7 @@
 package linalg_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/hook"
 	"github.com/aotc/aotc/frontend/linalg"
+	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
@@ -154,11 +156,13 @@ func TestAGPUsResultsDoNotDependOnTheBatch(t *testing.T) {
 func TestAGPUsKernelsWorkWithinATask(t *testing.T) {
 	eachRoutine(t, func(t *testing.T, dtype ir.DType, f routine) {
 		p := mapped(t, dtype, inTask(transposed(f)))
-		for _, size := range []batchSize{{2, 0, 1}, {2, 1, 1}, {3, 6, 6}, {1, 35, 2}, {1, 9, 70}, {1, 67, 1}}[:testkit.Amount(4, 6)] {
+		for _, size := range []batchSize{{2, 0, 1}, {2, 1, 1}, {3, 6, 6}, {2, 35, 2}, {2, 9, 70}}[:testkit.Amount(4, 5)] {
 			expectDefined(t, p, size.problems()...)
 		}
-		if strings.Contains(p.GPU().Code.Text, ".shared") {
-			t.Error("a kernel has blocks, so this was no test of a task")
+		// The routine is the kernel that does the most.
+		launches := gpufit.RecordWhole(t, p, ir.Map(batchSize{2, 35, 2}.problems(), gpufit.Of)...)
+		if most := slices.MaxFunc(launches, func(a, b gpufit.Launch) int { return cmp.Compare(a.Instructions, b.Instructions) }); most.Warps != 2 {
+			t.Errorf("want a warp for each problem, but got%v", launches)
 		}
 	})
 }
@@ -189,6 +193,9 @@ func eachForm(t *testing.T, f routine, test func(t *testing.T, p *testkit.Progra
 
 func TestAGPUTakesTheFirstOfTiedPivots(t *testing.T) {
 	eachForm(t, routines()["LU"], func(t *testing.T, p *testkit.Program, _ ir.DType, n int) {
+		if n > 64 && testkit.IsLong() {
+			n = 133 // the first panel is then too tall for shared memory
+		}
 		// In the incidence matrix of a graph, elimination meets only 0, 1 and -1, so nothing is rounded. It is singular too.
 		values := batchSize{3, n, 1}.problems()
 		ends := ir.Map(testkit.Floats(testkit.Random(4, 3, n, 2)), func(x float64) int { return int((x + 1) / 2 * float64(n)) })

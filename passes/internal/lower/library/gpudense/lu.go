@@ -131,19 +131,15 @@ func (f factors) inTeams(a stack) {
 // blocked factorises a panel at a time, and takes each from all the columns after it.
 func (f factors) blocked() {
 	w, a, n := f.n.Writer(), f.packed, f.n
-	a.withStack(a.DType(), w.Int(panelWidth), n.RoundUp(w.Warp), func(columns stack) {
-		a.withStack(ir.I64, w.Int(2), w.Int(panelWidth), func(moves stack) {
-			w.Blocks(n, panelWidth, func(j, width code.Num) {
-				p, end := panel{f, columns.transposed(), moves, j, width}, j.Add(width)
-				mapOf(p.copy, n.Sub(j), width, a.from(j, j)).copy()
-				p.factorise()
-				p.moveRows()
-				mapOf(a.from(j, j), n.Sub(j), width, p.copy).copy()
-				w.If(end.Lt(n), func() {
-					right, rest := a.from(j, end), n.Sub(end)
-					Triangle{Lower: true, Unit: true}.substitute(a.from(j, j), right, width, rest)
-					productOf(a.from(end, end), a.from(end, j), right, rest, width, rest).Subtract()
-				})
+	a.withStack(ir.I64, w.Int(2), w.Int(panelWidth), func(moves stack) {
+		w.Blocks(n, panelWidth, func(j, width code.Num) {
+			p, end := panel{f, moves, j, width}, j.Add(width)
+			p.factorise()
+			p.moveRows()
+			w.If(end.Lt(n), func() {
+				right, rest := a.from(j, end), n.Sub(end)
+				Triangle{Lower: true, Unit: true}.substitute(a.from(j, j), right, width, rest)
+				productOf(a.from(end, end), a.from(end, j), right, rest, width, rest).Subtract()
 			})
 		})
 	})

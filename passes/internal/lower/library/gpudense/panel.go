@@ -11,6 +11,8 @@ const (
 	// panelWidth lets a warp hold a row of a panel.
 	panelWidth = 1 << warpBits
 	strip      = tuning.PanelStrip
+	// shortPanel is the most rows of one that fits a room.
+	shortPanel = tuning.FactorWarps << warpBits
 )
 
 // A panel is some columns of a large LU factorisation, from the diagonal down.
@@ -20,7 +22,6 @@ const (
 // each row. Tournament pivoting would be wider, but would choose other pivots than LAPACK and the CPU do.
 type panel struct {
 	factors
-	copy stack // whose columns are dense
 	// moves has two rows: where each of the panel's top rows is to come from, and where it is to go.
 	moves        stack
 	first, width code.Num
@@ -28,23 +29,44 @@ type panel struct {
 
 func (p panel) hidden() panel {
 	p.packed, p.order, p.sign, p.moves = p.packed.hidden(), p.order.hidden(), p.sign.hidden(), p.moves.hidden()
-	p.copy = p.copy.hidden()
-	p.copy.Down = p.n.Like(1)
 	hide(&p.n, &p.first, &p.width)
 	return p
 }
 
-// factorise works on the copy, and brings the order and the sign up to date.
+// factorise exchanges rows only within the panel. It brings the order and the sign up to date, and sets the moves.
 func (p panel) factorise() {
-	w, few := p.n.Writer(), tuning.FactorWarps
-	short := p.n.AtMost(few * w.Warp).Or(p.n.Sub(p.first).AtMost(few * w.Warp)) // the first may be known at build time
+	short := p.n.AtMost(shortPanel).Or(p.n.Sub(p.first).AtMost(shortPanel)) // the first may be known at build time
+	p.n.Writer().IfElse(short, p.inRoom, p.inScratch)
+}
+
+func (p panel) inRoom() {
 	p = p.hidden()
-	launch := func(warps int) func() {
-		return func() {
-			w.LaunchBlocks(p.copy.items, warps, func(item, warp code.Num) { p.factoriseItem(crew{w, warp, warps}, item) })
+	most := place{p.n.Like(1), p.n.Sub(p.first), p.width}
+	own := p.packed.from(p.first, p.first).box(most)
+	launchParts(place{p.packed.items, most.row, most.column}, most, tuning.FactorWarps, func(c crew, at part) {
+		columns := code.Rows(c.Shared(own.DType(), panelWidth*(shortPanel+1)), c.Int(shortPanel+1)).T()
+		c.load(own, at, only(gridOf(columns)).put)
+		c.Barrier()
+		p.factoriseItem(c, at.first.item, columns)
+		c.Barrier()
+		c.store(own, at, only(gridOf(columns)).get)
+	})
+}
+
+// inScratch works on a copy whose columns are dense.
+func (p panel) inScratch() {
+	w, own, height := p.n.Writer(), p.packed.from(p.first, p.first), p.n.Sub(p.first)
+	many := own.items.AtLeast(2).And(own.items.Times(tuning.ManyPanels).Ge(w.FullCard()))
+	own.withStack(own.DType(), w.Int(panelWidth), p.n.RoundUp(w.Warp), func(copied stack) {
+		mapOf(copied.transposed(), height, p.width, own).copy()
+		hidden, columns := p.hidden(), copied.hidden().transposed()
+		columns.Down = w.Int(1)
+		launch := func(warps int) {
+			w.LaunchBlocks(columns.items, warps, func(item, warp code.Num) { hidden.factoriseItem(crew{w, warp, warps}, item, columns.item(item)) })
 		}
-	}
-	w.IfElse(short.Or(p.copy.items.Times(tuning.ManyPanels).Ge(w.FullCard())), launch(few), launch(tuning.PanelWarps))
+		w.IfElse(many, func() { launch(tuning.FactorWarps) }, func() { launch(tuning.PanelWarps) })
+		mapOf(own, height, p.width, copied.transposed()).copy()
+	})
 }
 
 // An elimination is a block's work on a panel. It is Crout's method, like [team.eliminate]. But as each strip of
@@ -57,10 +79,10 @@ type elimination struct {
 	ranks, rows   code.Num    // likewise: each warp's candidate
 }
 
-func (p panel) factoriseItem(c crew, item code.Num) {
-	t, top, order := p.copy.DType(), c.Int(0), p.order.item(item).Start
+func (p panel) factoriseItem(c crew, item code.Num, columns code.Matrix) {
+	t, top, order := columns.DType(), c.Int(0), p.order.item(item).Start
 	e := elimination{
-		c, p.copy.item(item), p.n.Sub(p.first), p.width,
+		c, columns, p.n.Sub(p.first), p.width,
 		code.Rows(c.Shared(t, panelWidth*panelWidth), c.Int(panelWidth)), c.Shared(rankType(t), c.warps), c.Shared(ir.I32, c.warps),
 	}
 	leads, chosen := c.warp.IsZero(), c.Shared(ir.I64, panelWidth)
@@ -186,18 +208,18 @@ func (p panel) recordMoves(item, chosen code.Num) {
 	sign.Store(chosen.Ne(lane).Choose(sign.Like(-1), sign.Like(1)).Fold(ir.Mul).Mul(before))
 }
 
-// moveRows makes the panel's exchanges in the whole matrix. A block takes a warp's width of it.
+// moveRows makes the panel's exchanges in the other columns. A block takes a panel's width of them.
 // A row that leaves the top goes straight to its place, and no other row below the top moves.
 func (p panel) moveRows() {
 	const warps = tuning.SolveWarps
 	w := p.n.Writer()
 	p = p.hidden()
-	launchParts(place{p.packed.items, p.width, p.n}, place{w.Int(1), p.width, w.Int(w.Warp)}, warps, func(c crew, columns part) {
+	launchParts(place{p.packed.items, p.width, p.n}, place{w.Int(1), p.width, w.Int(panelWidth)}, warps, func(c crew, columns part) {
 		a, moves := gridOf(p.packed.item(columns.first.item).From(p.first, columns.first.column)), p.moves.item(columns.first.item)
 		lane := c.Lane()
 		var stores []func()
 		move := func(from, to, wanted code.Num) {
-			wanted = wanted.And(lane.Lt(columns.size.column))
+			wanted = wanted.And(lane.Lt(columns.size.column)).And(columns.first.column.Ne(p.first))
 			x := a.atOrZero(from, lane, wanted)
 			stores = append(stores, func() { a.set(to, lane, x, wanted) })
 		}
