@@ -140,7 +140,7 @@ func (t Target) separateTotals(f *ir.Func) *ir.Func {
 	if !f.Body.Contains(running.Separable) {
 		return f
 	}
-	return t.simplify(t.expand(running.Separate(f)))
+	return t.simplify(running.AbsorbConversions(t.simplify(t.expand(running.Separate(f)))))
 }
 
 // simplify also inlines the calls that are not worth keeping, which it judges once their callees are simple.

@@ -85,6 +85,13 @@ func TestRunningTotalsFillTheCard(t *testing.T) {
 			})
 		}
 	}
+	t.Run("with no copies", func(t *testing.T) {
+		t.Parallel()
+		p := testkit.Trace(t, "x:f32[m,n]", func(x aot.Array) aot.Array { return x.CumSum(1) })
+		if launches := gpufit.Record(t, p, gpufit.Random(1, 2, 1<<20)); len(launches) != 2 {
+			t.Errorf("want 2 launches, but got%v", launches)
+		}
+	})
 	t.Run("mapped", func(t *testing.T) {
 		t.Parallel()
 		checkWhateverTheShape(t, testkit.Trace(t, "x:f64[m,n]", func(x aot.Array) aot.Array {

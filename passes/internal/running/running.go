@@ -13,7 +13,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// A Total is a Scan that does nothing but combine the rows of one array, and stack its carry.
+// A Total is a Scan that does nothing but combine the rows of one array, and stack its carry. It may convert the rows that it reads and stacks.
 type Total struct {
 	Fn ir.Fn
 	// Exclusive says that each row of the result leaves out its own term.
@@ -26,15 +26,27 @@ func Of(op *ir.Op) (Total, bool) {
 		return Total{}, false
 	}
 	body := op.Regions[0]
-	carry, next, stacked := body.Params[1], body.Results[0], body.Results[1]
+	carry, next, stacked := body.Params[1], body.Results[0], unconverted(body.Results[1])
 	fn, term := update(carry, next)
-	return Total{fn, stacked == carry}, term == body.Params[2] && fn != ir.Sub && (stacked == carry || stacked == next)
+	return Total{fn, stacked == carry}, term != nil && unconverted(term) == body.Params[2] && fn != ir.Sub && (stacked == carry || stacked == next)
 }
 
 // Is reports whether op is a Total.
 func Is(op *ir.Op) bool {
 	_, is := Of(op)
 	return is
+}
+
+// emit builds t with the length and the direction of another Scan. It stacks rows of the given type.
+func (t Total) emit(b *ir.Builder, like ir.Attrs, start, terms *ir.Value, stacked ir.DType) []*ir.Value {
+	attrs := ir.Attrs{Kind: ir.Scan, Sizes: like.Sizes, Reverse: like.Reverse}
+	return b.Loop(attrs, []*ir.Value{start}, []*ir.Value{terms}, func(b *ir.Builder, _ *ir.Value, carries, rows []*ir.Value) []*ir.Value {
+		next := b.Apply(t.Fn, carries[0], b.Convert(rows[0], start.DType))
+		if t.Exclusive {
+			return []*ir.Value{next, b.Convert(carries[0], stacked)}
+		}
+		return []*ir.Value{next, b.Convert(next, stacked)}
+	})
 }
 
 func isShort(op *ir.Op) bool { return axes.Within(op.Sizes[0], tuning.ShortTotal) }
@@ -156,17 +168,7 @@ type course struct {
 }
 
 func (c course) byTotals(b *ir.Builder, terms *ir.Value) (last, before, after *ir.Value) {
-	total := func(exclusive bool) []*ir.Value {
-		attrs := ir.Attrs{Kind: ir.Scan, Sizes: c.scan.Sizes, Reverse: c.scan.Reverse}
-		return b.Loop(attrs, []*ir.Value{c.start}, []*ir.Value{terms}, func(b *ir.Builder, _ *ir.Value, carries, rows []*ir.Value) []*ir.Value {
-			next := b.Apply(c.fn, carries[0], rows[0])
-			if exclusive {
-				return []*ir.Value{next, carries[0]}
-			}
-			return []*ir.Value{next, next}
-		})
-	}
-	inclusive, exclusive := total(false), total(true)
+	inclusive, exclusive := Total{Fn: c.fn}.emit(b, c.scan.Attrs, c.start, terms, terms.DType), Total{c.fn, true}.emit(b, c.scan.Attrs, c.start, terms, terms.DType)
 	// The last value comes from a loop that is needed anyway, if there is one.
 	body := c.scan.Regions[0]
 	switch stacked := body.Results[c.scan.Carries:]; {

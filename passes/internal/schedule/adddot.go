@@ -13,7 +13,7 @@ func addDots(f *ir.Func) *ir.Func {
 	if !f.Holds(ir.Dot) {
 		return f
 	}
-	a := adder{usesIn(f), flow.Set{}}
+	a := adder{flow.Uses(f), flow.Set{}}
 	f.Body.Walk(func(op *ir.Op) {
 		if op.Kind.IsLoop() || op.Kind == ir.Tile {
 			for _, v := range op.Own(op.Regions[0])[len(op.Own(op.Regions[0]))-len(op.Operands()):][:op.Carries] {

@@ -18,7 +18,7 @@ func PartsOfDots(f *ir.Func) *ir.Func {
 	if !f.Holds(ir.Dot) || !f.Holds(ir.Gather, ir.Slice) {
 		return f
 	}
-	p := picker{uses: usesIn(f), chosen: map[*ir.Op]bool{}}
+	p := picker{uses: flow.Uses(f), chosen: map[*ir.Op]bool{}}
 	var mapped []*ir.Value
 	f.Body.Walk(func(op *ir.Op) {
 		if op.Kind == ir.Vmap {

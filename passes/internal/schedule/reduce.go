@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/flow"
 	"github.com/aotc/aotc/passes/internal/simplify"
 )
 
@@ -28,26 +29,8 @@ func ReduceEarly(chosen func(*ir.Op) bool) func(*ir.Func) *ir.Func {
 // A mover holds the reduction that is to be moved for each value.
 type mover map[*ir.Value]*ir.Op
 
-// usesIn counts the uses of each value.
-func usesIn(f *ir.Func) map[*ir.Value]int {
-	uses := map[*ir.Value]int{}
-	count := func(values []*ir.Value) {
-		for _, v := range values {
-			uses[v]++
-		}
-	}
-	count(f.Body.Results)
-	f.Body.Walk(func(op *ir.Op) {
-		count(op.Args)
-		for _, r := range op.Regions {
-			count(r.Results)
-		}
-	})
-	return uses
-}
-
 func movable(f *ir.Func, chosen func(*ir.Op) bool) mover {
-	uses, m := usesIn(f), mover{}
+	uses, m := flow.Uses(f), mover{}
 	f.Body.Walk(func(op *ir.Op) {
 		if op.Kind != ir.Reduce || uses[op.Args[0]] > 1 || op.Args[0].Op == nil || !chosen(op.Args[0].Op) {
 			return

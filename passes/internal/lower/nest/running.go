@@ -30,6 +30,9 @@ func (k *Nest) Running(op *ir.Op, rows, last *buffer.View) {
 	total, _ := running.Of(op)
 	k.setRole([]int{0}, reducedAxis)
 	r := reduction{fn: total.Fn, of: k.element(op.Args[1], k.index, nil), pos: k.B.Pos}
+	if carried := op.Args[0].DType; r.of.dtype != carried {
+		r.of = k.add(node{kind: applyNode, dtype: carried, fn: ir.Convert, args: []*node{r.of}})
+	}
 	if last != nil {
 		r.to = k.access(last, k.index[1:], nil)
 	}
@@ -192,6 +195,6 @@ func (n runningNest) advance(points []point, carry code.Var) {
 		if n.exclusive {
 			total = place.IsZero().Choose(before, back(total, 1))
 		}
-		p.store(write{n.rows, total.As(n.rows.dtype).Instr()})
+		p.store(write{n.rows, total.As(r.of.dtype).As(n.rows.dtype).Instr()})
 	}
 }
