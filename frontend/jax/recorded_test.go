@@ -148,8 +148,11 @@ func (r recording) trace(t *testing.T, m mode) *testkit.Program {
 	return testkit.Trace(t, signature("x", r.f.In, "x")+signature("v", r.f.In, "x")+signature("dy", r.f.Out, "y"), func(x, v, dy arrays) arrays { return m.use(f, x, v, dy) })
 }
 
-func (r recording) check(t *testing.T, m mode, compile bool) {
+func (r recording) check(t *testing.T, m mode, compile, simulate bool) {
 	p := r.trace(t, m)
+	if !*compileAll {
+		p.Archs = nil // ptxas would take longer than all the rest
+	}
 	for k, c := range r.cases[:testkit.Amount(1, len(r.cases))] {
 		args, leaves := list(c, "x", r.f.In), r.f.In
 		if m.list != "y" {
@@ -178,7 +181,7 @@ func (r recording) check(t *testing.T, m mode, compile bool) {
 			got, err = p.Native(testkit.Variants()-1, operands...)
 			expect("compiled", got, err)
 		}
-		if *compileAll {
+		if simulate {
 			got, err = p.OnGPU(operands...)
 			expect("as PTX", got, err)
 		}
@@ -213,6 +216,7 @@ func compareAll(t *testing.T, how string, got, want []testkit.Value) {
 
 // Every program is interpreted, from each version of JAX. The quick tests take one size, and of derivatives only the newest's gradients.
 // Compiling takes far longer, so it is done for a few, in the long tests for the values of the everyday programs, and for all with -compile.
+// Those are also run in the GPU's executor, as are the newest's values and gradients in the long tests.
 func TestRecordedPrograms(t *testing.T) {
 	for _, module := range modules {
 		for _, version := range versions {
@@ -227,7 +231,7 @@ func TestRecordedPrograms(t *testing.T) {
 					compile := *compileAll || usual && (slices.Contains(alwaysCompiled, name) || module == "everyday" && m.list == "y" && testkit.IsLong())
 					t.Run(fmt.Sprintf("%s%s/%s/%s", module, version, name, m.name), func(t *testing.T) {
 						t.Parallel()
-						r.check(t, m, compile)
+						r.check(t, m, compile, compile || usual && testkit.IsLong())
 					})
 				}
 			}

@@ -168,6 +168,8 @@ func TestStableHLOsOwnPrograms(t *testing.T) {
 				pairs, err = traced.Native(testkit.Variants()-1, args...)
 				p.check(t, "compiled", pairs, err)
 			}
+			pairs, err = traced.OnGPU(args...)
+			p.check(t, "as PTX", pairs, err)
 		})
 	}
 	t.Logf("%d programs, of which %d are also compiled", len(names), min(*sample, len(names)))

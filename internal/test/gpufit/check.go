@@ -65,6 +65,8 @@ type Case struct {
 	// Larger is at least twice Size. If 0, it is four times, or twice unless the growth is Logarithmic.
 	Larger int
 	Args   func(size int) []Array
+	// Static says that the program takes only one size. Growth cannot be seen then, so a warp must be very long to break a rule.
+	Static bool
 
 	Growth Growth
 	// Whole says to run every block, as RecordWhole does.
@@ -92,7 +94,7 @@ type Verdict struct {
 
 func (v Verdict) String() string {
 	var text strings.Builder
-	for i, size := range v.Sizes {
+	for i, size := range slices.Compact(v.Sizes[:]) {
 		fmt.Fprintf(&text, "at size %d:%v", size, v.Launches[i])
 	}
 	for _, f := range v.Faults {
@@ -117,21 +119,28 @@ func Check(t testing.TB, p *testkit.Program, c Case) Launches {
 func Judge(t testkit.T, p *testkit.Program, c Case) Verdict {
 	t.Helper()
 	v, mode := Verdict{Sizes: c.sizes()}, sim.Sampled
-	if c.Size < 1 || v.Sizes[1] < 2*c.Size {
+	if c.Size < 1 || v.Sizes[1] < 2*c.Size && !c.Static {
 		t.Fatalf("the sizes are %v; the first must be positive, and the second at least twice as large", v.Sizes)
 	}
 	if c.Whole {
 		mode = sim.Unchecked
 	}
 	for i, size := range v.Sizes {
-		v.Launches[i] = mustRecord(t, p, mode, c.Args(size))
+		if i > 0 && c.Static {
+			v.Launches[i] = v.Launches[0]
+		} else {
+			v.Launches[i] = mustRecord(t, p, mode, c.Args(size))
+		}
 	}
 	v.Faults = c.faults(v.Launches, p.Archs, p.GPU().Assemblies)
 	return v
 }
 
 func (c Case) sizes() [2]int {
-	if c.Growth == Logarithmic {
+	switch {
+	case c.Static:
+		return [2]int{c.Size, c.Size}
+	case c.Growth == Logarithmic:
 		return [2]int{c.Size, cmp.Or(c.Larger, 4*c.Size)}
 	}
 	return [2]int{c.Size, cmp.Or(c.Larger, 2*c.Size)}
@@ -143,7 +152,8 @@ func (c Case) faults(launches [2]Launches, archs []ptxas.Arch, assemblies []*ptx
 			faults = append(faults, Fault{rule, detail})
 		}
 	}
-	for i, size := range c.sizes() {
+	sizes := c.sizes()
+	for i, size := range slices.Compact(sizes[:]) {
 		note(Wide, c.narrowness(size, launches[i]))
 		note(Coalesced, c.waste(size, launches[i]))
 	}
