@@ -158,7 +158,7 @@ func (d *Driver) Map(n int) ([]atomic.Uint64, uint64, error) {
 	return words, address, nil
 }
 
-// Unmap, like Free, does not wait for launches.
+// Unmap does not wait for launches, just as Free does not.
 func (d *Driver) Unmap(words []atomic.Uint64) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
