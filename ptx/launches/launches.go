@@ -3,7 +3,7 @@
 // part of the compiler and is not offered to programs.
 //
 // It reads all that from the loop IR, so a new kernel needs to do nothing to be described.
-// read.go makes a formula of each scalar, simplify.go tidies those, and print.go names their
+// read.go makes a formula of each scalar, simplify.go and facts.go tidy those, and print.go names their
 // shared parts. probe.go works them out at sample sizes, for warn.go.
 package launches
 
@@ -32,9 +32,9 @@ func Describe(e *export.Export, p *loop.Program) (string, error) {
 		return "", err
 	}
 	d := &describer{reading: read(p, e.Func.Sizes, scalarNames(e)), purposes: p.Purposes}
-	d.steps(outline, place{depth: 1, probes: probes(e)})
+	d.steps(outline, place{depth: 1, probes: probes(e, p.Scratch), known: facts{}})
 	if len(d.lines) == 0 {
-		d.say(place{depth: 1}, "no kernels")
+		return "  no kernels\n", nil
 	}
 	return write(d.lines, d.names), nil
 }
@@ -59,15 +59,23 @@ type describer struct {
 type place struct {
 	depth  int
 	probes []*probe // those that may reach it
+	known  facts
 }
 
-// inside returns the place of a block that runs if p holds.
-func (at place) inside(p *term) place {
-	return place{at.depth + 1, slices.DeleteFunc(slices.Clone(at.probes), func(pr *probe) bool { return !pr.allows(p) })}
+// where returns the place that is reached if p holds.
+func (d *describer) where(at place, p *term) place {
+	at.probes = slices.DeleteFunc(slices.Clone(at.probes), func(pr *probe) bool { return !pr.allows(p) })
+	at.known = d.assume(at.known, d.given(at.known, p))
+	return at
+}
+
+func (at place) deeper() place {
+	at.depth++
+	return at
 }
 
 func (d *describer) say(at place, format string, terms ...*term) {
-	d.lines = append(d.lines, line{at.depth, format, terms})
+	d.lines = append(d.lines, line{at.depth, format, ir.Map(terms, func(t *term) *term { return d.given(at.known, t) })})
 }
 
 // words returns a term that prints as some text. A file's name cannot be part of a format.
@@ -91,7 +99,7 @@ func (d *describer) steps(steps []ptx.Step, at place) {
 			d.say(at, "stop if %s", d.value(in.Args[0]))
 		case !matters(s):
 		case in.Kind == loop.Switch:
-			d.choose(s, at)
+			d.choose(s, at, firstArm)
 		case s.Blocks != nil:
 			d.hostLoop(s, at)
 		default:
@@ -100,34 +108,45 @@ func (d *describer) steps(steps []ptx.Step, at place) {
 	}
 }
 
-func (d *describer) choose(s ptx.Step, at place) {
-	if s.Waits {
-		d.say(at, "wait for the card, which chooses a branch%s", d.words(position(s.Instr.Pos)))
-	}
+// choose describes a Switch. The opening is the format of its first condition.
+func (d *describer) choose(s ptx.Step, at place, opening string) {
 	order := ir.Range(0, len(s.Blocks))
 	if s.Instr.Args[0].Type.DType == ir.Bool {
 		slices.Reverse(order) // true comes first
 	}
+	if s.Waits {
+		d.say(at, "wait for the card, which chooses a branch%s", d.words(position(s.Instr.Pos)))
+		for number, i := range order {
+			if slices.ContainsFunc(s.Blocks[i], matters) {
+				d.say(at, "in branch %s:", d.int(int64(number+1)))
+				d.steps(s.Blocks[i], at.deeper())
+			}
+		}
+		return
+	}
 	said := 0
 	for _, i := range order {
-		switch p := d.chooses(s.Instr, i); {
-		case !slices.ContainsFunc(s.Blocks[i], matters), p.equals(0):
+		p, inner := d.given(at.known, d.chooses(s.Instr, i)), slices.DeleteFunc(slices.Clone(s.Blocks[i]), isIdleBranch)
+		inside := d.where(at, d.chooses(s.Instr, i))
+		switch isLast := said == len(order)-1; {
+		case p.equals(0) || !slices.ContainsFunc(inner, matters):
 			continue
-		case s.Waits:
-			d.say(at, fmt.Sprintf("in branch %d:", i))
-			d.steps(s.Blocks[i], place{at.depth + 1, at.probes})
-		case p.equals(1):
-			d.steps(s.Blocks[i], at)
-		case said == len(order)-1:
-			d.say(at, "otherwise:")
-			d.steps(s.Blocks[i], at.inside(p))
+		case isLast && len(inner) == 1 && inner[0].Instr.Kind == loop.Switch && !inner[0].Waits:
+			d.choose(inner[0], inside, laterArm)
+		case p.equals(1) && opening == firstArm:
+			d.steps(inner, at)
+		case isLast || p.equals(1):
+			d.say(at, "else:")
+			d.steps(inner, inside.deeper())
 		default:
-			d.say(at, "if %s:", p)
-			d.steps(s.Blocks[i], at.inside(p))
+			d.say(at, opening, p)
+			d.steps(inner, inside.deeper())
 		}
-		said++
+		said, opening = said+1, laterArm
 	}
 }
+
+func isIdleBranch(s ptx.Step) bool { return s.Instr.Kind == loop.Switch && !matters(s) }
 
 func (d *describer) hostLoop(s ptx.Step, at place) {
 	in := s.Instr
@@ -140,7 +159,7 @@ func (d *describer) hostLoop(s ptx.Step, at place) {
 	default:
 		d.say(at, "for %s from %s up to %s by %s%s:", d.value(in), d.value(in.Args[0]), d.value(in.Args[1]), d.int(in.N), about)
 	}
-	inside := at.inside(d.apply(ir.Ne, ir.Bool, d.trips[in], d.int(0)))
+	inside := d.where(at, d.apply(ir.Ne, ir.Bool, d.trips[in], d.int(0))).deeper()
 	d.warnOfLoop(s, inside)
 	d.steps(s.Blocks[0], inside)
 }
@@ -158,6 +177,7 @@ func (d *describer) launch(s ptx.Step, at place) {
 		pos = cmp.Or(pos, in.Pos)
 	}
 	blocks, threads := d.shape(s)
+	blocks = d.given(at.known, blocks)
 	format := "%s: %s blocks × %s threads"
 	if blocks.equals(1) {
 		format = "%s: %s block × %s threads"
@@ -169,7 +189,7 @@ func (d *describer) launch(s ptx.Step, at place) {
 		format += ", with private memory"
 	}
 	d.say(at, format, d.words(s.Kernel.Name+position(pos)+cmp.Or(d.purpose(what...), " (scalars)")), blocks, threads)
-	d.warnOfLaunch(s, place{at.depth + 1, at.probes})
+	d.warnOfLaunch(s, at.deeper())
 }
 
 // tasks returns their number in a launch.

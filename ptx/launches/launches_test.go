@@ -26,15 +26,18 @@ func must[T any](x T, err error) T {
 }
 
 // predict lists the launches outside the host's loops, as the formulas give them.
-func (d *describer) predict(steps []ptx.Step, p *probe) (launches []string) {
+func (d *describer) predict(steps []ptx.Step, at place) (launches []string) {
 	for _, s := range steps {
-		if tasks, _ := p.integer(d.tasks(s)); s.Kernel != nil && tasks > 0 && !s.Rare {
+		if len(at.probes) == 0 {
+			break
+		}
+		if tasks, _ := at.probes[0].integer(d.tasks(s)); s.Kernel != nil && tasks > 0 && !s.Rare {
 			blocks, _ := d.shape(s)
-			launches = append(launches, fmt.Sprint(s.Kernel.Name, " ", p.sample(blocks).value))
+			launches = append(launches, fmt.Sprint(s.Kernel.Name, " ", at.probes[0].sample(d.given(at.known, blocks)).value))
 		}
 		for i, inner := range s.Blocks {
-			if s.Instr.Kind == loop.Switch && p.allows(d.chooses(s.Instr, i)) {
-				launches = append(launches, d.predict(inner, p)...)
+			if s.Instr.Kind == loop.Switch {
+				launches = append(launches, d.predict(inner, d.where(at, d.chooses(s.Instr, i)))...)
 			}
 		}
 	}
@@ -61,7 +64,8 @@ func TestFormulasGiveTheLaunchesThatAreMade(t *testing.T) {
 				for _, l := range gpufit.Record(t, traced, gpufit.Random(1, shape[:]...)) {
 					made = append(made, fmt.Sprint(l.Kernel, " ", l.Blocks))
 				}
-				predicted := d.predict(outline, &probe{map[string]int64{"n": int64(shape[0]), "d": int64(shape[1])}, map[*term]sample{}})
+				sizes := newProbe(map[string]int64{"n": int64(shape[0]), "d": int64(shape[1])})
+				predicted := d.predict(outline, place{probes: []*probe{sizes}, known: facts{}})
 				rest := made
 				for _, launch := range predicted {
 					at := slices.Index(rest, launch)
@@ -86,7 +90,7 @@ func TestSimplifyingKeepsTheValue(t *testing.T) {
 			formula *term
 			value   ir.Scalar
 		}
-		ts, p := terms{}, &probe{map[string]int64{"m": pick(0, 1, 7, 64), "n": pick(0, 2, 33, 100)}, map[*term]sample{}}
+		ts, p := terms{}, newProbe(map[string]int64{"m": pick(0, 1, 7, 64), "n": pick(0, 2, 33, 100)})
 		constant := func(n int64) pair { return pair{ts.int(n), ir.Scalar(n)} }
 		apply := func(fn ir.Fn, to ir.DType, args ...pair) pair {
 			formula := ts.apply(fn, to, ir.Map(args, func(x pair) *term { return x.formula })...)
@@ -148,6 +152,19 @@ func TestReports(t *testing.T) {
 			b.If(b.Apply(ir.Not, short), func(b *loop.Builder) { launch(b, b.Int(8), n) })
 		},
 		`
+  if n <= 8:
+    k0 (scalars): 2 blocks × 128 threads
+  else if n <= 64:
+    k0 (scalars): 16 blocks × 128 threads
+  else:
+    k0 (scalars): min(ceil(n/4), 2048) blocks × 128 threads`: func(b *loop.Builder, n *loop.Instr) {
+			tiny, small := b.Apply(ir.Le, n, b.Int(8)), b.Apply(ir.Le, n, b.Int(64))
+			tasks := b.Apply(ir.Select, tiny, b.Int(8), b.Apply(ir.Select, small, b.Int(64), n))
+			b.Switch(tiny, 2, func(b *loop.Builder, i int) {
+				b.Switch(small, 2-i, func(b *loop.Builder, _ int) { launch(b, tasks, b.Int(1)) })
+			})
+		},
+		`
   for i1 from 0 up to n by 2:
     warning: each step has launches of its own, and at n = 16777216 none has more than 96 threads
     k0 (scalars): 1 block × 96 threads`: func(b *loop.Builder, n *loop.Instr) {
@@ -173,5 +190,15 @@ func TestReports(t *testing.T) {
 		if got := describe(build); got != strings.TrimPrefix(want, "\n")+"\n" {
 			t.Errorf("got\n%swant%s", got, want)
 		}
+	}
+}
+
+func TestProbesKeepToWhatACallCouldBe(t *testing.T) {
+	traced := testkit.Trace(t, "x:f32[n] y:f32[k,k]", func(x, y aot.Array) aot.Array { return x.Slice(0, 0, y.Dim(0)).Add(y) })
+	n := ir.Name("n")
+	got := fmt.Sprint(probes(traced.Export, []loop.Scratch{{Bytes: n.Mul(n).Mul(n)}}))
+	// The scratch memory bounds n, and n bounds k.
+	if want := "[ at k = 2048, n = 2048  at k = 8, n = 2048  at k = 8, n = 8]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -16,6 +16,9 @@ type line struct {
 	terms  []*term
 }
 
+// The formats of a branch's conditions.
+const firstArm, laterArm = "if %s:", "else if %s:"
+
 // A subterm gets a name if it is longer than shortest and is used twice, or is longer than longest.
 const shortest, longest = 12, 60
 
@@ -36,15 +39,32 @@ func write(lines []line, reserved []string) string {
 	for _, l := range lines {
 		p.count(l.terms...)
 	}
-	for _, l := range lines {
+	for i, l := range lines {
 		p.depth = l.depth
+		for _, t := range conditions(lines[i:]) {
+			p.phrase(t) // no definition may come between the arms of a branch
+		}
 		parts := strings.Split(l.format, "%s")
-		for i, t := range l.terms {
-			parts[i] += p.phrase(t).text
+		for at, t := range l.terms {
+			parts[at] += p.phrase(t).text
 		}
 		p.line(strings.Join(parts, ""))
 	}
 	return p.text.String()
+}
+
+// conditions returns those of all the arms of the branch that starts some lines, if one does.
+func conditions(lines []line) (ts []*term) {
+	for i, l := range lines {
+		switch {
+		case l.depth > lines[0].depth:
+		case i == 0 && l.format == firstArm, l.depth == lines[0].depth && l.format == laterArm && ts != nil:
+			ts = append(ts, l.terms...)
+		default:
+			return ts
+		}
+	}
+	return ts
 }
 
 func (p *printer) line(text string) { p.text.WriteString(strings.Repeat("  ", p.depth) + text + "\n") }
@@ -99,6 +119,12 @@ func (p *printer) phrase(t *term) phrase {
 	switch {
 	case done:
 		return f
+	case t.unknown && t.onAddress && t.is(ir.Eq):
+		f = phrase{"aligned", atomic}
+	case t.unknown && t.onAddress && t.is(ir.Ne):
+		f = phrase{"not aligned", compared}
+	case t.unknown && t.onAddress:
+		f = p.define("a", "a value that depends on an address")
 	case t.unknown:
 		f = p.define("d", "a value from the card")
 	case t.kind == variable:

@@ -1,8 +1,10 @@
 package launches
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,7 +20,9 @@ const (
 	mostElements, largest, small = 1 << 26, 1 << 24, 8
 	// probedProcessors is an H100's number.
 	probedProcessors = 132
-	// mostSteps bounds the steps of a Repeat that are worked through. One that has more is taken to have largest.
+	// mostScratch, in bytes, also bounds a large size.
+	mostScratch = 1 << 34
+	// mostSteps bounds the steps of a loop, with those of the loops in it, that are worked through. One that has more is taken to have largest.
 	mostSteps = 1024
 )
 
@@ -26,6 +30,13 @@ const (
 type probe struct {
 	sizes  map[string]int64
 	values map[*term]sample
+	// carries holds those of the steps that are being worked through, and budget the number of steps that still may be.
+	carries map[*term]sample
+	budget  *int
+}
+
+func newProbe(sizes map[string]int64) *probe {
+	return &probe{sizes: sizes, values: map[*term]sample{}, carries: map[*term]sample{}}
 }
 
 // A sample is a term's value, unless that depends on data.
@@ -35,7 +46,7 @@ type sample struct {
 }
 
 // probes returns one in which all the sizes are large, and one for each size in which only it is.
-func probes(e *export.Export) (all []*probe) {
+func probes(e *export.Export, scratch []loop.Scratch) (all []*probe) {
 	groups := [][]string{e.Func.Sizes}
 	if len(e.Func.Sizes) > 1 {
 		groups = append(groups, slices.Collect(slices.Chunk(e.Func.Sizes, 1))...)
@@ -48,8 +59,8 @@ func probes(e *export.Export) (all []*probe) {
 					sizes[name] = n
 				}
 			}
-			if suits(e, sizes) {
-				all = append(all, &probe{sizes, map[*term]sample{}})
+			if suits(e, scratch, sizes) {
+				all = append(all, newProbe(sizes))
 				break
 			}
 		}
@@ -58,19 +69,12 @@ func probes(e *export.Export) (all []*probe) {
 }
 
 // suits reports whether a call could have these sizes, and none of its arrays is too large because of them.
-func suits(e *export.Export, sizes map[string]int64) bool {
-	with := map[string]ir.Size{}
-	for name, n := range sizes {
-		with[name] = ir.Int(n)
-	}
-	value := func(s ir.Size) int64 {
-		n, _ := s.Subst(with).Static()
-		return n
-	}
+func suits(e *export.Export, scratch []loop.Scratch, sizes map[string]int64) bool {
+	value := func(s ir.Size) float64 { return magnitude(s, sizes) }
 	for _, array := range export.Leaves(slices.Concat(e.Params, e.Results)...) {
 		elements, least := 1.0, 1.0
 		for _, axis := range array.Type.Shape {
-			elements *= float64(value(axis))
+			elements *= value(axis)
 			n, _ := axis.Static()
 			least *= float64(max(n, small))
 		}
@@ -78,7 +82,33 @@ func suits(e *export.Export, sizes map[string]int64) bool {
 			return false
 		}
 	}
+	for _, s := range scratch {
+		if _, static := s.Bytes.Static(); !static && value(s.Bytes) > mostScratch {
+			return false
+		}
+	}
 	return !slices.ContainsFunc(e.Requires, func(r export.Requirement) bool { return value(r.Size) < 0 })
+}
+
+// magnitude works out a size in floats, which cannot overflow. A name that has no value, such as a tile's length, counts as 0.
+func magnitude(s ir.Size, sizes map[string]int64) (sum float64) {
+	for _, t := range s.Terms() {
+		product := float64(t.Coef)
+		for _, a := range t.Atoms {
+			switch x, y := magnitude(a.X, sizes), magnitude(a.Y, sizes); a.Fn {
+			case ir.Min:
+				product *= min(x, y)
+			case ir.Max:
+				product *= max(x, y)
+			case ir.Div:
+				product *= math.Floor(x / max(y, 1))
+			default:
+				product *= float64(sizes[a.Name])
+			}
+		}
+		sum += product
+	}
+	return sum
 }
 
 // String returns a phrase such as " at d = 8, n = 1024".
@@ -140,30 +170,35 @@ func (p *probe) leaf(l *leaf) sample {
 		return sample{ir.Scalar(p.sizes[l.name]), true}
 	case processors:
 		return sample{probedProcessors, true}
-	case index, carry:
+	case address:
+		return sample{0, true}
+	case index:
+		return p.sample(l.typical)
+	case carry:
 		return p.sample(l.start)
 	case steps:
 		n, _ := p.repeat(l)
 		return n
 	case outcome:
-		if l.steps != nil {
-			if _, last := p.repeat(l.steps.leaf); last != nil {
-				return last.sample(l.of)
-			}
+		if _, last := p.repeat(l.steps.leaf); last != nil {
+			return last.sample(l.of)
 		}
 	default:
 	}
 	return sample{}
 }
 
-// repeat counts the steps of a Repeat by going through them. It also returns the one that ends it, if it gets there.
+// repeat counts the steps of a loop by going through them. It also returns the one that ends it, if it gets there.
 func (p *probe) repeat(l *leaf) (n sample, last *probe) {
-	carries := ir.Map(l.carries, p.sample)
-	for n := range mostSteps {
-		step := &probe{p.sizes, map[*term]sample{}}
+	budget := cmp.Or(p.budget, new(mostSteps))
+	carries := ir.Map(l.carries, func(t *term) sample { return p.sample(t.leaf.start) })
+	for n := 0; *budget > 0; n++ {
+		*budget--
+		step := &probe{sizes: p.sizes, carries: maps.Clone(p.carries), budget: budget}
 		for i, t := range l.carries {
-			step.values[t] = carries[i]
+			step.carries[t] = carries[i]
 		}
+		step.values = maps.Clone(step.carries)
 		for _, exit := range l.exits {
 			if s := step.sample(exit); !s.known {
 				return sample{}, nil

@@ -11,17 +11,18 @@ import (
 // A reading is a program as formulas.
 type reading struct {
 	terms
-	names  []string // of the call's first words
-	sizes  int      // the number of those that are sizes
-	values map[*loop.Instr]*term
-	trips  map[*loop.Instr]*term // of each loop
-	vars   map[*loop.Instr]*term // their values at the point that has been reached
-	exits  *[]*term              // of the nearest Repeat
+	names   []string // of the call's first words
+	sizes   int      // the number of those that are sizes
+	values  map[*loop.Instr]*term
+	trips   map[*loop.Instr]*term // of each loop
+	vars    map[*loop.Instr]*term // their values at the point that has been reached
+	address *leaf
+	exits   *[]*term // of the nearest Repeat
 }
 
 func read(p *loop.Program, sizes, params []string) *reading {
 	r := &reading{
-		terms: terms{}, names: slices.Concat(sizes, params), sizes: len(sizes),
+		terms: terms{}, names: slices.Concat(sizes, params), sizes: len(sizes), address: &leaf{role: address},
 		values: map[*loop.Instr]*term{}, trips: map[*loop.Instr]*term{}, vars: map[*loop.Instr]*term{},
 	}
 	r.block(p.Body)
@@ -54,7 +55,7 @@ func (r *reading) block(b *loop.Block) {
 		case loop.Switch:
 			r.branch(in)
 		case loop.Parallel:
-			r.values[in] = r.variable(ir.I64, &leaf{role: index, start: r.int(0)})
+			r.values[in] = r.variable(ir.I64, &leaf{role: index, typical: r.int(0)})
 			r.block(in.Blocks[0])
 		case loop.Set:
 			if isScalar(in.Args[0]) {
@@ -84,8 +85,10 @@ func (r *reading) scalar(in *loop.Instr) *term {
 		return r.variable(t, &leaf{role: parameter, name: r.names[in.N]})
 	case loop.Processors:
 		return r.variable(t, &leaf{role: processors})
+	case loop.Address:
+		return r.variable(t, r.address)
 	case loop.Warp:
-		return r.variable(t, &leaf{role: index, start: r.int(0)})
+		return r.variable(t, &leaf{role: index, typical: r.int(0)})
 	}
 	return nil
 }
@@ -94,19 +97,20 @@ func (r *reading) count(in *loop.Instr) {
 	from, step := r.value(in.Args[0]), r.int(in.N)
 	trips := r.ceilDiv(r.do(ir.Max, r.do(ir.Sub, r.value(in.Args[1]), from), r.int(0)), step)
 	middle := r.do(ir.Add, from, r.do(ir.Mul, step, r.do(ir.Div, trips, r.int(2))))
-	r.values[in], r.trips[in] = r.variable(ir.I64, &leaf{role: index, start: middle}), trips
-	r.loop(in)
+	i := r.variable(ir.I64, &leaf{role: index, start: from, typical: middle})
+	r.values[in], r.trips[in], i.leaf.next = i, trips, r.do(ir.Add, i, step)
+	r.loop(in, &leaf{role: steps, carries: []*term{i}, exits: []*term{r.apply(ir.Le, ir.Bool, r.value(in.Args[1]), i)}})
 }
 
 func (r *reading) repeat(in *loop.Instr) {
 	outer, turns := r.exits, &leaf{role: steps}
 	r.exits, r.trips[in] = &turns.exits, r.variable(ir.I64, turns)
-	turns.carries = r.loop(in)
+	r.loop(in, turns)
 	r.exits = outer
 }
 
-// loop reads a loop's block, and returns its carries: the variables from outside that it sets.
-func (r *reading) loop(in *loop.Instr) []*term {
+// loop reads a loop's block, and adds to its steps' carries the variables from outside that it sets.
+func (r *reading) loop(in *loop.Instr, turns *leaf) {
 	var vars []*loop.Instr
 	in.Blocks[0].Walk(func(set *loop.Instr) {
 		if set.Kind == loop.Set && r.vars[set.Args[0]] != nil && !slices.Contains(vars, set.Args[0]) {
@@ -119,13 +123,10 @@ func (r *reading) loop(in *loop.Instr) []*term {
 	})
 	r.block(in.Blocks[0])
 	for i, v := range vars {
-		last := &leaf{role: outcome}
-		if in.Kind == loop.Repeat {
-			last.steps, last.of = r.trips[in], carries[i]
-		}
+		last := &leaf{role: outcome, steps: r.variable(ir.I64, turns), of: carries[i]}
 		carries[i].leaf.next, r.vars[v] = r.vars[v], r.variable(v.Type.DType, last)
 	}
-	return carries
+	turns.carries = append(turns.carries, carries...)
 }
 
 // branch gives each variable the value that the block that is chosen leaves in it.

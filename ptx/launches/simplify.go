@@ -111,6 +111,8 @@ func (ts terms) logic(fn ir.Fn, x, y *term) *term {
 		return y
 	case fn == ir.And && (y.equals(1) || x.equals(0)), fn == ir.Or && (y.equals(0) || x.equals(1)):
 		return x
+	case fn == ir.And && slices.Contains(conjuncts(x), y):
+		return x
 	case fn != ir.Not:
 	case x.is(ir.Not):
 		return x.args[0]
@@ -252,6 +254,8 @@ const fractionBits, bias = 52, 1023
 func (ts terms) bitwise(fn ir.Fn, x, y *term) *term {
 	n, static := y.integer()
 	switch {
+	case fn == ir.Shr && !static && x.low >= 0:
+		return ts.do(ir.Div, x, ts.do(ir.Shl, ts.int(1), y))
 	case !static:
 	case fn == ir.Shr && n == fractionBits && x.is(ir.Bitcast) && x.from == ir.F64:
 		return ts.do(ir.Add, ts.make(form{kind: logarithm, from: ir.F64, to: ir.I64, args: x.args}), ts.int(bias))

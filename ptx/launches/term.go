@@ -14,6 +14,8 @@ type term struct {
 	low, high float64
 	// unknown says that it is made of nothing but data and numbers.
 	unknown bool
+	// onAddress says that it depends on where an array is.
+	onAddress bool
 }
 
 type form struct {
@@ -39,12 +41,13 @@ const (
 type leaf struct {
 	role role
 	name string // of a size or parameter
-	// start is the value of a carry in the first step, and next its value in the step after the present one.
-	// For an index, start is its value in the middle step.
+	// These are the values of a carry or an index in the first step, and in the step after the present one.
 	start, next *term
-	// The outcome of a Repeat has the number of its steps, and the carry whose last value it is.
+	// typical is the value of an index in the middle step.
+	typical *term
+	// The outcome of a loop has the number of its steps, and the carry whose last value it is.
 	steps, of *term
-	// Of the steps of a Repeat, these are the conditions on which it ends, and its carries.
+	// Of the steps of a loop, these are the conditions on which it ends, and its carries.
 	exits, carries []*term
 }
 
@@ -55,10 +58,11 @@ const (
 	processors      // their number
 	parameter       // a scalar argument
 	data            // something that only the card knows
+	address         // that of any array, of which only the alignment matters
 	index           // of a For, or the number of a task or a warp
 	carry           // a variable that a loop sets
 	outcome         // its value after the loop
-	steps           // the number that a Repeat takes
+	steps           // the number that a loop takes
 )
 
 func (t *term) operands() []*term {
@@ -85,9 +89,10 @@ func (ts terms) make(f form) *term {
 		t := &term{form: f}
 		t.low, t.high = bounds(t)
 		if f.kind == variable {
-			t.unknown = f.leaf.role == data
+			t.unknown, t.onAddress = f.leaf.role == data || f.leaf.role == address, f.leaf.role == address
 		} else if f.kind != number {
 			t.unknown = !slices.ContainsFunc(t.operands(), func(x *term) bool { return !x.unknown && x.kind != number })
+			t.onAddress = slices.ContainsFunc(t.operands(), func(x *term) bool { return x.onAddress })
 		}
 		ts[f] = t
 	}
