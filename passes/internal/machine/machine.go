@@ -37,7 +37,7 @@ type Machine struct {
 type Grain struct {
 	// Least is the work below which waking a thread or launching a kernel costs more than it gains.
 	Least float64
-	// A task has at least 2^WorkBits of work, and there are at most 2^TaskBits.
+	// A thread's task has at least 2^WorkBits of work, and there are at most 2^TaskBits.
 	WorkBits, TaskBits int
 }
 
@@ -57,7 +57,7 @@ func PlainGo() Machine {
 
 // GPU returns an NVIDIA card.
 func GPU() Machine {
-	return Machine{Warp: 32, LaneBytes: 16, Grain: Grain{Least: 1 << 11, WorkBits: 11, TaskBits: 12}, FMA: true, FreeMasks: true}
+	return Machine{Warp: 32, LaneBytes: 16, Grain: Grain{Least: 1 << 11}, FMA: true, FreeMasks: true}
 }
 
 // HasWarps reports whether a task is a warp.

@@ -15,8 +15,8 @@ import (
 // gains an edge is not copied at all.
 func Arrange(m machine.Machine) func(*ir.Func) *ir.Func {
 	return func(f *ir.Func) *ir.Func {
-		a := arranger{last: map[*ir.Op]int{}, fused: map[*ir.Op]bool{}, turned: flow.Set{}}
-		if a.study(f.Body); m.HasWarps() {
+		a := arranger{warps: m.HasWarps(), last: map[*ir.Op]int{}, fused: map[*ir.Op]bool{}, turned: flow.Set{}}
+		if a.study(f.Body); a.warps {
 			a.spreadColumns(f.Body)
 		}
 		if len(a.last)+len(a.fused)+len(a.turned) == 0 {
@@ -27,6 +27,7 @@ func Arrange(m machine.Machine) func(*ir.Func) *ir.Func {
 }
 
 type arranger struct {
+	warps  bool
 	last   map[*ir.Op]int // the axis of each op's first operand that should be its last in memory
 	fused  map[*ir.Op]bool
 	turned flow.Set // the transposes that are made once, ahead of a loop whose products would each have made them
@@ -45,7 +46,9 @@ func (a arranger) study(r *ir.Region) {
 		}
 		switch op.Kind {
 		case ir.Gather:
-			if x := op.Args[0]; op.Args[1].Rank() > 0 && x.Rank() >= len(op.Args) && x.From(ir.Transpose) != nil && x.Op.Axes[x.Rank()-1] != x.Rank()-1 {
+			x := op.Args[0]
+			once := a.warps && op.Results[0].Shape.Elements().AtMost(x.Shape.Elements()) // and a warp can run along the indices
+			if !once && op.Args[1].Rank() > 0 && x.Rank() >= len(op.Args) && x.From(ir.Transpose) != nil && x.Op.Axes[x.Rank()-1] != x.Rank()-1 {
 				a.last[op] = x.Rank() - 1
 			}
 		case ir.Reduce:

@@ -281,6 +281,6 @@ const (
 	MaxRuns      = 256
 	MaxArrayRuns = 16
 	// MaxWarpRuns and WarpSumBytes bound the runs on a GPU, where only the memory for their sums limits them.
-	MaxWarpRuns  = 1024
+	MaxWarpRuns  = 4096
 	WarpSumBytes = 64 << 20
 )
