@@ -19,6 +19,9 @@ const (
 	SolveWarps = 8
 	// PanelWarps is that of one that searches a tall panel for pivots: the most that a block can have.
 	PanelWarps = 32
+	// PanelGroup is the columns of LU that are taken from the later ones together, if those do not fit the cache.
+	// In f64 that is 16 operations for each byte moved, and an H100 needs about 10. (order)
+	PanelGroup = 128
 	// ManyPanels is the warps of a full card for each panel, at which two such blocks would share a multiprocessor. They cannot, so smaller ones are used.
 	ManyPanels = 16
 	// FewColumns is the most of a right side for which a warp updates each row. The narrowest tile of a product would be half empty. (order)

@@ -128,18 +128,26 @@ func (f factors) inTeams(a stack) {
 	})
 }
 
-// blocked factorises a panel at a time, and takes each from all the columns after it.
+// blocked factorises a panel at a time, and takes it from the rest of its group of columns. The columns after that wait
+// for the whole group, so as to be passed over less often. Only a panel's own rows of them cannot wait.
 func (f factors) blocked() {
 	w, a, n := f.n.Writer(), f.packed, f.n
+	eager := a.fitsCache(n, n)
+	group := eager.Choose(w.Int(panelWidth), w.Int(tuning.PanelGroup))
 	a.withStack(ir.I64, w.Int(2), w.Int(panelWidth), func(moves stack) {
 		w.Blocks(n, panelWidth, func(j, width code.Num) {
 			p, end := panel{f, moves, j, width}, j.Add(width)
 			p.factorise()
 			p.moveRows()
+			first := j.Sub(j.Rem(group))
+			last := first.Add(group).Min(n)
+			w.If(eager.Not().And(first.Lt(j)).And(last.Lt(n)), func() {
+				productOf(a.from(j, last), a.from(j, first), a.from(first, last), width, j.Sub(first), n.Sub(last)).Subtract()
+			})
 			w.If(end.Lt(n), func() {
-				right, rest := a.from(j, end), n.Sub(end)
-				Triangle{Lower: true, Unit: true}.substitute(a.from(j, j), right, width, rest)
-				productOf(a.from(end, end), a.from(end, j), right, rest, width, rest).Subtract()
+				Triangle{Lower: true, Unit: true}.substitute(a.from(j, j), a.from(j, end), width, n.Sub(end))
+				from, to := end.Eq(last).Choose(first, j), end.Eq(last).Choose(n, last)
+				productOf(a.from(end, end), a.from(end, from), a.from(from, end), n.Sub(end), end.Sub(from), to.Sub(end)).Subtract()
 			})
 		})
 	})

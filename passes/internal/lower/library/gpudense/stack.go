@@ -82,9 +82,14 @@ func productOf(out, x, y stack, m, k, n code.Num) gpuproduct.Product {
 	return gpuproduct.OfBatch(out.items, func(i code.Num) (_, _, _ code.Matrix) { return out.item(i), x.item(i), y.item(i) }, m, k, n)
 }
 
-// updateAfter returns the update of s that follows the leaf which starts at first. For one matrix that fits the cache, it
+// fitsCache reports whether s is one matrix that stays in the cache. A batch fills the card even with narrow products.
+func (s stack) fitsCache(rows, columns code.Num) code.Num {
+	return s.items.AtMost(1).And(rows.Mul(columns).AtMost(tuning.EagerElements))
+}
+
+// updateAfter returns the update of s that follows the leaf which starts at first. If s fits the cache, it
 // goes to all the later rows, so that each product is wide. Otherwise it is a recursion's, which passes over them far less often.
 func (s stack) updateAfter(first, rows, columns code.Num) dense.Update {
-	u, eager := dense.UpdateAfter(first.Plus(leaf), rows), s.items.AtMost(1).And(rows.Mul(columns).AtMost(tuning.EagerElements))
+	u, eager := dense.UpdateAfter(first.Plus(leaf), rows), s.fitsCache(rows, columns)
 	return dense.Update{First: eager.Choose(first, u.First), End: u.End, Count: eager.Choose(rows.Sub(u.End), u.Count)}
 }
