@@ -22,6 +22,10 @@ func (g *block) library(s *kernel.Step) {
 		g.sortOnGPU(op)
 		return
 	}
+	if g.HasWarps() && op.Routine == ir.Fourier {
+		g.fourierOnGPU(op)
+		return
+	}
 	if a := g.operandApart(s); a != nil {
 		g.leave(op.Results, func(outs []*buffer.View) { library.Builtin(g.Scope, op, []*buffer.View{a}, outs) },
 			func(v *ir.Value) *buffer.View { return g.placeIf(v, denseItems) })
@@ -37,6 +41,20 @@ func (g *block) library(s *kernel.Step) {
 		library.Builtin(g.Scope, op, slices.Concat(outs[:len(kernel.Updated(op))], operands), outs)
 	},
 		func(v *ir.Value) *buffer.View { return g.libraryResult(s, v, denseItems) })
+}
+
+// fourierOnGPU gives the kernel arrays that are dense as a whole. An operand may instead be one number throughout.
+func (g *block) fourierOnGPU(op *ir.Op) {
+	dense := func(v *buffer.View) bool { return v.IsDenseFrom(0) }
+	operands := ir.Map(op.Args, func(v *ir.Value) *buffer.View {
+		view := g.lookUp(v).Array
+		if dense(view) || !slices.ContainsFunc(view.Strides, func(n ir.Size) bool { return !n.Is(0) }) {
+			return view
+		}
+		return g.denseCopy(v, op.Pos)
+	})
+	g.leave(op.Results, func(outs []*buffer.View) { library.Builtin(g.Scope, op, operands, outs) },
+		func(v *ir.Value) *buffer.View { return g.placeIf(v, dense) })
 }
 
 // libraryResult finds memory that suits a kernel for its result v. If that is a new version of an operand, it starts out holding the old.

@@ -3,6 +3,7 @@ package library
 import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
+	"github.com/aotc/aotc/passes/internal/lower/library/fourier"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpudense"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpusort"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpuspectral"
@@ -22,6 +23,7 @@ var gpuRoutines = map[ir.Routine]func(code.Batch){
 	ir.Triangularise:     gpuspectral.Triangularise,
 	ir.Eigh:              gpuspectral.Eigh,
 	ir.SVD:               gpuspectral.SVD,
+	ir.Fourier:           fourier.OnGPU,
 	ir.Sort:              gpusort.Sort,
 	ir.ArgSort:           gpusort.ArgSort,
 }

@@ -34,7 +34,7 @@ func (c chirp) fill(p plan) {
 	k, wrap := w.Count(ir.I64, lanes), func(x code.Num) code.Num { return x.Lt(period).Choose(x, x.Sub(period)) }
 	square, rise, bend := w.Var(k.Square().Rem(period)), w.Var(k.Times(2*lanes).Plus(lanes*lanes).Rem(period)), w.Int(2*lanes*lanes).Rem(period)
 	w.Steps(w.Int(0), c.n, lanes, func(i code.Num) {
-		c.terms.move(i).store(root(square.Get().As(ir.F64), period.As(ir.F64), t), code.Mask{Lanes: lanes})
+		c.terms.move(i).store(rootsOf(period.As(ir.F64), t).at(square.Get().As(ir.F64)), code.Mask{Lanes: lanes})
 		square.Set(wrap(square.Get().Add(rise.Get())))
 		rise.Set(wrap(rise.Get().Add(bend)))
 	})

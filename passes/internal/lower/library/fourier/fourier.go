@@ -4,6 +4,12 @@
 //	signal.go     takes a long signal as a matrix, and transforms its columns and then its rows in that way
 //	bluestein.go  turns a length with a large prime factor into a convolution of a longer, smooth one
 //	roots.go      computes the roots of unity, afresh in each call
+//
+// A GPU has the same butterflies and roots, and its own loops around them. It keeps no table of roots.
+//
+//	gpu.go        turns a length with a prime factor above 7 into a convolution
+//	gpusweep.go   makes one launch for a signal that fits shared memory, and one for each 7 or 8 bits of a longer one's length
+//	gpustage.go   transforms the short signals of a block, or all those of a warp's task
 package fourier
 
 import (

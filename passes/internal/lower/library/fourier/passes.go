@@ -83,7 +83,7 @@ func (p pass) inRegisters(radix int) {
 	})
 }
 
-// butterfly transforms 2 or 4 numbers, or an odd number of them.
+// butterfly transforms 2, 4, 8 or 16 numbers, or an odd number of them.
 func butterfly(x []pair) []pair {
 	n := len(x)
 	switch n {
@@ -92,6 +92,16 @@ func butterfly(x []pair) []pair {
 	case 4:
 		even, odd := butterfly([]pair{x[0], x[2]}), butterfly([]pair{x[1], x[3]})
 		return []pair{even[0].add(odd[0]), even[1].add(odd[1].turned()), even[0].sub(odd[0]), even[1].sub(odd[1].turned())}
+	case 8, 16:
+		half := func(first int) []pair {
+			return butterfly(ir.Map(ir.Range(0, n/2), func(i int) pair { return x[2*i+first] }))
+		}
+		even, y := half(0), make([]pair, n)
+		for k, odd := range half(1) {
+			odd = odd.rotated(k * 16 / n)
+			y[k], y[k+n/2] = even[k].add(odd), even[k].sub(odd)
+		}
+		return y
 	}
 	// Terms j and n-j have conjugate roots, so their sum takes the cosine and their difference the sine.
 	y, zero := slices.Repeat(x[:1], n), x[0].re.Like(0)
@@ -107,17 +117,35 @@ func butterfly(x []pair) []pair {
 	return y
 }
 
+// rotated is x times the root for k sixteenths of a turn.
+func (x pair) rotated(k int) pair {
+	switch {
+	case k == 0:
+		return x
+	case k >= 4:
+		return x.turned().rotated(k - 4)
+	}
+	cos, sin := circle(k, 16)
+	return x.mul(pair{x.re.Like(cos), x.re.Like(-sin)})
+}
+
 func (x pair) plusScaled(y pair, by code.Num) pair {
 	return pair{y.re.MulAdd(by, x.re), y.im.MulAdd(by, x.im)}
 }
 
-// circle returns the cosine and sine of k nths of a turn, for thirds and fifths. They are written out
+// circle returns the cosine and sine of k nths of a turn, for the butterflies. They are written out
 // because the last bit of package math's differs between processors.
 func circle(k, n int) (cos, sin float64) {
 	points := map[[2]int][2]float64{
-		{1, 3}: {-0.5, 0.86602540378443864676},
-		{1, 5}: {0.30901699437494742410, 0.95105651629515357212},
-		{2, 5}: {-0.80901699437494742410, 0.58778525229247312917},
+		{1, 3}:  {-0.5, 0.86602540378443864676},
+		{1, 5}:  {0.30901699437494742410, 0.95105651629515357212},
+		{2, 5}:  {-0.80901699437494742410, 0.58778525229247312917},
+		{1, 7}:  {0.62348980185873353053, 0.78183148246802980871},
+		{2, 7}:  {-0.22252093395631440429, 0.97492791218182360702},
+		{3, 7}:  {-0.90096886790241912624, 0.43388373911755812048},
+		{1, 16}: {0.92387953251128675613, 0.38268343236508977173},
+		{2, 16}: {0.70710678118654752440, 0.70710678118654752440},
+		{3, 16}: {0.38268343236508977173, 0.92387953251128675613},
 	}
 	if 2*k > n {
 		cos, sin = circle(n-k, n)
