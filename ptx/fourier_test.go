@@ -125,6 +125,14 @@ func TestProgramsWithFourierTransforms(t *testing.T) {
 	}
 }
 
+func TestARealTransformStoresNoZeros(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f32[b,64]", func(x aot.Array) fft.Complex { return forward(x, x.ZerosLike()) })
+	if launches := gpufit.Record(t, p, gpufit.Random(1, 100, 64)); len(launches) != 1 {
+		t.Error(launches)
+	}
+}
+
 func TestFourierTransformsAreFit(t *testing.T) {
 	cases := []struct {
 		dtype                   ir.DType

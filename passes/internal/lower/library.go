@@ -43,12 +43,13 @@ func (g *block) library(s *kernel.Step) {
 		func(v *ir.Value) *buffer.View { return g.libraryResult(s, v, denseItems) })
 }
 
-// fourierOnGPU gives the kernel arrays that are dense as a whole. An operand may instead be one number throughout.
+// fourierOnGPU gives the kernel arrays that are dense as a whole. The zeros of a real signal are not stored.
 func (g *block) fourierOnGPU(op *ir.Op) {
 	dense := func(v *buffer.View) bool { return v.IsDenseFrom(0) }
 	operands := ir.Map(op.Args, func(v *ir.Value) *buffer.View {
-		view := g.lookUp(v).Array
-		if dense(view) || !slices.ContainsFunc(view.Strides, func(n ir.Size) bool { return !n.Is(0) }) {
+		if x, uniform := v.Uniform(); uniform && x == 0 {
+			return &buffer.View{Shape: v.Shape}
+		} else if view := g.lookUp(v).Array; dense(view) {
 			return view
 		}
 		return g.denseCopy(v, op.Pos)

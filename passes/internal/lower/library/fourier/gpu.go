@@ -1,6 +1,7 @@
 package fourier
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -10,16 +11,16 @@ import (
 // primes are those that a GPU has a butterfly for.
 var primes = []int{7, 5, 3, 2}
 
-// A source is some signals that lie end to end. The step of a part is 1, or 0 if it is one number throughout, as a real signal's zeros are.
-type source struct{ start, step pair }
+// A source is some signals that lie end to end. A part that is not stored is all zeros.
+type source struct{ start, stored pair }
 
 func dense(start pair) source {
-	one := start.re.Writer().Int(1)
-	return source{start, pair{one, one}}
+	yes := start.re.Writer().Bool(true)
+	return source{start, pair{yes, yes}}
 }
 
 func (s source) gather(offsets, where code.Num) pair {
-	return pair{s.start.re.Gather(offsets.Mul(s.step.re), where), s.start.im.Gather(offsets.Mul(s.step.im), where)}
+	return pair{s.start.re.Gather(offsets, where.And(s.stored.re)), s.start.im.Gather(offsets, where.And(s.stored.im))}
 }
 
 func (x pair) scatter(offsets code.Num, value pair, where code.Num) {
@@ -39,7 +40,7 @@ func either(p code.Num, then, otherwise pair) pair {
 }
 
 func eitherSource(p code.Num, then, otherwise source) source {
-	return source{either(p, then.start, otherwise.start), either(p, then.step, otherwise.step)}
+	return source{either(p, then.start, otherwise.start), either(p, then.stored, otherwise.stored)}
 }
 
 // withPairs runs body with room for some arrays of n complex numbers. Each part starts at a cache line.
@@ -59,12 +60,12 @@ type job struct {
 	primes   []int
 }
 
-// OnGPU is a GPU's kernel for [ir.Fourier]. Its results are dense, and so is each operand unless all its strides are 0.
+// OnGPU is a GPU's kernel for [ir.Fourier]. Its arrays are dense, except that an operand with no pointer stands for zeros.
 func OnGPU(b code.Batch) {
-	part := func(i int) code.Num { return b.Wrap(b.Arrays[i].Pointer) }
-	step := func(i int) code.Num { return b.Int(code.Choice(b.Arrays[i].IsDenseFrom(0))) }
+	part := func(i int) code.Num { return b.Wrap(cmp.Or(b.Arrays[i].Pointer, b.Arrays[2].Pointer)) }
+	stored := func(i int) code.Num { return b.Bool(b.Arrays[i].Pointer != nil) }
 	n := b.Dim(b.Dims(0)[0])
-	j := job{pair{part(2), part(3)}, source{pair{part(0), part(1)}, pair{step(0), step(1)}}, b.Items(), n, primes}
+	j := job{pair{part(2), part(3)}, source{pair{part(0), part(1)}, pair{stored(0), stored(1)}}, b.Items(), n, primes}
 	b.If(n.AtLeast(1).And(j.items.AtLeast(1)), func() {
 		smooth := isSmooth(n)
 		if length, known := n.Static(); known && smooth.Is(1) {
