@@ -86,11 +86,11 @@ func (t Target) pipeline() []pass {
 		{"define tiny routines", Expanded, onlyIf(m.HasWarps(), schedule.TinyBuiltinsInLoops)},
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
-		{"define the rest", Expanded, onlyIf(m.HasWarps(), t.defineRoutines)},
 		{"simplify", Simplified, t.simplify},
 		{"update in place", Simplified, each(inplace.Func)},
 		{"parts of dots", Scheduled, each(schedule.PartsOfDots)},
-		{"thin dots", Scheduled, schedule.ThinDots},
+		{"thin dots", Scheduled, onlyIf(!m.HasWarps(), schedule.ThinDots)},
+		{"thin dots but convolutions", Scheduled, onlyIf(m.HasWarps(), schedule.ThinDotsOnGPU)},
 		{"define routines in lanes", Scheduled, each(schedule.BuiltinsInLanes)},
 		{"warp dots", Scheduled, onlyIf(m.HasWarps(), schedule.WarpDots)},
 		{"inline into lanes", Scheduled, each(calls.InlineIntoLanes)},
@@ -114,18 +114,10 @@ func onlyIf(wanted bool, run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
 	return func(f *ir.Func) *ir.Func { return f }
 }
 
-// definedEarly puts its definition in place of each Builtin that a GPU has no kernel for, and that has no derivative.
+// definedEarly puts its definition in place of each Builtin that a GPU has no kernel for.
 // It goes before Vmap, which then sees their loops.
 func definedEarly(f *ir.Func) *ir.Func {
-	return schedule.DefineBuiltins(f, func(op *ir.Op) bool { return op.Routine != ir.Fourier && library.DefinedOnGPU(op) })
-}
-
-// defineRoutines does so for the rest, once derivatives have been expanded.
-func (t Target) defineRoutines(f *ir.Func) *ir.Func {
-	if !f.Holds(ir.Builtin) {
-		return f
-	}
-	return t.expand(schedule.DefineBuiltins(f, library.DefinedOnGPU))
+	return schedule.DefineBuiltins(f, library.DefinedOnGPU)
 }
 
 func (t Target) unroll(f *ir.Func) *ir.Func {

@@ -166,6 +166,23 @@ func TestProductsInAMappedLoop(t *testing.T) {
 	}
 }
 
+func TestAProductAddsStraightIntoALoopsSum(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "xs:f32[t,k,m]", func(xs aot.Array) aot.Array {
+		sum, _ := aot.Scan(xs.Graph().Ones(aot.F32, xs.Dim(2), xs.Dim(2)), xs, func(sum, x aot.Array) (aot.Array, struct{}) {
+			return sum.Add(x.Transpose().Dot(x)), struct{}{}
+		})
+		return sum
+	})
+	for _, s := range [][2]int{{0, 5}, {7, 5}, {70, 47}} { // one warp does the first two, and the last has parts
+		expectInterpreted(t, p, 0, wholeNumbers(1, 2, s[0], s[1]))
+	}
+	few, many := gpufit.Record(t, p, gpufit.Random(1, 2, 16, 100)), gpufit.Record(t, p, gpufit.Random(1, 3, 16, 100))
+	if len(many) != len(few)+1 {
+		t.Errorf("a step should be one launch; two have %vand three %v", few, many)
+	}
+}
+
 func TestProductsShareTheirKernels(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "x:f32[256,100] u:f32[100,70] v:f32[256,90]", func(x, u, v aot.Array) aot.Array {

@@ -18,9 +18,11 @@ func ShortDots(f *ir.Func) *ir.Func {
 //
 //	dot [m,k] [k,1]  =>  sum (mul [m,k,1] [m,k,1]) over k
 func ThinDots(f *ir.Func) *ir.Func {
-	return spellOut(f, func(_ *ir.Op, m, k, n ir.Size) bool {
-		return m.Is(1) || k.Is(1) || n.Is(1) || small(m) && small(n) || small(k) && (small(m) || small(n)) || m.Mul(k).Mul(n).AtMost(ir.Int(tuning.SmallDot))
-	})
+	return spellOut(f, func(_ *ir.Op, m, k, n ir.Size) bool { return isThin(m, k, n) })
+}
+
+func isThin(m, k, n ir.Size) bool {
+	return m.Is(1) || k.Is(1) || n.Is(1) || small(m) && small(n) || small(k) && (small(m) || small(n)) || m.Mul(k).Mul(n).AtMost(ir.Int(tuning.SmallDot))
 }
 
 // WarpDots spells out, for a GPU, the products by a small matrix in the steps of a sequential loop. The loop can then be
@@ -40,7 +42,7 @@ func WarpDots(f *ir.Func) *ir.Func {
 	}
 	mark(f.Body, false)
 	return spellOut(f, func(op *ir.Op, m, k, n ir.Size) bool {
-		return inSequence[op] && (axes.Within(k.Mul(n), tuning.SmallDot) || axes.Within(m.Mul(k), tuning.SmallDot))
+		return inSequence[op] && !arePatches(op.Args[0]) && (axes.Within(k.Mul(n), tuning.SmallDot) || axes.Within(m.Mul(k), tuning.SmallDot))
 	})
 }
 

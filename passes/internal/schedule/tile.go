@@ -19,7 +19,7 @@ import (
 func Tile(m machine.Machine) func(*ir.Func) *ir.Func {
 	s := setting{Machine: m}
 	if m.HasWarps() {
-		return s.tile
+		return func(f *ir.Func) *ir.Func { return s.tile(f).Each(addDots) }
 	}
 	return func(f *ir.Func) *ir.Func { return s.tile(f.Each(joinMasks)).Each(addDots).Each(splitMasks) }
 }

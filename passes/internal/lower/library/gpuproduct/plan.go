@@ -22,8 +22,8 @@ func (p Product) tilings() []tiling {
 	side, room := p.warpSide(), p.room()
 	return slices.DeleteFunc([]tiling{
 		{p.m.AtMost(narrow).And(p.n.AtMost(narrow)), side, side, 1, tuning.WarpsPerProcessor / blockWarps},
-		{p.n.AtMost(narrow), large, narrow, blockWarps, room.Narrow},
-		{p.m.AtMost(narrow), narrow, large, blockWarps, room.Narrow},
+		{p.n.AtMost(narrow).And(p.m.AtLeast(medium + 1)), large, narrow, blockWarps, room.Narrow},
+		{p.m.AtMost(narrow).And(p.n.AtLeast(medium + 1)), narrow, large, blockWarps, room.Narrow},
 		{p.isLarge(large, room.LargeColumns), large, room.LargeColumns, blockWarps, room.Large},
 		{p.writer().Bool(true), medium, medium, blockWarps, room.Medium},
 	}, func(t tiling) bool { return t.suits.Is(0) })
