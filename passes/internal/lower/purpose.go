@@ -6,6 +6,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/kernel"
 	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/running"
 )
 
 // notePurpose reports that some of a GPU's instructions are for a step, unless they are for a step within it.
@@ -38,6 +39,8 @@ func purpose(s *kernel.Step) string {
 		return fmt.Sprintf("tiles along %s", op.Sizes[0])
 	case op.IsMap():
 		return fmt.Sprintf("map over %s", op.Sizes[0])
+	case running.Is(op):
+		return fmt.Sprintf("running totals over %s", op.Args[1].Shape)
 	case op.Kind == ir.Scan, op.Kind == ir.While, op.Kind == ir.Sized:
 		return "for a loop"
 	case op.Kind == ir.Switch:
