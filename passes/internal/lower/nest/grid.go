@@ -187,11 +187,7 @@ func (g grid) onOneWarp() []*loop.Instr {
 	w, none := g.w, g.w.Int(0)
 	terms := g.product(g.reduced, gridAxis.steps)
 	if len(g.kept) == 0 {
-		sums := instrs(g.sum(g.origin(), none, terms, 1))
-		for i, r := range g.reductions {
-			sums[i] = w.B.Fold(r.fn, sums[i])
-		}
-		return g.totals(sums)
+		return g.wholeTotals(g.sum(g.origin(), none, terms, 1))
 	}
 	kept := g.odometer(g.kept, none)
 	w.For(none, g.product(g.kept, gridAxis.steps), func(code.Num) {

@@ -2,6 +2,7 @@ package nest
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -38,15 +39,33 @@ func (g grid) split(mayPart bool) split {
 
 // toScalars builds a nest that keeps no axis, and returns the reductions that are scalars. The parts are added up by the scalar code that follows.
 func (g grid) toScalars() []*loop.Instr {
-	s := g.split(true)
-	partials, free := g.takePartials(tuning.MaxParts)
-	defer free()
-	g.inTeams(s, func(p point, part code.Num, sums []code.Num) {
-		for i, x := range sums {
-			g.w.Wrap(partials[i].Pointer).Scatter(part, x, g.w.Wrap(p.mask))
-		}
-	})
-	return g.totals(g.combine(partials, s.parts.Instr()))
+	w, s := g.w, g.split(true)
+	room, slot := g.Frame.Take(ir.Type{DType: ir.F64, Shape: ir.Shape{ir.Int(tuning.MaxParts * len(g.reductions))}})
+	defer slot.Free()
+	second := g.alongParts(s.parts, w.Wrap(room.Pointer), w.Int(tuning.MaxParts))
+	g.inTeams(s, second.leaveParts)
+	last := second.newGrid()
+	steps := last.reduced[0].steps().RoundUp(tuning.LightSteps)
+	scalars := last.wholeTotals(last.sum(last.origin(), w.Int(0), steps, tuning.LightSteps))
+	for i, r := range slices.DeleteFunc(slices.Clone(g.reductions), func(r reduction) bool { return r.to != nil }) {
+		scalars[i] = w.B.Convert(scalars[i], r.of.dtype)
+	}
+	return scalars
+}
+
+// wholeTotals finishes the reductions of a nest that keeps no axis, and returns those that are scalars.
+func (g grid) wholeTotals(shares []code.Num) []*loop.Instr {
+	for i, r := range g.reductions {
+		shares[i] = shares[i].Fold(r.fn)
+	}
+	return g.totals(instrs(shares))
+}
+
+// leaveParts stores a part's sums where k, the nest that adds them up, will find them.
+func (k *Nest) leaveParts(p point, part code.Num, sums []code.Num) {
+	p = p.inBranch(part.Writer().B)
+	p.Scope = p.Bind(partsAxis, part.Instr())
+	p.store(ir.Map(ir.Range(0, len(sums)), func(i int) write { return write{k.reductions[i].of, sums[i].Instr()} })...)
 }
 
 // toArrays builds a nest that keeps some axes.
@@ -57,11 +76,7 @@ func (g grid) toArrays() {
 	w.WithScratch(ir.F64, length.Times(len(g.reductions)), func(room code.Num) {
 		second := g.alongParts(s.parts, room, length)
 		g.inTeams(s, func(p point, part code.Num, sums []code.Num) {
-			w.IfElse(inParts, func() {
-				p := p.inBranch(w.B)
-				p.Scope = p.Bind(partsAxis, part.Instr())
-				p.store(ir.Map(ir.Range(0, len(sums)), func(i int) write { return write{second.reductions[i].of, sums[i].Instr()} })...)
-			}, func() { g.put(p.inBranch(w.B), instrs(sums)) })
+			w.IfElse(inParts, func() { second.leaveParts(p, part, sums) }, func() { g.put(p.inBranch(w.B), instrs(sums)) })
 		})
 		w.If(inParts, func() {
 			second.Scope = second.In(w.B)
@@ -73,7 +88,7 @@ func (g grid) toArrays() {
 
 func instrs(values []code.Num) []*loop.Instr { return ir.Map(values, code.Num.Instr) }
 
-// The second launch is a nest with the same kept axes, which reduces this one.
+// The parts are added up by a second nest, which has the same kept axes and reduces this one.
 const (
 	partsAxis  = axisPrefix + "part"
 	partsCount = axisPrefix + "parts"

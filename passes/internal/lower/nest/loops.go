@@ -41,9 +41,11 @@ func (k *Nest) loops() []*loop.Instr {
 	// If all axes are reduced, each task leaves a partial result.
 	var partials []*buffer.View
 	if spans[0].role == reducedAxis {
-		var free func()
-		partials, free = k.takePartials(1 << k.Grain.TaskBits)
-		defer free()
+		for _, r := range k.reductions {
+			view, slot := k.Frame.Take(ir.Type{DType: r.wide(), Shape: ir.Shape{ir.Int(1 << k.Grain.TaskBits)}})
+			defer slot.Free()
+			partials = append(partials, view)
+		}
 	}
 	if k.sumsColumns() {
 		k.Parallel(spans[0].to, k.work(), k.columnRun(), func(s emit.Scope, t emit.Task) { k.columnSums(k.at(s), span{spans[0].axis, t.From, t.To}, spans[1]) })
@@ -58,20 +60,6 @@ func (k *Nest) loops() []*loop.Instr {
 	return k.totals(k.combine(partials, tasks))
 }
 
-// takePartials returns room for n partial results of each reduction, and a function that frees it.
-func (k *Nest) takePartials(n int) (partials []*buffer.View, free func()) {
-	var slots []*buffer.Slot
-	for _, r := range k.reductions {
-		view, slot := k.Frame.Take(ir.Type{DType: r.wide(), Shape: ir.Shape{ir.Int(n)}})
-		partials, slots = append(partials, view), append(slots, slot)
-	}
-	return partials, func() {
-		for _, slot := range slots {
-			slot.Free()
-		}
-	}
-}
-
 // stride returns the elements of a span that one iteration takes.
 func (k *Nest) stride(s span) int {
 	if s.name == k.vector {
@@ -80,24 +68,18 @@ func (k *Nest) stride(s span) int {
 	return 1
 }
 
-// combine reduces the tasks' partial results. A GPU has enough of them to need a vector.
+// combine reduces the tasks' partial results.
 func (k *Nest) combine(partials []*buffer.View, tasks *loop.Instr) []*loop.Instr {
 	if len(partials) == 0 {
 		return nil
 	}
-	lanes := max(k.Warp, 1)
-	sums := ir.Map(k.reductions, func(r reduction) *loop.Instr { return r.start(k.B, r.wide(), lanes) })
-	k.For(k.B.Int(0), tasks, lanes, func(s emit.Scope, i *loop.Instr) {
-		b, mask := s.B, s.B.Const(loop.Scalar(ir.Bool), 1)
-		if lanes > 1 {
-			mask, _ = s.FirstLanes(b.Apply(ir.Sub, tasks, i), lanes)
-		}
+	sums := ir.Map(k.reductions, func(r reduction) *loop.Instr { return r.start(k.B, r.wide(), 1) })
+	k.B.For(k.B.Int(0), tasks, 1, func(b *loop.Builder, i *loop.Instr) {
 		for j, sum := range sums {
-			old := b.Get(sum)
-			b.Set(sum, b.Apply(ir.Select, mask, b.Apply(k.reductions[j].fn, old, b.Load(b.Offset(partials[j].Pointer, i), lanes, mask)), old))
+			b.Set(sum, b.Apply(k.reductions[j].fn, b.Get(sum), b.Load(b.Offset(partials[j].Pointer, i), 1, nil)))
 		}
 	})
-	return ir.Map(ir.Range(0, len(sums)), func(j int) *loop.Instr { return k.B.Fold(k.reductions[j].fn, k.B.Get(sums[j])) })
+	return ir.Map(sums, k.B.Get)
 }
 
 // totals finishes reductions over all axes, and returns those that are scalars.
