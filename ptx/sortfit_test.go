@@ -89,8 +89,9 @@ func TestDistinctIndicesNeedNoKernelOfTheirOwn(t *testing.T) {
 		}
 	})
 	launches := gpufit.Record(t, p, gpufit.Random(1, 100_000, 10), gpufit.Indices(2, 10, 100_000))
-	if len(launches) > 9 { // a copy and a scatter for each result, and the index and the mask that they need
-		t.Errorf("there is a kernel that sorts, or has a table:%v", launches)
+	// A table or a sort would take another number of launches for these few rows.
+	if few := gpufit.Record(t, p, gpufit.Random(1, 500, 10), gpufit.Indices(2, 10, 500)); len(launches) != len(few) {
+		t.Errorf("there is a kernel that sorts, or has a table:%v%v", launches, few)
 	}
 	if len(launches.Where(func(l gpufit.Launch) bool { return l.Longest > 5000 })) > 0 {
 		t.Errorf("some warp makes many updates:%v", launches)
