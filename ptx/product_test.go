@@ -83,9 +83,9 @@ func (f productForm) expectExact(t *testing.T, p *testkit.Program, s productSize
 }
 
 func TestProductsOfEachShapeAndLayout(t *testing.T) {
-	forms := []productForm{{ir.F32, false, false, false}, {ir.F32, true, true, true}, {ir.F64, true, false, false}, {ir.I32, false, true, false}}
+	forms := []productForm{{ir.F32, false, false, false}, {ir.F32, true, true, true}, {ir.F64, false, true, false}, {ir.I32, true, false, false}}
 	if testkit.IsLong() {
-		forms = append(forms, productForm{ir.F64, false, true, true}, productForm{ir.U64, true, true, false})
+		forms = append(forms, productForm{ir.F64, true, false, true}, productForm{ir.U64, true, true, false})
 	}
 	for _, f := range forms {
 		t.Run(fmt.Sprint(f), func(t *testing.T) {
@@ -93,7 +93,7 @@ func TestProductsOfEachShapeAndLayout(t *testing.T) {
 			p := f.program(t)
 			for _, s := range []productSizes{
 				{0, 3, 3, 3}, {2, 0, 70, 40}, {2, 40, 70, 0}, {2, 5, 0, 3}, {1, 40, 0, 35}, // empty
-				{3, 6, 6, 6}, {2, 17, 19, 32}, {2, 3, 1100, 2}, // warps
+				{3, 6, 6, 6}, {2, 17, 19, 32}, {2, 3, 1100, 2}, {1, 8, 70, 7}, // warps
 				{1, 130, 17, 5}, {1, 31, 70, 129}, {2, 65, 16, 33}, {1, 33, 150, 67}, // blocks
 			} {
 				f.expectExact(t, p, s)

@@ -9,6 +9,8 @@ const (
 	MediumTile = 64
 	// NarrowTile is the most rows or columns of a narrow product. A product that is narrow both ways is left to single warps.
 	NarrowTile = 32
+	// TinyTile is for a product of 32-bit elements that would use at most a quarter of a warp's usual tile, of 16×16.
+	TinyTile = 8
 	// LargeTileGain is about how many times as quick a large tile is for each result.
 	LargeTileGain = 1.3
 	// LeastLargeTiles is the number that keep most of a large card's 130 multiprocessors busy, at two for each.

@@ -54,8 +54,11 @@ func withPairs(t ir.DType, count int, n code.Num, body func(rooms []pair)) {
 
 // A job is the transforms of some signals whose length has only primes among its factors.
 type job struct {
-	to       pair
-	from     source
+	// These are called within a kernel. A pointer may be known only on the card, and to choose it beforehand would take a launch.
+	to   func() pair
+	from func() source
+
+	dtype    ir.DType
 	items, n code.Num
 	primes   []int
 }
@@ -65,7 +68,8 @@ func OnGPU(b code.Batch) {
 	part := func(i int) code.Num { return b.Wrap(cmp.Or(b.Arrays[i].Pointer, b.Arrays[2].Pointer)) }
 	stored := func(i int) code.Num { return b.Bool(b.Arrays[i].Pointer != nil) }
 	n := b.Dim(b.Dims(0)[0])
-	j := job{pair{part(2), part(3)}, source{pair{part(0), part(1)}, pair{stored(0), stored(1)}}, b.Items(), n, primes}
+	to, from := pair{part(2), part(3)}, source{pair{part(0), part(1)}, pair{stored(0), stored(1)}}
+	j := job{func() pair { return to }, func() source { return from }, to.re.DType(), b.Items(), n, primes}
 	b.If(n.AtLeast(1).And(j.items.AtLeast(1)), func() {
 		smooth := isSmooth(n)
 		if length, known := n.Static(); known && smooth.Is(1) {
@@ -110,14 +114,16 @@ func (j job) run() {
 func (j job) runAnyLength(smooth code.Num) {
 	w, rough := j.n.Writer(), smooth.Not()
 	length := smooth.Choose(j.n, convolutionLength(j.n))
-	withPairs(j.to.re.DType(), 2, smooth.Choose(w.Int(0), j.items.Plus(1).Mul(length)), func(rooms []pair) {
+	withPairs(j.dtype, 2, smooth.Choose(w.Int(0), j.items.Plus(1).Mul(length)), func(rooms []pair) {
 		c := convolution{j, length, rooms[0], rooms[1]}
 		w.If(rough, c.spread)
 		w.For(w.Int(0), rough.As(ir.I64).Plus(1), func(round code.Num) {
 			forward, own := round.IsZero(), j
 			w.If(forward.Not(), c.filter)
-			own.from = eitherSource(smooth, j.from, dense(either(forward, c.signals, c.spectra.swapped())))
-			own.to = either(smooth, j.to, either(forward, c.spectra, c.signals.swapped()))
+			own.from = func() source {
+				return eitherSource(smooth, j.from(), dense(either(forward, c.signals, c.spectra.swapped())))
+			}
+			own.to = func() pair { return either(smooth, j.to(), either(forward, c.spectra, c.signals.swapped())) }
 			own.items, own.n = j.items.Add(rough.And(forward).As(ir.I64)), length
 			own.run()
 		})
@@ -144,7 +150,7 @@ func eachElement(items, length code.Num, body func(element, item, k, inside code
 
 func (c convolution) chirp(k code.Num) pair {
 	period := c.n.Times(2)
-	return rootsOf(period.As(ir.F64), c.to.re.DType()).at(k.Square().Rem(period).As(ir.F64))
+	return rootsOf(period.As(ir.F64), c.dtype).at(k.Square().Rem(period).As(ir.F64))
 }
 
 // spread writes each signal times the chirp, and the filter, with zeros between their ends.
@@ -152,7 +158,7 @@ func (c convolution) spread() {
 	eachElement(c.items.Plus(1), c.length, func(element, item, k, inside code.Num) {
 		isFilter := item.Eq(c.items)
 		k = isFilter.Choose(k.Min(c.length.Sub(k)), k)
-		x := c.from.gather(item.Mul(c.n).Add(k), item.Lt(c.items).And(k.Lt(c.n)))
+		x := c.from().gather(item.Mul(c.n).Add(k), item.Lt(c.items).And(k.Lt(c.n)))
 		chirp, zero := c.chirp(k.Min(c.n)), x.re.Like(0)
 		scale := c.n.Like(1).As(ir.F64).Div(c.length.As(ir.F64)).As(zero.DType()) // that of the inverse transform
 		filter := either(k.Lt(c.n), pair{chirp.re.Mul(scale), chirp.im.Mul(scale).Neg()}, pair{zero, zero})
@@ -169,6 +175,6 @@ func (c convolution) filter() {
 
 func (c convolution) finish() {
 	eachElement(c.items, c.n, func(element, item, k, inside code.Num) {
-		c.to.scatter(element, dense(c.signals).gather(item.Mul(c.length).Add(k), inside).mul(c.chirp(k)), inside)
+		c.to().scatter(element, dense(c.signals).gather(item.Mul(c.length).Add(k), inside).mul(c.chirp(k)), inside)
 	})
 }

@@ -106,14 +106,14 @@ func (r roots) powers(k code.Num, count int) []pair {
 // inTask does the job on one warp, whose room is scratch memory.
 func (j job) inTask() {
 	const largestRadix = 4 // which keeps the code short
-	w := j.n.Writer()
-	withPairs(j.to.re.DType(), 1, j.n.Times(2), func(rooms []pair) {
+	w, to, from := j.n.Writer(), j.to(), j.from()
+	withPairs(j.dtype, 1, j.n.Times(2), func(rooms []pair) {
 		t := team{rooms[0], j.n, w.Lane(), w.Warp, func(i code.Num) code.Num { return i }, func() {}}
 		w.For(w.Int(0), j.items, func(item code.Num) {
 			first := item.Mul(j.n)
-			t.each(j.n, func(i, inside code.Num) { t.write(w.Int(0), i, j.from.gather(i.Add(first), inside), inside) })
+			t.each(j.n, func(i, inside code.Num) { t.write(w.Int(0), i, from.gather(i.Add(first), inside), inside) })
 			half := t.transform(w.Int(1), j.n, radicesFor(j.primes, largestRadix))
-			t.each(j.n, func(i, inside code.Num) { j.to.scatter(i.Add(first), t.read(half, i, inside), inside) })
+			t.each(j.n, func(i, inside code.Num) { to.scatter(i.Add(first), t.read(half, i, inside), inside) })
 		})
 	})
 }

@@ -20,7 +20,7 @@ const sectorBytes = 32
 func isPowerOfTwo(n code.Num) code.Num { return n.And(n.Plus(-1)).IsZero() }
 
 // capacity returns the number of complex numbers that a block transforms at once.
-func (j job) capacity() int { return tuning.FourierBytes / (2 * j.to.re.DType().Bytes()) }
+func (j job) capacity() int { return tuning.FourierBytes / (2 * j.dtype.Bytes()) }
 
 // inSweeps launches a sweep for each radix. They write the results and scratch memory by turns,
 // except that the last can stay in the results, since each of its blocks writes where it has read.
@@ -28,14 +28,16 @@ func (j job) inSweeps() {
 	w := j.n.Writer()
 	short := j.n.AtMost(j.capacity())
 	limit := short.Choose(j.n, j.largestRadix())
-	withPairs(j.to.re.DType(), 1, short.Choose(w.Int(0), j.items.Mul(j.n)), func(spare []pair) {
+	withPairs(j.dtype, 1, short.Choose(w.Int(0), j.items.Mul(j.n)), func(spare []pair) {
 		rest, stride, inResults := w.Var(j.n), w.Var(w.Int(1)), w.Var(w.Bool(false))
 		w.While(func() code.Num { return stride.Get().Lt(j.n).Or(inResults.Get().Not()) }, func() { // a length of 1 is copied
 			s := sweep{job: j, radix: j.factorUpTo(rest.Get(), limit), stride: stride.Get()}
 			s.length = rest.Get().Div(s.radix)
-			s.from = eitherSource(inResults.Get().Or(s.stride.AtLeast(2)), dense(either(inResults.Get(), j.to, spare[0])), j.from)
-			inResults.Set(inResults.Get().Not().Or(s.length.AtMost(1)))
-			s.to = either(inResults.Get(), j.to, spare[0])
+			fromResults := inResults.Get()
+			later, toResults := s.stride.AtLeast(2), fromResults.Not().Or(s.length.AtMost(1))
+			s.from = func() source { return eitherSource(later, dense(either(fromResults, j.to(), spare[0])), j.from()) }
+			s.to = func() pair { return either(toResults, j.to(), spare[0]) }
+			inResults.Set(toResults)
 			s.launch()
 			rest.Set(s.length)
 			stride.Set(s.stride.Mul(s.radix))
@@ -46,7 +48,7 @@ func (j job) inSweeps() {
 // largestRadix returns that for a long signal, which leaves a block room for runs of two sectors. Those of a power of two are aligned,
 // so one sector is enough, if that saves a sweep. Its radices are as even as can be, which gives the most blocks.
 func (j job) largestRadix() code.Num {
-	w, most := j.n.Writer(), j.capacity()*j.to.re.DType().Bytes()/sectorBytes
+	w, most := j.n.Writer(), j.capacity()*j.dtype.Bytes()/sectorBytes
 	log := w.Var(w.Int(1))
 	w.While(func() code.Num { return w.Int(1).Shl(log.Get()).Lt(j.n) }, func() { log.Add(w.Int(1)) })
 	sweeps := log.Get().CeilOver(bits.TrailingZeros(uint(most)))
@@ -105,7 +107,7 @@ func (s sweep) launch() {
 
 // tileWidth returns how many of some transforms a block does: all that fit, unless that leaves the card idle. Runs are whole sectors.
 func (s sweep) tileWidth(transforms, whole code.Num) code.Num {
-	w, sector := s.n.Writer(), sectorBytes/s.to.re.DType().Bytes()
+	w, sector := s.n.Writer(), sectorBytes/s.dtype.Bytes()
 	most, fair := w.Int(s.capacity()).Div(s.radix), transforms.Div(w.FullCard().Over(tuning.FourierWarps*tuning.IdleCard).Max(w.Int(tuning.LeastFullCard/tuning.FourierWarps)))
 	least := isPowerOfTwo(s.n).Choose(w.Int(sector), w.Int(2*sector))
 	return whole.Choose(fair.Max(w.Int(1)).Min(most), fair.Max(least).Min(most).RoundDown(sector))
@@ -113,7 +115,7 @@ func (s sweep) tileWidth(transforms, whole code.Num) code.Num {
 
 // transform does a tile. In shared memory its signals are interleaved.
 func (s sweep) transform(warp code.Num, at tile) {
-	w, dtype := s.n.Writer(), s.to.re.DType()
+	w, dtype, source := s.n.Writer(), s.dtype, s.from()
 	// Leaving a gap after each row of banks spreads a stride that is a power of two over them.
 	const bankBytes = 128
 	banks := bankBytes / dtype.Bytes()
@@ -123,27 +125,26 @@ func (s sweep) transform(warp code.Num, at tile) {
 		thread: warp.As(ir.U32).Times(w.Warp).Add(w.Count(ir.U32, w.Warp)), threads: tuning.FourierWarps * w.Warp,
 		place: func(i code.Num) code.Num { return i.Add(i.Over(banks)) }, wait: w.Barrier,
 	}
-	total, each := t.index(at.count.Mul(s.radix)), s.capacity()/t.threads
+	total, from := at.count.Mul(s.radix), s.walk(at.from, at.count)
+	w.Steps(w.Int(0), total, tuning.FourierLoads*t.threads, func(first code.Num) {
+		indices := ir.Map(ir.Range(0, tuning.FourierLoads), func(i int) code.Num { return t.thread.Add(t.index(first)).Plus(i * t.threads) })
+		loaded := ir.Map(indices, func(i code.Num) pair { return source.gather(from(i).offset, i.Lt(t.index(total))) })
+		for n, i := range indices {
+			t.write(t.half.Like(0), from(i).index, loaded[n], i.Lt(t.index(total)))
+		}
+	})
 
-	// All of a thread's loads are under way before it stores any.
-	from := s.walk(at.from, at.count)
-	elements := ir.Map(ir.Range(0, each), func(i int) element { return from(t.thread.Plus(i * t.threads)) })
-	inside := func(i int) code.Num { return t.thread.Plus(i * t.threads).Lt(total) }
-	for i, x := range ir.Map(ir.Range(0, each), func(i int) pair { return s.from.gather(elements[i].offset, inside(i)) }) {
-		t.write(t.half.Like(0), elements[i].index, x, inside(i))
-	}
+	results := t.transform(at.count, s.radix, radicesFor(s.primes, s.capacity()/t.threads))
 
-	results := t.transform(at.count, s.radix, radicesFor(s.primes, each))
-
-	to, roots := s.walk(at.to, at.count), rootsOf(s.length.Mul(s.radix).As(ir.F64), dtype)
+	target, to, roots := s.to(), s.walk(at.to, at.count), rootsOf(s.length.Mul(s.radix).As(ir.F64), dtype)
 	w.IfElse(s.length.AtMost(1), func() {
-		t.each(total, func(i, inside code.Num) { s.to.scatter(to(i).offset, t.read(results, to(i).index, inside), inside) })
+		t.each(total, func(i, inside code.Num) { target.scatter(to(i).offset, t.read(results, to(i).index, inside), inside) })
 	}, func() {
 		t.each(total, func(i, inside code.Num) {
 			e := to(i)
 			place := at.place.Add(at.to.whole.Choose(e.transform, e.transform.Like(0)).As(ir.I64))
 			twiddle := roots.at(place.Mul(e.k.As(ir.I64)).As(ir.F64))
-			s.to.scatter(e.offset, t.read(results, e.index, inside).mul(twiddle), inside)
+			target.scatter(e.offset, t.read(results, e.index, inside).mul(twiddle), inside)
 		})
 	})
 	w.Barrier()

@@ -26,7 +26,7 @@ func Dot(w *code.Writer, left, right, out *buffer.View, rowAxes int) Product {
 	itemsOf := func(v *buffer.View) func(item code.Num) code.Num {
 		start, batch := w.Wrap(v.Pointer), spanOf(v, 0, rank)
 		if p.usual = p.usual && batch.isPlain(); !w.Confined() {
-			start, batch = loose(start), batch.loose()
+			batch = batch.loose() // but not start, which may be on the card, where a variable would take a launch
 		}
 		return func(item code.Num) code.Num { return start.Move(batch.offset(item)) }
 	}

@@ -18,10 +18,12 @@ type tiling struct {
 
 // tilings returns those to choose from. The choice does not depend on the card, so static sizes need only one kernel.
 func (p Product) tilings() []tiling {
-	const narrow, medium, large = tuning.NarrowTile, tuning.MediumTile, tuning.LargeTile
+	const alone = tuning.WarpsPerProcessor / blockWarps
+	const tiny, narrow, medium, large = tuning.TinyTile, tuning.NarrowTile, tuning.MediumTile, tuning.LargeTile
 	side, room := p.warpSide(), p.room()
 	return slices.DeleteFunc([]tiling{
-		{p.m.AtMost(narrow).And(p.n.AtMost(narrow)), side, side, 1, tuning.WarpsPerProcessor / blockWarps},
+		{p.isTiny(), tiny, tiny, 1, alone},
+		{p.m.AtMost(narrow).And(p.n.AtMost(narrow)), side, side, 1, alone},
 		{p.n.AtMost(narrow).And(p.m.AtLeast(medium + 1)), large, narrow, blockWarps, room.Narrow},
 		{p.m.AtMost(narrow).And(p.n.AtLeast(medium + 1)), narrow, large, blockWarps, room.Narrow},
 		{p.isLarge(large, room.LargeColumns), large, room.LargeColumns, blockWarps, room.Large},
@@ -130,7 +132,7 @@ func (c plan) multiply(tilings []tiling) {
 	tasks := c.items.Mul(c.parts).Mul(c.tilesDown).Mul(c.tilesAcross)
 	w.IfElse(t.suits, func() {
 		if t.warps == 1 {
-			w.Launch(tasks, func(task code.Num) { w.Apart(func() { c.onWarp(c.piece(task, t)) }) })
+			w.Launch(tasks, func(task code.Num) { w.Apart(func() { c.onWarp(c.piece(task, t), t.rows) }) })
 			return
 		}
 		c.x.alongTerms, c.y.alongTerms = loose(c.x.alongTerms), loose(c.y.alongTerms)

@@ -14,17 +14,27 @@ const sectorBytes = 32
 // warpSide returns the side of a square. Its rows are two sectors long, so that they seldom touch more than three.
 func (p Product) warpSide() int { return 2 * sectorBytes / p.dtype.Bytes() }
 
+// isTiny reports whether a square of TinyTile is better, if that is smaller. Its rows are short, so they must be whole ones.
+func (p Product) isTiny() code.Num {
+	const side = tuning.TinyTile
+	wholeRows := p.k.AtMost(side).Or(p.x.alongTerms.Or(p.y.alongTerms).Not())
+	return p.writer().Bool(side < p.warpSide()).And(p.m.AtMost(side)).And(p.n.AtMost(side)).And(wholeRows)
+}
+
 // inTask takes the tiles in turn.
 func (p Product) inTask() {
 	w, at := p.writer(), piece{from: p.writer().Int(0), to: p.k}
 	w.For(w.Int(0), p.items, func(item code.Num) {
 		at.out, at.x, at.y = p.starts(item)
-		w.Steps(w.Int(0), p.m, p.warpSide(), func(top code.Num) {
-			w.Steps(w.Int(0), p.n, p.warpSide(), func(left code.Num) {
-				at.top, at.left = top, left
-				p.onWarp(at)
+		tiles := func(side int) {
+			w.Steps(w.Int(0), p.m, side, func(top code.Num) {
+				w.Steps(w.Int(0), p.n, side, func(left code.Num) {
+					at.top, at.left = top, left
+					p.onWarp(at, side)
+				})
 			})
-		})
+		}
+		w.IfElse(p.isTiny(), func() { tiles(tuning.TinyTile) }, func() { tiles(p.warpSide()) })
 	})
 }
 
@@ -37,8 +47,8 @@ type square struct {
 func (s square) vectors() int { return s.side / s.height }
 
 // onWarp computes a piece.
-func (p Product) onWarp(at piece) {
-	w, side := p.writer(), p.warpSide()
+func (p Product) onWarp(at piece, side int) {
+	w := p.writer()
 	s := square{side, w.Warp / side, w.Lane().Over(side), w.Lane().And(w.Int(side - 1))}
 	vectors := s.vectors()
 	if m, known := p.m.Static(); known {
