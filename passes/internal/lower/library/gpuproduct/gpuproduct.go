@@ -3,6 +3,7 @@
 //	operand.go  where an operand's elements are; the patches of an image are read in place
 //	plan.go     the host chooses a size of tile, and cuts the sums into parts if there are too few tiles to fill the card
 //	block.go    a block of warps computes a tile, through shared memory
+//	panel.go    how the operands get there
 //	warp.go     one warp computes a small tile, through shuffles
 //	parts.go    a second kernel adds up the parts
 //	dot.go      the kernel of a Dot
