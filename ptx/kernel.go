@@ -32,6 +32,7 @@ type kernel struct {
 	constants map[string]string
 	addresses map[element]address  // those worked out since the last label
 	shared    map[*loop.Instr]bool // the pointers to shared memory
+	rooms     map[int64]string     // the shared memory of warps that work alone, by the bytes that each has
 
 	// These name registers.
 	fixed            [plan.FixedParams]string
@@ -60,7 +61,7 @@ func perThread(t loop.Type) int { return max(1, t.Lanes/plan.WarpSize) }
 func newKernel(h *host, parallel *loop.Instr, warps int) *kernel {
 	k := &kernel{
 		Kernel: plan.Kernel{Warps: warps}, host: h, counts: map[string]int{},
-		values: map[*loop.Instr]value{}, constants: map[string]string{}, addresses: map[element]address{}, shared: map[*loop.Instr]bool{},
+		values: map[*loop.Instr]value{}, constants: map[string]string{}, addresses: map[element]address{}, shared: map[*loop.Instr]bool{}, rooms: map[int64]string{},
 	}
 	if parallel.N > 0 {
 		k.Warps, k.Together, k.resident = int(parallel.N), true, parallel.Resident

@@ -150,3 +150,19 @@ func (t transfer) consecutive(pointer string, guards value) {
 		t.one(guards.at(i), fmt.Sprintf("[%s+%d]", own, i*size), i)
 	}
 }
+
+// room returns the address of some shared memory. Where each warp has its own task, it has its own part, and one for each size.
+func (k *kernel) room(bytes int64) string {
+	declare := func(bytes int64) string {
+		name := k.fresh("shared")
+		fmt.Fprintf(&k.declarations, "\t.shared .align 16 .b8 %s[%d];\n", name, bytes)
+		return name
+	}
+	if k.Together {
+		return k.op(ir.I64, "mov.u64", declare(bytes))
+	}
+	if k.rooms[bytes] == "" {
+		k.rooms[bytes] = declare(bytes * int64(k.Warps))
+	}
+	return k.op(ir.I64, "add.s64", k.op(ir.I64, "mov.u64", k.rooms[bytes]), k.times(ir.I64, k.warp, int(bytes)))
+}

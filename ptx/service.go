@@ -44,10 +44,8 @@ func (k *kernel) service(in *loop.Instr, args []value) value {
 	case loop.TooLarge:
 		k.stop(abi.TooLarge)
 	case loop.Shared:
-		name := k.fresh("shared")
-		fmt.Fprintf(&k.declarations, "\t.shared .align 16 .b8 %s[%d];\n", name, in.N*int64(in.Type.DType.Bytes()))
 		k.shared[in] = true
-		return value{k.op(ir.I64, "mov.u64", name)}
+		return value{k.room(in.N * int64(in.Type.DType.Bytes()))}
 	case loop.Warp:
 		return value{k.warp}
 	case loop.Barrier:

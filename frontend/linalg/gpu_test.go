@@ -156,7 +156,7 @@ func TestAGPUsResultsDoNotDependOnTheBatch(t *testing.T) {
 func TestAGPUsKernelsWorkWithinATask(t *testing.T) {
 	eachRoutine(t, func(t *testing.T, dtype ir.DType, f routine) {
 		p := mapped(t, dtype, inTask(transposed(f)))
-		for _, size := range []batchSize{{2, 0, 1}, {2, 1, 1}, {3, 6, 6}, {2, 35, 2}, {2, 9, 70}}[:testkit.Amount(4, 5)] {
+		for _, size := range []batchSize{{2, 0, 1}, {2, 1, 1}, {5, 6, 6}, {2, 35, 2}, {2, 9, 70}, {2, 13, 15}, {2, 19, 1}}[:testkit.Amount(4, 7)] {
 			expectDefined(t, p, size.problems()...)
 		}
 		// The routine is the kernel that does the most.
@@ -175,7 +175,7 @@ func change(v testkit.Value, f func(x float64, item, i, j int) float64) {
 	}
 }
 
-// eachForm runs a test on each of the three forms of some kernels, with a size that reaches it.
+// eachForm runs a test on each form of some kernels, with a size that reaches it.
 func eachForm(t *testing.T, f routine, test func(t *testing.T, p *testkit.Program, dtype ir.DType, n int)) {
 	for _, dtype := range []ir.DType{ir.F32, ir.F64}[:testkit.Amount(1, 2)] {
 		t.Run(dtype.String(), func(t *testing.T) {
@@ -186,7 +186,9 @@ func eachForm(t *testing.T, f routine, test func(t *testing.T, p *testkit.Progra
 			if testkit.IsLong() {
 				test(t, p, dtype, 34)
 			}
-			test(t, mapped(t, dtype, inTask(f)), dtype, 5)
+			p = mapped(t, dtype, inTask(f))
+			test(t, p, dtype, 5)
+			test(t, p, dtype, 20)
 		})
 	}
 }

@@ -75,7 +75,8 @@ const (
 
 	Processors // the number of a GPU's multiprocessors
 
-	// These three are for a Parallel whose N warps of a GPU share each task.
+	// These three are for a Parallel whose N warps of a GPU share each task. A warp that
+	// has a task to itself may use Shared too, and then all those with the same bytes are the same memory.
 	Shared  // a pointer to N elements that the warps share
 	Warp    // this warp's number among them
 	Barrier // waits for the others

@@ -7,6 +7,8 @@ const (
 	// GPURoom is the elements of shared memory that such a block has: a leaf's triangle, a scale for each
 	// of its rows, and 32 columns of a right side, padded. In f64, six blocks then fit on a multiprocessor of an H100.
 	GPURoom = GPULeaf*(GPULeaf+1)/2 + GPULeaf + GPULeaf*33 + 1
+	// WarpRoom is the same for a warp that has a task of its own: two matrices of 13×13. It is taken from the level 1 cache, where the task's other arrays are.
+	WarpRoom = 384
 	// TeamMatrix is the largest matrix for which Cholesky and its derivatives take at most a warp. A larger one has more rows than that has lanes. (order)
 	TeamMatrix = 32
 	// SheetSide is the threads each way of the block that takes a larger one. Each then has 16 elements of a leaf in its registers.

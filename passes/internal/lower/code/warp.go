@@ -44,7 +44,8 @@ func (w *Writer) launch(n Num, warps int, body func(task Num)) {
 	}).N = int64(warps)
 }
 
-// Shared returns room for n elements, which the warps of a block share.
+// Shared returns room for n elements, which the warps of a block share. Within the task of one warp it is
+// that warp's, and the next room of the same size takes its place.
 func (w *Writer) Shared(t ir.DType, n int) Num {
 	return w.Wrap(w.B.Add(&loop.Instr{Kind: loop.Shared, Type: loop.Pointer(t), N: int64(n)}))
 }

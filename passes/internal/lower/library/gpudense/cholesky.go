@@ -13,7 +13,9 @@ import (
 func Cholesky(b code.Batch) {
 	n := b.Dim(b.Dims(0)[0])
 	smallOrLarge(b,
-		func(item code.Item) { loneWarp(b.Writer).wholeWarp().cholesky(gridOf(item[1]), gridOf(item[0]), n) },
+		func(item code.Item) {
+			inTask(b.DType(), []array{{&item[0], &item[1], n, n}}, func(c crew, at []workplace) { c.wholeWarp().cholesky(at[0].to, at[0].from, n) })
+		},
 		func() {
 			l, a := stackOf(b, 1), stackOf(b, 0)
 			b.IfElse(n.AtMost(tuning.TeamMatrix), func() { choleskyInTeams(l, a, n) }, func() { choleskyInSheets(l, a, n, b.Bool(false)) })

@@ -3,7 +3,7 @@
 // Each is written for a [team]: some lanes of a warp that share one small problem.
 // No result depends on how many they are. That code is used in three ways.
 //
-//   - Within a warp's task, it works on the arrays where they are, at any size.
+//   - Within a warp's task, the warp is one team, or has one for each column of a right side. That takes any size.
 //   - For a batch of matrices of at most [tuning.GPULeaf] rows, it is one launch. Each block copies as many as fit to its
 //     shared memory, the room, in whichever order is coalesced. The more there are, the smaller are the teams.
 //   - A larger matrix is cut into leaves of that size along its diagonal. Each takes a launch, and products do the rest.

@@ -15,8 +15,9 @@ func LU(b code.Batch) {
 	results := func() factors { return factors{stackOf(b, 1), stackOf(b, 2), stackOf(b, 3), n} }
 	smallOrLarge(b,
 		func(item code.Item) {
-			sign := loneWarp(b.Writer).wholeWarp().eliminate(gridOf(item[1]), gridOf(item[2]), n)
-			item[3].Start.Store(sign.Permute(b.Int(0)))
+			inTask(b.DType(), []array{{&item[1], &item[1], n, n}, {nil, &item[2], b.Int(1), n}}, func(c crew, at []workplace) {
+				item[3].Start.Store(c.wholeWarp().eliminate(at[0].to, at[1].to, n).Permute(b.Int(0)))
+			})
 		},
 		func() { results().inTeams(stackOf(b, 0)) },
 		func() {

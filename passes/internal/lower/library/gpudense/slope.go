@@ -58,11 +58,13 @@ func (f slope) kernel(b code.Batch, blocked func(l, change stack, n code.Num)) {
 	n := b.Dim(b.Dims(0)[0])
 	smallOrLarge(b,
 		func(item code.Item) {
-			t, given, change := loneWarp(b.Writer).wholeWarp(), gridOf(item[1]), gridOf(item[2])
-			t.For(t.Int(0), n, func(i code.Num) {
-				t.each(t.Int(0), n, func(j, mine code.Num) { change.set(i, j, given.atOrZero(i, j, j.Le(i)), mine) })
+			inTask(b.DType(), []array{{&item[0], nil, n, n}, {&item[1], &item[2], n, n}}, func(c crew, at []workplace) {
+				t, given, change := c.wholeWarp(), at[1].from, at[1].to
+				t.For(t.Int(0), n, func(i code.Num) {
+					t.each(t.Int(0), n, func(j, mine code.Num) { change.set(i, j, given.atOrZero(i, j, mine.And(j.Le(i))), mine) })
+				})
+				f.byTeam(t, at[0].from, change, n)
 			})
-			f.byTeam(t, gridOf(item[0]), change, n)
 		},
 		func() {
 			l, given, result := stackOf(b, 0), stackOf(b, 1), stackOf(b, 2)

@@ -45,15 +45,19 @@ type system struct {
 }
 
 func (t Triangle) inWarp(item code.Item, size ir.Size, r code.Num) {
-	w := r.Writer()
-	c, n := loneWarp(w), w.Dim(size)
-	side := func(m code.Matrix) grid { return gridOf(t.turnRows(stack{Matrix: m}, n).Matrix) }
-	s := system{a: gridOf(t.turn(stack{Matrix: item[0]}, n, n).Matrix), b: side(item[1]), x: side(item[2]), n: n, unit: w.Bool(t.Unit), scaled: w.Bool(!t.Unit)}
-	if !t.Unit {
-		s.scales = gridOf(code.Rows(w.Take(item[0].DType(), size), n))
-		c.wholeWarp().scaleEquations(s)
-	}
-	c.teams(r, func(t team, column code.Num) { t.solve(s, column) })
+	w, dtype := r.Writer(), item[0].DType()
+	n := w.Dim(size)
+	a, b, x := t.turn(stack{Matrix: item[0]}, n, n), t.turnRows(stack{Matrix: item[1]}, n), t.turnRows(stack{Matrix: item[2]}, n)
+	inTask(dtype, []array{{&a.Matrix, nil, n, n}, {&b.Matrix, &x.Matrix, n, r}, {nil, nil, w.Int(1), n}}, func(c crew, at []workplace) {
+		s := system{at[0].from, at[1].from, at[1].to, n, w.Bool(t.Unit), w.Bool(!t.Unit), at[2].to}
+		if !t.Unit {
+			if s.scales.offset == nil {
+				s.scales = gridOf(code.Rows(w.Take(dtype, size), n))
+			}
+			c.wholeWarp().scaleEquations(s)
+		}
+		c.teams(r, func(t team, column code.Num) { t.solve(s, column) })
+	})
 }
 
 func (t team) scaleEquations(s system) {
