@@ -77,7 +77,7 @@ func findEnsembles(r *ir.Region, reversed bool, found map[*ir.Op]bool) {
 		if op.Kind == ir.Vmap {
 			loops := op.Contains(func(op *ir.Op) bool { return op.Carries > 0 && !running.Separable(op) })
 			shares := slices.ContainsFunc(op.Captured(), func(v *ir.Value) bool { return v.DType.IsFloat() && !deriv.Stacks(v) })
-			if found[op] = loops && !op.Contains(multipliesMatrices) && !callsLargeRoutine(op, false) && (!reversed || !shares); loops {
+			if found[op] = loops && !op.Contains(multipliesMatrices) && !callsLargeRoutine(op) && (!reversed || !shares); loops {
 				continue
 			}
 		}
@@ -95,15 +95,13 @@ func multipliesMatrices(op *ir.Op) bool {
 	})
 }
 
-// callsLargeRoutine reports whether op has a Builtin that could fill blocks of warps. Within a loop, one whose
-// size is not known is taken to be small, since batching it would cost a launch in each step.
-func callsLargeRoutine(op *ir.Op, inLoop bool) bool {
-	if op.Kind == ir.Builtin {
-		known := !slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return len(v.Shape.Elements().Names()) > 0 })
-		return (known || !inLoop) && !schedule.ItemsWithin(op, tuning.WarpMatrix)
-	}
-	return slices.ContainsFunc(op.Runs(), func(r *ir.Region) bool {
-		return slices.ContainsFunc(r.Ops, func(inner *ir.Op) bool { return callsLargeRoutine(inner, inLoop || op.Carries > 0) })
+// callsLargeRoutine reports whether a Vmap has a Builtin that could fill blocks of warps. If any is in a loop, those
+// whose sizes are not known are taken to be small, since batching would cost a launch in each step.
+func callsLargeRoutine(vmap *ir.Op) bool {
+	looped := vmap.Contains(func(op *ir.Op) bool { return op.Carries > 0 && op.Contains(ir.Is(ir.Builtin)) })
+	unknown := func(v *ir.Value) bool { return len(v.Shape.Elements().Names()) > 0 }
+	return vmap.Contains(func(op *ir.Op) bool {
+		return op.Kind == ir.Builtin && !schedule.ItemsWithin(op, tuning.WarpMatrix) && (!looped || !slices.ContainsFunc(op.Args, unknown))
 	})
 }
 

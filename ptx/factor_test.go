@@ -1,6 +1,8 @@
 package ptx_test
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,5 +104,40 @@ func TestEliminationsDoNotSpill(t *testing.T) {
 				t.Errorf("%s spills %d bytes on %s", name, usage.SpillBytes, p.Archs[i])
 			}
 		}
+	}
+}
+
+func TestAMappedLoopOfEliminationsIsOneKernel(t *testing.T) {
+	for _, rows := range []string{"3", "n"} { // a thread for each loop, and a warp
+		t.Run(rows, func(t *testing.T) {
+			t.Parallel()
+			p := testkit.Trace(t, strings.ReplaceAll("a:f64[k,N,N] b:f64[k,N,1]", "N", rows), func(a, b aot.Array) aot.Array {
+				return aot.Vmap([2]aot.Array{a, b}, func(x [2]aot.Array) aot.Array {
+					fixed := linalg.Cholesky(x[0]) // which is not batched for being outside the loop
+					return aot.For(10, x[1], func(_, y aot.Array) aot.Array {
+						return linalg.SolveLower(linalg.Cholesky(x[0].Add(y.Mul(y.Transpose()))), linalg.SolveLower(fixed, y)).Cos()
+					})
+				})
+			})
+			p.Archs = nil
+			n := map[string]int{"3": 3, "n": 6}[rows]
+			args := gpufit.Values(p.Export, systems(33, n, 1))
+			expectInterpreted(t, p, 1e-11, args[0], args[1])
+			if launches := gpufit.Check(t, p, gpufit.Case{Size: 40_000, Args: func(k int) []gpufit.Array { return systems(k, n, 1) }}); len(launches) > 3 {
+				t.Errorf("got %d launches, want at most 3", len(launches))
+			}
+		})
+	}
+}
+
+// Det has a loop over the pivots, which must not leave each matrix to one warp.
+func TestMappedDeterminantsAreBatched(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "a:f32[k,n,n]", func(a aot.Array) aot.Array { return aot.Vmap(a, linalg.Det) })
+	p.Archs = nil
+	launches := gpufit.Record(t, p, gpufit.Definite(1, 500, 64, 64))
+	most := slices.MaxFunc(launches, func(a, b gpufit.Launch) int { return cmp.Compare(a.Instructions, b.Instructions) })
+	if most.Busy() < 32_768 {
+		t.Errorf("the work is on too few threads:%v", launches)
 	}
 }
