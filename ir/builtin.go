@@ -2,9 +2,9 @@ package ir
 
 import "slices"
 
-// A Routine is an algorithm, such as a factorisation, for which a CPU has a kernel that is written by hand.
+// A Routine is an algorithm, such as a factorisation, for which a CPU and a GPU each have a kernel that is written by hand.
 // The library that offers it also writes it in the array language. That is its definition, which the
-// interpreter runs, and which takes its place on a GPU and in the lanes of a vector. The two agree to rounding.
+// interpreter runs, and which takes its place in the lanes of a vector and, if it is tiny, in a GPU's loop. They agree to rounding.
 type Routine uint8
 
 // The routines, with their operands and results. Only Fourier has a derivative; the libraries give the others rules.

@@ -9,7 +9,6 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/calls"
 	"github.com/aotc/aotc/passes/internal/inplace"
-	"github.com/aotc/aotc/passes/internal/lower/library"
 	"github.com/aotc/aotc/passes/internal/machine"
 	"github.com/aotc/aotc/passes/internal/running"
 	"github.com/aotc/aotc/passes/internal/schedule"
@@ -82,7 +81,6 @@ func (t Target) pipeline() []pass {
 	m := t.machine
 	return []pass{
 		{"cut chains at calls", Expanded, onlyIf(t.profiled, (*ir.Func).Relative)},
-		{"define routines", Expanded, onlyIf(m.HasWarps(), definedEarly)},
 		{"define tiny routines", Expanded, onlyIf(m.HasWarps(), schedule.TinyBuiltinsInLoops)},
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
@@ -112,12 +110,6 @@ func onlyIf(wanted bool, run func(*ir.Func) *ir.Func) func(*ir.Func) *ir.Func {
 		return run
 	}
 	return func(f *ir.Func) *ir.Func { return f }
-}
-
-// definedEarly puts its definition in place of each Builtin that a GPU has no kernel for.
-// It goes before Vmap, which then sees their loops.
-func definedEarly(f *ir.Func) *ir.Func {
-	return schedule.DefineBuiltins(f, library.DefinedOnGPU)
 }
 
 func (t Target) unroll(f *ir.Func) *ir.Func {

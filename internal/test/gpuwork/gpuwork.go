@@ -51,6 +51,13 @@ func tracer[F any](signature string, f F) func() (*export.Export, error) {
 
 var blocked = gpufit.Case{Growth: gpufit.PerBlock}
 
+var fewColumns = blockedBut(gpufit.Wide, "with a warp for each column beside a block, there are fewer than 1024")
+
+// blockedBut is the case of a blocked factorisation that cannot keep a rule.
+func blockedBut(rule gpufit.Rule, reason string) gpufit.Case {
+	return gpufit.Case{Growth: gpufit.PerBlock, Waive: map[gpufit.Rule]string{rule: reason}}
+}
+
 // scattered is the case of a program that has so many accesses at random addresses for each unit of its first size.
 func scattered(each int) gpufit.Case {
 	return gpufit.Case{Scattered: func(n int) int { return each * n }}

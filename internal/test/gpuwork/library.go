@@ -42,9 +42,13 @@ func factorisations() (all []Work) {
 			}
 			return "a[0]:f64" + shape + " a[1]:f64" + shape
 		}
+		large := blocked
+		if f.name == "LogDet" {
+			large = blockedBut(gpufit.Parallel, "one block searches each column for its pivot")
+		}
 		mapped := func(a []aot.Array) []aot.Array { return aot.Vmap(a, f.apply) }
 		all = append(all, Work{
-			Name: f.name + "/large", Trace: tracer(signature("[n,n]"), f.apply), Real: []int{f.order}, Tiny: []int{9}, fit: blocked,
+			Name: f.name + "/large", Trace: tracer(signature("[n,n]"), f.apply), Real: []int{f.order}, Tiny: []int{9}, fit: large,
 			args: func(d *draw, s []int) arrays { return f.args(d, []int{s[0], s[0]}) },
 		}, Work{
 			Name: f.name + "/batched", Trace: tracer(signature("[b,n,n]"), mapped), Real: []int{40_000, 8}, Tiny: []int{3, 4},

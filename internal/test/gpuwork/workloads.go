@@ -80,7 +80,7 @@ func statistics(named finder) []Work {
 	const recurrence = "each step needs the one before, and is too small to share"
 	sequential := gpufit.Case{Growth: gpufit.PerStep, Waive: map[gpufit.Rule]string{gpufit.Wide: recurrence, gpufit.Parallel: recurrence}}
 	return []Work{
-		{Name: "gp500", Trace: named("GP"), Real: []int{500}, Tiny: []int{7}, args: gp, fit: blocked},
+		{Name: "gp500", Trace: named("GP"), Real: []int{500}, Tiny: []int{7}, args: gp, fit: fewColumns},
 		{Name: "gp1500", Trace: named("GP"), Real: []int{1500}, Tiny: []int{35}, args: gp, fit: blocked},
 		{Name: "logistic", Trace: named("Logistic"), Real: []int{100_000, 50}, Tiny: []int{130, 5}, args: logistic},
 		{Name: "logistic_hessian", Trace: named("LogisticHessian"), Real: []int{100_000, 50}, Tiny: []int{130, 5}, args: logistic},
@@ -131,7 +131,7 @@ func numerics(named finder) []Work {
 			// The twin draws other normals, so the two differ by a few standard errors.
 			TwinError: func(s []int) float64 { return 10 / math.Sqrt(float64(s[0])) },
 		}, {
-			Name: "solve", Trace: named("Solve"), Real: []int{1000}, Tiny: []int{35}, fit: blocked,
+			Name: "solve", Trace: named("Solve"), Real: []int{1000}, Tiny: []int{35}, fit: fewColumns,
 			args: func(d *draw, s []int) arrays { return arrays{d.within(1, s[0], s[0]), d.within(1, s[0])} },
 		},
 		{Name: "sort", Trace: named("Sort"), Real: []int{1_000_000}, Tiny: []int{130}, args: one},

@@ -11,18 +11,10 @@ import (
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-// DefineBuiltins puts its definition in place of each chosen Builtin. It may leave Vmap ops.
-func DefineBuiltins(f *ir.Func, chosen func(*ir.Op) bool) *ir.Func {
-	if !f.Holds(ir.Builtin, ir.Adaptive) { // whose rules may have one
-		return f
-	}
-	return f.Transform(ir.Deep(definer{chosen, (*ir.Builder).Vmap}.op))
-}
-
-// TinyBuiltinsInLoops does so for each one in a loop whose items are small enough for a lane. The loop can then be unrolled
-// and fused with it, and cut along a batch. That must be settled before Vmap, whose elements then show their loops.
+// TinyBuiltinsInLoops puts its definition in place of each Builtin in a loop whose items are small enough for a lane. On a GPU the loop
+// can then be fused with it, and cut along a batch. That must be settled before Vmap, whose elements then show their loops. It may leave Vmap ops.
 func TinyBuiltinsInLoops(f *ir.Func) *ir.Func {
-	if !f.Holds(ir.Builtin, ir.Adaptive) {
+	if !f.Holds(ir.Builtin, ir.Adaptive) { // whose rules may have one
 		return f
 	}
 	var rule ir.Rule

@@ -150,6 +150,6 @@ func (m Matrix) Upended(n Num) Matrix {
 
 // Loose returns m with nothing known at build time of the distance between its rows. A function then has one form, whatever that is.
 func (m Matrix) Loose() Matrix {
-	m.Down = m.Down.w.Var(m.Down).Get()
+	m.Down = m.Down.Loose()
 	return m
 }

@@ -29,6 +29,9 @@ func (x Num) Static() (int, bool) {
 	return int(x.DType().Int(x.in.Data[0])), true
 }
 
+// Loose returns x with nothing known of it at build time.
+func (x Num) Loose() Num { return x.w.Var(x).Get() }
+
 // Is reports whether x is known to be n.
 func (x Num) Is(n int) bool {
 	value, known := x.Static()

@@ -27,6 +27,3 @@ var gpuRoutines = map[ir.Routine]func(code.Batch){
 	ir.Sort:              gpusort.Sort,
 	ir.ArgSort:           gpusort.ArgSort,
 }
-
-// DefinedOnGPU reports whether a GPU runs the definition of a Builtin, and not a kernel.
-func DefinedOnGPU(op *ir.Op) bool { return gpuRoutines[op.Routine] == nil }

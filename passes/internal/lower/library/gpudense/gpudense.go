@@ -34,7 +34,7 @@ func smallOrLarge(b code.Batch, confined func(code.Item), small, large func()) {
 // hide makes the host's numbers unknown at build time. A kernel's text is then the same for all its uses, and the module has it once.
 func hide(numbers ...*code.Num) {
 	for _, x := range numbers {
-		*x = x.Writer().Var(*x).Get()
+		*x = x.Loose()
 	}
 }
 
