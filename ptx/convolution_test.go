@@ -26,7 +26,9 @@ func (c convolution) signature() string {
 	return "x:f32[n,h,w,c] kernel:f32[u,v,c,o]"
 }
 
-func (c convolution) loss(x, kernel aot.Array) aot.Array { return nn.Conv(x, kernel, c.Window).Square().Sum() }
+func (c convolution) loss(x, kernel aot.Array) aot.Array {
+	return nn.Conv(x, kernel, c.Window).Square().Sum()
+}
 
 func (c convolution) gradients(x, kernel aot.Array) (aot.Array, [2]aot.Array) {
 	return aot.ValueAndGrad([2]aot.Array{x, kernel}, func(a [2]aot.Array) aot.Array { return c.loss(a[0], a[1]) })
