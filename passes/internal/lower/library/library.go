@@ -1,5 +1,5 @@
 // Package library has the kernels that are written by hand, because no fusion of single elements would be
-// as fast: that of Dot, and one for each [ir.Routine]. Those for a CPU are written with package code, in packages of their own.
+// as fast: that of Dot, and one for each [ir.Routine]. They are written with package code, in packages of their own.
 package library
 
 import (
