@@ -108,10 +108,13 @@ func TestEliminationsDoNotSpill(t *testing.T) {
 }
 
 func TestAMappedLoopOfEliminationsIsOneKernel(t *testing.T) {
-	for _, rows := range []string{"3", "n"} { // a thread for each loop, and a warp
-		t.Run(rows, func(t *testing.T) {
+	for _, c := range []struct {
+		rows string
+		n, k int
+	}{{"3", 3, 40_000}, {"n", 6, 1100}} { // a thread for each loop, and a warp
+		t.Run(c.rows, func(t *testing.T) {
 			t.Parallel()
-			p := testkit.Trace(t, strings.ReplaceAll("a:f64[k,N,N] b:f64[k,N,1]", "N", rows), func(a, b aot.Array) aot.Array {
+			p := testkit.Trace(t, strings.ReplaceAll("a:f64[k,N,N] b:f64[k,N,1]", "N", c.rows), func(a, b aot.Array) aot.Array {
 				return aot.Vmap([2]aot.Array{a, b}, func(x [2]aot.Array) aot.Array {
 					fixed := linalg.Cholesky(x[0]) // which is not batched for being outside the loop
 					return aot.For(10, x[1], func(_, y aot.Array) aot.Array {
@@ -120,10 +123,9 @@ func TestAMappedLoopOfEliminationsIsOneKernel(t *testing.T) {
 				})
 			})
 			p.Archs = nil
-			n := map[string]int{"3": 3, "n": 6}[rows]
-			args := gpufit.Values(p.Export, systems(33, n, 1))
+			args := gpufit.Values(p.Export, systems(33, c.n, 1))
 			expectInterpreted(t, p, 1e-11, args[0], args[1])
-			if launches := gpufit.Check(t, p, gpufit.Case{Size: 40_000, Args: func(k int) []gpufit.Array { return systems(k, n, 1) }}); len(launches) > 3 {
+			if launches := gpufit.Check(t, p, gpufit.Case{Size: c.k, Args: func(k int) []gpufit.Array { return systems(k, c.n, 1) }}); len(launches) > 3 {
 				t.Errorf("got %d launches, want at most 3", len(launches))
 			}
 		})

@@ -24,7 +24,8 @@ const (
 	// PanelGroup is the columns of LU that are taken from the later ones together, if those do not fit the cache.
 	// In f64 that is 16 operations for each byte moved, and an H100 needs about 10. (order)
 	PanelGroup = 128
-	// ManyPanels is the warps of a full card for each panel, at which two such blocks would share a multiprocessor. They cannot, so smaller ones are used.
+	// ManyPanels divides the warps of a full card, to give two panels for each multiprocessor. So many take
+	// blocks of FactorWarps, since the largest have most of their threads idle, and run one at a time on each.
 	ManyPanels = 16
 	// FewColumns is the most of a right side for which a warp updates each row. The narrowest tile of a product would be half empty. (order)
 	FewColumns = 8
