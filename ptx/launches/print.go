@@ -166,7 +166,26 @@ var operators = map[ir.Fn]phrase{
 	ir.Eq: {" == ", compared}, ir.Ne: {" != ", compared}, ir.Lt: {" < ", compared}, ir.Le: {" <= ", compared},
 }
 
+// roundedUp returns x if t is log2(2*x - 1), which is how lowering rounds a logarithm up. Otherwise it returns nil.
+func roundedUp(t *term) *term {
+	if t.kind != logarithm || !t.args[0].is(ir.Convert) {
+		return nil
+	}
+	odd := t.args[0].args[0]
+	if !odd.is(ir.Add) || !odd.args[1].equals(-1) || !odd.args[0].is(ir.Mul) || !odd.args[0].args[0].equals(2) {
+		return nil
+	}
+	x := odd.args[0].args[1]
+	if x.is(ir.Max) && x.args[1].equals(1) { // the logarithm of 0 is taken to be 0
+		return x.args[0]
+	}
+	return x
+}
+
 func (p *printer) compound(t *term) phrase {
+	if x := roundedUp(t); x != nil {
+		return phrase{"ceil(log2(" + p.phrase(x).text + "))", atomic}
+	}
 	args := ir.Map(t.operands(), p.phrase)
 	call := func(name string) phrase {
 		return phrase{name + "(" + strings.Join(ir.Map(args, func(f phrase) string { return f.text }), ", ") + ")", atomic}
