@@ -161,7 +161,7 @@ func (h *host) instr(in *loop.Instr) {
 		result = h.step(plan.Add, 0, args[0], h.step(plan.Mul, 0, args[1], h.step(plan.Const, int64(in.Args[0].Type.DType.Bytes()))))
 	case loop.Var:
 		result = h.step(plan.Const, 0)
-	case loop.Get, loop.Address:
+	case loop.Get, loop.Address, loop.Fetch:
 		result = h.step(plan.Move, 0, args...)
 	case loop.Set:
 		h.stepTo(args[0], plan.Move, 0, args[1])

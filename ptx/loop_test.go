@@ -100,6 +100,22 @@ func TestRunningTotalsFillTheCard(t *testing.T) {
 	})
 }
 
+func TestTheHostWaitsOnceForALengthThatIsData(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n] steps:i64", func(x, steps aot.Array) aot.Array {
+		return aot.Grad(x, func(x aot.Array) aot.Array {
+			count := x.Gt(-2).As(aot.I64).Max().Mul(steps)
+			return aot.For(count, x, func(_, x aot.Array) aot.Array { return x.Sub(x.Mean()).Sin() }).Square().Sum()
+		})
+	})
+	for _, n := range []int{5, 1500} {
+		expectInterpreted(t, p, 1e-12, testkit.Random(1, n), 3)
+	}
+	if launches := gpufit.RecordWhole(t, p, gpufit.Random(1, 1500), gpufit.Scalar(10)); launches.Total().Waits > 3 {
+		t.Errorf("want a wait for the length in each direction, and one at the end, but got%v", launches)
+	}
+}
+
 // relax takes steps in which each element of a row needs all the others.
 func relax(row aot.Array, steps aot.Dim) aot.Array {
 	return aot.For(steps, row, func(_, x aot.Array) aot.Array {

@@ -74,6 +74,7 @@ const (
 	Call     // arguments...: runs Callee
 
 	Processors // the number of a GPU's multiprocessors
+	Fetch      // x: the same i64, which a GPU's host waits for once, and then has
 
 	// These three are for a Parallel whose N warps of a GPU share each task. A warp that
 	// has a task to itself may use Shared too, and then all those with the same bytes are the same memory.

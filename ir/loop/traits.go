@@ -57,6 +57,7 @@ var kinds = [numKinds]struct {
 	Call:     {"call", variadic, Effect},
 
 	Processors: {"processors", 0, Pure},
+	Fetch:      {"fetch", 1, Hosted},
 
 	Shared:  {"shared", 0, 0},
 	Warp:    {"warp", 0, 0},

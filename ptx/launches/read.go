@@ -76,6 +76,8 @@ func (r *reading) scalar(in *loop.Instr) *term {
 		if !in.Fn.IsElementary() {
 			return r.apply(in.Fn, t, ir.Map(in.Args, r.value)...)
 		}
+	case loop.Fetch:
+		return r.value(in.Args[0])
 	case loop.Get:
 		return r.vars[in.Args[0]]
 	case loop.Param:

@@ -75,7 +75,9 @@ func (k kernelTest) expect(what string, got, want testkit.Value, roundings float
 // nearIdentity returns matrices that are well conditioned, and positive definite if they are square.
 func nearIdentity(batch, m, n int) testkit.Value {
 	noise, ones := testkit.Random(1, batch, m, n), matrices.Identities(batch, m)
-	return matrices.Of(batch, m, n, func(b, i, j int) float64 { return matrices.At(ones, b, i, j) + matrices.At(noise, b, i, j)/math.Sqrt(float64(9*m)) })
+	return matrices.Of(batch, m, n, func(b, i, j int) float64 {
+		return matrices.At(ones, b, i, j) + matrices.At(noise, b, i, j)/math.Sqrt(float64(9*m))
+	})
 }
 
 // A system is the size of a batch of matrices, with some columns on their right sides.

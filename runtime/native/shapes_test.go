@@ -2,6 +2,7 @@ package native_test
 
 import (
 	"flag"
+	"fmt"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -24,28 +25,32 @@ func TestAGPUsSchedulesOnRandomPrograms(t *testing.T) {
 		count = testkit.Amount(6, 40)
 	}
 	for seed := *firstProgram; seed < *firstProgram+count; seed++ {
-		program := rapid.Custom(randprog.Draw).Example(seed)
-		p := testkit.Trace(t, "in index:i64[n] direction", func(in randprog.Inputs, index aot.Array, _ randprog.Inputs) (aot.Array, randprog.Inputs) {
-			return aot.ValueAndGrad(in, func(in randprog.Inputs) aot.Array { return program.Apply(in, index, false).Tanh().Sum() })
-		})
-		p.Archs = p.Archs[:1]
-		sizes := [][2]int{{37, 35}, {2, 1100}, {150, 3}}
-		if own := sizes[seed%len(sizes)]; seed%2 == 0 {
-			p.Cases = []ir.Case{{"n": int64(own[0]), "m": int64(own[1])}}
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { compareSchedules(t, seed) })
+	}
+}
+
+func compareSchedules(t *testing.T, seed int) {
+	program := rapid.Custom(randprog.Draw).Example(seed)
+	p := testkit.Trace(t, "in index:i64[n] direction", func(in randprog.Inputs, index aot.Array, _ randprog.Inputs) (aot.Array, randprog.Inputs) {
+		return aot.ValueAndGrad(in, func(in randprog.Inputs) aot.Array { return program.Apply(in, index, false).Tanh().Sum() })
+	})
+	p.Archs = p.Archs[:1]
+	sizes := [][2]int{{37, 35}, {2, 1100}, {150, 3}}
+	if own := sizes[seed%len(sizes)]; seed%2 == 0 {
+		p.Cases = []ir.Case{{"n": int64(own[0]), "m": int64(own[1])}}
+	}
+	for _, size := range sizes {
+		args, _ := randomArguments(uint64(seed), size[0], size[1])
+		want, err := p.Native(0, args...)
+		if err != nil {
+			t.Fatal(err)
 		}
-		for _, size := range sizes {
-			args, _ := randomArguments(uint64(seed), size[0], size[1])
-			want, err := p.Native(0, args...)
-			if err != nil {
-				t.Fatal(err)
-			}
-			got, err := p.OnGPU(args...)
-			if err == nil {
-				err = compareAll(got, want)
-			}
-			if err != nil {
-				t.Errorf("program %d at sizes %v: %v\n%v", seed, size, err, program)
-			}
+		got, err := p.OnGPU(args...)
+		if err == nil {
+			err = compareAll(got, want)
+		}
+		if err != nil {
+			t.Errorf("at sizes %v: %v\n%v", size, err, program)
 		}
 	}
 }

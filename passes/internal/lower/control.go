@@ -198,6 +198,9 @@ func givesArrays(op *ir.Op) bool {
 func (g *block) cases(op *ir.Op, run func(s emit.Scope, i int)) {
 	operand := g.Of(op.Args[0]).Scalar
 	if op.Kind == ir.Sized {
+		if g.HasWarps() && !g.Confined() && op.Contains(givesArrays) { // or each launch would wait for the card, to learn its own size
+			operand = g.B.Add(&loop.Instr{Kind: loop.Fetch, Type: operand.Type, Args: []*loop.Instr{operand}})
+		}
 		s := g.Bind(op.Names[0], g.B.Apply(ir.Max, operand, g.B.Int(0)))
 		s.WithInnerFrame("a loop of "+op.Names[0]+" steps", func(s emit.Scope) { run(s, 0) })
 		return
