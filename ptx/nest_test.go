@@ -85,6 +85,21 @@ func TestNestsFillTheCardWhateverTheShape(t *testing.T) {
 	}
 }
 
+func TestTranspositions(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f32[b,m,n] y:f64[b,n,m]", func(x, y aot.Array) [3]aot.Array {
+		turned := x.Transpose(0, 2, 1)
+		return [3]aot.Array{turned.Sub(x.Reverse(0).Transpose(0, 2, 1).Mul(2)).As(aot.F64).Add(y), turned.Pad(1, 1, 2).Pad(2, 2, 0).Neg(), y.Transpose(2, 1, 0).Exp()}
+	})
+	for _, s := range [][3]int{{0, 20, 20}, {1, 17, 17}, {2, 16, 70}, {3, 33, 65}, {20, 32, 3}} {
+		expectInterpreted(t, p, 1e-14, testkit.Random(1, s[0], s[1], s[2]), testkit.Random(2, s[0], s[2], s[1]))
+	}
+	symmetric := testkit.Trace(t, "x:f32[b,n,n]", func(x aot.Array) aot.Array { return x.Add(x.Transpose(0, 2, 1)) })
+	for _, n := range []int{3, 31, 1001} {
+		gpufit.Check(t, symmetric, gpufit.Case{Size: 1 << 22 / n / n, Args: func(b int) []gpufit.Array { return []gpufit.Array{gpufit.Random(1, b, n, n)} }})
+	}
+}
+
 func TestRowsOfAConstantLengthAreReadWhole(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "x:f32[n,3]", func(x aot.Array) [3]aot.Array { return [3]aot.Array{x.Sum(0), x.Sub(x.Max(0)), x.CumSum(0)} })

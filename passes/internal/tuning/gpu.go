@@ -15,6 +15,10 @@ const (
 	LightSteps = 4
 	// CrossingBits bounds the lanes along one axis of a transposition to 8, which is a sector of f32. The other axis has 4, a sector of f64.
 	CrossingBits = 3
+	// SquareWarps share a square of a larger transposition, so that each has LightSteps rows of it.
+	SquareWarps = 8
+	// CrossingLoads is the most operands that are copied to shared memory for that. In f64 they take 33 of the 48 KiB there are.
+	CrossingLoads = 4
 	// WideRowSteps is the length of a row, in vectors of 128 bits a lane, from which its uneven end matters little.
 	WideRowSteps = 4
 	// SumWarps is the most that share the terms of a reduction through shared memory. Eight such blocks fill a multiprocessor. (order)

@@ -42,7 +42,7 @@ func (k *Nest) newGrid() grid {
 	for i, a := range closest {
 		length := w.Dim(a.size)
 		own := length.CeilLog2().Min(all.Sub(g.spare))
-		if i == 0 && k.crosses(closest) {
+		if i == 0 && len(k.crossingLoads(closest)) > 0 {
 			own = own.Min(all.Sub(w.Dim(closest[1].size).CeilLog2()).Max(w.Int(tuning.CrossingBits)))
 		}
 		placed := gridAxis{axis: a, length: length, shift: g.spare, bits: own}
@@ -74,13 +74,6 @@ func (k *Nest) closestFirst() []axis {
 func runsAlong(n *node, a axis) bool {
 	stride, _, linear := n.offset.Linear(a.name)
 	return linear && stride.Is(1)
-}
-
-// crosses reports whether some array runs along the second axis and jumps along the first, as in a transposition.
-func (k *Nest) crosses(closest []axis) bool {
-	return len(closest) > 1 && slices.ContainsFunc(k.nodes, func(n *node) bool {
-		return n.kind == loadNode && runsAlong(n, closest[1]) && n.offset.Mentions(closest[0].name) && !k.isResult(n)
-	})
 }
 
 // steps returns the number of boxes along the axis.

@@ -14,6 +14,7 @@
 //	grid.go        a GPU's loops, in which the lanes are dealt out among the axes
 //	gridsum.go     its reductions
 //	running.go     its running totals
+//	crossing.go    its transpositions
 //	wide.go        its 128-bit accesses
 //	point.go       the instructions of one iteration
 package nest

@@ -22,7 +22,10 @@ func (k *Nest) launch() []*loop.Instr {
 	case len(k.reductions) > 0:
 		g.toArrays()
 	default:
-		g.w.IfElse(k.suitsWide(g.w), func() { k.launchWide(g.w.Scope) }, g.onCard)
+		square, suitsSquares := g.inSquares()
+		g.w.IfElse(suitsSquares, square.launch, func() {
+			g.w.IfElse(k.suitsWide(g.w), func() { k.launchWide(g.w.Scope) }, g.onCard)
+		})
 	}
 	return nil
 }
