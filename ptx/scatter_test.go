@@ -19,7 +19,7 @@ import (
 func unchecked(t *testing.T, signature string, fn ir.Fn, f any) *testkit.Program {
 	t.Helper()
 	p := testkit.Trace(t, signature, f)
-	p.Func.Body.Ops = slices.DeleteFunc(p.Func.Body.Ops, ir.Is(ir.Assert))
+	p.DropChecks()
 	p.Func.Body.Walk(func(op *ir.Op) {
 		if op.Kind == ir.Scatter {
 			op.Fn = fn

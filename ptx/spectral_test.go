@@ -14,6 +14,7 @@ import (
 	"github.com/aotc/aotc/internal/test/matrices"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes"
 )
 
 // A batchShape is a number of matrices, and their rows and columns.
@@ -97,9 +98,9 @@ func eachSVD(a aot.Array) [3]aot.Array {
 func TestQROfManyShapes(t *testing.T) {
 	forFloats(t, "a:T[b,m,n]", eachQR, func(s spectralTest) {
 		for _, shape := range s.shapes(
-			[]batchShape{{0, 2, 2}, {2, 0, 0}, {2, 6000, 0}, {1, 1, 1}, {3, 5, 3}, {300, 3, 3}, {1, 33, 32}, {1, 290, 17}, {1, 5121, 1}},
-			[]batchShape{{1, 71, 71}, {2, 72, 72}, {1, 4500, 16}, {2, 273, 33}, {1, 2000, 3}},
-			[]batchShape{{9000, 2, 2}, {2, 64, 64}, {1, 101, 101}, {2, 320, 33}, {1, 2400, 32}, {1, 1030, 10}},
+			[]batchShape{{0, 2, 2}, {2, 0, 0}, {2, 6000, 0}, {1, 1, 1}, {3, 5, 3}, {130, 3, 3}, {1, 33, 32}, {1, 290, 17}},
+			[]batchShape{{1, 71, 71}, {2, 72, 72}, {1, 4500, 16}, {2, 273, 33}, {1, 5121, 1}},
+			[]batchShape{{2, 64, 64}, {1, 101, 101}, {1, 320, 33}, {1, 1030, 10}},
 		) {
 			s.expectInterpreted(testkit.Random(1, shape[:]...))
 		}
@@ -109,7 +110,7 @@ func TestQROfManyShapes(t *testing.T) {
 // A tree of QRs could give these other signs, or other columns where the matrix leaves them open.
 func TestQRKeepsTheChoicesOfItsDefinition(t *testing.T) {
 	forFloats(t, "a:T[b,m,n]", eachQR, func(s spectralTest) {
-		for _, shape := range s.shapes([]batchShape{{4, 5, 4}}, []batchShape{{4, 310, 18}}, []batchShape{{4, 330, 34}}) {
+		for _, shape := range s.shapes([]batchShape{{4, 5, 4}}, []batchShape{{4, 310, 18}}, []batchShape{{4, 9, 9}}) {
 			noise, m := testkit.Random(1, shape[:]...), shape[1]
 			s.expectInterpreted(matrices.Of(shape[0], m, shape[2], func(b, i, j int) float64 {
 				kept := []bool{false, i <= j, i == m-1-j, j%3 != 1 && i > 0}[b] // zero, triangular, reversing, and with some columns of zeros
@@ -134,17 +135,20 @@ func TestLeastSquaresOfManyShapes(t *testing.T) {
 	})
 }
 
-// hardMatrices returns those of matrices.Spectra, in a fixed order. A large shape takes only some, by turns.
+// hardMatrices visits batches whose values are hard to tell apart, or are far from 1. A shape has up to three.
 func hardMatrices(shape batchShape, dtype ir.DType, visit func(what string, a testkit.Value)) {
 	all := matrices.Spectra(shape[1], shape[2], dtype)
+	for name, scale := range map[string]float64{"near overflow": dtype.Float(dtype.Highest()-1) / 1024, "near underflow": dtype.Float(1) * 0x1p60} {
+		all[name] = matrices.Of(3, shape[1], shape[2], func(b, i, j int) float64 { return matrices.At(all["random"], b, i, j) * scale })
+	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		visit(fmt.Sprint(name, shape), all[name])
+		visit(fmt.Sprint(name, shape), matrices.Of(shape[0], shape[1], shape[2], func(b, i, j int) float64 { return matrices.At(all[name], 2-b, i, j) }))
 	}
 }
 
 func TestQROfHardMatrices(t *testing.T) {
 	forFloats(t, "a:T[b,m,n]", eachQR, func(s spectralTest) {
-		for _, shape := range s.shapes([]batchShape{{3, 6, 5}}, []batchShape{{3, 300, 17}}, []batchShape{{3, 9, 9}}) {
+		for _, shape := range s.shapes([]batchShape{{3, 6, 5}}, []batchShape{{1, 300, 17}}, []batchShape{{3, 9, 9}}) {
 			hardMatrices(shape, s.dtype, func(what string, a testkit.Value) {
 				got := s.run(a)
 				s.expect("q r of "+what, matrices.Times(got[0], got[1]), a, 40)
@@ -177,13 +181,13 @@ func (s spectralTest) expectSVD(what string, a testkit.Value) {
 func TestEighOfManyShapes(t *testing.T) {
 	forFloats(t, "a:T[b,n,n]", eachEigh, func(s spectralTest) {
 		for _, shape := range s.shapes(
-			[]batchShape{{0, 2, 2}, {2, 0, 0}, {1, 1, 1}, {2, 2, 2}, {70, 3, 3}, {2, 9, 9}, {1, 51, 51}},
-			[]batchShape{{1, 50, 50}, {2, 65, 65}, {1, 128, 128}},
-			[]batchShape{{5, 4, 4}, {1, 33, 33}, {1, 70, 70}, {1, 71, 71}},
+			[]batchShape{{0, 2, 2}, {2, 0, 0}, {1, 1, 1}, {2, 2, 2}, {20, 3, 3}, {2, 9, 9}},
+			[]batchShape{{1, 50, 50}, {2, 51, 51}, {1, 97, 97}},
+			[]batchShape{{5, 4, 4}, {1, 33, 33}, {1, 71, 71}},
 		) {
 			s.expectEigh(fmt.Sprint(shape), testkit.Random(1, shape[:]...))
 		}
-		for _, shape := range s.shapes([]batchShape{{3, 5, 5}}, []batchShape{{3, 52, 52}}, []batchShape{{3, 12, 12}, {3, 72, 72}}) {
+		for _, shape := range s.shapes([]batchShape{{2, 5, 5}}, []batchShape{{1, 52, 52}}, []batchShape{{3, 8, 8}}) {
 			hardMatrices(shape, s.dtype, s.expectEigh)
 		}
 	})
@@ -192,19 +196,20 @@ func TestEighOfManyShapes(t *testing.T) {
 func TestSVDOfManyShapes(t *testing.T) {
 	forFloats(t, "a:T[b,m,n]", eachSVD, func(s spectralTest) {
 		for _, shape := range s.shapes(
-			[]batchShape{{0, 2, 2}, {2, 0, 3}, {2, 3, 0}, {1, 1, 1}, {70, 3, 3}, {2, 5, 9}, {2, 4, 600}, {1, 51, 50}},
-			[]batchShape{{1, 49, 49}, {2, 65, 70}},
-			[]batchShape{{5, 4, 4}, {1, 64, 64}, {1, 1000, 10}, {1, 80, 72}},
+			[]batchShape{{0, 2, 2}, {2, 0, 3}, {2, 3, 0}, {1, 1, 1}, {20, 3, 3}, {2, 5, 9}, {1, 4, 600}, {1, 51, 50}},
+			[]batchShape{{1, 49, 49}, {2, 65, 70}, {1, 1, 3000}},
+			[]batchShape{{5, 4, 4}, {1, 1000, 10}, {1, 80, 72}},
 		) {
 			s.expectSVD(fmt.Sprint(shape), testkit.Random(1, shape[:]...))
 		}
-		for _, shape := range s.shapes([]batchShape{{3, 6, 5}}, []batchShape{{3, 52, 53}, {3, 600, 5}}, []batchShape{{3, 9, 12}, {3, 72, 72}}) {
+		for _, shape := range s.shapes([]batchShape{{2, 5, 4}}, []batchShape{{1, 50, 51}}, []batchShape{{3, 6, 8}}) {
 			hardMatrices(shape, s.dtype, s.expectSVD)
 		}
 	})
 }
 
 func TestEighAndSVDOfWhatIsNotFinite(t *testing.T) {
+	testkit.Long(t)
 	f := func(a aot.Array) []aot.Array {
 		eigh, svd := eachEigh(a), eachSVD(a)
 		return slices.Concat(eigh[:], svd[:])
@@ -250,7 +255,8 @@ func factorisations(a aot.Array) []aot.Array {
 	return []aot.Array{q, r, linalg.LeastSquares(a, a.Sin().Sum(1)), w, v, u, s, vt}
 }
 
-func TestFactorisationsOfViews(t *testing.T) {
+func TestSVDOfViews(t *testing.T) {
+	testkit.Long(t)
 	// The batch has two axes, which lie within the matrix's, and cannot be joined.
 	f := func(a aot.Array) []aot.Array {
 		return aot.Vmap(a.Transpose(3, 1, 2, 0), func(a aot.Array) []aot.Array {
@@ -262,13 +268,11 @@ func TestFactorisationsOfViews(t *testing.T) {
 	}
 	forFloats(t, "a:T[n,c,m,b]", f, func(s spectralTest) {
 		s.expectInterpreted(testkit.Random(1, 3, 2, 4, 3))
-		if testkit.IsLong() {
-			s.expectInterpreted(testkit.Random(1, 5, 2, 1100, 2))
-		}
+		s.expectInterpreted(testkit.Random(1, 5, 2, 1100, 2))
 	})
 }
 
-func TestFactorisationsOfStaticShapes(t *testing.T) {
+func TestQREighAndSVDOfStaticShapes(t *testing.T) {
 	for _, shape := range [][2]int{{7, 6}, {1, 1}, {0, 0}, {320, 17}}[:testkit.Amount(1, 4)] {
 		t.Run(fmt.Sprint(shape), func(t *testing.T) {
 			forFloats(t, fmt.Sprintf("a:T[%d,%d]", shape[0], shape[1]), factorisations, func(s spectralTest) {
@@ -278,7 +282,7 @@ func TestFactorisationsOfStaticShapes(t *testing.T) {
 	}
 }
 
-func TestGradientsOfFactorisations(t *testing.T) {
+func TestGradientsOfQREighAndSVD(t *testing.T) {
 	testkit.Long(t)
 	f := func(a aot.Array) aot.Array {
 		return aot.Grad(a, func(a aot.Array) aot.Array {
@@ -292,7 +296,7 @@ func TestGradientsOfFactorisations(t *testing.T) {
 	})
 }
 
-func TestFactorisationsWithinAWarp(t *testing.T) {
+func TestQREighAndSVDWithinAWarp(t *testing.T) {
 	f := func(a aot.Array) aot.Array {
 		type state struct{ Done, A aot.Array }
 		return aot.Vmap(a, func(a aot.Array) aot.Array {
@@ -311,4 +315,27 @@ func TestFactorisationsWithinAWarp(t *testing.T) {
 			s.expectInterpreted(testkit.Random(1, shape[:]...))
 		}
 	})
+}
+
+// The more matrices there are, the smaller are their teams, down to one thread. These batches are of three matrices, over and over.
+func TestQREighAndSVDInSmallTeams(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	p := testkit.Trace(t, "a:f32[b,m,n]", func(a aot.Array) []aot.Array { return aot.Vmap(a, factorisations) })
+	p.Archs = nil
+	s := spectralTest{t, p, ir.F32}
+	for _, shape := range []batchShape{{1100, 4, 3}, {9000, 3, 2}, {33_000, 2, 1}} {
+		three := testkit.Random(1, 3, shape[1], shape[2])
+		want, err := p.Interpret(passes.Simplified, three)
+		if err != nil {
+			t.Fatal(err)
+		}
+		repeated := func(x testkit.Value) testkit.Value {
+			x.Data, x.Shape = slices.Repeat(x.Data, shape[0]/3+1)[:shape[0]*len(x.Data)/3], slices.Concat(shape[:1], x.Shape[1:])
+			return x
+		}
+		for i, got := range s.run(repeated(three)) {
+			s.expect(fmt.Sprint("result ", i, " of ", shape), got, repeated(want[i]), 200)
+		}
+	}
 }

@@ -2,12 +2,14 @@ package testkit
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 
 	"github.com/aotc/aotc/internal/build/compile"
 	"github.com/aotc/aotc/internal/run/cudasim"
 	"github.com/aotc/aotc/internal/run/runner"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/interp"
 	"github.com/aotc/aotc/passes"
 	"github.com/aotc/aotc/ptx"
@@ -71,4 +73,15 @@ func (p *Program) GPU() *GPU {
 func (p *Program) OnGPU(args ...any) ([]interp.Array, error) {
 	p.t.Helper()
 	return p.GPU().Run(p.t.Context(), p.Host, Arrays(p.Export, args))
+}
+
+// DropChecks removes the program's Asserts, other than those of callees. It must come before the program is compiled.
+func (p *Program) DropChecks() {
+	drop := func(r *ir.Region) { r.Ops = slices.DeleteFunc(r.Ops, ir.Is(ir.Assert)) }
+	drop(p.Func.Body)
+	p.Func.Body.Walk(func(op *ir.Op) {
+		for _, r := range op.Regions {
+			drop(r)
+		}
+	})
 }
