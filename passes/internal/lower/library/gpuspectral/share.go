@@ -46,6 +46,14 @@ func (t team) short(i code.Num) code.Num {
 	return i
 }
 
+// depth is how many steps of a loop load at once. Within a warp's task, short code matters more.
+func (t team) depth() int {
+	if t.warps > 1 {
+		return tuning.TeamDepth
+	}
+	return 1
+}
+
 // countUp runs body for as long as a variable, which goes up by a step, is below end.
 func (t team) countUp(i code.Var, end, step code.Num, body func(i code.Num)) {
 	t.While(func() code.Num { return i.Get().Lt(end) }, func() {
@@ -86,8 +94,8 @@ type row struct {
 // here, so the addresses are worked out beforehand, and only the last steps test whether a lane has a row.
 // Between two syncs, an element that is written must be touched by no other lane.
 func (s share) walk(a sheet, from, to, wanted code.Num, columns []code.Num, body func(r row)) {
-	count, down, end, next := s.short(s.count), s.short(a.down), s.short(to), s.Var(s.short(from))
-	places := ir.Map(ir.Range(0, tuning.TeamDepth), func(d int) code.Num { return s.place.Add(s.count.Times(d)) })
+	count, down, end, next, depth := s.short(s.count), s.short(a.down), s.short(to), s.Var(s.short(from)), s.depth()
+	places := ir.Map(ir.Range(0, depth), func(d int) code.Num { return s.place.Add(s.count.Times(d)) })
 	offsets := ir.Map(places, func(place code.Num) []code.Num {
 		return ir.Map(columns, func(j code.Num) code.Num { return a.offset(place, j) })
 	})
@@ -96,13 +104,15 @@ func (s share) walk(a sheet, from, to, wanted code.Num, columns []code.Num, body
 		x := ir.Map(offsets[d], func(offset code.Num) code.Num { return start.Gather(offset, inside) })
 		return row{first.Add(s.short(places[d])), x, func(column int, x, where code.Num) { start.Scatter(offsets[d][column], x, inside.And(where)) }}
 	}
-	span, lastWanted := count.Times(tuning.TeamDepth), end.Sub(s.short(s.place))
+	span, lastWanted := count.Times(depth), end.Sub(s.short(s.place))
 	s.apart(func() {
-		s.countUp(next, end.Sub(span).Plus(1), span, func(first code.Num) {
-			for _, r := range ir.Map(ir.Range(0, tuning.TeamDepth), func(d int) row { return load(first, d, wanted) }) {
-				body(r)
-			}
-		})
+		if depth > 1 {
+			s.countUp(next, end.Sub(span).Plus(1), span, func(first code.Num) {
+				for _, r := range ir.Map(ir.Range(0, depth), func(d int) row { return load(first, d, wanted) }) {
+					body(r)
+				}
+			})
+		}
 		s.countUp(next, end, count, func(first code.Num) { body(load(first, 0, wanted.And(first.Lt(lastWanted)))) })
 	})
 }
@@ -147,7 +157,7 @@ func (s share) fold(combine func(x, y code.Num) code.Num, xs ...code.Num) []code
 			total.Set(combine(x, x.Permute(s.Lane().Xor(apart))))
 		}
 	}
-	if count, known := s.count.Static(); known {
+	if count, known := s.count.Static(); known && (count == 1 || s.warps > 1) {
 		for apart := 1; apart < count; apart *= 2 {
 			meet(s.Int(apart))
 		}

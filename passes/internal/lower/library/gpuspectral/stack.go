@@ -151,11 +151,7 @@ func (t team) visit(s stack, b box, body func(c cell) finish) {
 	dividers := ir.Map(ir.Range(0, len(sizes)-1), func(rank int) func(code.Num) (_, _ code.Num) {
 		return t.divider(matching(t.Int(rank), ranks, sizes))
 	})
-	depth := tuning.TeamDepth
-	if t.warps == 1 {
-		depth = 1 // for short code
-	}
-	t.all().overlap(t.Int(0), b.items.Mul(b.rows).Mul(b.columns), depth, func(count, inside code.Num) finish {
+	t.all().overlap(t.Int(0), b.items.Mul(b.rows).Mul(b.columns), t.depth(), func(count, inside code.Num) finish {
 		digits := make([]code.Num, len(sizes))
 		for rank, divide := range dividers {
 			count, digits[rank] = divide(count)
