@@ -323,8 +323,9 @@ func TestQREighAndSVDInSmallTeams(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "a:f32[b,m,n]", func(a aot.Array) []aot.Array { return aot.Vmap(a, factorisations) })
 	p.Archs = nil
+	p.GPU().Driver.Multiprocessors = 1
 	s := spectralTest{t, p, ir.F32}
-	for _, shape := range []batchShape{{1100, 4, 3}, {9000, 3, 2}, {33_000, 2, 1}} {
+	for _, shape := range []batchShape{{600, 4, 3}, {33_000, 2, 2}} {
 		three := testkit.Random(1, 3, shape[1], shape[2])
 		want, err := p.Interpret(passes.Simplified, three)
 		if err != nil {
