@@ -307,6 +307,14 @@ func TestQREighAndSVDWithinAWarp(t *testing.T) {
 			}).A
 		})
 	}
+	t.Run("in shared memory", func(t *testing.T) {
+		forFloats(t, "a:T[5,9,6]", f, func(s spectralTest) {
+			if code := s.program.GPU().Code; len(code.Plan.Kernels) > 3 || !strings.Contains(code.Text, "ld.shared") {
+				s.Fatalf("the kernels are not within a warp's shared memory: %v", code.Plan.Kernels)
+			}
+			s.expectInterpreted(testkit.Random(1, 5, 9, 6))
+		})
+	})
 	forFloats(t, "a:T[b,m,n]", f, func(s spectralTest) {
 		if launches := gpufit.RecordWhole(s, s.program, gpufit.Random(1, 2, 5, 3)); len(launches) > 3 {
 			s.Fatalf("the kernels are not within a warp:%v", launches)

@@ -2,7 +2,7 @@
 //
 // Two methods are written once, for a [team] of threads: Householder's reflections, and Jacobi's rotations.
 // A matrix that fits shared memory has a team of 1 to 256 threads, so a batch of them is one launch. Within a task the
-// team is that task's warp, and the matrix is in scratch memory, at any size.
+// team is that task's warp, and the matrix may have any size.
 //
 // A larger matrix is cut into pieces for such teams, and the rest of the work is products:
 //

@@ -38,7 +38,7 @@ func (t team) split(columns code.Num) (down, across share) {
 	return t.lanes(rowBits), share{t, power(t.bits.Sub(rowBits)), lowBits(t.Lane(), own).Shr(rowBits).Shl(warpBits).Add(warp), warp}
 }
 
-// short converts an index to 32 bits if it is into shared memory. Sums and comparisons then take half the instructions.
+// short converts an index to 32 bits if it is into a block's shared memory. Sums and comparisons then take half the instructions.
 func (t team) short(i code.Num) code.Num {
 	if t.warps > 1 {
 		return i.As(ir.I32)
@@ -127,7 +127,7 @@ func (s share) sums(a sheet, from, to, wanted code.Num, columns []code.Num, n in
 	}
 	totals := zeros()
 	add := func(k int, x term) { totals[k].AddProduct(x[0], x[1]) }
-	if s.warps == 1 { // outside shared memory a column may have any length, so this is Kahan's sum
+	if s.warps == 1 { // within a task a column may have any length, so this is Kahan's sum
 		lost := zeros()
 		add = func(k int, x term) {
 			before, added := totals[k].Get(), x[0].MulAdd(x[1], lost[k].Get())

@@ -33,11 +33,17 @@ func (j job) smallOr(s small, large func()) {
 		j.IfElse(s.elements().AtMost(roomFor(j.dtype)), func() { j.inBlocks(s) }, large)
 		return
 	}
-	j.WithScratch(j.dtype, s.rows.Mul(s.columns), func(room code.Num) {
+	inTurn := func(room, down code.Num) {
 		j.For(j.Int(0), j.items, func(item code.Num) {
-			s.body(group{warpTeam(j.Writer), j, item, j.Int(1), j.Int(0)}, sheet{room, s.columns, j.Int(0)})
+			s.body(group{warpTeam(j.Writer), j, item, j.Int(1), j.Int(0)}, sheet{room, down, j.Int(0)})
 		})
-	})
+	}
+	// The warp's own shared memory is quicker, but not worth writing the kernel twice for.
+	if s.elements().AtMost(tuning.WarpRoom).Is(1) {
+		inTurn(j.Shared(j.dtype, tuning.WarpRoom), odd(s.columns))
+	} else {
+		j.WithScratch(j.dtype, s.rows.Mul(s.columns), func(room code.Num) { inTurn(room, s.columns) })
+	}
 }
 
 // inBlocks makes the teams as small as the room allows, since those waste least, but large enough to fill the card.

@@ -76,7 +76,7 @@ func (t team) greatest(x code.Num) code.Num {
 // any reports whether p is true in some thread of the team.
 func (t team) any(p code.Num) code.Num { return t.greatest(p.As(ir.F32)).As(ir.Bool) }
 
-// divider returns a function that divides an index into the team's memory by n. Shared memory is so small that a product will do.
+// divider returns a function that divides an index into the team's memory by n. A block's is so small that a product will do.
 func (t team) divider(n code.Num) func(x code.Num) (quotient, rest code.Num) {
 	const shift = 31
 	over := func(x code.Num) code.Num { return x.Div(n) }
