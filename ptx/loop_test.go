@@ -116,6 +116,24 @@ func TestTheHostWaitsOnceForALengthThatIsData(t *testing.T) {
 	}
 }
 
+// The inner loop's tape outgrows a warp's first private memory in a late step, when the carry has already been changed.
+func TestALoopThatIsLaunchedAgainStartsAgain(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n] steps", func(x aot.Array, steps aot.Dim) aot.Array {
+		return aot.For(steps, x, func(i, x aot.Array) aot.Array {
+			return x.Add(aot.Grad(x, func(x aot.Array) aot.Array {
+				return aot.For(i.Mul(5), x, func(_, x aot.Array) aot.Array { return x.Sin() }).Sum()
+			}))
+		})
+	})
+	for _, steps := range []int{6, 2, 12} { // the later calls are warm
+		expectInterpreted(t, p, 1e-12, testkit.Random(1, 40), steps)
+	}
+	if launches := gpufit.RecordWhole(t, p, gpufit.Random(1, 40), gpufit.Size(12)); len(launches) > 4 {
+		t.Errorf("the loop is not one kernel:%v", launches)
+	}
+}
+
 // relax takes steps in which each element of a row needs all the others.
 func relax(row aot.Array, steps aot.Dim) aot.Array {
 	return aot.For(steps, row, func(_, x aot.Array) aot.Array {

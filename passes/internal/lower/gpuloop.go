@@ -56,7 +56,7 @@ func (g *block) onWarpOrHost(op *ir.Op, run func(emit.Scope) []*loop.Instr) []*l
 	}
 	return g.throughMemory(op.Results[:op.Carries], func(leave func(emit.Scope, []*loop.Instr)) {
 		w.IfElse(fits,
-			func() { w.Launch(w.Int(1), func(code.Num) { leave(w.Scope, run(w.Scope)) }) },
+			func() { g.launchLoop(w, op.Results[:op.Carries], func() { leave(w.Scope, run(w.Scope)) }) },
 			func() { leave(w.Scope, run(tooBroad(w.Scope, breadths))) })
 	})
 }
