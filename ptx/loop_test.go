@@ -122,7 +122,7 @@ func TestALoopThatIsLaunchedAgainStartsAgain(t *testing.T) {
 	p := testkit.Trace(t, "x:f64[n] steps", func(x aot.Array, steps aot.Dim) aot.Array {
 		return aot.For(steps, x, func(i, x aot.Array) aot.Array {
 			return x.Add(aot.Grad(x, func(x aot.Array) aot.Array {
-				return aot.For(i.Mul(5), x, func(_, x aot.Array) aot.Array { return x.Sin() }).Sum()
+				return aot.For(i.Mul(5), x, func(_, x aot.Array) aot.Array { return x.Add(x.Mean().Mul(0.1)).Sin() }).Sum()
 			}))
 		})
 	})
