@@ -22,13 +22,22 @@ func (p Product) tilings() []tiling {
 	const tiny, narrow, medium, large = tuning.TinyTile, tuning.NarrowTile, tuning.MediumTile, tuning.LargeTile
 	side, room := p.warpSide(), p.room()
 	return slices.DeleteFunc([]tiling{
-		{p.isTiny(), tiny, tiny, 1, alone},
-		{p.m.AtMost(narrow).And(p.n.AtMost(narrow)), side, side, 1, alone},
+		{p.isTiny().Or(p.isScant().And(p.writer().Bool(tiny < side))), tiny, tiny, 1, alone},
+		{p.m.AtMost(narrow).And(p.n.AtMost(narrow)).Or(p.isScant()), side, side, 1, alone},
 		{p.n.AtMost(narrow).And(p.m.AtLeast(medium + 1)), large, narrow, blockWarps, room.Narrow},
 		{p.m.AtMost(narrow).And(p.n.AtLeast(medium + 1)), narrow, large, blockWarps, room.Narrow},
 		{p.isLarge(large, room.LargeColumns), large, room.LargeColumns, blockWarps, room.Large},
 		{p.writer().Bool(true), medium, medium, blockWarps, room.Medium},
 	}, func(t tiling) bool { return t.suits.Is(0) })
+}
+
+// isScant reports whether medium tiles would leave most of the card idle, however the sums were cut. The smallest
+// tiles then reach every multiprocessor. Their rows are short, so they are taken only if those are whole sectors.
+func (p Product) isScant() code.Num {
+	w, medium := p.writer(), tuning.MediumTile
+	parts := p.k.AtMost(tuning.UncutDepth).Choose(w.Int(1), p.k.CeilOver(tuning.LeastPartDepth))
+	few := code.Work(p.items, p.m.CeilOver(medium), p.n.CeilOver(medium), parts).Lt(w.Float(ir.F64, tuning.LeastFullCard/blockWarps))
+	return few.And(p.m.Or(p.n).Or(p.k).And(w.Int(sectorBytes/p.dtype.Bytes() - 1)).IsZero())
 }
 
 func (p Product) room() tuning.TileRoom {
