@@ -38,7 +38,6 @@ func samples(random int, tiny bool) []program {
 			rows, index := x.Graph().Zeros(aot.F64, 6000), x.Add(1).Mul(40).As(aot.I64)
 			return [2]aot.Array{rows.AddAt(x, index), rows.Set(x, index)}
 		}),
-		ofVector("sorting", func(x aot.Array) [2]aot.Array { return [2]aot.Array{x.Sort(0), x.ArgSort(0)} }),
 		ofVector("a check that fails", func(x aot.Array) aot.Array {
 			return aot.Vmap(x, func(x aot.Array) aot.Array {
 				aot.Assert(x.Lt(0.5), "an element is too large")
@@ -52,6 +51,10 @@ func samples(random int, tiny bool) []program {
 			all[i].small = append(slices.Clip(edges), []int{300_001}) // more elements than a launch has threads
 		}
 	}
+	// The interpreter is too slow to sort so many.
+	sorting := ofVector("sorting", func(x aot.Array) [2]aot.Array { return [2]aot.Array{x.Sort(0), x.ArgSort(0)} })
+	sorting.small = edges
+	all = append(all, sorting)
 	for seed := range random {
 		all = append(all, randomSample(seed, edges))
 	}
