@@ -97,3 +97,14 @@ func (m *mismatch) Error() string {
 	}
 	return text.String()
 }
+
+// sameError allows compiled code to add to what a reference says.
+func sameError(got, want error, reference string) error {
+	if want == nil {
+		return got
+	}
+	if text := fmt.Sprint(got); got == nil || !strings.HasPrefix(text, want.Error()) {
+		return fmt.Errorf("the error is %q, but that of %s is: %w", text, reference, want)
+	}
+	return nil
+}

@@ -186,7 +186,7 @@ def answer(line: bytes, source: BinaryIO, sink: BinaryIO) -> None:
         element = np.dtype(TYPES[arg["Type"]])
         args.append(jnp.asarray(np.frombuffer(source.read(element.itemsize * math.prod(arg["Shape"])), element).reshape(arg["Shape"])))
     # Left to itself, XLA may write a product of its own in place of cuBLAS's.
-    options = {"xla_gpu_enable_triton_gemm": False} if name == "Dot" else {}
+    options: dict[str, str | bool] = {"xla_gpu_enable_triton_gemm": False} if name == "Dot" else {}
     program = jax.jit(twin(name, request["Dims"])).lower(*args).compile(options)
 
     warm_ups, began = request["WarmUps"], time.perf_counter_ns()

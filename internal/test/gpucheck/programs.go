@@ -116,13 +116,8 @@ func (w *Worker) compareCall(ctx context.Context, p *loaded, sizes []int, r refe
 		first, err = p.Run(ctx, p.host, args)
 		return err
 	})
-	switch {
-	case err != nil && wantErr == nil:
-		return 0, err
-	case wantErr != nil && (err == nil || !strings.HasPrefix(err.Error(), wantErr.Error())):
-		return 0, fmt.Errorf("the error is %q, but that of %s is %q", fmt.Sprint(err), r.name, wantErr)
-	case wantErr != nil:
-		return 0, nil
+	if err != nil || wantErr != nil {
+		return 0, sameError(err, wantErr, r.name)
 	}
 	w.stage("comparing with " + r.name)
 	// Random programs have gradients that should be 0, and are what is left after cancellation.

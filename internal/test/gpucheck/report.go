@@ -55,7 +55,7 @@ func (c *Check) writeReport() error {
 	return cache.WriteFile(c.Report, r.Bytes())
 }
 
-func (r *report) line(format string, args ...any) { fmt.Fprintf(r, format+"\n", args...) }
+func (r *report) line(format string, args ...any) { _, _ = fmt.Fprintf(r, format+"\n", args...) }
 
 func (r *report) heading(text string) { r.line("\n== %s\n", text) }
 

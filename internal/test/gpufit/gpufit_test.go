@@ -20,7 +20,7 @@ func TestASampleCountsWhatAWholeRunDoes(t *testing.T) {
 	sample, whole := gpufit.Record(t, p, args...).Total(), gpufit.RecordWhole(t, p, args...).Total()
 	for _, pair := range [][2]int64{
 		{sample.Instructions, whole.Instructions}, {sample.Sectors, whole.Sectors}, {sample.Widest.Busy(), whole.Widest.Busy()},
-		{whole.NeededSectors - int64(whole.Widest.Warps), 2 * 200_003 * 4 / 32}, // each warp also reads the status
+		{whole.NeededSectors - whole.Widest.Warps, 2 * 200_003 * 4 / 32}, // each warp also reads the status
 		{int64(sample.Waits), 1},
 	} {
 		if math.Abs(float64(pair[0])/float64(pair[1])-1) > 0.05 {
