@@ -27,7 +27,6 @@ func TestQREighAndSVDAreFit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := testkit.Trace(t, c.signature, c.f)
-			p.DropChecks() // of the order of the values, which would fail on the zeros in a sample
 			for _, shape := range c.shapes {
 				t.Run(fmt.Sprint(shape), func(t *testing.T) {
 					size := slices.Max(shape[:])

@@ -42,9 +42,6 @@ func checkWorks(t *testing.T, works func() []gpuwork.Work) {
 				t.Fatal(err)
 			}
 			p := testkit.Of(t, e)
-			if *fit && w.Unchecked {
-				p.DropChecks()
-			}
 			args := gpufit.Values(e, w.Args(w.Tiny...))
 			expectInterpreted(t, p, 10*testkit.Rounding(args[0].DType), ir.Map(args, func(a testkit.Value) any { return a })...)
 			if *fit {

@@ -59,7 +59,7 @@ func (l *launch) runBlocks(warps []*warp) Counts {
 	last := l.device.streaks[key]
 	if last.skips > 0 {
 		last.skips--
-	} else if total = l.sample(total, warps); total == last.counts {
+	} else if total = l.sample(total, warps); total.resembles(last.counts) {
 		last.length++
 		last.skips = max(0, last.length-shortStreak)
 	} else {
@@ -74,7 +74,7 @@ type grid struct {
 	blocks int
 }
 
-// A streak is the samples of one grid that have given the same counts, as a loop's launches do.
+// A streak is the samples of one grid that have given about the same counts, as a loop's launches do.
 // The longer it is, the more launches are taken to be the same again, and are not run.
 type streak struct {
 	counts        Counts
@@ -125,4 +125,10 @@ func (c *Counts) add(part Counts, weight float64) {
 	c.Sectors += scaled(part.Sectors)
 	c.NeededSectors += scaled(part.NeededSectors)
 	c.Longest, c.Cut = max(c.Longest, part.Longest), c.Cut || part.Cut
+}
+
+func (c Counts) resembles(other Counts) bool {
+	near := func(a, b int64) bool { return 20*max(a-b, b-a) <= b }
+	return c.Threads == other.Threads && c.Warps == other.Warps && c.Cut == other.Cut &&
+		near(c.Instructions, other.Instructions) && near(c.Longest, other.Longest) && near(c.Sectors, other.Sectors)
 }

@@ -9,7 +9,7 @@
 //
 // In a sample, the arguments are real, but what the other blocks would have written reads as zeros. Where that would
 // change a path or an address, as in an iteration or a sort, run every block, at a size for which there is time.
-// Results are not checked here.
+// Results are not checked here, and a sample goes on after one of the program's own checks has failed.
 package gpufit
 
 import (
@@ -72,7 +72,7 @@ func RecordCode(ctx context.Context, e *export.Export, code *ptx.Module, mode si
 	// Neither can be cancelled, so that they wait for the card and do not poll it.
 	var call cuda.Call
 	for _, r.dry = range []bool{!kernelsSteer(&code.Plan), false} {
-		r.launches, r.tasks = nil, nil
+		r.launches, r.queued = nil, nil
 		r.Executor().Resample()
 		state := call.Begin(program)
 		put(state)

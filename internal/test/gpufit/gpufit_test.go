@@ -9,6 +9,7 @@ import (
 	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ptx/sim"
 )
 
 func vector(n int) []gpufit.Array { return []gpufit.Array{gpufit.Random(1, n)} }
@@ -62,5 +63,17 @@ func TestPrograms(t *testing.T) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestOnlyASampleGoesOnAfterAFailedCheck(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f32[n] at:i32", func(x, at aot.Array) aot.Array { return x.Mul(x.At(at)) })
+	args := []gpufit.Array{gpufit.Random(1, 1<<20), gpufit.Scalar(1 << 20)}
+	if _, err := gpufit.RecordCode(t.Context(), p.Export, p.GPU().Code, sim.Unchecked, args); err == nil {
+		t.Error("a whole run took an index that is out of range")
+	}
+	if launches := gpufit.Record(t, p, args...); launches.Total().Widest.Busy() < 32_768 {
+		t.Errorf("the product was not run:%v", launches)
 	}
 }

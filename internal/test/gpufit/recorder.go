@@ -1,11 +1,13 @@
 package gpufit
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/aotc/aotc/internal/run/cudasim"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ptx/sim"
+	"github.com/aotc/aotc/runtime/abi"
 	"github.com/aotc/aotc/runtime/cuda/driver"
 	"github.com/aotc/aotc/runtime/cuda/plan"
 )
@@ -17,7 +19,7 @@ const mostLaunches = 50_000
 type recorder struct {
 	*cudasim.Driver
 	launches Launches
-	tasks    []int64 // of each launch that has been queued
+	queued   [][plan.FixedParams]uint64 // the first parameters of each launch
 
 	dry  bool                          // launches are dropped
 	fill func(offset int, into []byte) // is set during an upload, and stands for its copy
@@ -27,9 +29,26 @@ func newRecorder(mode sim.Mode) *recorder {
 	r := &recorder{Driver: cudasim.New()}
 	r.Memory, r.Executor().Mode = cardBytes, mode
 	r.Executor().Observe = func(c sim.Counts) {
-		r.launches = append(r.launches, Launch{Counts: c, Tasks: r.tasks[len(r.launches)]})
+		params := r.queued[len(r.launches)]
+		r.launches = append(r.launches, Launch{Counts: c, Tasks: int64(params[plan.Tasks])})
+		if mode == sim.Sampled {
+			r.forgive(params[plan.Globals], params[plan.Records])
+		}
 	}
 	return r
+}
+
+// forgive lets a call go on after a check has failed. A kernel that looks for a bad index leaves a
+// word for each block, and the zero of a block that was not run would say that it had found one.
+func (r *recorder) forgive(status, records uint64) {
+	word := func(address uint64) uint64 {
+		var bytes [8]byte
+		_ = r.Executor().Read(address, bytes[:]) // the launch has just used the same memory
+		return binary.LittleEndian.Uint64(bytes[:])
+	}
+	if key := word(status); key != plan.Running && word(records+key%plan.MaxWarps*8*plan.RecordWords) == abi.Fail {
+		_ = r.Executor().Write(status, binary.LittleEndian.AppendUint64(nil, plan.Running))
+	}
 }
 
 func (r *recorder) Card() driver.Card {
@@ -67,10 +86,10 @@ func (s stream) Launch(k driver.Kernel, blocks, threads int, params []uint64) er
 	switch {
 	case s.dry:
 		return nil
-	case len(s.tasks) == mostLaunches:
+	case len(s.queued) == mostLaunches:
 		return fmt.Errorf("there are more than %d launches", mostLaunches)
 	}
-	s.tasks = append(s.tasks, int64(params[plan.Tasks]))
+	s.queued = append(s.queued, [plan.FixedParams]uint64(params))
 	return s.Stream.Launch(k, blocks, threads, params)
 }
 

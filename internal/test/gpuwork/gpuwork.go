@@ -19,8 +19,6 @@ type Work struct {
 	Real, Tiny []int
 	// TwinError, if set, gives how far its results may be from its twin's, as a part of the largest of each.
 	TwinError func(sizes []int) float64
-	// Unchecked says to judge it without its checks of indices, which would fail on the zeros in a sample.
-	Unchecked bool
 
 	args func(d *draw, sizes []int) arrays
 	// fit has what is special about its case.

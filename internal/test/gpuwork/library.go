@@ -42,7 +42,7 @@ func factorisations() (all []Work) {
 			}
 			return "a[0]:f64" + shape + " a[1]:f64" + shape
 		}
-		large, iterates := blocked, f.name == "Eigh" || f.name == "SVD"
+		large := blocked
 		switch f.name {
 		case "SVD":
 			large = blockedBut(gpufit.FewLaunches, "two QRs and each sweep launch a few times for each 16 columns, which comes to more than one for each")
@@ -51,10 +51,10 @@ func factorisations() (all []Work) {
 		}
 		mapped := func(a []aot.Array) []aot.Array { return aot.Vmap(a, f.apply) }
 		all = append(all, Work{
-			Name: f.name + "/large", Trace: tracer(signature("[n,n]"), f.apply), Real: []int{f.order}, Tiny: []int{9}, fit: large, Unchecked: iterates,
+			Name: f.name + "/large", Trace: tracer(signature("[n,n]"), f.apply), Real: []int{f.order}, Tiny: []int{9}, fit: large,
 			args: func(d *draw, s []int) arrays { return f.args(d, []int{s[0], s[0]}) },
 		}, Work{
-			Name: f.name + "/batched", Trace: tracer(signature("[b,n,n]"), mapped), Real: []int{40_000, 8}, Tiny: []int{3, 4}, Unchecked: iterates,
+			Name: f.name + "/batched", Trace: tracer(signature("[b,n,n]"), mapped), Real: []int{40_000, 8}, Tiny: []int{3, 4},
 			args: func(d *draw, s []int) arrays { return f.args(d, []int{s[0], s[1], s[1]}) },
 		})
 	}
