@@ -98,7 +98,7 @@ func (t Target) pipeline() []pass {
 		{"reduce in sized regions", Scheduled, each(schedule.ReduceEarly(ir.Is(ir.Sized)))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"tile", Scheduled, schedule.Tile(m)},
-		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(func(op *ir.Op) bool { return op.Kind == ir.Scan && (!m.HasWarps() || !running.Is(op)) }))},
+		{"reduce in loops", Scheduled, each(schedule.ReduceEarly(t.takesStepsInTurn))},
 		{"sink", Scheduled, each(simplify.Sink)},
 		{"share", Scheduled, onlyIf(m.Calls, t.calls.Share)},
 		{"separate", Scheduled, onlyIf(t.profiled, calls.Separate)},
@@ -117,6 +117,10 @@ func (t Target) unroll(f *ir.Func) *ir.Func {
 		return unroll.ForWarps(f)
 	}
 	return f.Each(unroll.Func)
+}
+
+func (t Target) takesStepsInTurn(op *ir.Op) bool {
+	return op.Kind == ir.Scan && (!t.machine.HasWarps() || !running.Is(op))
 }
 
 // separateTotals takes apart the loops whose steps a GPU can compute all at once.

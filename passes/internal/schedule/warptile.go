@@ -39,14 +39,14 @@ func (s search) balloons(g *group, stored []*ir.Value) bool {
 	edge := 1.0
 	var enters func(v *ir.Value)
 	enters = func(v *ir.Value) {
-		if g.member[v.Op] {
-			return
-		} else if !s.remakes(v.Op) {
+		switch {
+		case g.member[v.Op]:
+		case s.remakes(v.Op):
+			for _, x := range v.Op.Args {
+				enters(x)
+			}
+		default:
 			edge = max(edge, typical(v.Shape))
-			return
-		}
-		for _, x := range v.Op.Args {
-			enters(x)
 		}
 	}
 	for _, op := range g.ops {
@@ -76,11 +76,12 @@ func (t tiler) tilesPay(g *group, outs []*ir.Value) *ir.Value {
 	}
 	small, most := b.Full(ir.Type{DType: ir.Bool}, 1), ir.Int(tuning.OneWarpElements)
 	for _, n := range flow.Breadths(loops, running.Is) {
-		if knownSmall := axes.Within(n, tuning.OneWarpElements) || runs.Equal(g.size.CeilDiv(width)) && n.Mul(width).AtMost(g.size.Mul(most)); !knownSmall {
+		tileIsSmall := runs.Equal(g.size.CeilDiv(width)) && n.Mul(width).AtMost(g.size.Mul(most))
+		if !tileIsSmall && !axes.Within(n, tuning.OneWarpElements) {
 			small = b.Apply(ir.And, small, atMost(n, runs.Mul(most)))
 		}
 	}
-	if small.From(ir.Elementwise) == nil {
+	if small.From(ir.Elementwise) == nil { // it is true whatever the sizes, so simplifying will drop the other form
 		return small
 	}
 	return b.Apply(ir.Or, full, small)
