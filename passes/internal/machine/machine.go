@@ -6,6 +6,14 @@ package machine
 // several registers for one, so that sums are made in the same order everywhere.
 const VectorBytes = 64
 
+// These are the same on every GPU.
+const (
+	// WarpBits is the logarithm of the number of lanes in a warp.
+	WarpBits = 5
+	// SectorBytes is the least that is moved to or from the card's memory. Sectors are aligned.
+	SectorBytes = 32
+)
+
 // Machine is what a program is scheduled and lowered for.
 type Machine struct {
 	// Warp is the number of lanes in every vector, on a machine where a task is one vector of threads. There,
@@ -57,7 +65,7 @@ func PlainGo() Machine {
 
 // GPU returns an NVIDIA card.
 func GPU() Machine {
-	return Machine{Warp: 32, LaneBytes: 16, Grain: Grain{Least: 1 << 11}, FMA: true, FreeMasks: true}
+	return Machine{Warp: 1 << WarpBits, LaneBytes: 16, Grain: Grain{Least: 1 << 11}, FMA: true, FreeMasks: true}
 }
 
 // HasWarps reports whether a task is a warp.

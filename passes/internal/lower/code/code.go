@@ -150,7 +150,17 @@ func (v Var) Get() Num { return v.cell.w.Wrap(v.cell.w.B.Get(v.cell.in)) }
 // Set writes it.
 func (v Var) Set(x Num) { v.cell.w.B.Set(v.cell.in, x.in) }
 
-// Add adds to it.
+// GetAll reads some variables.
+func GetAll(vars []Var) []Num { return ir.Map(vars, Var.Get) }
+
+// SetAll writes a value to each.
+func SetAll(vars []Var, values []Num) {
+	for i, v := range vars {
+		v.Set(values[i])
+	}
+}
+
+// Add adds to the variable.
 func (v Var) Add(x Num) { v.Set(v.Get().Add(x)) }
 
 // AddProduct adds x*y to it.

@@ -32,6 +32,13 @@ func (x Num) Static() (int, bool) {
 // Loose returns x with nothing known of it at build time.
 func (x Num) Loose() Num { return x.w.Var(x).Get() }
 
+// Loosen makes each of the host's numbers Loose. A GPU's kernel that uses them then has the same text for all its uses, and the module has that once.
+func Loosen(numbers ...*Num) {
+	for _, x := range numbers {
+		*x = x.Loose()
+	}
+}
+
 // Is reports whether x is known to be n.
 func (x Num) Is(n int) bool {
 	value, known := x.Static()
@@ -110,6 +117,15 @@ func (x Num) CeilLog2() Num {
 	const fractionBits, bias = 52, 1023
 	return x.Max(x.Like(1)).Times(2).Plus(-1).As(ir.F64).Bits(ir.I64).Shr(x.Like(fractionBits)).Plus(-bias)
 }
+
+// TwoTo returns 2 to the power x.
+func (x Num) TwoTo() Num { return x.Like(1).Shl(x) }
+
+// LowBits returns the lowest n bits of x.
+func (x Num) LowBits(n Num) Num { return x.And(n.TwoTo().Plus(-1)) }
+
+// Odd returns x or x+1. Rows that are an odd distance apart start in different banks of a GPU's shared memory.
+func (x Num) Odd() Num { return x.Or(x.Like(1)) }
 
 // RoundDown returns the last multiple of a power of two.
 func (x Num) RoundDown(unit int) Num { return x.And(x.Like(float64(-unit))) }

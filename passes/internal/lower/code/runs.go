@@ -3,10 +3,14 @@ package code
 import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/machine"
 )
 
 // RunLength returns the number of ts that a GPU's thread can move with one instruction.
 func RunLength(t ir.DType) int { return loop.RunBytes / t.Bytes() }
+
+// SectorLength returns the number of ts in a sector of a GPU's memory.
+func SectorLength(t ir.DType) int { return machine.SectorBytes / t.Bytes() }
 
 // GatherRun reads n neighbouring elements at each lane's offset, and returns a vector for each.
 // Either n is 1, or it is the RunLength and each address is a multiple of it.

@@ -4,11 +4,15 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
 	"github.com/aotc/aotc/passes/internal/lower/emit"
+	"github.com/aotc/aotc/passes/internal/machine"
 )
 
 // This file is for a GPU's kernels. There a vector is a warp, code outside any launch is run by the host, and
 // one launch ends before the next starts. The host can work out integers from sizes for nothing, but
 // must wait for the card before it can branch on anything that was loaded.
+
+// WarpBits is the logarithm of the number of lanes in a warp.
+const WarpBits = machine.WarpBits
 
 // FullCard returns the number of warps that keep the card busy. Within a task it is 1.
 func (w *Writer) FullCard() Num { return w.Wrap(w.Scope.FullCard()) }
@@ -55,6 +59,17 @@ func (w *Writer) Barrier() { w.B.Do(loop.Barrier, 0) }
 
 // Lane returns a vector that holds the number of each of a warp's lanes.
 func (w *Writer) Lane() Num { return w.Count(ir.I64, w.Warp) }
+
+// Thread returns the number of each lane, counting through the warps before the given one.
+func (w *Writer) Thread(warp Num) Num { return warp.Times(w.Warp).Add(w.Lane()) }
+
+// LaneVar returns a variable that has a value for each lane, though x may be a scalar.
+func (w *Writer) LaneVar(x Num) Var { return w.Var(x.Splat(w.Warp)) }
+
+// ZeroVars returns n LaneVars that hold 0.
+func (w *Writer) ZeroVars(t ir.DType, n int) []Var {
+	return ir.Map(ir.Range(0, n), func(int) Var { return w.LaneVar(w.Float(t, 0)) })
+}
 
 // Digits returns the digits of i in a mixed base, the last fastest. The first has no bound.
 func Digits(i Num, bases ...Num) []Num {

@@ -3,7 +3,6 @@ package nest
 import (
 	"cmp"
 	"maps"
-	"math/bits"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -38,7 +37,7 @@ func (k *Nest) newGrid() grid {
 	w := &code.Writer{Scope: k.Scope}
 	g := grid{Nest: k, w: w, spare: w.Int(0)}
 	closest := k.closestFirst()
-	all := w.Int(bits.TrailingZeros(uint(k.Warp)))
+	all := w.Int(code.WarpBits)
 	for i, a := range closest {
 		length := w.Dim(a.size)
 		own := length.CeilLog2().Min(all.Sub(g.spare))
@@ -81,7 +80,7 @@ func (a gridAxis) steps() code.Num {
 	return a.length.Add(a.width()).Plus(-1).Shr(a.bits)
 }
 
-func (a gridAxis) width() code.Num { return a.length.Like(1).Shl(a.bits) }
+func (a gridAxis) width() code.Num { return a.bits.TwoTo() }
 
 // laneBits returns the bits of a lane's number that the axis has.
 func (a gridAxis) laneBits() code.Num { return a.width().Plus(-1).Shl(a.shift) }

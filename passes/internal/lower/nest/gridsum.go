@@ -120,7 +120,7 @@ func (g grid) offsetOfPart() ir.Size {
 // All the warps of a block take as many steps, so that they meet at each barrier.
 func (g grid) inTeams(s split, leave func(p point, part code.Num, sums []code.Num)) {
 	w, most := g.w, g.stepsAtOnce()
-	results, team := g.product(g.kept, gridAxis.steps), w.Int(1).Shl(s.teamBits)
+	results, team := g.product(g.kept, gridAxis.steps), s.teamBits.TwoTo()
 	few := s.steps.Lt(w.Int(tuning.LightSteps)).Or(g.product(g.reduced, gridAxis.steps).Lt(w.Int(tuning.LightSteps)))
 	steps := few.Choose(s.steps, s.steps.RoundUp(most))
 	w.LaunchBlocks(results.Mul(s.parts).Mul(team).CeilOver(tuning.SumWarps), tuning.SumWarps, func(block, warp code.Num) {
@@ -240,7 +240,7 @@ func (g grid) foldLanes(shares []code.Num) []code.Num {
 			}
 		})
 	}
-	return ir.Map(sums, code.Var.Get)
+	return code.GetAll(sums)
 }
 
 // foldTeam gives each warp of a team, which has a power of two of them, the sums of all.

@@ -142,7 +142,7 @@ type convolution struct {
 func eachElement(items, length code.Num, body func(element, item, k, inside code.Num)) {
 	w, total := items.Writer(), items.Mul(length)
 	w.Launch(total.CeilOver(w.Warp), func(task code.Num) {
-		element := task.Times(w.Warp).Add(w.Lane())
+		element := w.Thread(task)
 		place := code.Digits(element, items, length)
 		body(element, place[0], place[1], element.Lt(total))
 	})

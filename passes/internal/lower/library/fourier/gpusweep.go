@@ -15,8 +15,6 @@ type sweep struct {
 	radix, length, stride code.Num
 }
 
-const sectorBytes = 32
-
 func isPowerOfTwo(n code.Num) code.Num { return n.And(n.Plus(-1)).IsZero() }
 
 // capacity returns the number of complex numbers that a block transforms at once.
@@ -48,11 +46,11 @@ func (j job) inSweeps() {
 // largestRadix returns that for a long signal, which leaves a block room for runs of two sectors. Those of a power of two are aligned,
 // so one sector is enough, if that saves a sweep. Its radices are as even as can be, which gives the most blocks.
 func (j job) largestRadix() code.Num {
-	w, most := j.n.Writer(), j.capacity()*j.dtype.Bytes()/sectorBytes
+	w, most := j.n.Writer(), j.capacity()/code.SectorLength(j.dtype)
 	log := w.Var(w.Int(1))
-	w.While(func() code.Num { return w.Int(1).Shl(log.Get()).Lt(j.n) }, func() { log.Add(w.Int(1)) })
+	w.While(func() code.Num { return log.Get().TwoTo().Lt(j.n) }, func() { log.Add(w.Int(1)) })
 	sweeps := log.Get().CeilOver(bits.TrailingZeros(uint(most)))
-	return isPowerOfTwo(j.n).Choose(w.Int(1).Shl(log.Get().CeilDiv(sweeps)), w.Int(most/2))
+	return isPowerOfTwo(j.n).Choose(log.Get().CeilDiv(sweeps).TwoTo(), w.Int(most/2))
 }
 
 // factorUpTo returns a large factor of n that is within a limit.
@@ -107,7 +105,7 @@ func (s sweep) launch() {
 
 // tileWidth returns how many of some transforms a block does: all that fit, unless that leaves the card idle. Runs are whole sectors.
 func (s sweep) tileWidth(transforms, whole code.Num) code.Num {
-	w, sector := s.n.Writer(), sectorBytes/s.dtype.Bytes()
+	w, sector := s.n.Writer(), code.SectorLength(s.dtype)
 	most, fair := w.Int(s.capacity()).Div(s.radix), transforms.Div(w.FullCard().Over(tuning.FourierWarps*tuning.IdleCard).Max(w.Int(tuning.LeastFullCard/tuning.FourierWarps)))
 	least := isPowerOfTwo(s.n).Choose(w.Int(sector), w.Int(2*sector))
 	return whole.Choose(fair.Max(w.Int(1)).Min(most), fair.Max(least).Min(most).RoundDown(sector))

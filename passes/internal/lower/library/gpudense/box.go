@@ -66,7 +66,7 @@ func (d divisor) divide(x code.Num) code.Num {
 // A box moves parts of a stack to and from a block's threads. It goes through the axes in
 // the order of their strides, so that neighbouring threads have neighbouring elements whatever the layout.
 type box struct {
-	stack
+	code.Stack
 	size     place
 	elements code.Num
 	ranks    place // the number of axes that each is outside
@@ -75,10 +75,10 @@ type box struct {
 	byLine, byPlane divisor
 }
 
-// box works out, on the host, how to move parts of at most a size.
-func (s stack) box(size place) box {
-	b := box{stack: s.hidden(), size: size, elements: size.item.Mul(size.row).Mul(size.column)}
-	item, row, column := distance(b.strides[len(b.strides)-1]), distance(b.Down), distance(b.Across)
+// boxOf works out, on the host, how to move parts of at most a size.
+func boxOf(s code.Stack, size place) box {
+	b := box{Stack: s.Loose(), size: size, elements: size.item.Mul(size.row).Mul(size.column)}
+	item, row, column := distance(b.Batch.Innermost().Stride), distance(b.Down), distance(b.Across)
 	// Of two that are equal, the later is the inner.
 	b.ranks = place{count(row.Le(item), column.Le(item)), count(item.Lt(row), column.Le(row)), count(item.Lt(column), row.Lt(column))}
 	length := func(rank int) code.Num {
@@ -105,9 +105,9 @@ type spot struct {
 // spots returns the start of a part, and a function that finds its elements by their numbers. That works in 32 bits, as 64 take twice as long.
 func (b box) spots(p part) (start code.Num, find func(element code.Num) spot) {
 	narrow := func(x code.Num) code.Num { return x.As(ir.U32) }
-	start, itemOffset := b.Address(p.first.row, p.first.column), func(item code.Num) code.Num { return b.offset(p.first.item.Add(item)) }
-	if len(b.strides) == 1 {
-		start, itemOffset = start.Move(b.offset(p.first.item)), b.offset
+	start, itemOffset := b.Address(p.first.row, p.first.column), func(item code.Num) code.Num { return b.Batch.Offset(p.first.item.Add(item)) }
+	if b.Batch.IsPlain() {
+		start, itemOffset = start.Move(b.Batch.Offset(p.first.item)), b.Batch.Offset
 	}
 	return start, func(element code.Num) spot {
 		element = narrow(element)

@@ -6,6 +6,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/lower/library/gpuproduct"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
@@ -17,10 +18,10 @@ func Cholesky(b code.Batch) {
 			inTask(b.DType(), []array{{&item[0], &item[1], n, n}}, func(c crew, at []workplace) { c.wholeWarp().cholesky(at[0].to, at[0].from, n) })
 		},
 		func() {
-			l, a := stackOf(b, 1), stackOf(b, 0)
+			l, a := b.StackOf(1), b.StackOf(0)
 			b.IfElse(n.AtMost(tuning.TeamMatrix), func() { choleskyInTeams(l, a, n) }, func() { choleskyInSheets(l, a, n, b.Bool(false)) })
 		},
-		func() { blockedCholesky(stackOf(b, 1), stackOf(b, 0), n) })
+		func() { blockedCholesky(b.StackOf(1), b.StackOf(0), n) })
 }
 
 // cholesky sets l, which may be a, to the factor of a's symmetric part, with headroom for each row and column.
@@ -28,7 +29,7 @@ func (t team) cholesky(l, a grid, n code.Num) {
 	zero := a.start.Like(0)
 	t.For(t.Int(0), n, func(j code.Num) {
 		own, inverse := dense.Headroom(a.at(j, j), 0.5)
-		root := t.variable(zero)
+		root := t.LaneVar(zero)
 		t.rounds(j, n, func(first, i, mine code.Num) {
 			other, _ := dense.Headroom(a.at(i, i), 0.5)
 			given := scaledMean(a.at(i, j), a.at(j, i), own.Mul(other))
@@ -45,13 +46,13 @@ func (t team) cholesky(l, a grid, n code.Num) {
 
 func scaledMean(x, y, scale code.Num) code.Num { return x.Mul(scale).Add(y.Mul(scale)).Scaled(0.5) }
 
-func choleskyInTeams(l, a stack, n code.Num) {
-	items := l.items
-	hide(&items, &n)
-	pitch := odd(n)
-	size := odd(n.Mul(pitch))
+func choleskyInTeams(l, a code.Stack, n code.Num) {
+	items := l.Items
+	code.Loosen(&items, &n)
+	pitch := n.Odd()
+	size := n.Mul(pitch).Odd()
 	most := place{itemsInRoom(items, size, tuning.FactorWarps), n, n}
-	from, to := a.box(most), l.box(most)
+	from, to := boxOf(a, most), boxOf(l, most)
 	launchParts(place{items, n, n}, most, tuning.FactorWarps, func(c crew, p part) {
 		room := c.Shared(l.DType(), tuning.GPURoom)
 		square := layout(func(item code.Num) grid { return rectangleAt(room, item.Mul(size), pitch) })
@@ -64,11 +65,11 @@ func choleskyInTeams(l, a stack, n code.Num) {
 }
 
 // choleskyInSheets gives each matrix a block. If a is prepared, its lower triangle is taken as it is.
-func choleskyInSheets(l, a stack, n, prepared code.Num) {
-	w, t, items := n.Writer(), l.DType(), l.items
-	hide(&items, &n, &prepared)
+func choleskyInSheets(l, a code.Stack, n, prepared code.Num) {
+	w, t, items := n.Writer(), l.DType(), l.Items
+	code.Loosen(&items, &n, &prepared)
 	most := place{w.Int(1), n, n}
-	from, to := a.box(most), l.box(most)
+	from, to := boxOf(a, most), boxOf(l, most)
 	launchParts(place{items, n, n}, most, sheetWarps, func(c crew, p part) {
 		square, vectors := rectangleAt(c.Shared(t, leaf*(leaf+1)), c.Int(0), c.Int(leaf+1)), rectangleAt(c.Shared(t, 3*leaf), c.Int(0), c.Int(leaf))
 		scales, inverses, roots := c.Int(0), c.Int(1), c.Int(2)
@@ -111,33 +112,33 @@ func (s sheet) eliminate(to grid) {
 	})
 }
 
-func blockedCholesky(l, a stack, n code.Num) {
+func blockedCholesky(l, a code.Stack, n code.Num) {
 	w := n.Writer()
-	l.withStack(l.DType(), w.Int(1), n, func(scales stack) {
-		mapOf(scales.transposed(), n, w.Int(1), a.diagonal().transposed()).launch(func(_ spot, diagonal []code.Num) code.Num {
+	withStack(l, l.DType(), w.Int(1), n, func(scales code.Stack) {
+		mapOf(scales.T(), n, w.Int(1), a.Diagonal().T()).launch(func(_ spot, diagonal []code.Num) code.Num {
 			scale, _ := dense.Headroom(diagonal[0], 0.5)
 			return scale
 		})
-		scales = scales.hidden()
-		mapOf(l, n, n, a, a.transposed()).launch(func(s spot, pair []code.Num) code.Num {
-			mean := scaledMean(pair[0], pair[1], scales.element(s, s.row).Mul(scales.element(s, s.column)))
+		scales = scales.Loose()
+		mapOf(l, n, n, a, a.T()).launch(func(s spot, pair []code.Num) code.Num {
+			mean := scaledMean(pair[0], pair[1], entry(scales, s, s.row).Mul(entry(scales, s, s.column)))
 			return s.column.Le(s.row).Choose(mean, mean.Like(0))
 		})
 		w.Blocks(n, leaf, func(j, width code.Num) {
-			corner, end := l.from(j, j), j.Add(width)
+			corner, end := l.From(j, j), j.Add(width)
 			choleskyInSheets(corner, corner, width, w.Bool(true))
 			w.If(end.Lt(n), func() {
-				Triangle{Lower: true}.substitute(corner, l.from(end, j).transposed(), width, n.Sub(end))
-				subtractLower(l.updateAfter(j, n, n), l, l, l, n)
+				Triangle{Lower: true}.substitute(corner, l.From(end, j).T(), width, n.Sub(end))
+				subtractLower(updateAfter(l, j, n, n), l, l, l, n)
 			})
 		})
 		unscaled := mapOf(l, n, n, l)
 		unscaled.lower = true
-		unscaled.launch(func(s spot, x []code.Num) code.Num { return x[0].Div(scales.element(s, s.row)) })
+		unscaled.launch(func(s spot, x []code.Num) code.Num { return x[0].Div(entry(scales, s, s.row)) })
 	})
 }
 
 // subtractLower takes the product of x's columns that are done with the transpose of y's from the next columns of to.
-func subtractLower(u dense.Update, to, x, y stack, n code.Num) {
-	productOf(to.from(u.End, u.End), x.from(u.End, u.First), y.from(u.End, u.First).transposed(), n.Sub(u.End), u.Span(), u.Count).Lower().Subtract()
+func subtractLower(u dense.Update, to, x, y code.Stack, n code.Num) {
+	gpuproduct.Of(to.From(u.End, u.End), x.From(u.End, u.First), y.From(u.End, u.First).T(), n.Sub(u.End), u.Span(), u.Count).Lower().Subtract()
 }

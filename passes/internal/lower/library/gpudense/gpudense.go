@@ -31,13 +31,6 @@ func smallOrLarge(b code.Batch, confined func(code.Item), small, large func()) {
 	b.IfElse(b.Dim(b.Dims(0)[0]).AtMost(leaf), small, func() { b.If(b.Items().AtLeast(1), large) })
 }
 
-// hide makes the host's numbers unknown at build time. A kernel's text is then the same for all its uses, and the module has it once.
-func hide(numbers ...*code.Num) {
-	for _, x := range numbers {
-		*x = x.Loose()
-	}
-}
-
 // count returns the number of bools that are true.
 func count(bools ...code.Num) code.Num {
 	total := bools[0].As(ir.I64)
@@ -46,9 +39,6 @@ func count(bools ...code.Num) code.Num {
 	}
 	return total
 }
-
-// odd returns n or n+1. Rows that are an odd distance apart start in different banks of shared memory.
-func odd(n code.Num) code.Num { return n.Or(n.Like(1)) }
 
 // triangular returns the number of elements in a triangle of n rows.
 func triangular(n code.Num) code.Num { return n.Mul(n.Plus(1)).Shr(n.Like(1)) }

@@ -6,23 +6,24 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/lower/library/gpuproduct"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // LU is the kernel for [ir.LU]. Its operand may be the memory of its first result, and within a task it is.
 func LU(b code.Batch) {
 	n := b.Dim(b.Dims(0)[0])
-	results := func() factors { return factors{stackOf(b, 1), stackOf(b, 2), stackOf(b, 3), n} }
+	results := func() factors { return factors{b.StackOf(1), b.StackOf(2), b.StackOf(3), n} }
 	smallOrLarge(b,
 		func(item code.Item) {
 			inTask(b.DType(), []array{{&item[1], &item[1], n, n}, {nil, &item[2], b.Int(1), n}}, func(c crew, at []workplace) {
 				item[3].Start.Store(c.wholeWarp().eliminate(at[0].to, at[1].to, n).Permute(b.Int(0)))
 			})
 		},
-		func() { results().inTeams(stackOf(b, 0)) },
+		func() { results().inTeams(b.StackOf(0)) },
 		func() {
 			if b.Arrays[0] != b.Arrays[1] {
-				mapOf(stackOf(b, 1), n, n, stackOf(b, 0)).copy()
+				mapOf(b.StackOf(1), n, n, b.StackOf(0)).copy()
 			}
 			results().blocked()
 		})
@@ -30,7 +31,7 @@ func LU(b code.Batch) {
 
 // factors are the results of an LU factorisation.
 type factors struct {
-	packed, order, sign stack
+	packed, order, sign code.Stack
 	n                   code.Num
 }
 
@@ -38,7 +39,7 @@ type factors struct {
 type contest struct{ rank, row code.Var }
 
 func (t team) contest(dtype ir.DType) contest {
-	return contest{t.variable(t.Float(rankType(dtype), -1)), t.variable(t.Float(ir.I32, 0))}
+	return contest{t.LaneVar(t.Float(rankType(dtype), -1)), t.LaneVar(t.Float(ir.I32, 0))}
 }
 
 func rankType(t ir.DType) ir.DType {
@@ -70,7 +71,7 @@ func (t team) winner(c contest) code.Num {
 // eliminate factorises a in place, sets the row that is the order, and returns the sign.
 // It is Crout's method: each step finishes a column and a row, so that each sum stays in a register.
 func (t team) eliminate(a, order grid, n code.Num) code.Num {
-	top, sign := t.Int(0), t.variable(a.start.Like(1))
+	top, sign := t.Int(0), t.LaneVar(a.start.Like(1))
 	t.each(top, n, func(i, mine code.Num) { order.set(top, i, i, mine) })
 	t.For(top, n, func(j code.Num) {
 		rest := func(row, column code.Num) code.Num {
@@ -107,13 +108,13 @@ func exchange(start, first, second, where code.Num) {
 }
 
 // inTeams launches [team.eliminate] for matrices that fit a room. There the order is one more row, of floats.
-func (f factors) inTeams(a stack) {
-	w, items, n, sign := f.n.Writer(), f.packed.items, f.n, f.sign.hidden()
-	hide(&items, &n)
-	pitch := odd(n)
-	size := odd(n.Plus(1).Mul(pitch))
+func (f factors) inTeams(a code.Stack) {
+	w, items, n, sign := f.n.Writer(), f.packed.Items, f.n, f.sign.Loose()
+	code.Loosen(&items, &n)
+	pitch := n.Odd()
+	size := n.Plus(1).Mul(pitch).Odd()
 	most := place{itemsInRoom(items, size, tuning.FactorWarps), n, n}
-	from, packed, orders := a.box(most), f.packed.box(most), f.order.box(place{most.item, w.Int(1), n})
+	from, packed, orders := boxOf(a, most), boxOf(f.packed, most), boxOf(f.order, place{most.item, w.Int(1), n})
 	launchParts(place{items, n, n}, most, tuning.FactorWarps, func(c crew, p part) {
 		room := c.Shared(packed.DType(), tuning.GPURoom)
 		square := layout(func(item code.Num) grid { return rectangleAt(room, item.Mul(size), pitch) })
@@ -121,7 +122,7 @@ func (f factors) inTeams(a stack) {
 		c.load(from, p, square.put)
 		c.Barrier()
 		c.teams(p.size.item, func(t team, item code.Num) {
-			sign.Start.Scatter(sign.offset(p.first.item.Add(item)), t.eliminate(square(item), order(item), n), t.leads())
+			sign.Start.Scatter(sign.Batch.Offset(p.first.item.Add(item)), t.eliminate(square(item), order(item), n), t.leads())
 		})
 		c.Barrier()
 		c.store(packed, p, square.get)
@@ -133,9 +134,9 @@ func (f factors) inTeams(a stack) {
 // for the whole group, so as to be passed over less often. Only a panel's own rows of them cannot wait.
 func (f factors) blocked() {
 	w, a, n := f.n.Writer(), f.packed, f.n
-	eager := a.fitsCache(n, n)
+	eager := fitsCache(a, n, n)
 	group := eager.Choose(w.Int(panelWidth), w.Int(tuning.PanelGroup))
-	a.withStack(ir.I64, w.Int(2), w.Int(panelWidth), func(moves stack) {
+	withStack(a, ir.I64, w.Int(2), w.Int(panelWidth), func(moves code.Stack) {
 		w.Blocks(n, panelWidth, func(j, width code.Num) {
 			p, end := panel{f, moves, j, width}, j.Add(width)
 			p.factorise()
@@ -143,12 +144,12 @@ func (f factors) blocked() {
 			first := j.Sub(j.Rem(group))
 			last := first.Add(group).Min(n)
 			w.If(eager.Not().And(first.Lt(j)).And(last.Lt(n)), func() {
-				productOf(a.from(j, last), a.from(j, first), a.from(first, last), width, j.Sub(first), n.Sub(last)).Subtract()
+				gpuproduct.Of(a.From(j, last), a.From(j, first), a.From(first, last), width, j.Sub(first), n.Sub(last)).Subtract()
 			})
 			w.If(end.Lt(n), func() {
-				Triangle{Lower: true, Unit: true}.substitute(a.from(j, j), a.from(j, end), width, n.Sub(end))
+				Triangle{Lower: true, Unit: true}.substitute(a.From(j, j), a.From(j, end), width, n.Sub(end))
 				from, to := end.Eq(last).Choose(first, j), end.Eq(last).Choose(n, last)
-				productOf(a.from(end, end), a.from(end, from), a.from(from, end), n.Sub(end), end.Sub(from), to.Sub(end)).Subtract()
+				gpuproduct.Of(a.From(end, end), a.From(end, from), a.From(from, end), n.Sub(end), end.Sub(from), to.Sub(end)).Subtract()
 			})
 		})
 	})

@@ -9,10 +9,10 @@ import (
 
 const (
 	// panelWidth lets a warp hold a row of a panel.
-	panelWidth = 1 << warpBits
+	panelWidth = 1 << code.WarpBits
 	strip      = tuning.PanelStrip
 	// shortPanel is the most rows of one that fits a room.
-	shortPanel = tuning.FactorWarps << warpBits
+	shortPanel = tuning.FactorWarps << code.WarpBits
 )
 
 // A panel is some columns of a large LU factorisation, from the diagonal down.
@@ -23,13 +23,13 @@ const (
 type panel struct {
 	factors
 	// moves has two rows: where each of the panel's top rows is to come from, and where it is to go.
-	moves        stack
+	moves        code.Stack
 	first, width code.Num
 }
 
-func (p panel) hidden() panel {
-	p.packed, p.order, p.sign, p.moves = p.packed.hidden(), p.order.hidden(), p.sign.hidden(), p.moves.hidden()
-	hide(&p.n, &p.first, &p.width)
+func (p panel) loose() panel {
+	p.packed, p.order, p.sign, p.moves = p.packed.Loose(), p.order.Loose(), p.sign.Loose(), p.moves.Loose()
+	code.Loosen(&p.n, &p.first, &p.width)
 	return p
 }
 
@@ -40,10 +40,10 @@ func (p panel) factorise() {
 }
 
 func (p panel) inRoom() {
-	p = p.hidden()
+	p = p.loose()
 	most := place{p.n.Like(1), p.n.Sub(p.first), p.width}
-	own := p.packed.from(p.first, p.first).box(most)
-	launchParts(place{p.packed.items, most.row, most.column}, most, tuning.FactorWarps, func(c crew, at part) {
+	own := boxOf(p.packed.From(p.first, p.first), most)
+	launchParts(place{p.packed.Items, most.row, most.column}, most, tuning.FactorWarps, func(c crew, at part) {
 		columns := code.Rows(c.Shared(own.DType(), panelWidth*(shortPanel+1)), c.Int(shortPanel+1)).T()
 		c.load(own, at, only(gridOf(columns)).put)
 		c.Barrier()
@@ -55,17 +55,17 @@ func (p panel) inRoom() {
 
 // inScratch works on a copy whose columns are dense.
 func (p panel) inScratch() {
-	w, own, height := p.n.Writer(), p.packed.from(p.first, p.first), p.n.Sub(p.first)
-	many := own.items.AtLeast(2).And(own.items.Times(tuning.ManyPanels).Ge(w.FullCard()))
-	own.withStack(own.DType(), w.Int(panelWidth), p.n.RoundUp(w.Warp), func(copied stack) {
-		mapOf(copied.transposed(), height, p.width, own).copy()
-		hidden, columns := p.hidden(), copied.hidden().transposed()
+	w, own, height := p.n.Writer(), p.packed.From(p.first, p.first), p.n.Sub(p.first)
+	many := own.Items.AtLeast(2).And(own.Items.Times(tuning.ManyPanels).Ge(w.FullCard()))
+	withStack(own, own.DType(), w.Int(panelWidth), p.n.RoundUp(w.Warp), func(copied code.Stack) {
+		mapOf(copied.T(), height, p.width, own).copy()
+		loose, columns := p.loose(), copied.Loose().T()
 		columns.Down = w.Int(1)
 		launch := func(warps int) {
-			w.LaunchBlocks(columns.items, warps, func(item, warp code.Num) { hidden.factoriseItem(crew{w, warp, warps}, item, columns.item(item)) })
+			w.LaunchBlocks(columns.Items, warps, func(item, warp code.Num) { loose.factoriseItem(crew{w, warp, warps}, item, columns.Item(item)) })
 		}
 		w.IfElse(many, func() { launch(tuning.FactorWarps) }, func() { launch(tuning.PanelWarps) })
-		mapOf(own, height, p.width, copied.transposed()).copy()
+		mapOf(own, height, p.width, copied.T()).copy()
 	})
 }
 
@@ -80,7 +80,7 @@ type elimination struct {
 }
 
 func (p panel) factoriseItem(c crew, item code.Num, columns code.Matrix) {
-	t, top, order := columns.DType(), c.Int(0), p.order.item(item).Start
+	t, top, order := columns.DType(), c.Int(0), p.order.Item(item).Start
 	e := elimination{
 		c, columns, p.n.Sub(p.first), p.width,
 		code.Rows(c.Shared(t, panelWidth*panelWidth), c.Int(panelWidth)), c.Shared(rankType(t), c.warps), c.Shared(ir.I32, c.warps),
@@ -187,7 +187,7 @@ func (e elimination) divide(j code.Num) {
 // recordMoves is for one warp, whose lane j has the row that was exchanged with row j. It follows each top row through the exchanges, both ways.
 func (p panel) recordMoves(item, chosen code.Num) {
 	w := item.Writer()
-	lane, moves, sign := w.Lane(), p.moves.item(item), p.sign.item(item).Start
+	lane, moves, sign := w.Lane(), p.moves.Item(item), p.sign.Item(item).Start
 	source, target := w.Var(lane), w.Var(lane)
 	follow := func(row code.Var, j code.Num) {
 		other := chosen.Permute(j)
@@ -200,7 +200,7 @@ func (p panel) recordMoves(item, chosen code.Num) {
 	moves.Row(w.Int(0)).Store(source.Get())
 	moves.Row(w.Int(1)).Store(target.Get())
 
-	order, inside := p.order.item(item).Start.Move(p.first), lane.Lt(p.width)
+	order, inside := p.order.Item(item).Start.Move(p.first), lane.Lt(p.width)
 	arriving, leaving := order.Gather(source.Get(), inside), order.Gather(lane, inside)
 	order.Scatter(lane, arriving, inside)
 	order.Scatter(target.Get(), leaving, inside.And(target.Get().Ge(p.width)))
@@ -213,9 +213,9 @@ func (p panel) recordMoves(item, chosen code.Num) {
 func (p panel) moveRows() {
 	const warps = tuning.SolveWarps
 	w := p.n.Writer()
-	p = p.hidden()
-	launchParts(place{p.packed.items, p.width, p.n}, place{w.Int(1), p.width, w.Int(panelWidth)}, warps, func(c crew, columns part) {
-		a, moves := gridOf(p.packed.item(columns.first.item).From(p.first, columns.first.column)), p.moves.item(columns.first.item)
+	p = p.loose()
+	launchParts(place{p.packed.Items, p.width, p.n}, place{w.Int(1), p.width, w.Int(panelWidth)}, warps, func(c crew, columns part) {
+		a, moves := gridOf(p.packed.Item(columns.first.item).From(p.first, columns.first.column)), p.moves.Item(columns.first.item)
 		lane := c.Lane()
 		var stores []func()
 		move := func(from, to, wanted code.Num) {

@@ -10,7 +10,7 @@ import (
 
 const (
 	sheetSide  = tuning.SheetSide
-	sheetWarps = sheetSide * sheetSide >> warpBits
+	sheetWarps = sheetSide * sheetSide >> code.WarpBits
 	bands      = leaf / sheetSide
 )
 
@@ -35,10 +35,10 @@ func (c crew) sheet(t ir.DType, n code.Num) sheet {
 			return line{i.Min(n.Plus(-1)), i.Lt(n)}
 		})
 	}
-	thread := c.warp.Times(c.Warp).Add(c.Lane())
+	thread := c.Thread(c.warp)
 	s := sheet{crew: c, n: n, rows: lines(thread.As(ir.U32).Over(sheetSide).As(ir.I64)), columns: lines(thread.And(c.Int(sheetSide - 1)))}
 	for range bands {
-		s.cells = append(s.cells, ir.Map(s.columns, func(line) code.Var { return c.Var(c.Float(t, 0).Splat(c.Warp)) }))
+		s.cells = append(s.cells, c.ZeroVars(t, bands))
 	}
 	return s
 }

@@ -3,19 +3,20 @@ package gpudense
 import (
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
+	"github.com/aotc/aotc/passes/internal/lower/library/gpuproduct"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // CholeskyTangent is the kernel for [ir.CholeskyTangent].
 func CholeskyTangent(b code.Batch) {
-	tangent.kernel(b, func(l, change stack, n code.Num) {
+	tangent.kernel(b, func(l, change code.Stack, n code.Num) {
 		b.Blocks(n, leaf, func(j, width code.Num) {
-			corner, end := change.from(j, j), j.Add(width)
-			tangent.inSheets(corner, l.from(j, j), corner, width)
+			corner, end := change.From(j, j), j.Add(width)
+			tangent.inSheets(corner, l.From(j, j), corner, width)
 			b.If(end.Lt(n), func() {
-				below, u := change.from(end, j), l.updateAfter(j, n, n)
-				productOf(below, l.from(end, j), corner.transposed(), n.Sub(end), width, width).Subtract()
-				Triangle{Lower: true}.substitute(l.from(j, j), below.transposed(), width, n.Sub(end))
+				below, u := change.From(end, j), updateAfter(l, j, n, n)
+				gpuproduct.Of(below, l.From(end, j), corner.T(), n.Sub(end), width, width).Subtract()
+				Triangle{Lower: true}.substitute(l.From(j, j), below.T(), width, n.Sub(end))
 				subtractLower(u, change, change, l, n)
 				subtractLower(u, change, l, change, n)
 			})
@@ -26,18 +27,18 @@ func CholeskyTangent(b code.Batch) {
 // CholeskyCotangent is the kernel for [ir.CholeskyCotangent]. It has the transpose of each of the tangent's steps, in the reverse order.
 // Its sums are long whichever way the updates go, so they go the way that has the least traffic.
 func CholeskyCotangent(b code.Batch) {
-	cotangent.kernel(b, func(l, change stack, n code.Num) {
+	cotangent.kernel(b, func(l, change code.Stack, n code.Num) {
 		b.BlocksDown(n, leaf, func(j, width code.Num) {
-			corner, end := change.from(j, j), j.Add(width)
+			corner, end := change.From(j, j), j.Add(width)
 			b.If(end.Lt(n), func() {
-				below, rows, u := change.from(end, j), n.Sub(end), dense.UpdateAfter(end, n)
-				updated, done := change.from(end, end), change.from(end, u.First)
-				productOf(done, updated, l.from(end, u.First), rows, u.Count, u.Span()).Subtract()
-				productOf(done, updated.transposed(), l.from(end, u.First), u.Count, rows, u.Span()).Subtract()
-				Triangle{}.substitute(l.from(j, j).transposed(), below.transposed(), width, rows)
-				productOf(corner, below.transposed(), l.from(end, j), width, rows, width).Subtract()
+				below, rows, u := change.From(end, j), n.Sub(end), dense.UpdateAfter(end, n)
+				updated, done := change.From(end, end), change.From(end, u.First)
+				gpuproduct.Of(done, updated, l.From(end, u.First), rows, u.Count, u.Span()).Subtract()
+				gpuproduct.Of(done, updated.T(), l.From(end, u.First), u.Count, rows, u.Span()).Subtract()
+				Triangle{}.substitute(l.From(j, j).T(), below.T(), width, rows)
+				gpuproduct.Of(corner, below.T(), l.From(end, j), width, rows, width).Subtract()
 			})
-			cotangent.inSheets(corner, l.from(j, j), corner, width)
+			cotangent.inSheets(corner, l.From(j, j), corner, width)
 		})
 	})
 }
@@ -54,7 +55,7 @@ var (
 )
 
 // kernel emits a slope's forms. The blocked one starts with the given change, and zeros above its diagonal.
-func (f slope) kernel(b code.Batch, blocked func(l, change stack, n code.Num)) {
+func (f slope) kernel(b code.Batch, blocked func(l, change code.Stack, n code.Num)) {
 	n := b.Dim(b.Dims(0)[0])
 	smallOrLarge(b,
 		func(item code.Item) {
@@ -67,22 +68,22 @@ func (f slope) kernel(b code.Batch, blocked func(l, change stack, n code.Num)) {
 			})
 		},
 		func() {
-			l, given, result := stackOf(b, 0), stackOf(b, 1), stackOf(b, 2)
+			l, given, result := b.StackOf(0), b.StackOf(1), b.StackOf(2)
 			b.IfElse(n.AtMost(tuning.TeamMatrix), func() { f.inTeams(result, l, given, n) }, func() { f.inSheets(result, l, given, n) })
 		},
 		func() {
-			mapOf(stackOf(b, 2), n, n, stackOf(b, 1)).launch(func(s spot, x []code.Num) code.Num { return s.column.Le(s.row).Choose(x[0], x[0].Like(0)) })
-			blocked(stackOf(b, 0), stackOf(b, 2), n)
+			mapOf(b.StackOf(2), n, n, b.StackOf(1)).launch(func(s spot, x []code.Num) code.Num { return s.column.Le(s.row).Choose(x[0], x[0].Like(0)) })
+			blocked(b.StackOf(0), b.StackOf(2), n)
 		})
 }
 
-func (f slope) inTeams(result, l, given stack, n code.Num) {
-	items := l.items
-	hide(&items, &n)
+func (f slope) inTeams(result, l, given code.Stack, n code.Num) {
+	items := l.Items
+	code.Loosen(&items, &n)
 	half := triangular(n)
-	size := odd(half.Times(2))
+	size := half.Times(2).Odd()
 	most := place{itemsInRoom(items, size, tuning.FactorWarps), n, n}
-	factors, from, to := l.box(most), given.box(most), result.box(most)
+	factors, from, to := boxOf(l, most), boxOf(given, most), boxOf(result, most)
 	launchParts(place{items, n, n}, most, tuning.FactorWarps, func(c crew, p part) {
 		room := c.Shared(l.DType(), tuning.GPURoom)
 		factor := layout(func(item code.Num) grid { return triangleAt(room, item.Mul(size)) })
@@ -100,7 +101,7 @@ func (f slope) inTeams(result, l, given stack, n code.Num) {
 func (t team) tangent(l, change grid, n code.Num) {
 	t.For(t.Int(0), n, func(j code.Num) {
 		root := l.at(j, j)
-		rise := t.variable(root)
+		rise := t.LaneVar(root)
 		t.rounds(j, n, func(first, i, mine code.Num) {
 			rest := t.lessProducts(change.at(i, j), t.Int(0), j, func(k code.Num) (_, _ code.Num) { return change.at(i, k), l.at(j, k) })
 			rest = t.lessProducts(rest, t.Int(0), j, func(k code.Num) (_, _ code.Num) { return l.at(i, k), change.at(j, k) })
@@ -124,11 +125,11 @@ func (t team) cotangent(l, change grid, n code.Num) {
 }
 
 // inSheets gives each matrix a block. The result may be in place of what is given.
-func (f slope) inSheets(result, l, given stack, n code.Num) {
-	w, t, items := n.Writer(), l.DType(), l.items
-	hide(&items, &n)
+func (f slope) inSheets(result, l, given code.Stack, n code.Num) {
+	w, t, items := n.Writer(), l.DType(), l.Items
+	code.Loosen(&items, &n)
 	most := place{w.Int(1), n, n}
-	factors, from, to := l.box(most), given.box(most), result.box(most)
+	factors, from, to := boxOf(l, most), boxOf(given, most), boxOf(result, most)
 	launchParts(place{items, n, n}, most, sheetWarps, func(c crew, p part) {
 		triangle := func() grid { return triangleAt(c.Shared(t, leaf*(leaf+1)/2), c.Int(0)) }
 		factor, change := unitFactor{triangle(), c.Shared(t, leaf), rectangleAt(c.Shared(t, 2*leaf), c.Int(0), c.Int(leaf))}, triangle()

@@ -21,13 +21,13 @@ func inTask(t ir.DType, arrays []array, body func(c crew, places []workplace)) {
 	w := arrays[0].rows.Writer()
 	c, starts := loneWarp(w), []code.Num{w.Int(0)}
 	for i, a := range arrays {
-		starts = append(starts, starts[i].Add(a.rows.Mul(odd(a.columns))))
+		starts = append(starts, starts[i].Add(a.rows.Mul(a.columns.Odd())))
 	}
 	w.IfElse(starts[len(arrays)].AtMost(tuning.WarpRoom), func() {
 		room := w.Shared(t, tuning.WarpRoom)
 		places := make([]workplace, len(arrays))
 		for i, a := range arrays {
-			copied := rectangleAt(room, starts[i], odd(a.columns))
+			copied := rectangleAt(room, starts[i], a.columns.Odd())
 			places[i] = workplace{copied, copied}
 			c.eachElement(a, a.from, func(from grid, i, j, inside code.Num) { copied.set(i, j, from.atOrZero(i, j, inside), inside) })
 		}

@@ -6,9 +6,6 @@ import (
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
 )
 
-// warpBits is the logarithm of the lanes in a warp.
-const warpBits = 5
-
 // A grid is a matrix of which each lane has an element of its own choice. Lanes may have different matrices too.
 type grid struct {
 	start  code.Num
@@ -55,7 +52,7 @@ func (c crew) eachWarpful(n code.Num, body func(i code.Num)) {
 
 // teams runs body for each of n problems, with teams that are as large as the crew can afford, up to a warp.
 func (c crew) teams(n code.Num, body func(t team, problem code.Num)) {
-	bits := count(ir.Map(ir.Range(1, warpBits+1), func(bits int) code.Num { return n.AtMost(c.threads() >> bits) })...)
+	bits := count(ir.Map(ir.Range(1, code.WarpBits+1), func(bits int) code.Num { return n.AtMost(c.threads() >> bits) })...)
 	c.eachWarpful(n.Shl(bits), func(thread code.Num) {
 		t, problem := c.team(bits), thread.Shr(bits)
 		t.busy = problem.Lt(n)
@@ -64,10 +61,10 @@ func (c crew) teams(n code.Num, body func(t team, problem code.Num)) {
 }
 
 // wholeWarp returns the team of all of a warp's lanes.
-func (c crew) wholeWarp() team { return c.team(c.Int(warpBits)) }
+func (c crew) wholeWarp() team { return c.team(c.Int(code.WarpBits)) }
 
 func (c crew) team(bits code.Num) team {
-	size := c.Int(1).Shl(bits)
+	size := bits.TwoTo()
 	return team{c, bits, size, c.Lane().And(size.Plus(-1)), c.Bool(true)}
 }
 
@@ -101,22 +98,19 @@ func (t team) of(member, x code.Num) code.Num { return x.Permute(t.Lane().Sub(t.
 
 // meet pairs the members off, again and again, until what each knew can have reached all the others.
 func (t team) meet(body func(partner code.Num)) {
-	t.For(t.Int(0), t.bits, func(bit code.Num) { body(t.Lane().Xor(t.Int(1).Shl(bit))) }).Short()
+	t.For(t.Int(0), t.bits, func(bit code.Num) { body(t.Lane().Xor(bit.TwoTo())) }).Short()
 }
-
-// variable returns one that has a value for each lane.
-func (t team) variable(x code.Num) code.Var { return t.Var(x.Splat(t.Warp)) }
 
 // lessProducts takes from start the product of the two factors for each of from..to, in order. ptxas unrolls the loop.
 func (t team) lessProducts(start, from, to code.Num, factors func(k code.Num) (x, y code.Num)) code.Num {
-	sum := t.variable(start)
+	sum := t.LaneVar(start)
 	t.For(from, to, func(k code.Num) { sum.Set(sum.Get().LessProduct(factors(k))) }).Short()
 	return sum.Get()
 }
 
 // largest returns the greatest magnitude of n elements. It passes over a NaN.
 func (t team) largest(dtype ir.DType, n code.Num, element func(i code.Num) code.Num) code.Num {
-	top := t.variable(t.Float(dtype, 0))
+	top := t.LaneVar(t.Float(dtype, 0))
 	t.each(t.Int(0), n, func(i, _ code.Num) { top.Set(dense.Greater(element(i).Abs(), top.Get())) })
 	t.meet(func(partner code.Num) { top.Set(dense.Greater(top.Get().Permute(partner), top.Get())) })
 	return top.Get()

@@ -38,26 +38,26 @@ func (p Product) onBlock(at piece, t tiling, warp code.Num) {
 // of the step before, which hides their wait. They come before a barrier, past which ptxas cannot put them off.
 func multiplyRun(x, y panel, row, column, terms code.Num) []code.Num {
 	w, t := terms.Writer(), x.start.DType()
-	sums, nextX, nextY := zeros(w, t, x.count*y.count), zeros(w, t, x.count), zeros(w, t, y.count)
+	sums, nextX, nextY := w.ZeroVars(t, x.count*y.count), w.ZeroVars(t, x.count), w.ZeroVars(t, y.count)
 	fetch := func(first code.Num) {
-		set(nextX, x.fetch(first, terms))
-		set(nextY, y.fetch(first, terms))
+		code.SetAll(nextX, x.fetch(first, terms))
+		code.SetAll(nextY, y.fetch(first, terms))
 	}
 	if x.hasTables() || y.hasTables() {
 		w.Barrier()
 	}
 	fetch(w.Int(0))
 	w.Steps(w.Int(0), terms, gridSide, func(first code.Num) {
-		x.share(get(nextX))
-		y.share(get(nextY))
+		x.share(code.GetAll(nextX))
+		y.share(code.GetAll(nextY))
 		x.advance()
 		y.advance()
 		fetch(first.Plus(gridSide))
 		w.Barrier()
-		set(sums, multiplyPanels(x, y, row, column, get(sums)))
+		code.SetAll(sums, multiplyPanels(x, y, row, column, code.GetAll(sums)))
 		w.Barrier()
 	})
-	return get(sums)
+	return code.GetAll(sums)
 }
 
 // placeInGrid gives a warp two rows, which differ in bit 1 of the lane. Lanes that differ in bit 0 then read the same elements

@@ -11,9 +11,8 @@ import (
 // Dot returns the product of a Dot. After the batch's axes, the left operand has so many that make up its rows, and the rest make up its columns.
 func Dot(w *code.Writer, left, right, out *buffer.View, rowAxes int) Product {
 	rank := len(out.Shape) - 2
-	spanOf := func(v *buffer.View, from, to int) span {
-		sizes, strides := v.Joined(slices.DeleteFunc(ir.Range(from, to), func(i int) bool { return v.Shape[i].Is(1) }))
-		return ir.Map(ir.Range(0, len(sizes)), func(i int) axis { return axis{w.Dim(sizes[i]), w.Dim(strides[i])} })
+	spanOf := func(v *buffer.View, from, to int) code.Span {
+		return w.SpanOf(v, slices.DeleteFunc(ir.Range(from, to), func(i int) bool { return v.Shape[i].Is(1) }))
 	}
 	p := Product{
 		items: w.Dim(out.Shape[:rank].Elements()), m: w.Dim(out.Shape[rank]), k: w.Dim(right.Shape[rank]), n: w.Dim(out.Shape[rank+1]),
@@ -25,10 +24,10 @@ func Dot(w *code.Writer, left, right, out *buffer.View, rowAxes int) Product {
 	// itemsOf returns what finds an item of v. A single matrix is a batch of one, so that it has the same kernels.
 	itemsOf := func(v *buffer.View) func(item code.Num) code.Num {
 		start, batch := w.Wrap(v.Pointer), spanOf(v, 0, rank)
-		if p.usual = p.usual && batch.isPlain(); !w.Confined() {
-			batch = batch.loose() // but not start, which may be on the card, where a variable would take a launch
+		if p.usual = p.usual && batch.IsPlain(); !w.Confined() {
+			batch = batch.Loose() // but not start, which may be on the card, where a variable would take a launch
 		}
-		return func(item code.Num) code.Num { return start.Move(batch.offset(item)) }
+		return func(item code.Num) code.Num { return start.Move(batch.Offset(item)) }
 	}
 	outs, xs, ys := itemsOf(out), itemsOf(left), itemsOf(right)
 	p.starts = func(item code.Num) (_, _, _ code.Num) { return outs(item), xs(item), ys(item) }

@@ -40,25 +40,16 @@ const (
 	lower half = 1
 )
 
-// Of returns one product of matrices.
-func Of(out, x, y code.Matrix, m, k, n code.Num) Product {
-	return OfBatch(m.Writer().Int(1), func(code.Num) (_, _, _ code.Matrix) { return out, x, y }, m, k, n)
-}
-
-// OfBatch returns a product for each of some items, which all have the same strides. The function that gives an item's matrices
-// is called several times, on the host and in kernels, and should only work out addresses.
+// Of returns the product for each of out's items.
 //
 // Accesses are coalesced along whichever of a matrix's strides is known to be the shorter, and along its rows if neither is.
-func OfBatch(items code.Num, item func(i code.Num) (out, x, y code.Matrix), m, k, n code.Num) Product {
+func Of(out, x, y code.Stack, m, k, n code.Num) Product {
 	w := m.Writer()
-	out, x, y := item(w.Int(0))
-	starts := func(i code.Num) (_, _, _ code.Num) {
-		out, x, y := item(i)
-		return out.Start, x.Start, y.Start
-	}
+	starts := func(i code.Num) (_, _, _ code.Num) { return out.Item(i).Start, x.Item(i).Start, y.Item(i).Start }
+	plain := func(size, stride code.Num) code.Span { return code.Span{{Size: size, Stride: stride}} }
 	return Product{
-		items: items, starts: starts, down: out.Down, across: out.Across, m: m, k: k, n: n, dtype: out.DType(), adds: w.Bool(false), sign: w.Int(1),
-		x: leftOperand(span{{m, x.Down}}, span{{k, x.Across}}), y: rightOperand(span{{k, y.Down}}, span{{n, y.Across}}),
+		items: out.Items, starts: starts, down: out.Down, across: out.Across, m: m, k: k, n: n, dtype: out.DType(), adds: w.Bool(false), sign: w.Int(1),
+		x: leftOperand(plain(m, x.Down), plain(k, x.Across)), y: rightOperand(plain(k, y.Down), plain(n, y.Across)),
 	}
 }
 
@@ -95,7 +86,7 @@ func (p Product) Subtract() {
 func (p Product) writer() *code.Writer { return p.m.Writer() }
 
 func (p Product) liesByColumns() bool {
-	return !p.across.Is(1) && liesByColumns(axis{p.m, p.down}, axis{p.n, p.across})
+	return !p.across.Is(1) && liesByColumns(code.Axis{Size: p.m, Stride: p.down}, code.Axis{Size: p.n, Stride: p.across})
 }
 
 // transposed returns outᵀ = yᵀxᵀ.
@@ -153,19 +144,6 @@ func (p Product) ifWanted(at piece, rows, columns int, body func()) {
 		farthest = at.top.Sub(at.left).Plus(1 - columns)
 	}
 	w.If(p.wants(w.Bool(true), farthest), body)
-}
-
-// zeros returns n vector variables.
-func zeros(w *code.Writer, t ir.DType, n int) []code.Var {
-	return ir.Map(ir.Range(0, n), func(int) code.Var { return w.Var(w.Float(t, 0).Splat(w.Warp)) })
-}
-
-func get(vars []code.Var) []code.Num { return ir.Map(vars, code.Var.Get) }
-
-func set(vars []code.Var, values []code.Num) {
-	for i, v := range vars {
-		v.Set(values[i])
-	}
 }
 
 // upTo returns n, brought into 0..most, as an i32. That is compared with one instruction, and an i64 with two.

@@ -22,12 +22,12 @@ type panel struct {
 	lineTable, termTable code.Num
 }
 
-func (o operand) hasTables() bool { return !o.lines.isPlain() || !o.terms.isPlain() }
+func (o operand) hasTables() bool { return !o.lines.IsPlain() || !o.terms.IsPlain() }
 
 // newPanel returns the panel for so many of an operand's lines. They start at first and stop at end, and their terms start at from.
 func newPanel(o operand, start, thread, first, end, from code.Num, lines int) panel {
 	w, t := start.Writer(), start.DType()
-	p := panel{operand: o, start: start, thread: thread, count: lines / gridSide, run: code.RunLength(t), offset: w.Var(w.Int(0).Splat(w.Warp))}
+	p := panel{operand: o, start: start, thread: thread, count: lines / gridSide, run: code.RunLength(t), offset: w.LaneVar(w.Int(0))}
 	if p.count < p.run {
 		p.run = 1
 	}
@@ -36,56 +36,56 @@ func newPanel(o operand, start, thread, first, end, from code.Num, lines int) pa
 	fast, slow := thread.Rem(thread.Like(gridSide)), thread.Over(gridSide)
 	p.line, p.term = o.alongTerms.Choose(slow, fast), o.alongTerms.Choose(fast, slow)
 	p.linesLeft = upTo(end.Sub(first), lines).Sub(p.line.As(ir.I32))
-	if o.lines.isPlain() {
-		p.offset.Add(o.lines.offset(first.Add(p.line.As(ir.I64))))
+	if o.lines.IsPlain() {
+		p.offset.Add(o.lines.Offset(first.Add(p.line.As(ir.I64))))
 	} else {
 		p.lineTable = p.tabulate(o.lines, first, w.Int(lines), lines)
 	}
-	if o.terms.isPlain() {
-		p.offset.Add(o.terms.offset(from.Add(p.term.As(ir.I64))))
+	if o.terms.IsPlain() {
+		p.offset.Add(o.terms.Offset(from.Add(p.term.As(ir.I64))))
 	}
 	return p
 }
 
 // inRun returns the panel for the next run of terms, of which there are at most so many.
 func (p panel) inRun(first, terms code.Num, most int) panel {
-	if !p.terms.isPlain() {
+	if !p.terms.IsPlain() {
 		p.termTable = p.tabulate(p.terms, first, terms, most)
 	}
 	return p
 }
 
-func (p panel) tabulate(s span, first, count code.Num, most int) code.Num {
+func (p panel) tabulate(s code.Span, first, count code.Num, most int) code.Num {
 	w := count.Writer()
 	table := w.Shared(ir.I64, most)
 	w.Steps(w.Int(0), count, blockWarps*w.Warp, func(done code.Num) {
 		i := p.thread.As(ir.I64).Add(done)
-		table.Scatter(i, s.offset(first.Add(i)), i.Lt(count))
+		table.Scatter(i, s.Offset(first.Add(i)), i.Lt(count))
 	}).Short()
 	return table
 }
 
 // advance moves on by a step.
 func (p panel) advance() {
-	if p.terms.isPlain() {
-		p.offset.Add(p.terms[0].stride.Times(gridSide))
+	if p.terms.IsPlain() {
+		p.offset.Add(p.terms[0].Stride.Times(gridSide))
 	}
 }
 
 // fetch loads this thread's elements for the step that starts at a term of a run. Those past the end of a line or of the run are 0.
 func (p panel) fetch(first, terms code.Num) []code.Num {
 	inside, offset := p.term.As(ir.I32).Lt(terms.Sub(first).As(ir.I32)), p.offset.Get()
-	if !p.terms.isPlain() {
+	if !p.terms.IsPlain() {
 		offset = offset.Add(p.termTable.Gather(p.term.As(ir.I64).Add(first), inside))
 	}
 	left := inside.Choose(p.linesLeft, p.linesLeft.Like(0))
 	return ir.Map(ir.Range(0, p.count), func(i int) code.Num {
 		inside := left.AtLeast(i*gridSide + 1)
-		if !p.lines.isPlain() {
+		if !p.lines.IsPlain() {
 			return p.start.Gather(offset.Add(p.lineTable.Skip(i*gridSide).GatherRun(p.line.As(ir.I64), 1)[0]), inside)
 		}
 		if i > 0 {
-			offset = offset.Add(p.lines[0].stride.Times(gridSide))
+			offset = offset.Add(p.lines[0].Stride.Times(gridSide))
 		}
 		return p.start.Gather(offset, inside)
 	})

@@ -11,10 +11,10 @@ import (
 func (c plan) addParts() {
 	w := c.writer()
 	threads, results, bits := blockWarps*w.Warp, c.m.Mul(c.n), c.sharerBits()
-	sharers, width := w.Int(1).Shl(bits), w.Int(threads).Shr(bits)
+	sharers, width := bits.TwoTo(), w.Int(threads).Shr(bits)
 	strips := results.CeilDiv(width)
 	w.LaunchBlocks(c.items.Mul(strips), blockWarps, func(task, warp code.Num) {
-		digits, thread := code.Digits(task, c.items, strips), warp.Times(w.Warp).Add(w.Lane())
+		digits, thread := code.Digits(task, c.items, strips), w.Thread(warp)
 		item, sharer := digits[0], thread.Shl(bits).Over(threads)
 		result := digits[1].Mul(width).Add(thread.And(width.Plus(-1)))
 		place := code.Digits(result, c.m, c.n)
@@ -23,7 +23,7 @@ func (c plan) addParts() {
 		totals := w.Shared(c.wide(), threads)
 		totals.Scatter(thread, c.sumOfParts(item, result, wanted, sharer, sharers), w.Bool(true))
 		w.Barrier()
-		wanted, total := wanted.And(sharer.IsZero()), zeros(w, c.wide(), 1)[0]
+		wanted, total := wanted.And(sharer.IsZero()), w.LaneVar(w.Float(c.wide(), 0))
 		w.If(warp.Times(w.Warp).Lt(width), func() {
 			w.For(w.Int(0), sharers, func(i code.Num) { total.Add(totals.Move(i.Mul(width)).Gather(thread, wanted)) }).Short()
 			out, _, _ := c.starts(item)
@@ -38,7 +38,7 @@ func (c plan) addParts() {
 func (c plan) sharerBits() code.Num {
 	w := c.writer()
 	bits, results := w.Int(0), c.items.Mul(c.apart)
-	for sharers := 1; sharers < blockWarps*w.Warp*c.dtype.Bytes()/sectorBytes; sharers *= 2 {
+	for sharers := 1; sharers < blockWarps*w.Warp/code.SectorLength(c.dtype); sharers *= 2 {
 		more := results.Times(sharers).Lt(w.FullCard().Times(w.Warp)).And(c.parts.AtLeast(tuning.PartsInFlight*sharers + 1))
 		bits = bits.Add(more.As(ir.I64))
 	}
@@ -48,7 +48,7 @@ func (c plan) sharerBits() code.Num {
 // sumOfParts adds up a result's parts from the first on, in steps.
 func (c plan) sumOfParts(item, result, wanted, first, step code.Num) code.Num {
 	w := c.writer()
-	total := zeros(w, c.wide(), 1)[0]
+	total := w.LaneVar(w.Float(c.wide(), 0))
 	w.Steps(w.Int(0), c.parts.CeilDiv(step), tuning.PartsInFlight, func(round code.Num) {
 		parts := ir.Map(ir.Range(0, tuning.PartsInFlight), func(i int) code.Num {
 			part := round.Plus(i).Mul(step).Add(first)

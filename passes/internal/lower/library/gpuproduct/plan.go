@@ -37,7 +37,7 @@ func (p Product) isScant() code.Num {
 	w, medium := p.writer(), tuning.MediumTile
 	parts := p.k.AtMost(tuning.UncutDepth).Choose(w.Int(1), p.k.CeilOver(tuning.LeastPartDepth))
 	few := code.Work(p.items, p.m.CeilOver(medium), p.n.CeilOver(medium), parts).Lt(w.Float(ir.F64, tuning.LeastFullCard/blockWarps))
-	return few.And(p.m.Or(p.n).Or(p.k).And(w.Int(sectorBytes/p.dtype.Bytes() - 1)).IsZero())
+	return few.And(p.m.Or(p.n).Or(p.k).And(w.Int(code.SectorLength(p.dtype) - 1)).IsZero())
 }
 
 func (p Product) room() tuning.TileRoom {
@@ -83,7 +83,7 @@ type plan struct {
 
 func (p Product) launch() {
 	w, tilings := p.writer(), p.tilings()
-	c := plan{Product: p, apart: p.m.Mul(p.n).RoundUp(sectorBytes / p.dtype.Bytes())}
+	c := plan{Product: p, apart: p.m.Mul(p.n).RoundUp(code.SectorLength(p.dtype))}
 	c.tilesDown = p.m.CeilDiv(chosen(tilings, func(t tiling) int { return t.rows }))
 	c.tilesAcross = p.n.CeilDiv(chosen(tilings, func(t tiling) int { return t.columns }))
 	c.cutSums(tilings)
@@ -124,12 +124,11 @@ func (c plan) firstKernel() plan {
 	return c
 }
 
+// loose lets all the products of a program have the same kernels, whatever their sizes and strides.
 func (c plan) loose() plan {
-	for _, x := range []*code.Num{&c.items, &c.m, &c.k, &c.n, &c.down, &c.adds, &c.sign, &c.tilesDown, &c.tilesAcross, &c.parts, &c.depth, &c.split, &c.apart} {
-		*x = loose(*x)
-	}
+	code.Loosen(&c.items, &c.m, &c.k, &c.n, &c.down, &c.adds, &c.sign, &c.tilesDown, &c.tilesAcross, &c.parts, &c.depth, &c.split, &c.apart)
 	if !c.across.Is(1) {
-		c.across = loose(c.across)
+		code.Loosen(&c.across)
 	}
 	c.x, c.y = c.x.loose(), c.y.loose()
 	return c
@@ -144,7 +143,7 @@ func (c plan) multiply(tilings []tiling) {
 			w.Launch(tasks, func(task code.Num) { w.Apart(func() { c.onWarp(c.piece(task, t), t.rows) }) })
 			return
 		}
-		c.x.alongTerms, c.y.alongTerms = loose(c.x.alongTerms), loose(c.y.alongTerms)
+		code.Loosen(&c.x.alongTerms, &c.y.alongTerms)
 		w.LaunchResident(tasks, t.warps, t.resident, func(task, warp code.Num) { w.Apart(func() { c.onBlock(c.piece(task, t), t, warp) }) })
 	}, func() { c.multiply(tilings[1:]) })
 }

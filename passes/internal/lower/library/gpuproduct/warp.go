@@ -9,10 +9,8 @@ import (
 // A warp holds a square of each matrix in a few vectors, each of which has some whole rows. The rows of
 // an operand's square lie as they do in memory, and shuffles bring each element to the lanes that need it.
 
-const sectorBytes = 32
-
 // warpSide returns the side of a square. Its rows are two sectors long, so that they seldom touch more than three.
-func (p Product) warpSide() int { return 2 * sectorBytes / p.dtype.Bytes() }
+func (p Product) warpSide() int { return 2 * code.SectorLength(p.dtype) }
 
 // isTiny reports whether a square of TinyTile is better, if that is smaller. Its rows are short, so they must be whole ones.
 func (p Product) isTiny() code.Num {
@@ -75,14 +73,14 @@ func (p Product) onWarp(at piece, side int) {
 func (p Product) inRuns(at piece, n int, add func(sums []code.Var, from, to code.Num)) []code.Num {
 	w := p.writer()
 	run := func(from, to code.Num) []code.Num {
-		sums := zeros(w, p.dtype, n)
+		sums := w.ZeroVars(p.dtype, n)
 		add(sums, from, to)
-		return get(sums)
+		return code.GetAll(sums)
 	}
 	if p.dtype == p.wide() || p.k.AtMost(tuning.ProductRun).Is(1) {
 		return run(at.from, at.to)
 	}
-	totals := zeros(w, p.wide(), n)
+	totals := w.ZeroVars(p.wide(), n)
 	w.Steps(at.from, at.to, tuning.ProductRun, func(from code.Num) {
 		for i, sum := range run(from, from.Plus(tuning.ProductRun).Min(at.to)) {
 			totals[i].Add(sum.As(p.wide()))
@@ -96,14 +94,14 @@ func (s square) multiply(sums []code.Var, x, y fragment, terms code.Num) {
 	const together = 4
 	for first := 0; first < s.side; first += together {
 		terms.Writer().If(terms.AtLeast(first+1), func() {
-			values := get(sums)
+			values := code.GetAll(sums)
 			for term := first; term < first+together; term++ {
 				factor := y(s.column, term)
 				for i := range values {
 					values[i] = x(s.row.Plus(i*s.height), term).MulAdd(factor, values[i])
 				}
 			}
-			set(sums, values)
+			code.SetAll(sums, values)
 		})
 	}
 }
@@ -126,14 +124,14 @@ func (s square) load(o operand, start, line, endLine, term, endTerm code.Num) fr
 	}
 }
 
-func (s square) loadRows(start code.Num, rows span, top, bottom code.Num, columns span, left, right code.Num) []code.Num {
+func (s square) loadRows(start code.Num, rows code.Span, top, bottom code.Num, columns code.Span, left, right code.Num) []code.Num {
 	column := left.Add(s.column)
-	across, rowsLeft := columns.offset(column), upTo(bottom.Sub(top).Sub(s.row), s.side)
+	across, rowsLeft := columns.Offset(column), upTo(bottom.Sub(top).Sub(s.row), s.side)
 	rowsLeft = column.Lt(right).Choose(rowsLeft, rowsLeft.Like(0))
 	return ir.Map(ir.Range(0, s.vectors()), func(i int) code.Num {
-		down := rows.offset(top.Add(s.row)).Add(rows[0].stride.Times(i * s.height))
-		if !rows.isPlain() { // each lane divides once
-			down = rows.offset(top.Add(s.column)).Permute(s.row.Plus(i * s.height))
+		down := rows.Offset(top.Add(s.row)).Add(rows[0].Stride.Times(i * s.height))
+		if !rows.IsPlain() { // each lane divides once
+			down = rows.Offset(top.Add(s.column)).Permute(s.row.Plus(i * s.height))
 		}
 		return start.Gather(down.Add(across), rowsLeft.AtLeast(i*s.height+1))
 	})

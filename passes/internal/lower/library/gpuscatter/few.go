@@ -19,7 +19,7 @@ func (s scatter) few() {
 		rows := s.row(entries, s.Lane().Lt(count))
 		links, leads := s.link(rows, length)
 
-		own := code.Digits(at[1].Times(s.Warp).Add(s.Lane()), group, s.width)
+		own := code.Digits(s.Thread(at[1]), group, s.width)
 		lane, column := own[0], own[1]
 		row := rows.Permute(lane)
 		used := lane.Lt(count).And(row.Lt(s.rows))
@@ -44,7 +44,7 @@ func (s scatter) few() {
 func (s scatter) link(rows, length code.Num) (links, leads code.Num) {
 	lane := s.Lane().As(ir.I32)
 	start := lane.Sub(lane.Rem(length.As(ir.I32)))
-	next, first := s.Var(lane.Like(0).Splat(s.Warp)), s.Var(s.Bool(true).Splat(s.Warp))
+	next, first := s.LaneVar(lane.Like(0)), s.LaneVar(s.Bool(true))
 	s.Down(s.Int(0), length, func(i code.Num) {
 		other := start.Add(i.As(ir.I32))
 		same := rows.Permute(other.As(ir.I64)).Eq(rows)

@@ -48,7 +48,7 @@ func (l list) word(row, entry code.Num) code.Num { return row.Shl(l.shift).Or(en
 // at returns the row and the number of the entry at a place. Where a bool is false, the row is out of range.
 func (l list) at(place, where code.Num) (row, entry code.Num) {
 	word := l.words.Gather(place, where)
-	return where.Choose(word.Shr(l.shift), l.rows), word.And(l.Int(1).Shl(l.shift).Plus(-1))
+	return where.Choose(word.Shr(l.shift), l.rows), word.LowBits(l.shift)
 }
 
 // A step is the lanes of a warp, dealt out to as many entries as fit, or to a strip of one entry's columns.
@@ -74,7 +74,7 @@ func (l list) eachChunk(length code.Num, body func(c chunk)) {
 	l.Launch(chunks.Mul(s.strips), func(task code.Num) {
 		at, lane := code.Digits(task, chunks, s.strips), l.Lane().As(ir.I32)
 		offset := lane.Div(s.columns.As(ir.I32)).As(ir.I64)
-		column, first := at[1].Times(l.Warp).Add(l.Lane()).Sub(offset.Mul(s.columns)), at[0].Mul(length)
+		column, first := l.Thread(at[1]).Sub(offset.Mul(s.columns)), at[0].Mul(length)
 		body(chunk{l, s, at[0], first, first.Add(length).Min(l.length), offset, column, offset.Lt(s.perStep).And(column.Lt(l.width))})
 	})
 }
@@ -158,7 +158,7 @@ func (c chunk) reduce(to carry) {
 	to.words.Scatter(slot, c.word(opening.Eq(begun).Choose(begun, c.rows), slot), follows.And(c.column.IsZero()).And(c.offset.IsZero()))
 
 	// These are from the last entry of the step before, in each lane's column.
-	row, total := c.Var(c.rows.Splat(c.Warp)), c.Var(c.Float(c.to.DType(), 0).Splat(c.Warp))
+	row, total := c.LaneVar(c.rows), c.LaneVar(c.Float(c.to.DType(), 0))
 	lastLane := c.Lane().Add(c.perStep.Plus(-1).Sub(c.offset).Mul(c.columns))
 	c.walk(c.end, func(visits []visit) {
 		cells := ir.Map(visits, func(v visit) cell { return c.cell(v.row, c.column, v.last.And(v.row.Ne(begun))) })
@@ -183,5 +183,5 @@ func (c chunk) runningTotals(visits []visit, values []code.Num) []code.Num {
 			total.Set(c.withEarlier(visits[i].row, total.Get(), c.columns.Shl(doublings)))
 		}
 	}).Short()
-	return ir.Map(totals, code.Var.Get)
+	return code.GetAll(totals)
 }

@@ -110,7 +110,7 @@ func (s scatter) merged(t tally) tally {
 func (s scatter) fold(tables, count, cells code.Num) {
 	share := count.CeilOver(tuning.FoldWarps)
 	s.LaunchBlocks(cells.CeilOver(s.Warp), tuning.FoldWarps, func(task, warp code.Num) {
-		totals, at := s.Shared(s.tableType(), tuning.FoldWarps*s.Warp), task.Times(s.Warp).Add(s.Lane())
+		totals, at := s.Shared(s.tableType(), tuning.FoldWarps*s.Warp), s.Thread(task)
 		used := at.Lt(cells)
 		totals.Set(warp.Times(s.Warp), s.total(tables, at, cells, warp.Mul(share), warp.Plus(1).Mul(share).Min(count), used))
 		s.Barrier()
@@ -126,7 +126,7 @@ func (s scatter) fold(tables, count, cells code.Num) {
 
 // total combines some rows of a matrix, in one column for each lane.
 func (s scatter) total(matrix, column, stride, from, to, used code.Num) code.Num {
-	total := s.Var(s.identity().Splat(s.Warp))
+	total := s.LaneVar(s.identity())
 	s.Steps(from, to, tuning.ScatterLoads, func(first code.Num) {
 		for _, x := range inFlight(func(i int) code.Num {
 			inside := first.Plus(i).Lt(to)

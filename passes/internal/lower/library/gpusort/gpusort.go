@@ -33,14 +33,8 @@ func ArgSort(b code.Batch) {
 
 func rowsOf(b code.Batch) Rows {
 	x := b.Arrays[0]
-	sizes, strides := x.Joined(ir.Range(0, len(x.Shape)))
-	return Rows{b.Items(), b.Dim(b.Dims(0)[0]), func(at, where code.Num) code.Num {
-		offset := b.Int(0)
-		for axis, i := range code.Digits(at, ir.Map(sizes, b.Dim)...) {
-			offset = offset.Add(i.Mul(b.Dim(strides[axis])))
-		}
-		return b.Wrap(x.Pointer).Gather(offset, where)
-	}}
+	elements := b.SpanOf(x, ir.Range(0, len(x.Shape)))
+	return Rows{b.Items(), b.Dim(b.Dims(0)[0]), func(at, where code.Num) code.Num { return b.Wrap(x.Pointer).Gather(elements.Offset(at), where) }}
 }
 
 // Sort writes the sorted rows, one after another, from a pointer on.

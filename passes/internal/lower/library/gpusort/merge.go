@@ -28,7 +28,7 @@ func (p pair) key(at, where code.Num) code.Num { return p.keys.Gather(at.As(ir.I
 func (p pair) split(n code.Num, bits int) code.Num {
 	w := n.Writer()
 	low := w.Var(n.Sub(n.Min(p.end.Sub(p.middle))).Splat(w.Warp))
-	high := w.Var(n.Min(p.middle.Sub(p.start)).Splat(w.Warp))
+	high := w.LaneVar(n.Min(p.middle.Sub(p.start)))
 	w.While(func() code.Num { return low.Get().Lt(high.Get()).Fold(ir.Or) }, func() {
 		from, to := low.Get(), high.Get()
 		open := from.Lt(to)

@@ -18,7 +18,7 @@ type tile struct {
 
 func (s sorter) newTile(warp code.Num) tile {
 	room := s.mostShare() * s.threads()
-	return tile{s, s.Shared(s.dtype, room), s.Shared(place, room), warp.Times(s.Warp).Add(s.Lane()).As(place)}
+	return tile{s, s.Shared(s.dtype, room), s.Shared(place, room), s.Thread(warp).As(place)}
 }
 
 // A part is the places that a thread has in a tile, and whether each is in use.

@@ -17,7 +17,7 @@ func (s sorter) sortVectors(to store, keepKeys code.Num) {
 	s.eachVector(func(row, first code.Num) {
 		i := first.Add(s.Lane())
 		used := i.Lt(s.Length)
-		key, at := s.Key(row.Add(i), used), s.Var(row.Add(first).Splat(s.Warp))
+		key, at := s.Key(row.Add(i), used), s.LaneVar(row.Add(first))
 		s.For(s.Int(0), s.Length.Sub(first).Min(s.Int(s.Warp)), func(lane code.Num) {
 			other := key.Permute(lane)
 			at.Add(before(other, key).Or(lane.Lt(s.Lane()).And(before(key, other).Not())).As(ir.I64))

@@ -13,8 +13,8 @@ type bandRound struct {
 }
 
 // tileOf returns a warp's rows of one of some tiles that lie one below another.
-func tileOf(rows tileRows, tiles stack, number code.Num) strided {
-	return rows.in(tiles.below(number.Times(tileSide)), rows.top())
+func tileOf(rows tileRows, tiles code.Stack, number code.Num) strided {
+	return rows.in(tiles.Below(number.Times(tileSide)), rows.top())
 }
 
 // index returns the place in the whole of a pair's row i.
@@ -26,7 +26,7 @@ func (r bandRound) index(t team, pair, i code.Num) code.Num {
 // strip returns a warp's rows of a pair, in the column that each lane names. They are all in one band.
 func (r bandRound) strip(rows tileRows, pair, columns code.Num) strided {
 	top := rows.top()
-	return rows.in(r.work, top.on(r.index(rows.team, pair, top.i), columns))
+	return rows.in(r.work, top.On(r.index(rows.team, pair, top.Row), columns))
 }
 
 // square returns those in the columns of another pair.
@@ -44,23 +44,23 @@ func (r bandRound) rotatePairs(load func(rows tileRows, pair code.Num) []code.Nu
 		rows.of(s.matrix).store(load(rows, pair))
 		rows.of(s.vectors()).store(rows.zeros(r.dtype))
 		t.sync()
-		busy, within := t.Var(t.Bool(false).Splat(t.Warp)), gramTolerance(r.dtype, r.sweep, r.n)
+		busy, within := t.LaneVar(t.Bool(false)), gramTolerance(r.dtype, r.sweep, r.n)
 		if r.twoSided {
 			within = symmetricTolerance(r.dtype, r.sweep)
 		}
 		t.For(t.Int(0), first.Choose(roundsFor(band), band), func(step code.Num) {
 			s.round(func(k code.Num) (_, _ code.Num) {
 				p, q := t.roundRobin(band, step)(k)
-				return first.Choose(p, k), first.Choose(q, lowBits(k.Add(step), t.Int(laneBits-1)).Plus(bandRows))
+				return first.Choose(p, k), first.Choose(q, k.Add(step).LowBits(t.Int(code.WarpBits-1)).Plus(bandRows))
 			}, within, busy)
 		})
-		turned, mark := t.any(busy.Get()), cell{rows.item, t.Int(0), pair, t.thread().IsZero()}
-		r.idle.set(mark, turned.Not().As(r.dtype))
-		r.busyFor.set(mark.only(turned.Or(first.And(r.sweep.IsZero()))), orZero(turned, r.sweep.Plus(1)).As(r.dtype))
+		turned, mark := t.any(busy.Get()), code.Cell{Item: rows.item, Row: t.Int(0), Column: pair, Inside: t.thread().IsZero()}
+		r.idle.Set(mark, turned.Not().As(r.dtype))
+		r.busyFor.Set(mark.Only(turned.Or(first.And(r.sweep.IsZero()))), orZero(turned, r.sweep.Plus(1)).As(r.dtype))
 		tileOf(rows, r.turns, pair).store(rows.of(s.vectors()).load())
 		if r.twoSided {
 			r.square(rows, pair, pair).store(ir.Map(ir.Range(0, rows.count()), func(k int) code.Num {
-				i := rows.top().i.Plus(k)
+				i := rows.top().Row.Plus(k)
 				return s.matrix.at(i.Min(t.Lane()), i.Max(t.Lane()), t.Bool(true))
 			}))
 		}
@@ -82,10 +82,10 @@ func (r bandRound) rotateByGram() {
 			t.For(part.Mul(span), part.Plus(1).Mul(span).Min(r.pairs), func(tile code.Num) {
 				rows.ofTranspose(x).store(r.strip(rows, pair, tile.Times(tileSide).Add(t.Lane())).load())
 				t.sync()
-				setRows(sums, addRows(ir.Map(sums, code.Var.Get), rows.product(x, x)))
+				code.SetAll(sums, addRows(code.GetAll(sums), rows.product(x, x)))
 				t.sync()
 			})
-			tileOf(rows, grams, pair.Mul(parts).Add(part)).store(ir.Map(sums, code.Var.Get))
+			tileOf(rows, grams, pair.Mul(parts).Add(part)).store(code.GetAll(sums))
 		})
 	})
 	r.rotatePairs(func(rows tileRows, pair code.Num) []code.Num {
@@ -130,7 +130,7 @@ type turner struct {
 }
 
 func (b turner) turned(pair code.Num) code.Num {
-	return b.idle.from(b.Int(0), pair).scalar(b.rows.item).IsZero()
+	return scalar(b.idle.From(b.Int(0), pair), b.rows.item).IsZero()
 }
 
 // rotated puts a tile in x, and returns it with its rows rotated.

@@ -11,10 +11,10 @@ type box struct{ item, items, rows, columns code.Num }
 func oneItem(item, rows, columns code.Num) box { return box{item, item.Like(1), rows, columns} }
 
 // visit runs body for each element of a box, in the order in which a stack has them, so that a warp's are side by side.
-func (t team) visit(s stack, b box, body func(c cell) finish) {
-	sizes, strides := []code.Num{b.rows, b.columns}, []code.Num{s.first.Down, s.first.Across}
+func (t team) visit(s code.Stack, b box, body func(c code.Cell) finish) {
+	sizes, strides := []code.Num{b.rows, b.columns}, []code.Num{s.Down, s.Across}
 	if !b.items.Is(1) {
-		sizes, strides = append(sizes, b.items), append(strides, s.apart)
+		sizes, strides = append(sizes, b.items), append(strides, s.Batch.Innermost().Stride)
 	}
 	ranks := ranksOf(ir.Map(strides, code.Num.Abs))
 	dividers := ir.Map(ir.Range(0, len(sizes)-1), func(rank int) func(code.Num) (_, _ code.Num) {
@@ -27,9 +27,9 @@ func (t team) visit(s stack, b box, body func(c cell) finish) {
 		}
 		digits[len(dividers)] = count
 		index := ir.Map(ranks, func(rank code.Num) code.Num { return matching(rank, ir.Map(ir.Range(0, len(digits)), t.Int), digits) })
-		c := cell{b.item, index[0], index[1], inside}
+		c := code.Cell{Item: b.item, Row: index[0], Column: index[1], Inside: inside}
 		if len(index) > 2 {
-			c.item = c.item.Add(index[2])
+			c.Item = c.Item.Add(index[2])
 		}
 		return body(c)
 	})
@@ -57,22 +57,22 @@ func matching(key code.Num, keys, values []code.Num) code.Num {
 }
 
 // load copies a box of one item to a sheet.
-func (t team) load(to sheet, from stack, b box) {
-	t.visit(from, b, func(c cell) finish {
-		x := from.at(c)
-		return func() { to.set(c.i, c.j, x, c.inside) }
+func (t team) load(to sheet, from code.Stack, b box) {
+	t.visit(from, b, func(c code.Cell) finish {
+		x := from.At(c)
+		return func() { to.set(c.Row, c.Column, x, c.Inside) }
 	})
 }
 
 // store writes the elements of a box.
-func (t team) store(to stack, b box, element func(c cell) code.Num) {
-	t.visit(to, b, func(c cell) finish {
+func (t team) store(to code.Stack, b box, element func(c code.Cell) code.Num) {
+	t.visit(to, b, func(c code.Cell) finish {
 		x := element(c)
-		return func() { to.set(c, x) }
+		return func() { to.Set(c, x) }
 	})
 }
 
 // A reader gives the elements of a matrix, and 0 where they are not inside.
 type reader func(i, j, inside code.Num) code.Num
 
-func (r reader) at(c cell) code.Num { return r(c.i, c.j, c.inside) }
+func (r reader) at(c code.Cell) code.Num { return r(c.Row, c.Column, c.Inside) }

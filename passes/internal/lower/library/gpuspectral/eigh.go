@@ -5,21 +5,21 @@ import "github.com/aotc/aotc/passes/internal/lower/code"
 // Eigh is the kernel for [ir.Eigh].
 func Eigh(b code.Batch) {
 	n := b.Dim(b.Dims(0)[0])
-	run(b, n, func(j job, arrays []stack) {
+	run(b, n, func(j job, arrays []code.Stack) {
 		a, values, vectors := arrays[0], arrays[1], arrays[2]
 		j.smallOr(smallEigh(a, values, vectors, n), func() {
 			found, free := j.diagonalise(a, n, true)
 			defer free()
-			j.fill(values, j.Int(1), n, func(c cell) code.Num {
-				return found.orFailure(c.item, found.work.at(c.on(c.j, c.j)).Mul(found.scaling(c.item).unit))
+			j.fill(values, j.Int(1), n, func(c code.Cell) code.Num {
+				return found.orFailure(c.Item, found.work.At(c.On(c.Column, c.Column)).Mul(found.scaling(c.Item).unit))
 			})
-			j.fill(vectors, n, n, func(c cell) code.Num { return found.orFailure(c.item, found.rotations().at(c)) })
+			j.fill(vectors, n, n, func(c code.Cell) code.Num { return found.orFailure(c.Item, found.rotations().At(c)) })
 		})
 	})
 }
 
 // smallEigh pads a matrix of odd size with zeros, which no rotation touches.
-func smallEigh(operand, values, vectors stack, n code.Num) small {
+func smallEigh(operand, values, vectors code.Stack, n code.Num) small {
 	pairs := pairsFor(n)
 	return small{pairs.Times(2), symmetricColumns(pairs), func(g group, a sheet) {
 		s, zero := symmetric{g.team, a, pairs, false}, g.Int(0)
@@ -36,7 +36,7 @@ func smallEigh(operand, values, vectors stack, n code.Num) small {
 		})
 		g.spoilUnless(well, s.vectors(), n, n)
 		g.sync()
-		g.write(values.transposed(), s.spare(), n, g.Int(1), sheet.at)
-		g.write(vectors.transposed(), s.vectors(), n, n, sheet.at)
+		g.write(values.T(), s.spare(), n, g.Int(1), sheet.at)
+		g.write(vectors.T(), s.vectors(), n, n, sheet.at)
 	}}
 }

@@ -27,15 +27,12 @@ type job struct {
 }
 
 // run writes a kernel for a batch whose results are empty if n is 0. It is given a stack for each operand and result.
-func run(b code.Batch, n code.Num, kernel func(j job, arrays []stack)) {
+func run(b code.Batch, n code.Num, kernel func(j job, arrays []code.Stack)) {
 	j := job{b.Writer, b.DType(), b.Items()}
 	b.If(n.Min(j.items).AtLeast(1), func() {
-		kernel(j, ir.Map(ir.Range(0, len(b.Arrays)), func(i int) stack { return arrayOf(b, i) }))
+		kernel(j, ir.Map(ir.Range(0, len(b.Arrays)), b.StackOf))
 	})
 }
-
-// odd returns n or n+1. Rows of such a length have a column in different banks of shared memory.
-func odd(n code.Num) code.Num { return n.Or(n.Like(1)) }
 
 // orZero returns x where p is true.
 func orZero(p, x code.Num) code.Num { return p.Choose(x, x.Like(0)) }

@@ -24,19 +24,19 @@ const treeShrinks = 4
 
 func (p panel) rows() code.Num { return p.m.Sub(p.first) }
 
-func (p panel) vectors() stack { return p.work.from(p.first, p.first) }
+func (p panel) vectors() code.Stack { return p.work.From(p.first, p.first) }
 
 // weights is for the products of the vectors with what they are to reflect.
-func (p panel) weights() stack { return p.along.from(p.first, p.width) }
+func (p panel) weights() code.Stack { return p.along.From(p.first, p.width) }
 
 // leafRows leaves room in a block for a square and a row more.
 func (j job) leafRows(width code.Num) code.Num {
-	return j.Int(roomFor(j.dtype)).Div(odd(width)).Sub(width).Plus(-1).RoundDown(j.Warp).Min(j.Int(tuning.QRLeafRows))
+	return j.Int(roomFor(j.dtype)).Div(width.Odd()).Sub(width).Plus(-1).RoundDown(j.Warp).Min(j.Int(tuning.QRLeafRows))
 }
 
 // A level is a matrix as wide as the panel.
 type level struct {
-	stack
+	code.Stack
 	rows code.Num
 }
 
@@ -47,8 +47,10 @@ func (p panel) level(depth code.Num) level {
 		rows.Set(rows.Get().CeilDiv(p.leafRows(p.width)).Mul(p.width))
 		end.Add(rows.Get())
 	})
-	above := stack{first: code.Rows(p.tree.first.Start, p.width), apart: p.tree.apart}.below(end.Get().Sub(rows.Get()))
-	return level{either(depth.IsZero(), p.vectors().below(p.width), above), rows.Get()}
+	tree := p.tree
+	tree.Down = p.width
+	above := tree.Below(end.Get().Sub(rows.Get()))
+	return level{either(depth.IsZero(), p.vectors().Below(p.width), above), rows.Get()}
 }
 
 // reduce replaces the panel by its reflections' vectors, and writes its corner of R.
@@ -69,7 +71,7 @@ func (p panel) reduce() {
 // A leaf is some rows of a level, and the square that stands for them in the next.
 type leaf struct {
 	level
-	square stack
+	square code.Stack
 	item   code.Num
 }
 
@@ -80,8 +82,8 @@ func (p panel) eachLeaf(depth code.Num, body func(t team, a sheet, l leaf)) {
 	launchTeams(p.Writer, p.items.Mul(leaves), tuning.TeamWarps, func(task code.Num, t team) {
 		at := code.Digits(task, p.items, leaves)
 		top := at[1].Mul(height)
-		l := leaf{level{own.below(top), own.rows.Sub(top).Min(height)}, next.below(at[1].Mul(p.width)), at[0]}
-		body(t, t.sheet(p.dtype, roomFor(p.dtype), odd(p.width)), l)
+		l := leaf{level{own.Below(top), own.rows.Sub(top).Min(height)}, next.Below(at[1].Mul(p.width)), at[0]}
+		body(t, t.sheet(p.dtype, roomFor(p.dtype), p.width.Odd()), l)
 		t.sync()
 	})
 }
@@ -90,30 +92,30 @@ func (p panel) eachLeaf(depth code.Num, body func(t team, a sheet, l leaf)) {
 func (p panel) factoriseLeaf(t team, a sheet, l leaf) {
 	n, m := p.width, l.rows.Max(p.width)
 	t.cells(m.Sub(l.rows), n, func(i, j, inside code.Num) { a.below(l.rows).set(i, j, a.start.Like(0), inside) })
-	t.load(a, l.stack, oneItem(l.item, l.rows, n))
+	t.load(a, l.Stack, oneItem(l.item, l.rows, n))
 	t.sync()
 	t.triangularise(a, m, n, n)
 	t.store(l.square, oneItem(l.item, n, n), reader(a.upper).at)
 	t.sync()
 	t.formQ(a, m, n)
-	t.store(l.stack, oneItem(l.item, l.rows, n), reader(a.at).at)
+	t.store(l.Stack, oneItem(l.item, l.rows, n), reader(a.at).at)
 }
 
 // reflectRoot writes each vector whole, with zeros above its head. One whose τ is 0 is all zeros.
 func (p panel) reflectRoot(root level) {
 	n, m := p.width, p.width.Add(root.rows)
 	launchTeams(p.Writer, p.items, tuning.TeamWarps, func(item code.Num, t team) {
-		a, square, rest := t.sheet(p.dtype, roomFor(p.dtype), odd(n)), oneItem(item, n, n), oneItem(item, root.rows, n)
+		a, square, rest := t.sheet(p.dtype, roomFor(p.dtype), n.Odd()), oneItem(item, n, n), oneItem(item, root.rows, n)
 		t.load(a, p.vectors(), square)
-		t.load(a.below(n), root.stack, rest)
+		t.load(a.below(n), root.Stack, rest)
 		t.sync()
 		t.triangularise(a, m, n, n)
-		t.store(p.corners.below(p.first), square, reader(a.upper).at)
-		t.store(p.vectors(), square, func(c cell) code.Num {
-			head := a.at(m, c.j, c.inside).IsZero().Not().As(p.dtype)
-			return c.i.Eq(c.j).Choose(head, a.at(c.i, c.j, c.inside.And(c.i.Gt(c.j))))
+		t.store(p.corners.Below(p.first), square, reader(a.upper).at)
+		t.store(p.vectors(), square, func(c code.Cell) code.Num {
+			head := a.at(m, c.Column, c.Inside).IsZero().Not().As(p.dtype)
+			return c.Row.Eq(c.Column).Choose(head, a.at(c.Row, c.Column, c.Inside.And(c.Row.Gt(c.Column))))
 		})
-		t.store(root.stack, rest, reader(a.below(n).at).at)
+		t.store(root.Stack, rest, reader(a.below(n).at).at)
 		t.sync()
 	})
 }
@@ -122,13 +124,13 @@ func (p panel) reflectRoot(root level) {
 func (p panel) multiplyLeaf(t team, square sheet, l leaf) {
 	n, q := p.width, square.below(p.width)
 	t.load(square, l.square, oneItem(l.item, n, n))
-	t.load(q, l.stack, oneItem(l.item, l.rows, n))
+	t.load(q, l.Stack, oneItem(l.item, l.rows, n))
 	t.sync()
 	// A thread has several rows, which share its loads of the square. Past the last row it takes that one again.
 	t.cells(l.rows.CeilOver(tuning.TeamDepth), n, func(group, j, wanted code.Num) {
 		rows := ir.Map(ir.Range(0, tuning.TeamDepth), group.Times(tuning.TeamDepth).Plus)
 		offsets := ir.Map(rows, func(i code.Num) code.Num { return q.offset(i.Min(l.rows.Plus(-1)), t.Int(0)) })
-		sums := ir.Map(rows, func(code.Num) code.Var { return t.Var(q.start.Like(0).Splat(t.Warp)) })
+		sums := t.ZeroVars(q.dtype(), len(rows))
 		t.For(t.Int(0), n, func(k code.Num) {
 			y := square.below(k).at(t.Int(0), j, t.Bool(true))
 			for d, sum := range sums {
@@ -136,16 +138,16 @@ func (p panel) multiplyLeaf(t team, square sheet, l leaf) {
 			}
 		})
 		for d, i := range rows {
-			l.set(cell{l.item, i, j, wanted.And(i.Lt(l.rows))}, sums[d].Get())
+			l.Set(code.Cell{Item: l.item, Row: i, Column: j, Inside: wanted.And(i.Lt(l.rows))}, sums[d].Get())
 		}
 	})
 }
 
 // subtract finishes reflecting some rows and columns of x, whose products with the vectors are in weights. It
 // takes the reflections in order, or else backward.
-func (p panel) subtract(x stack, rows, columns code.Num, backward bool) {
+func (p panel) subtract(x code.Stack, rows, columns code.Num, backward bool) {
 	p.solveWeights(columns, backward)
-	p.product(x, p.vectors(), p.weights(), rows, p.width, columns).Subtract()
+	product(x, p.vectors(), p.weights(), rows, p.width, columns).Subtract()
 }
 
 // solveWeights turns those products into the multiple of each vector that a column loses. What
@@ -161,13 +163,13 @@ func (p panel) solveWeights(columns code.Num, backward bool) {
 	launchTeams(p.Writer, p.items.Mul(strips), tuning.TeamWarps, func(task code.Num, t team) {
 		at := code.Digits(task, p.items, strips)
 		left, side := at[1].Times(t.Warp), p.panelWidth()
-		strip, own := p.weights().from(t.Int(0), left), oneItem(at[0], n, columns.Sub(left).Min(t.Int(t.Warp)))
+		strip, own := p.weights().From(t.Int(0), left), oneItem(at[0], n, columns.Sub(left).Min(t.Int(t.Warp)))
 		gram, x := t.sheet(p.dtype, side*side, t.Int(side)), t.sheet(p.dtype, side*t.Warp, t.Int(t.Warp))
 		weight := func(i, j, inside code.Num) code.Num {
 			square := gram.at(i, i, inside)
 			return orZero(square.IsZero().Not(), x.at(i, j, inside).Times(2).Div(square.Max(square.Like(1))))
 		}
-		t.load(gram, p.along.below(p.first), oneItem(at[0], n, n))
+		t.load(gram, p.along.Below(p.first), oneItem(at[0], n, n))
 		t.load(x, strip, own)
 		t.sync()
 		t.For(t.Int(0), n.Plus(-1), func(step code.Num) {

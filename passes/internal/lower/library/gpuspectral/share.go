@@ -16,26 +16,26 @@ type share struct {
 
 // all shares among the whole team.
 func (t team) all() share {
-	return share{t, power(t.bits), lowBits(t.thread(), t.bits), lowBits(t.warp.Times(t.Warp), t.bits)}
+	return share{t, t.bits.TwoTo(), t.thread().LowBits(t.bits), t.warp.Times(t.Warp).LowBits(t.bits)}
 }
 
 // lanes shares among neighbouring lanes of a warp, as many as two to the given power. Only such a share can walk or fold.
 func (t team) lanes(bits code.Num) share {
-	return share{t, power(bits), lowBits(t.Lane(), bits), t.Int(0)}
+	return share{t, bits.TwoTo(), t.Lane().LowBits(bits), t.Int(0)}
 }
 
 // ownLanes shares among the team's lanes in this warp.
-func (t team) ownLanes() share { return t.lanes(t.bits.Min(t.Int(laneBits))) }
+func (t team) ownLanes() share { return t.lanes(t.bits.Min(t.Int(code.WarpBits))) }
 
 // split shares some columns across the team, and the rows of each down the lanes that it can spare.
 // Neighbouring columns go to different warps, which keeps the lanes of one in different banks.
 func (t team) split(columns code.Num) (down, across share) {
 	zero := t.Int(0)
-	warpBits := t.bits.Plus(-laneBits).Max(zero)
+	warpBits := t.bits.Plus(-code.WarpBits).Max(zero)
 	own := t.bits.Sub(warpBits)
 	rowBits := t.bits.Sub(columns.Max(t.Int(1)).CeilLog2()).Max(zero).Min(own)
-	warp := lowBits(t.warp, warpBits)
-	return t.lanes(rowBits), share{t, power(t.bits.Sub(rowBits)), lowBits(t.Lane(), own).Shr(rowBits).Shl(warpBits).Add(warp), warp}
+	warp := t.warp.LowBits(warpBits)
+	return t.lanes(rowBits), share{t, t.bits.Sub(rowBits).TwoTo(), t.Lane().LowBits(own).Shr(rowBits).Shl(warpBits).Add(warp), warp}
 }
 
 // short converts an index to 32 bits if it is into a block's shared memory. Sums and comparisons then take half the instructions.
@@ -122,13 +122,10 @@ type term [2]code.Num
 
 // sums walks down some columns, and adds up n series, to each of which a row gives a term. Each of the lanes gets the totals.
 func (s share) sums(a sheet, from, to, wanted code.Num, columns []code.Num, n int, terms func(r row) []term) []code.Num {
-	zeros := func() []code.Var {
-		return ir.Map(ir.Range(0, n), func(int) code.Var { return s.Var(a.start.Like(0).Splat(s.Warp)) })
-	}
-	totals := zeros()
+	totals := s.ZeroVars(a.dtype(), n)
 	add := func(k int, x term) { totals[k].AddProduct(x[0], x[1]) }
 	if s.warps == 1 { // within a task a column may have any length, so this is Kahan's sum
-		lost := zeros()
+		lost := s.ZeroVars(a.dtype(), n)
 		add = func(k int, x term) {
 			before, added := totals[k].Get(), x[0].MulAdd(x[1], lost[k].Get())
 			totals[k].Add(added)
@@ -140,7 +137,7 @@ func (s share) sums(a sheet, from, to, wanted code.Num, columns []code.Num, n in
 			add(k, x)
 		}
 	})
-	return s.fold(code.Num.Add, ir.Map(totals, code.Var.Get)...)
+	return s.fold(code.Num.Add, code.GetAll(totals)...)
 }
 
 // dot returns the sum of the products of two columns.
@@ -168,5 +165,5 @@ func (s share) fold(combine func(x, y code.Num) code.Num, xs ...code.Num) []code
 			apart.Add(apart.Get())
 		})
 	}
-	return ir.Map(totals, code.Var.Get)
+	return code.GetAll(totals)
 }

@@ -22,7 +22,7 @@ type group struct {
 	spacing      code.Num // of their sheets
 }
 
-func (s small) elements() code.Num { return odd(s.rows.Mul(odd(s.columns))) }
+func (s small) elements() code.Num { return s.rows.Mul(s.columns.Odd()).Odd() }
 
 // roomFor returns the number of elements in a block's shared memory.
 func roomFor(t ir.DType) int { return tuning.TeamRoomBytes / t.Bytes() }
@@ -40,7 +40,7 @@ func (j job) smallOr(s small, large func()) {
 	}
 	// The warp's own shared memory is quicker, but not worth writing the kernel twice for.
 	if s.elements().AtMost(tuning.WarpRoom).Is(1) {
-		inTurn(j.Shared(j.dtype, tuning.WarpRoom), odd(s.columns))
+		inTurn(j.Shared(j.dtype, tuning.WarpRoom), s.columns.Odd())
 	} else {
 		j.WithScratch(j.dtype, s.rows.Mul(s.columns), func(room code.Num) { inTurn(room, s.columns) })
 	}
@@ -54,7 +54,7 @@ func (j job) inBlocks(s small) {
 	bits := forRoom.Max(forCard).CeilLog2()
 	count := threads.Shr(bits)
 	launchTeams(j.Writer, j.items.CeilDiv(count), tuning.TeamWarps, func(task code.Num, t team) {
-		a := t.sheet(j.dtype, roomFor(j.dtype), odd(s.columns))
+		a := t.sheet(j.dtype, roomFor(j.dtype), s.columns.Odd())
 		t.bits, a.own = bits, t.thread().Shr(bits).Mul(spacing)
 		s.body(group{t, j, task.Mul(count), count, spacing}, a)
 		t.sync()
@@ -63,29 +63,29 @@ func (j job) inBlocks(s small) {
 
 // together has the whole block go through a matrix of each item, since its accesses are then side by side.
 // Body is given the offset of each cell's sheet.
-func (g group) together(s stack, rows, columns code.Num, body func(c cell, own code.Num) finish) {
-	g.block().visit(s, box{g.first, g.count, rows, columns}, func(c cell) finish { return body(c, c.item.Sub(g.first).Mul(g.spacing)) })
+func (g group) together(s code.Stack, rows, columns code.Num, body func(c code.Cell, own code.Num) finish) {
+	g.block().visit(s, box{g.first, g.count, rows, columns}, func(c code.Cell) finish { return body(c, c.Item.Sub(g.first).Mul(g.spacing)) })
 }
 
 // read copies each team's item of a stack to its sheet.
-func (g group) read(to sheet, from stack, rows, columns code.Num) {
-	g.together(from, rows, columns, func(c cell, own code.Num) finish {
-		x := from.at(c.only(c.item.Lt(g.job.items)))
-		return func() { sheet{to.start, to.down, own}.set(c.i, c.j, x, c.inside) }
+func (g group) read(to sheet, from code.Stack, rows, columns code.Num) {
+	g.together(from, rows, columns, func(c code.Cell, own code.Num) finish {
+		x := from.At(c.Only(c.Item.Lt(g.job.items)))
+		return func() { sheet{to.start, to.down, own}.set(c.Row, c.Column, x, c.Inside) }
 	})
 }
 
 // write is the reverse of read. It is given a method of sheet, by which to read the elements.
-func (g group) write(to stack, from sheet, rows, columns code.Num, at func(s sheet, i, j, inside code.Num) code.Num) {
-	g.together(to, rows, columns, func(c cell, own code.Num) finish {
-		x := at(sheet{from.start, from.down, own}, c.i, c.j, c.inside)
-		return func() { to.set(c.only(c.item.Lt(g.job.items)), x) }
+func (g group) write(to code.Stack, from sheet, rows, columns code.Num, at func(s sheet, i, j, inside code.Num) code.Num) {
+	g.together(to, rows, columns, func(c code.Cell, own code.Num) finish {
+		x := at(sheet{from.start, from.down, own}, c.Row, c.Column, c.Inside)
+		return func() { to.Set(c.Only(c.Item.Lt(g.job.items)), x) }
 	})
 }
 
 // normalise scales a matrix so that its largest element is near 1.
 func (t team) normalise(a sheet, rows, columns code.Num) scaling {
-	top := t.Var(t.Float(a.dtype(), 0).Splat(t.Warp))
+	top := t.LaneVar(t.Float(a.dtype(), 0))
 	t.cells(rows, columns, func(i, j, inside code.Num) { top.Set(top.Get().Max(a.at(i, j, inside).Abs())) })
 	s := scalingFor(t.greatest(top.Get()))
 	t.cells(rows, columns, func(i, j, inside code.Num) { a.set(i, j, s.apply(a.at(i, j, inside)), inside) })

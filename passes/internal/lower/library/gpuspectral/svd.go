@@ -10,7 +10,7 @@ import (
 // Rotations make the columns orthogonal, and their lengths are then the values. Dividing by those would not do
 // for the ones that are 0, or only rounding. So the left vectors are the Q of the columns, longest first.
 type svd struct {
-	a, values, left, right stack
+	a, values, left, right code.Stack
 	m, n                   code.Num
 }
 
@@ -18,9 +18,9 @@ type svd struct {
 func SVD(b code.Batch) {
 	rows, columns := b.Dims(0)[0], b.Dims(0)[1]
 	m, n := b.Dim(rows.Max(columns)), b.Dim(rows.Min(columns))
-	run(b, n, func(j job, arrays []stack) {
-		tall, u, v := b.Dim(rows).Ge(b.Dim(columns)), arrays[2].transposed(), arrays[3].transposed()
-		s := svd{either(tall, arrays[0], arrays[0].transposed()), arrays[1], either(tall, u, v), either(tall, v, u), m, n}
+	run(b, n, func(j job, arrays []code.Stack) {
+		tall, u, v := b.Dim(rows).Ge(b.Dim(columns)), arrays[2].T(), arrays[3].T()
+		s := svd{either(tall, arrays[0], arrays[0].T()), arrays[1], either(tall, u, v), either(tall, v, u), m, n}
 		j.smallOr(s.small(), func() { s.afterQR(j) })
 	})
 }
@@ -29,22 +29,22 @@ func SVD(b code.Batch) {
 func (s svd) afterQR(j job) {
 	f, freeFactors := j.takeFactors(s.m, s.n, s.n)
 	defer freeFactors()
-	var top, r, values, left stack // the last lies by rows, so that it shares the kernels of the QR
+	var top, r, values, left code.Stack // the last lies by rows, so that it shares the kernels of the QR
 	one := j.Int(1)
 	defer j.scratches(wanted{&top, one, one}, wanted{&r, s.n, s.n}, wanted{&values, one, s.n}, wanted{&left, s.m, s.n})()
 	j.largest(top, s.a, s.m, s.n)
-	j.copy(f.work, s.a, s.m, s.n, func(c cell) code.Num {
-		scaled := scalingFor(top.scalar(c.item))
-		return orNaN(scaled.finite, scaled.apply(s.a.at(c)))
+	j.copy(f.work, s.a, s.m, s.n, func(c code.Cell) code.Num {
+		scaled := scalingFor(scalar(top, c.Item))
+		return orNaN(scaled.finite, scaled.apply(s.a.At(c)))
 	})
 	f.factorise()
 	j.fill(r, s.n, s.n, f.triangle)
-	square := svd{r.transposed(), values, s.right, left, s.n, s.n}
+	square := svd{r.T(), values, s.right, left, s.n, s.n}
 	j.smallOr(square.small(), func() { square.blocked(j) })
-	j.fill(s.values, one, s.n, func(c cell) code.Num { return values.at(c).Mul(scalingFor(top.scalar(c.item)).unit) })
-	j.fill(left.below(s.n), s.m.Sub(s.n), s.n, func(cell) code.Num { return j.Float(j.dtype, 0) })
+	j.fill(s.values, one, s.n, func(c code.Cell) code.Num { return values.At(c).Mul(scalingFor(scalar(top, c.Item)).unit) })
+	j.fill(left.Below(s.n), s.m.Sub(s.n), s.n, func(code.Cell) code.Num { return j.Float(j.dtype, 0) })
 	f.multiply(left, false)
-	j.copy(s.left, left, s.m, s.n, left.at)
+	j.copy(s.left, left, s.m, s.n, left.At)
 }
 
 // rank returns the place of one of a column of n lengths in descending order, with equal ones left as they are.
@@ -84,7 +84,7 @@ func (s svd) small() small {
 		})
 		g.spoilUnless(well, a, m, n)
 		g.sync()
-		g.write(s.values.transposed(), lengths, n, one, sheet.at)
+		g.write(s.values.T(), lengths, n, one, sheet.at)
 		g.write(s.left, a, m, n, sheet.at)
 	}}
 }
@@ -115,36 +115,38 @@ func signOf(x code.Num) code.Num { return x.Lt(x.Like(0)).Choose(x.Like(-1), x.L
 // blocked is for a large square matrix.
 func (s svd) blocked(j job) {
 	n, zero, one := s.n, j.Int(0), j.Int(1)
-	found, freeFound := j.diagonalise(s.a.transposed(), n, false)
+	found, freeFound := j.diagonalise(s.a.T(), n, false)
 	defer freeFound()
-	var lengths, order, left stack // the order has indices as floats
+	var lengths, order, left code.Stack // the order has indices as floats
 	defer j.scratches(wanted{&lengths, one, n}, wanted{&order, one, n}, wanted{&left, n, n})()
-	eachColumn := func(body func(lanes share, c cell)) {
+	eachColumn := func(body func(lanes share, c code.Cell)) {
 		j.Launch(j.items.Mul(n), func(task code.Num) {
 			at := code.Digits(task, j.items, n)
-			body(warpTeam(j.Writer).ownLanes(), cell{at[0], zero, at[1], j.Lane().IsZero()})
+			body(warpTeam(j.Writer).ownLanes(), code.Cell{Item: at[0], Row: zero, Column: at[1], Inside: j.Lane().IsZero()})
 		})
 	}
-	eachColumn(func(lanes share, c cell) {
-		lengths.set(c, lanes.length(sheet{found.work.item(c.item).Row(c.j), one, zero}, zero, n, j.Bool(true)))
+	eachColumn(func(lanes share, c code.Cell) {
+		lengths.Set(c, lanes.length(sheet{found.work.Item(c.Item).Row(c.Column), one, zero}, zero, n, j.Bool(true)))
 	})
-	eachColumn(func(lanes share, c cell) {
-		order.set(c.on(zero, lanes.rank(sheet{lengths.item(c.item).Start, one, zero}, n, c.j, j.Bool(true))), c.j.As(j.dtype))
+	eachColumn(func(lanes share, c code.Cell) {
+		order.Set(c.On(zero, lanes.rank(sheet{lengths.Item(c.Item).Start, one, zero}, n, c.Column, j.Bool(true))), c.Column.As(j.dtype))
 	})
-	j.fill(s.values, one, n, func(c cell) code.Num { return found.orFailure(c.item, lengths.at(c).Mul(found.scaling(c.item).unit)) })
-	right := found.rotations().transposed()
-	j.copy(s.right, right, n, n, func(c cell) code.Num { return found.orFailure(c.item, right.at(c)) })
+	j.fill(s.values, one, n, func(c code.Cell) code.Num {
+		return found.orFailure(c.Item, lengths.At(c).Mul(found.scaling(c.Item).unit))
+	})
+	right := found.rotations().T()
+	j.copy(s.right, right, n, n, func(c code.Cell) code.Num { return found.orFailure(c.Item, right.At(c)) })
 
 	f, freeFactors := j.takeFactors(n, n, n)
 	defer freeFactors()
-	columns, ranked := found.work.transposed(), func(c cell, rank code.Num) code.Num { return order.at(c.on(zero, rank)).As(ir.I64) }
-	j.copy(f.work, columns, n, n, func(c cell) code.Num { return columns.at(c.on(c.i, ranked(c, c.j))) })
+	columns, ranked := found.work.T(), func(c code.Cell, rank code.Num) code.Num { return order.At(c.On(zero, rank)).As(ir.I64) }
+	j.copy(f.work, columns, n, n, func(c code.Cell) code.Num { return columns.At(c.On(c.Row, ranked(c, c.Column))) })
 	f.factorise()
 	// Q times this has the columns back in their order, and pointing their own way.
-	j.fill(left, n, n, func(c cell) code.Num {
-		own := ranked(c, c.i).Eq(c.j)
-		return found.orFailure(c.item, orZero(own, signOf(f.triangle(c.on(c.i, c.i).only(own)))))
+	j.fill(left, n, n, func(c code.Cell) code.Num {
+		own := ranked(c, c.Row).Eq(c.Column)
+		return found.orFailure(c.Item, orZero(own, signOf(f.triangle(c.On(c.Row, c.Row).Only(own)))))
 	})
 	f.multiply(left, false)
-	j.copy(s.left, left, n, n, left.at)
+	j.copy(s.left, left, n, n, left.At)
 }

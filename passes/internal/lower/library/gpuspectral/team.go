@@ -16,11 +16,8 @@ type team struct {
 	bits  code.Num // the logarithm of the team's size
 }
 
-// laneBits is the logarithm of a warp's size.
-const laneBits = 5
-
 // warpTeam returns the warp that runs the present task.
-func warpTeam(w *code.Writer) team { return team{w, 1, w.Int(0), w.Int(laneBits)} }
+func warpTeam(w *code.Writer) team { return team{w, 1, w.Int(0), w.Int(code.WarpBits)} }
 
 // launchTeams runs body for each of n tasks, with a whole block as its team.
 func launchTeams(w *code.Writer, n code.Num, warps int, body func(task code.Num, t team)) {
@@ -29,7 +26,7 @@ func launchTeams(w *code.Writer, n code.Num, warps int, body func(task code.Num,
 
 // block returns the team that has all the threads of t's block.
 func (t team) block() team {
-	t.bits = t.Int(laneBits + bits.TrailingZeros(uint(t.warps)))
+	t.bits = t.Int(code.WarpBits + bits.TrailingZeros(uint(t.warps)))
 	return t
 }
 
@@ -49,21 +46,17 @@ func (t team) apart(body func()) {
 	}
 }
 
-func (t team) thread() code.Num { return t.warp.Times(t.Warp).Add(t.Lane()) }
+func (t team) thread() code.Num { return t.Thread(t.warp) }
 
 // leads reports whether this is the team's first warp.
 func (t team) leads() code.Num { return t.all().least.IsZero() }
-
-func power(bits code.Num) code.Num { return bits.Like(1).Shl(bits) }
-
-func lowBits(x, bits code.Num) code.Num { return x.And(power(bits).Plus(-1)) }
 
 // greatest returns the greatest of the team's magnitudes, or NaN if one is.
 func (t team) greatest(x code.Num) code.Num {
 	top := t.Var(t.ownLanes().fold(code.Num.Max, x)[0])
 	if t.warps > 1 {
-		t.If(t.bits.AtLeast(laneBits+1), func() {
-			tops, warpBits := t.Shared(x.DType(), t.warps), t.bits.Plus(-laneBits)
+		t.If(t.bits.AtLeast(code.WarpBits+1), func() {
+			tops, warpBits := t.Shared(x.DType(), t.warps), t.bits.Plus(-code.WarpBits)
 			tops.Scatter(t.warp, top.Get(), t.Lane().IsZero())
 			t.sync()
 			top.Set(tops.Gather(t.Lane(), t.Lane().Shr(warpBits).Eq(t.warp.Shr(warpBits))).Fold(ir.Max))

@@ -16,7 +16,9 @@ type tileRows struct {
 func (r tileRows) count() int { return tileSide / r.warps }
 
 // top returns the first of them.
-func (r tileRows) top() cell { return cell{r.item, r.warp.Times(r.count()), r.Lane(), r.Bool(true)} }
+func (r tileRows) top() code.Cell {
+	return code.Cell{Item: r.item, Row: r.warp.Times(r.count()), Column: r.Lane(), Inside: r.Bool(true)}
+}
 
 // A strided is where those rows are: the first at some offsets from a pointer, and each of the others a step further.
 type strided struct {
@@ -25,20 +27,20 @@ type strided struct {
 }
 
 // in returns the rows of a stack, from a cell down.
-func (r tileRows) in(s stack, top cell) strided {
-	return strided{r.count(), s.first.Start, s.place(top), s.first.Down, top.inside}
+func (r tileRows) in(s code.Stack, top code.Cell) strided {
+	return strided{r.count(), s.Start, s.Offset(top), s.Down, top.Inside}
 }
 
 // of returns the rows of a sheet.
 func (r tileRows) of(s sheet) strided {
 	top := r.top()
-	return strided{r.count(), s.start, s.offset(top.i, top.j), s.down, top.inside}
+	return strided{r.count(), s.start, s.offset(top.Row, top.Column), s.down, top.Inside}
 }
 
 // ofTranspose returns those of its transpose.
 func (r tileRows) ofTranspose(s sheet) strided {
 	top := r.top()
-	return strided{r.count(), s.start, s.offset(top.j, top.i), r.Int(1), top.inside}
+	return strided{r.count(), s.start, s.offset(top.Column, top.Row), r.Int(1), top.Inside}
 }
 
 func (s strided) row(k int) code.Num { return s.offsets.Add(s.step.Times(k)) }
@@ -57,12 +59,6 @@ func addRows(x, y []code.Num) []code.Num {
 	return ir.Map(ir.Range(0, len(x)), func(k int) code.Num { return x[k].Add(y[k]) })
 }
 
-func setRows(to []code.Var, rows []code.Num) {
-	for k, x := range rows {
-		to[k].Set(x)
-	}
-}
-
 func (r tileRows) zeros(t ir.DType) []code.Num {
 	return slices.Repeat([]code.Num{r.Float(t, 0).Splat(r.Warp)}, r.count())
 }
@@ -76,7 +72,7 @@ func (r tileRows) takeTile(t ir.DType) sheet {
 // product returns the warp's rows of xᵀy.
 func (r tileRows) product(x, y sheet) []code.Num {
 	const depth = 8 // steps whose loads are in flight at once
-	sums, run, top := ir.Map(r.zeros(x.dtype()), r.Var), code.RunLength(x.dtype()), r.top().i.Splat(r.Warp)
+	sums, run, top := ir.Map(r.zeros(x.dtype()), r.Var), code.RunLength(x.dtype()), r.top().Row.Splat(r.Warp)
 	r.Steps(r.Int(0), r.Int(tileSide), depth, func(first code.Num) {
 		for k := range depth {
 			row := y.below(first).start.Move(y.down.Times(k)).Load(r.Warp)
@@ -87,5 +83,5 @@ func (r tileRows) product(x, y sheet) []code.Num {
 			}
 		}
 	})
-	return ir.Map(sums, code.Var.Get)
+	return code.GetAll(sums)
 }

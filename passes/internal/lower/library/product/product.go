@@ -62,7 +62,7 @@ func (p Product) writer() *code.Writer { return p.M.Writer() }
 
 // general returns p with no size that the code is specialised for, so that all the factorisations share that code.
 func (p Product) general() Product {
-	p.N = p.writer().Var(p.N).Get()
+	p.N = p.N.Loose()
 	return p
 }
 
