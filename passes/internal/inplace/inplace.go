@@ -16,7 +16,7 @@
 //	postpone.go  where they cannot, an update in a branch or a loop is made after it,
 //	undo.go      and is undone for the read
 //
-// Each keeps the program's values and derivatives. Outside loops and Vmaps nothing changes.
+// They share usage.go, versions.go and view.go. Each keeps the program's values and derivatives. Outside loops and Vmaps nothing changes.
 package inplace
 
 import (

@@ -43,21 +43,6 @@ func (g *block) library(s *kernel.Step) {
 		func(v *ir.Value) *buffer.View { return g.libraryResult(s, v, denseItems) })
 }
 
-// fourierOnGPU gives the kernel arrays that are dense as a whole. The zeros of a real signal are not stored.
-func (g *block) fourierOnGPU(op *ir.Op) {
-	dense := func(v *buffer.View) bool { return v.IsDenseFrom(0) }
-	operands := ir.Map(op.Args, func(v *ir.Value) *buffer.View {
-		if x, uniform := v.Uniform(); uniform && x == 0 {
-			return &buffer.View{Shape: v.Shape}
-		} else if view := g.lookUp(v).Array; dense(view) {
-			return view
-		}
-		return g.denseCopy(v, op.Pos)
-	})
-	g.leave(op.Results, func(outs []*buffer.View) { library.Builtin(g.Scope, op, operands, outs) },
-		func(v *ir.Value) *buffer.View { return g.placeIf(v, dense) })
-}
-
 // libraryResult finds memory that suits a kernel for its result v. If that is a new version of an operand, it starts out holding the old.
 func (g *block) libraryResult(s *kernel.Step, v *ir.Value, suits func(*buffer.View) bool) *buffer.View {
 	old := kernel.Predecessor(v)

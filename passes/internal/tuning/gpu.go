@@ -36,6 +36,12 @@ const (
 	// OneWarpElements is the most that an op in a loop may have, for the loop to be run by one warp. That takes 32 steps
 	// of about a fifth of a microsecond, which is as long as the launch or two that the host would need.
 	OneWarpElements = 1024
+	// WarpMatrix is the most elements of a matrix that is left to one warp in a Vmap of loops. A larger one could fill a block.
+	WarpMatrix = 1024
+	// MaxWarpRuns and WarpSumBytes bound the runs of tiles that have sums, as MaxRuns does on a CPU. Each run has
+	// a warp, and an H100 needs about so many. Each also has its own copy of the sums, for which there must be memory. (order)
+	MaxWarpRuns  = 4096
+	WarpSumBytes = 64 << 20
 	// ShortTotal is the length up to which running totals stay a loop, which is as quick as passing them between lanes. (order)
 	ShortTotal = 8
 	// HugeBytes is how much must pass between the ops of a group with no loop, for a GPU to tile it. A tile is

@@ -33,8 +33,8 @@ const (
 	PanelStrip = 8
 	// TileMapWarps is the size of a block that copies a tile of 32×32, so that each thread has LoadsInFlight elements.
 	TileMapWarps = 8
-	// RowMaximaWarps is that of one that finds the largest elements of some rows, which may be as few as one.
+	// RowMaximaWarps is that of one that finds the largest elements of some rows, which may be as few as one. Its threads then all share that row.
 	RowMaximaWarps = 8
-	// LoadsInFlight is the number that a thread starts before it waits for the first.
+	// LoadsInFlight is the number that a thread starts before it waits for the first. It has the same reason as LightSteps.
 	LoadsInFlight = 4
 )

@@ -26,7 +26,8 @@ const (
 	// ProductRuns is the most runs that are added up in f32, which adds a quarter to a run's error. A longer sum is cut into parts. (order)
 	ProductRuns = 64
 
-	// The sums are cut into parts if the tiles have fewer warps than FullCard over IdleCard. (order)
+	// IdleCard divides the warps of a full card. The sums are cut into parts if the tiles have fewer than that,
+	// which is about one block for each multiprocessor, so that some would have none. (order)
 	IdleCard = 4
 	// UncutDepth is the most terms of a sum that is never cut: its 4 steps take about as long as a second launch. (order)
 	UncutDepth = 64

@@ -17,7 +17,7 @@ const (
 
 // Scattering on a GPU.
 const (
-	// ScatterLoads is the number of vectors of updates that a warp asks for before it waits for the first.
+	// ScatterLoads is the number of vectors of updates that a warp asks for before it waits for the first. It has the same reason as LightSteps.
 	ScatterLoads = 4
 	// TableBytes is the largest array of which each block keeps a copy in shared memory. An H100 has room for five such blocks. (order)
 	TableBytes = 40 << 10

@@ -197,8 +197,6 @@ const (
 	TransposeBlock = 32
 	// MoveCost is that of copying an element that is not in the cache.
 	MoveCost = 8
-	// WarpMatrix is the most elements of a matrix that is left to one warp in a Vmap of loops. A larger one could fill a block.
-	WarpMatrix = 1024
 )
 
 // Factorisations. (order) [linalg]
@@ -280,7 +278,4 @@ const (
 	// copy of the sums, so there are fewer if one of those is an array.
 	MaxRuns      = 256
 	MaxArrayRuns = 16
-	// MaxWarpRuns and WarpSumBytes bound the runs on a GPU, where only the memory for their sums limits them.
-	MaxWarpRuns  = 4096
-	WarpSumBytes = 64 << 20
 )

@@ -9,8 +9,12 @@
 //	loops.go       the loops, and their tasks
 //	reduce.go      the loops of a reduction
 //	rows.go        those of a matrix times a vector
+//	columns.go     those of a sum down the columns of a matrix
+//	transpose.go   those of a transposition
 //	interleave.go  those of a long formula
 //	piecewise.go   a second body for a formula's first piece
+//	edge.go        one for the vectors that are inside a Pad
+//	prefetch.go    asking early for the rows that indices choose
 //	grid.go        a GPU's loops, in which the lanes are dealt out among the axes
 //	gridsum.go     its reductions
 //	running.go     its running totals

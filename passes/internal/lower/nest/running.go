@@ -162,7 +162,7 @@ func (n runningNest) run(p point, start, first, steps code.Num) code.Num {
 			w.Steps(w.Int(0), steps, atOnce, func(code.Num) { n.advance(terms.several(p, atOnce), carry) })
 		}
 	}
-	if n.Nest.Confined() {
+	if n.Confined() {
 		take(1)()
 	} else {
 		w.IfElse(steps.AtLeast(n.stepsAtOnce()), take(n.stepsAtOnce()), take(1))

@@ -47,10 +47,9 @@ func (j job) inSweeps() {
 // so one sector is enough, if that saves a sweep. Its radices are as even as can be, which gives the most blocks.
 func (j job) largestRadix() code.Num {
 	w, most := j.n.Writer(), j.capacity()/code.SectorLength(j.dtype)
-	log := w.Var(w.Int(1))
-	w.While(func() code.Num { return log.Get().TwoTo().Lt(j.n) }, func() { log.Add(w.Int(1)) })
-	sweeps := log.Get().CeilOver(bits.TrailingZeros(uint(most)))
-	return isPowerOfTwo(j.n).Choose(log.Get().CeilDiv(sweeps).TwoTo(), w.Int(most/2))
+	log := j.n.CeilLog2().Max(w.Int(1))
+	sweeps := log.CeilOver(bits.TrailingZeros(uint(most)))
+	return isPowerOfTwo(j.n).Choose(log.CeilDiv(sweeps).TwoTo(), w.Int(most/2))
 }
 
 // factorUpTo returns a large factor of n that is within a limit.

@@ -12,6 +12,18 @@
 // that above [tuning.TeamMatrix] rows, since a large factorisation must wait for each of its leaves in turn.
 //
 // LU cannot take a leaf by itself, since a pivot may be in any row below. So it has a kernel for a tall [panel].
+//
+//	cholesky.go  Cholesky
+//	slope.go     its derivatives
+//	lu.go        LU
+//	panel.go     its panels
+//	triangle.go  the solves
+//	update.go    which rows a large matrix's products go to
+//	team.go      teams, and the matrices that they work on
+//	sheet.go     sheets
+//	task.go      copies to and from the shared memory of a warp's task
+//	box.go       those to and from a block's room
+//	tiles.go     kernels that copy, scale or search a large matrix
 package gpudense
 
 import (
@@ -29,6 +41,13 @@ func smallOrLarge(b code.Batch, confined func(code.Item), small, large func()) {
 		return
 	}
 	b.IfElse(b.Dim(b.Dims(0)[0]).AtMost(leaf), small, func() { b.If(b.Items().AtLeast(1), large) })
+}
+
+// withStack runs body with scratch memory for as many dense matrices as s has.
+func withStack(s code.Stack, t ir.DType, rows, columns code.Num, body func(code.Stack)) {
+	room, free := rows.Writer().ScratchStack(t, s.Items, rows, columns)
+	body(room)
+	free()
 }
 
 // count returns the number of bools that are true.

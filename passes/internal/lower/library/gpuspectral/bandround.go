@@ -40,7 +40,7 @@ func (r bandRound) rotatePairs(load func(rows tileRows, pair code.Num) []code.Nu
 	launchTeams(r.Writer, r.items.Mul(r.pairs), tuning.TeamWarps, func(task code.Num, t team) {
 		at, band, first := code.Digits(task, r.items, r.pairs), t.Int(bandRows), r.number.IsZero()
 		rows, pair := tileRows{t, at[0]}, at[1]
-		s := symmetric{t, t.sheet(r.dtype, tileSide*(2*tileSide+1), symmetricColumns(band)), band, true}
+		s := symmetric{t, t.grid(r.dtype, tileSide*(2*tileSide+1), symmetricColumns(band)), band, true}
 		rows.of(s.matrix).store(load(rows, pair))
 		rows.of(s.vectors()).store(rows.zeros(r.dtype))
 		t.sync()
@@ -126,7 +126,7 @@ func (r bandRound) applyTurns() {
 type turner struct {
 	bandRound
 	rows    tileRows
-	turn, x sheet
+	turn, x grid
 }
 
 func (b turner) turned(pair code.Num) code.Num {

@@ -56,8 +56,8 @@ func matching(key code.Num, keys, values []code.Num) code.Num {
 	return found
 }
 
-// load copies a box of one item to a sheet.
-func (t team) load(to sheet, from code.Stack, b box) {
+// load copies a box of one item to a grid.
+func (t team) load(to grid, from code.Stack, b box) {
 	t.visit(from, b, func(c code.Cell) finish {
 		x := from.At(c)
 		return func() { to.set(c.Row, c.Column, x, c.Inside) }

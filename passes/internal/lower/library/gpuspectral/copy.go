@@ -48,7 +48,7 @@ func (j job) fill(to code.Stack, rows, columns code.Num, element func(c code.Cel
 func (j job) copy(to, from code.Stack, rows, columns code.Num, element func(c code.Cell) code.Num) {
 	g := tilingOf(rows, columns)
 	j.launchTiles(g, func(t team, tile box, whole func(c code.Cell) code.Cell) {
-		room := t.sheet(j.dtype, tuning.StackTileRoom, g.width.Odd())
+		room := t.grid(j.dtype, tuning.StackTileRoom, g.width.Odd())
 		t.visit(from, tile, func(c code.Cell) finish {
 			x := element(whole(c))
 			return func() { room.set(c.Row, c.Column, x, c.Inside) }

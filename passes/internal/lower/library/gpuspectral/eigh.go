@@ -21,7 +21,7 @@ func Eigh(b code.Batch) {
 // smallEigh pads a matrix of odd size with zeros, which no rotation touches.
 func smallEigh(operand, values, vectors code.Stack, n code.Num) small {
 	pairs := pairsFor(n)
-	return small{pairs.Times(2), symmetricColumns(pairs), func(g group, a sheet) {
+	return small{pairs.Times(2), symmetricColumns(pairs), func(g group, a grid) {
 		s, zero := symmetric{g.team, a, pairs, false}, g.Int(0)
 		g.cells(s.size(), s.size().Times(2), func(i, j, inside code.Num) { a.set(i, j, i.Add(s.size()).Eq(j).As(a.dtype()), inside) })
 		g.sync()
@@ -36,7 +36,7 @@ func smallEigh(operand, values, vectors code.Stack, n code.Num) small {
 		})
 		g.spoilUnless(well, s.vectors(), n, n)
 		g.sync()
-		g.write(values.T(), s.spare(), n, g.Int(1), sheet.at)
-		g.write(vectors.T(), s.vectors(), n, n, sheet.at)
+		g.write(values.T(), s.spare(), n, g.Int(1), grid.at)
+		g.write(vectors.T(), s.vectors(), n, n, grid.at)
 	}}
 }

@@ -7,8 +7,25 @@
 // A larger matrix is cut into pieces for such teams, and the rest of the work is products:
 //
 //   - QR goes a panel of columns at a time, and reduces each panel by a tree of small QRs. See [panel].
+//
 //   - Eigh and SVD rotate pairs of blocks of rows, all the pairs of a round at once. See [blockJacobi]. The host waits
 //     once in each sweep, to learn whether another is needed. SVD starts with a QR.
+//
+//     qr.go           QR and least squares
+//     householder.go  a team's reflections
+//     panel.go        the panels of a large QR
+//     eigh.go         Eigh
+//     svd.go          SVD
+//     jacobi.go       a team's rotations
+//     blockjacobi.go  those of a large matrix
+//     bandround.go    the kernels for one of their rounds
+//     tile.go         the tiles that those multiply
+//     small.go        a launch in which each team has a whole matrix
+//     team.go         teams, and the matrices that they work on
+//     share.go        a team's loops and sums
+//     box.go          copies to and from its memory
+//     copy.go         kernels that fill, copy or search a large matrix
+//     stack.go        scratch memory for each item
 package gpuspectral
 
 import (

@@ -17,7 +17,7 @@ type measure struct {
 }
 
 // measure also leaves room for another element, of the given magnitude, to be scaled and squared.
-func (s share) measure(a sheet, column, from, to, other, wanted code.Num) measure {
+func (s share) measure(a grid, column, from, to, other, wanted code.Num) measure {
 	columns, zeros := []code.Num{column}, other.Like(0).Splat(s.Warp)
 	sum := func(scaled func(x code.Num) code.Num) code.Num {
 		return s.sums(a, from, to, wanted, columns, 1, func(r row) []term { return []term{{scaled(r.x[0]), scaled(r.x[0])}} })[0]
@@ -38,21 +38,21 @@ func (s share) measure(a sheet, column, from, to, other, wanted code.Num) measur
 }
 
 // length returns that of a column of m rows.
-func (s share) length(a sheet, column, m, where code.Num) code.Num {
+func (s share) length(a grid, column, m, where code.Num) code.Num {
 	size := s.measure(a, column, s.Int(0), m, a.start.Like(0), where)
 	return size.squares.Sqrt().Div(size.scale)
 }
 
 // triangularise clears the first n columns of m rows below the diagonal, and reflects the rest of all with them.
-func (t team) triangularise(a sheet, m, n, all code.Num) {
+func (t team) triangularise(a grid, m, n, all code.Num) {
 	t.For(t.Int(0), n, func(j code.Num) {
 		t.makeReflection(a, j, m)
-		t.reflect(a, j, m, all, sheet.at)
+		t.reflect(a, j, m, all, grid.at)
 	})
 }
 
 // makeReflection replaces column j, from the diagonal down, by its image and its reflection. The signs are LAPACK's. One warp is enough.
-func (t team) makeReflection(a sheet, j, m code.Num) {
+func (t team) makeReflection(a grid, j, m code.Num) {
 	t.If(t.leads(), func() {
 		always, lanes := t.Bool(true), t.ownLanes()
 		head := a.at(j, j, always)
@@ -71,7 +71,7 @@ func (t team) makeReflection(a sheet, j, m code.Num) {
 }
 
 // reflect applies reflection j to the columns after it, up to end. It reads their elements in row j with head.
-func (t team) reflect(a sheet, j, m, end code.Num, head func(a sheet, i, j, inside code.Num) code.Num) {
+func (t team) reflect(a grid, j, m, end code.Num, head func(a grid, i, j, inside code.Num) code.Num) {
 	after, always := j.Plus(1), t.Bool(true)
 	down, across := t.split(end.Sub(after))
 	across.each(after, end, func(column, wanted code.Num) {
@@ -85,10 +85,10 @@ func (t team) reflect(a sheet, j, m, end code.Num, head func(a sheet, i, j, insi
 }
 
 // formQ replaces n reflections, and the triangle above them, by the first n columns of their product.
-func (t team) formQ(a sheet, m, n code.Num) {
+func (t team) formQ(a grid, m, n code.Num) {
 	zero := a.start.Like(0)
 	t.Down(t.Int(0), n, func(j code.Num) {
-		t.reflect(a, j, m, n, func(sheet, code.Num, code.Num, code.Num) code.Num { return zero })
+		t.reflect(a, j, m, n, func(grid, code.Num, code.Num, code.Num) code.Num { return zero })
 		tau := a.at(m, j, t.Bool(true))
 		t.all().each(j, m, func(i, inside code.Num) {
 			a.set(i, j, i.Eq(j).Choose(tau.Like(1).Sub(tau), zero.LessProduct(tau, a.at(i, j, inside))), inside)

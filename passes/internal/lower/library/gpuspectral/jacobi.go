@@ -90,7 +90,7 @@ func (t team) roundRobin(pairs, round code.Num) pairing {
 
 // rotateColumns rotates two columns of m rows. If lessOne, the matrix is kept without the identity,
 // so that changes which are less than a rounding of 1 are not lost.
-func (s share) rotateColumns(a sheet, m, p, q code.Num, r rotation, where code.Num, lessOne bool) {
+func (s share) rotateColumns(a grid, m, p, q code.Num, r rotation, where code.Num, lessOne bool) {
 	s.If(where.Fold(ir.Or), func() {
 		s.walk(a, s.Int(0), m, where, []code.Num{p, q}, func(at row) {
 			x, y := at.x[0], at.x[1]
@@ -104,23 +104,23 @@ func (s share) rotateColumns(a sheet, m, p, q code.Num, r rotation, where code.N
 	})
 }
 
-// A symmetric is a matrix of even size that a team is making diagonal. Its sheet has the matrix, of which only
+// A symmetric is a matrix of even size that a team is making diagonal. Its grid has the matrix, of which only
 // the upper triangle is kept; then the product of the rotations so far; and then a column for those of this round.
 type symmetric struct {
 	team
-	matrix  sheet
+	matrix  grid
 	pairs   code.Num
 	lessOne bool // for the product, as in rotateColumns
 }
 
-// symmetricColumns returns the width of that sheet.
+// symmetricColumns returns the width of that grid.
 func symmetricColumns(pairs code.Num) code.Num { return pairs.Times(4).Plus(1) }
 
 func (s symmetric) size() code.Num { return s.pairs.Times(2) }
 
-func (s symmetric) vectors() sheet { return s.matrix.from(s.Int(0), s.size()) }
+func (s symmetric) vectors() grid { return s.matrix.from(s.Int(0), s.size()) }
 
-func (s symmetric) spare() sheet { return s.matrix.from(s.Int(0), s.size().Times(2)) }
+func (s symmetric) spare() grid { return s.matrix.from(s.Int(0), s.size().Times(2)) }
 
 // round rotates each pair from both sides, and sets busy in some thread if any needs it.
 func (s symmetric) round(partners pairing, within tolerance, busy code.Var) {
@@ -185,7 +185,7 @@ func (s symmetric) rotateSquare(partners pairing, pair, other, inside code.Num) 
 }
 
 // orthogonalise is a round of the one-sided method. It makes each pair of n columns orthogonal in their first m rows, and rotates all their rows.
-func (t team) orthogonalise(a sheet, m, n, all code.Num, partners pairing, within tolerance, busy code.Var) {
+func (t team) orthogonalise(a grid, m, n, all code.Num, partners pairing, within tolerance, busy code.Var) {
 	pairs := pairsFor(n)
 	down, across := t.split(pairs)
 	across.each(t.Int(0), pairs, func(pair, wanted code.Num) {

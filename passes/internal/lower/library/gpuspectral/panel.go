@@ -75,21 +75,21 @@ type leaf struct {
 	item   code.Num
 }
 
-// eachLeaf gives a block, and a sheet, to each leaf of a level.
-func (p panel) eachLeaf(depth code.Num, body func(t team, a sheet, l leaf)) {
+// eachLeaf gives a block, and a grid, to each leaf of a level.
+func (p panel) eachLeaf(depth code.Num, body func(t team, a grid, l leaf)) {
 	own, next, height := p.level(depth), p.level(depth.Plus(1)), p.leafRows(p.width)
 	leaves := own.rows.CeilDiv(height)
 	launchTeams(p.Writer, p.items.Mul(leaves), tuning.TeamWarps, func(task code.Num, t team) {
 		at := code.Digits(task, p.items, leaves)
 		top := at[1].Mul(height)
 		l := leaf{level{own.Below(top), own.rows.Sub(top).Min(height)}, next.Below(at[1].Mul(p.width)), at[0]}
-		body(t, t.sheet(p.dtype, roomFor(p.dtype), p.width.Odd()), l)
+		body(t, t.grid(p.dtype, roomFor(p.dtype), p.width.Odd()), l)
 		t.sync()
 	})
 }
 
 // factoriseLeaf pads a wide leaf with zeros. They stay zeros all the way up and down the tree, so Q needs no rows for them.
-func (p panel) factoriseLeaf(t team, a sheet, l leaf) {
+func (p panel) factoriseLeaf(t team, a grid, l leaf) {
 	n, m := p.width, l.rows.Max(p.width)
 	t.cells(m.Sub(l.rows), n, func(i, j, inside code.Num) { a.below(l.rows).set(i, j, a.start.Like(0), inside) })
 	t.load(a, l.Stack, oneItem(l.item, l.rows, n))
@@ -105,7 +105,7 @@ func (p panel) factoriseLeaf(t team, a sheet, l leaf) {
 func (p panel) reflectRoot(root level) {
 	n, m := p.width, p.width.Add(root.rows)
 	launchTeams(p.Writer, p.items, tuning.TeamWarps, func(item code.Num, t team) {
-		a, square, rest := t.sheet(p.dtype, roomFor(p.dtype), n.Odd()), oneItem(item, n, n), oneItem(item, root.rows, n)
+		a, square, rest := t.grid(p.dtype, roomFor(p.dtype), n.Odd()), oneItem(item, n, n), oneItem(item, root.rows, n)
 		t.load(a, p.vectors(), square)
 		t.load(a.below(n), root.Stack, rest)
 		t.sync()
@@ -121,7 +121,7 @@ func (p panel) reflectRoot(root level) {
 }
 
 // multiplyLeaf multiplies a leaf's Q by its square, which by now is part of the vectors.
-func (p panel) multiplyLeaf(t team, square sheet, l leaf) {
+func (p panel) multiplyLeaf(t team, square grid, l leaf) {
 	n, q := p.width, square.below(p.width)
 	t.load(square, l.square, oneItem(l.item, n, n))
 	t.load(q, l.Stack, oneItem(l.item, l.rows, n))
@@ -164,7 +164,7 @@ func (p panel) solveWeights(columns code.Num, backward bool) {
 		at := code.Digits(task, p.items, strips)
 		left, side := at[1].Times(t.Warp), p.panelWidth()
 		strip, own := p.weights().From(t.Int(0), left), oneItem(at[0], n, columns.Sub(left).Min(t.Int(t.Warp)))
-		gram, x := t.sheet(p.dtype, side*side, t.Int(side)), t.sheet(p.dtype, side*t.Warp, t.Int(t.Warp))
+		gram, x := t.grid(p.dtype, side*side, t.Int(side)), t.grid(p.dtype, side*t.Warp, t.Int(t.Warp))
 		weight := func(i, j, inside code.Num) code.Num {
 			square := gram.at(i, i, inside)
 			return orZero(square.IsZero().Not(), x.at(i, j, inside).Times(2).Div(square.Max(square.Like(1))))

@@ -11,14 +11,14 @@ func QR(b code.Batch) {
 	m, n := b.Dim(b.Dims(0)[0]), b.Dim(b.Dims(0)[1])
 	run(b, n, func(j job, arrays []code.Stack) {
 		operand, q, r := arrays[0], arrays[1], arrays[2]
-		j.smallOr(small{m.Plus(1), n, func(g group, a sheet) {
+		j.smallOr(small{m.Plus(1), n, func(g group, a grid) {
 			g.read(a, operand, m, n)
 			g.sync()
 			g.triangularise(a, m, n, n)
-			g.write(r, a, n, n, sheet.upper)
+			g.write(r, a, n, n, grid.upper)
 			g.sync()
 			g.formQ(a, m, n)
-			g.write(q, a, m, n, sheet.at)
+			g.write(q, a, m, n, grid.at)
 		}}, func() {
 			f, free := j.takeFactors(m, n, n)
 			defer free()
@@ -36,13 +36,13 @@ func Triangularise(b code.Batch) {
 	m, n, k, zero := b.Dim(b.Dims(0)[0]), b.Dim(b.Dims(0)[1]), b.Dim(b.Dims(1)[1]), b.Int(0)
 	run(b, n, func(j job, arrays []code.Stack) {
 		operand, sides, r, reflected, all := arrays[0], arrays[1], arrays[2], arrays[3], n.Add(k)
-		j.smallOr(small{m.Plus(1), all, func(g group, a sheet) {
+		j.smallOr(small{m.Plus(1), all, func(g group, a grid) {
 			g.read(a, operand, m, n)
 			g.read(a.from(zero, n), sides, m, k)
 			g.sync()
 			g.triangularise(a, m, n, all)
-			g.write(r, a, n, n, sheet.upper)
-			g.write(reflected, a.from(zero, n), n, k, sheet.at)
+			g.write(r, a, n, n, grid.upper)
+			g.write(reflected, a.from(zero, n), n, k, grid.at)
 		}}, func() {
 			f, free := j.takeFactors(m, n, all)
 			defer free()

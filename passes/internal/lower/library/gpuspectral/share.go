@@ -90,10 +90,10 @@ type row struct {
 	set func(column int, x, where code.Num)
 }
 
-// walk goes down some columns of a sheet, from <= i < to, in the lanes that are wanted. Most of the time is spent
+// walk goes down some columns of a grid, from <= i < to, in the lanes that are wanted. Most of the time is spent
 // here, so the addresses are worked out beforehand, and only the last steps test whether a lane has a row.
 // Between two syncs, an element that is written must be touched by no other lane.
-func (s share) walk(a sheet, from, to, wanted code.Num, columns []code.Num, body func(r row)) {
+func (s share) walk(a grid, from, to, wanted code.Num, columns []code.Num, body func(r row)) {
 	count, down, end, next, depth := s.short(s.count), s.short(a.down), s.short(to), s.Var(s.short(from)), s.depth()
 	places := ir.Map(ir.Range(0, depth), func(d int) code.Num { return s.place.Add(s.count.Times(d)) })
 	offsets := ir.Map(places, func(place code.Num) []code.Num {
@@ -121,7 +121,7 @@ func (s share) walk(a sheet, from, to, wanted code.Num, columns []code.Num, body
 type term [2]code.Num
 
 // sums walks down some columns, and adds up n series, to each of which a row gives a term. Each of the lanes gets the totals.
-func (s share) sums(a sheet, from, to, wanted code.Num, columns []code.Num, n int, terms func(r row) []term) []code.Num {
+func (s share) sums(a grid, from, to, wanted code.Num, columns []code.Num, n int, terms func(r row) []term) []code.Num {
 	totals := s.ZeroVars(a.dtype(), n)
 	add := func(k int, x term) { totals[k].AddProduct(x[0], x[1]) }
 	if s.warps == 1 { // within a task a column may have any length, so this is Kahan's sum
@@ -141,7 +141,7 @@ func (s share) sums(a sheet, from, to, wanted code.Num, columns []code.Num, n in
 }
 
 // dot returns the sum of the products of two columns.
-func (s share) dot(a sheet, from, to, wanted, p, q code.Num) code.Num {
+func (s share) dot(a grid, from, to, wanted, p, q code.Num) code.Num {
 	return s.sums(a, from, to, wanted, []code.Num{p, q}, 1, func(r row) []term { return []term{{r.x[0], r.x[1]}} })[0]
 }
 

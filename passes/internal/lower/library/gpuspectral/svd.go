@@ -48,7 +48,7 @@ func (s svd) afterQR(j job) {
 }
 
 // rank returns the place of one of a column of n lengths in descending order, with equal ones left as they are.
-func (s share) rank(lengths sheet, n, own, wanted code.Num) code.Num {
+func (s share) rank(lengths grid, n, own, wanted code.Num) code.Num {
 	zero := s.Int(0)
 	length := lengths.at(own, zero, wanted)
 	return s.sums(lengths, zero, n, wanted, []code.Num{zero}, 1, func(r row) []term {
@@ -57,12 +57,12 @@ func (s share) rank(lengths sheet, n, own, wanted code.Num) code.Num {
 	})[0].As(ir.I64)
 }
 
-// small has a row of lengths in its sheet, then the matrix, and then the product of the rotations. Once that has been written, the QR takes its place.
+// small has a row of lengths in its grid, then the matrix, and then the product of the rotations. Once that has been written, the QR takes its place.
 func (s svd) small() small {
 	m, n := s.m, s.n
-	return small{m.Times(2).Plus(2), n, func(g group, room sheet) {
+	return small{m.Times(2).Plus(2), n, func(g group, room grid) {
 		zero, one := g.Int(0), g.Int(1)
-		a, lengths := room.below(one), sheet{room.start, one, room.own}
+		a, lengths := room.below(one), grid{room.start, one, room.own}
 		g.read(a, s.a, m, n)
 		g.cells(n, n, func(i, j, inside code.Num) { a.below(m).set(i, j, i.Eq(j).As(a.dtype()), inside) })
 		g.sync()
@@ -76,7 +76,7 @@ func (s svd) small() small {
 		})
 		g.spoilUnless(well, a.below(m), n, n)
 		g.sync()
-		g.write(s.right, a.below(m), n, n, sheet.at)
+		g.write(s.right, a.below(m), n, n, grid.at)
 		g.sync()
 		g.orthonormalise(a, lengths, m, n)
 		g.all().each(zero, n, func(j, inside code.Num) {
@@ -84,13 +84,13 @@ func (s svd) small() small {
 		})
 		g.spoilUnless(well, a, m, n)
 		g.sync()
-		g.write(s.values.T(), lengths, n, one, sheet.at)
-		g.write(s.left, a, m, n, sheet.at)
+		g.write(s.values.T(), lengths, n, one, grid.at)
+		g.write(s.left, a, m, n, grid.at)
 	}}
 }
 
 // orthonormalise replaces each of some orthogonal columns by a unit vector. It needs room for a QR below them.
-func (t team) orthonormalise(a, lengths sheet, m, n code.Num) {
+func (t team) orthonormalise(a, lengths grid, m, n code.Num) {
 	zero, always, q := t.Int(0), t.Bool(true), a.below(m)
 	down, across := t.split(n)
 	// Seen from a, a column of q is one that is far to the right.
@@ -126,10 +126,10 @@ func (s svd) blocked(j job) {
 		})
 	}
 	eachColumn(func(lanes share, c code.Cell) {
-		lengths.Set(c, lanes.length(sheet{found.work.Item(c.Item).Row(c.Column), one, zero}, zero, n, j.Bool(true)))
+		lengths.Set(c, lanes.length(grid{found.work.Item(c.Item).Row(c.Column), one, zero}, zero, n, j.Bool(true)))
 	})
 	eachColumn(func(lanes share, c code.Cell) {
-		order.Set(c.On(zero, lanes.rank(sheet{lengths.Item(c.Item).Start, one, zero}, n, c.Column, j.Bool(true))), c.Column.As(j.dtype))
+		order.Set(c.On(zero, lanes.rank(grid{lengths.Item(c.Item).Start, one, zero}, n, c.Column, j.Bool(true))), c.Column.As(j.dtype))
 	})
 	j.fill(s.values, one, n, func(c code.Cell) code.Num {
 		return found.orFailure(c.Item, lengths.At(c).Mul(found.scaling(c.Item).unit))

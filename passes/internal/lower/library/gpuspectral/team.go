@@ -89,33 +89,33 @@ func (t team) cells(rows, columns code.Num, body func(i, j, inside code.Num)) {
 	})
 }
 
-// A sheet is a matrix for each team, in the memory that it works in. Its rows are dense.
-type sheet struct {
+// A grid is a matrix for each team, in the memory that it works in. Its rows are dense.
+type grid struct {
 	start, down code.Num
 	own         code.Num // the offset of each lane's matrix
 }
 
-// sheet takes shared memory for so many elements, as the matrix of a team that is a whole block.
-func (t team) sheet(dtype ir.DType, elements int, down code.Num) sheet {
-	return sheet{t.Shared(dtype, elements), down, t.Int(0)}
+// grid takes shared memory for so many elements, as the matrix of a team that is a whole block.
+func (t team) grid(dtype ir.DType, elements int, down code.Num) grid {
+	return grid{t.Shared(dtype, elements), down, t.Int(0)}
 }
 
-func (s sheet) dtype() ir.DType { return s.start.DType() }
+func (s grid) dtype() ir.DType { return s.start.DType() }
 
-func (s sheet) offset(i, j code.Num) code.Num { return i.Mul(s.down).Add(s.own.Add(j)) }
+func (s grid) offset(i, j code.Num) code.Num { return i.Mul(s.down).Add(s.own.Add(j)) }
 
 // at reads an element in each lane in which a bool is true, and gives 0 in the others.
-func (s sheet) at(i, j, where code.Num) code.Num { return s.start.Gather(s.offset(i, j), where) }
+func (s grid) at(i, j, where code.Num) code.Num { return s.start.Gather(s.offset(i, j), where) }
 
-func (s sheet) set(i, j, x, where code.Num) { s.start.Scatter(s.offset(i, j), x, where) }
+func (s grid) set(i, j, x, where code.Num) { s.start.Scatter(s.offset(i, j), x, where) }
 
 // from returns the part from a row and a column on.
-func (s sheet) from(i, j code.Num) sheet {
+func (s grid) from(i, j code.Num) grid {
 	s.start = s.start.Move(i.Mul(s.down).Add(j))
 	return s
 }
 
-func (s sheet) below(i code.Num) sheet { return s.from(i, i.Like(0)) }
+func (s grid) below(i code.Num) grid { return s.from(i, i.Like(0)) }
 
 // upper reads an element of the upper triangle, and gives 0 below it.
-func (s sheet) upper(i, j, where code.Num) code.Num { return s.at(i, j, where.And(i.Le(j))) }
+func (s grid) upper(i, j, where code.Num) code.Num { return s.at(i, j, where.And(i.Le(j))) }

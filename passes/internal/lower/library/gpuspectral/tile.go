@@ -31,14 +31,14 @@ func (r tileRows) in(s code.Stack, top code.Cell) strided {
 	return strided{r.count(), s.Start, s.Offset(top), s.Down, top.Inside}
 }
 
-// of returns the rows of a sheet.
-func (r tileRows) of(s sheet) strided {
+// of returns the rows of a grid.
+func (r tileRows) of(s grid) strided {
 	top := r.top()
 	return strided{r.count(), s.start, s.offset(top.Row, top.Column), s.down, top.Inside}
 }
 
 // ofTranspose returns those of its transpose.
-func (r tileRows) ofTranspose(s sheet) strided {
+func (r tileRows) ofTranspose(s grid) strided {
 	top := r.top()
 	return strided{r.count(), s.start, s.offset(top.Column, top.Row), r.Int(1), top.Inside}
 }
@@ -64,13 +64,13 @@ func (r tileRows) zeros(t ir.DType) []code.Num {
 }
 
 // takeTile returns shared memory for one. Its rows are aligned for wide loads, and start in different banks.
-func (r tileRows) takeTile(t ir.DType) sheet {
+func (r tileRows) takeTile(t ir.DType) grid {
 	pitch := tileSide + code.RunLength(t)
-	return r.sheet(t, tileSide*pitch, r.Int(pitch))
+	return r.grid(t, tileSide*pitch, r.Int(pitch))
 }
 
 // product returns the warp's rows of xᵀy.
-func (r tileRows) product(x, y sheet) []code.Num {
+func (r tileRows) product(x, y grid) []code.Num {
 	const depth = 8 // steps whose loads are in flight at once
 	sums, run, top := ir.Map(r.zeros(x.dtype()), r.Var), code.RunLength(x.dtype()), r.top().Row.Splat(r.Warp)
 	r.Steps(r.Int(0), r.Int(tileSide), depth, func(first code.Num) {

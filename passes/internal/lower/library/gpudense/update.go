@@ -1,18 +1,10 @@
 package gpudense
 
 import (
-	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes/internal/lower/code"
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
-
-// withStack runs body with scratch memory for as many dense matrices as s has.
-func withStack(s code.Stack, t ir.DType, rows, columns code.Num, body func(code.Stack)) {
-	room, free := rows.Writer().ScratchStack(t, s.Items, rows, columns)
-	body(room)
-	free()
-}
 
 // fitsCache reports whether s is one matrix that stays in the cache. A batch fills the card even with narrow products.
 func fitsCache(s code.Stack, rows, columns code.Num) code.Num {
