@@ -97,14 +97,7 @@ func TestLargeEliminationsAreFit(t *testing.T) {
 func TestEliminationsDoNotSpill(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()
-	p := mapEliminations(t, ir.F64, eliminations()...)
-	for i, assembly := range p.GPU().Assemblies {
-		for name, usage := range assembly.Kernels {
-			if usage.SpillBytes > 0 {
-				t.Errorf("%s spills %d bytes on %s", name, usage.SpillBytes, p.Archs[i])
-			}
-		}
-	}
+	expectNoSpills(t, mapEliminations(t, ir.F64, eliminations()...))
 }
 
 func TestAMappedLoopOfEliminationsIsOneKernel(t *testing.T) {

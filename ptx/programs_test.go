@@ -13,17 +13,22 @@ var edges = []int{0, 1, 31, 33, 257}
 
 func expectInterpreted(t *testing.T, p *testkit.Program, tolerance float64, args ...any) {
 	t.Helper()
-	want, err := p.Interpret(passes.Simplified, args...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := p.OnGPU(args...)
-	if err != nil {
-		t.Fatalf("%s: %v", p.Name, err)
-	}
+	got, want := p.BesideGPU(t, passes.Simplified, args...)
 	for i := range want {
 		if err := testkit.Compare(got[i], want[i], tolerance); err != nil {
 			t.Errorf("%s, result %d: %v", p.Name, i, err)
+		}
+	}
+}
+
+// expectNoSpills asks nothing in the quick tests, which assemble nothing.
+func expectNoSpills(t *testing.T, p *testkit.Program) {
+	t.Helper()
+	for i, assembly := range p.GPU().Assemblies {
+		for name, usage := range assembly.Kernels {
+			if usage.SpillBytes > 0 {
+				t.Errorf("%s spills %d bytes on %s", name, usage.SpillBytes, p.Archs[i])
+			}
 		}
 	}
 }

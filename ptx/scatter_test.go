@@ -72,15 +72,8 @@ func (s spread) indices(seed uint64, n int, shape ...int) testkit.Value {
 // expectSameBits is expectInterpreted that also tells the two zeros apart.
 func expectSameBits(t *testing.T, p *testkit.Program, args ...testkit.Value) {
 	t.Helper()
-	given, shapes := ir.Map(args, func(x testkit.Value) any { return x }), ir.Map(args, func(x testkit.Value) []int { return x.Shape })
-	want, err := p.Interpret(passes.Expanded, given...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := p.OnGPU(given...)
-	if err != nil {
-		t.Fatalf("%v: %v", shapes, err)
-	}
+	shapes := ir.Map(args, func(x testkit.Value) []int { return x.Shape })
+	got, want := p.BesideGPU(t, passes.Expanded, testkit.Args(args)...)
 	for i, x := range want {
 		isNaN := func(a ir.Scalar) bool { return x.DType.IsFloat() && math.IsNaN(x.DType.Float(a)) }
 		if !slices.EqualFunc(got[i].Data, x.Data, func(a, b ir.Scalar) bool { return a == b || isNaN(a) && isNaN(b) }) {

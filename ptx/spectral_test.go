@@ -72,7 +72,7 @@ func (s spectralTest) expectOrthonormal(what string, columns testkit.Value) {
 
 func (s spectralTest) expectInterpreted(args ...testkit.Value) {
 	s.Run(fmt.Sprint(ir.Map(args, func(a testkit.Value) []int { return a.Shape })), func(t *testing.T) {
-		expectInterpreted(t, s.program, 20*testkit.Rounding(s.dtype), ir.Map(args, func(a testkit.Value) any { return a })...)
+		expectInterpreted(t, s.program, 20*testkit.Rounding(s.dtype), testkit.Args(args)...)
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/aotc/aotc/internal/test/gpufit"
 	"github.com/aotc/aotc/internal/test/gpuwork"
 	"github.com/aotc/aotc/internal/test/testkit"
-	"github.com/aotc/aotc/ir"
 )
 
 func programOf(t *testing.T, w gpuwork.Work) (*testkit.Program, func(width, length int) []any) {
@@ -19,7 +18,7 @@ func programOf(t *testing.T, w gpuwork.Work) (*testkit.Program, func(width, leng
 		t.Fatal(err)
 	}
 	return testkit.Of(t, e), func(width, length int) []any {
-		return ir.Map(gpufit.Values(e, w.Args(width, length)), func(a testkit.Value) any { return a })
+		return testkit.Args(gpufit.Values(e, w.Args(width, length)))
 	}
 }
 
@@ -58,13 +57,7 @@ func TestAWholeLoopIsOneKernel(t *testing.T) {
 					t.Error("want at most 3 launches, and 1.25 times the sectors")
 				}
 			}
-			for i, assembly := range gpu.Assemblies { // only the long tests have any
-				for name, usage := range assembly.Kernels {
-					if usage.SpillBytes > 0 {
-						t.Errorf("architecture %d: %s spills %d bytes", i, name, usage.SpillBytes)
-					}
-				}
-			}
+			expectNoSpills(t, p)
 		})
 	}
 }

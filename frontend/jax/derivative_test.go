@@ -106,7 +106,7 @@ func TestAGoLossAroundAnImportedModel(t *testing.T) {
 	}
 	args := []any{testkit.Random(1, 5), testkit.Random(2, 3, 5), testkit.Random(3, 3), testkit.Random(4, 5, 3), testkit.Random(5, 4, 2, 3)}
 	want := must(program(ours).Interpret(passes.Expanded, args...))
-	testkit.Expect(t, program(theirs).Run(args...), ir.Map(want, func(a testkit.Value) any { return a })...)
+	testkit.Expect(t, program(theirs).Run(args...), testkit.Args(want)...)
 }
 
 func TestSolversTakeAnImportedFunction(t *testing.T) {

@@ -161,7 +161,7 @@ func (r recording) check(t *testing.T, m mode, compile, simulate bool) {
 		if m.list == "y" || m.list == "jv" {
 			leaves = r.f.Out
 		}
-		operands := ir.Map(args, func(a testkit.Value) any { return a })
+		operands := testkit.Args(args)
 		expect := func(how string, got []testkit.Value, err error) {
 			if err != nil {
 				t.Fatalf("case %d, %s: %v", k, how, err)

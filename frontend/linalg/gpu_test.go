@@ -75,22 +75,9 @@ func (s batchSize) problems() []testkit.Value {
 	return []testkit.Value{a, testkit.Random(2, s.k, s.n, s.n), testkit.Random(3, s.k, s.n, s.r)}
 }
 
-func bothWays(t *testing.T, p *testkit.Program, values []testkit.Value) (got, want []testkit.Value) {
-	t.Helper()
-	args := ir.Map(values, func(v testkit.Value) any { return v })
-	want, err := p.Interpret(passes.Simplified, args...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, err = p.OnGPU(args...); err != nil {
-		t.Fatalf("%v: %v", values[len(values)-1].Shape, err)
-	}
-	return got, want
-}
-
 func expectDefined(t *testing.T, p *testkit.Program, values ...testkit.Value) {
 	t.Helper()
-	got, want := bothWays(t, p, values)
+	got, want := p.BesideGPU(t, passes.Simplified, testkit.Args(values)...)
 	for i := range want {
 		if err := testkit.Compare(got[i], want[i], testkit.Rounding(got[i].DType)); err != nil {
 			t.Errorf("%v, result %d: %v", values[len(values)-1].Shape, i, err)
@@ -229,7 +216,7 @@ func TestAGPULeavesHeadroom(t *testing.T) {
 		values[1] = plain
 		change(values[1], func(x float64, item, i, _ int) float64 { return math.Ldexp(x, row(i)*item) })
 		change(values[2], func(x float64, item, i, j int) float64 { return math.Ldexp(x, []int{row(j), row(i)}[item]) })
-		got, want := bothWays(t, p, values)
+		got, want := p.BesideGPU(t, passes.Simplified, testkit.Args(values)...)
 		for _, results := range [][]testkit.Value{got, want} {
 			change(results[0], func(x float64, _, i, _ int) float64 { return math.Ldexp(x, -row(i)/2) })
 			for _, x := range results[1:] {
@@ -285,7 +272,7 @@ func TestAGPUsLargeFactorisationsAgreeWithTheCPUs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		testkit.Expect(t, got, ir.Map(want, func(v testkit.Value) any { return v })...)
+		testkit.Expect(t, got, testkit.Args(want)...)
 	}
 }
 

@@ -32,6 +32,11 @@ func Arrays(e *export.Export, args []any) []interp.Array {
 	return arrays
 }
 
+// Args returns arrays as the arguments of a call, or as its expected results.
+func Args(arrays []interp.Array) []any {
+	return ir.Map(arrays, func(a interp.Array) any { return a })
+}
+
 // Array converts an interp.Array, a Go number or bool, or nested slices of them, to type t.
 func Array(t ir.DType, v any) interp.Array {
 	if a, ok := v.(interp.Array); ok {

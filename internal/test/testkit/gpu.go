@@ -75,6 +75,19 @@ func (p *Program) OnGPU(args ...any) ([]interp.Array, error) {
 	return p.GPU().Run(p.t.Context(), p.Host, Arrays(p.Export, args))
 }
 
+// BesideGPU returns the results of OnGPU, and then the interpreter's at a stage. Neither may fail in t, which may be a subtest.
+func (p *Program) BesideGPU(t T, stage passes.Stage, args ...any) (got, want []interp.Array) {
+	t.Helper()
+	want, err := p.Interpret(stage, args...)
+	if err == nil {
+		got, err = p.OnGPU(args...)
+	}
+	if err != nil {
+		t.Fatalf("%s at %v: %v", p.Name, ir.Map(Arrays(p.Export, args), func(a interp.Array) []int { return a.Shape }), err)
+	}
+	return got, want
+}
+
 // DropChecks removes the program's Asserts, other than those of callees. It must come before the program is compiled.
 func (p *Program) DropChecks() {
 	drop := func(r *ir.Region) { r.Ops = slices.DeleteFunc(r.Ops, ir.Is(ir.Assert)) }
