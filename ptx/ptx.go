@@ -10,8 +10,9 @@
 //	parallel (n+127)/128 { ... }  =>           run k0, with r1 tasks
 //	s = load partial; store out, s             run k1, with 1 task
 //
-// host.go builds the plan, and kernel.go the frame of each entry. What is in an entry comes from
-// instr.go, arith.go, memory.go, service.go and poll.go.
+// host.go builds the plan, which outline.go describes, and kernel.go the frame of each entry. What is in an entry comes from
+// instr.go, arith.go, divide.go, memory.go, address.go, service.go and poll.go. globals.go passes values
+// from one kernel to the next, and tables.go has the constant arrays.
 package ptx
 
 import (

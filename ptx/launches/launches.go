@@ -3,7 +3,7 @@
 // part of the compiler and is not offered to programs.
 //
 // It reads all that from the loop IR, so a new kernel needs to do nothing to be described.
-// read.go makes a formula of each scalar, simplify.go and facts.go tidy those, and print.go names their
+// read.go makes a formula (term.go) of each scalar, simplify.go and facts.go tidy those, and print.go names their
 // shared parts. probe.go works them out at sample sizes, for warn.go.
 package launches
 
