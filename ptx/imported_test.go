@@ -18,9 +18,7 @@ import (
 
 // The workloads' twins in JAX are exported at their real sizes, and held to the same rules.
 func TestTheImportedWorkloads(t *testing.T) {
-	if !*fit {
-		testkit.Long(t)
-	}
+	testkit.Long(t)
 	t.Parallel()
 	folder := t.TempDir()
 	if out, err := exec.CommandContext(t.Context(), "../.tools/python/bin/python", "-B", "../bench/export_workloads.py", folder).CombinedOutput(); err != nil {
@@ -37,11 +35,7 @@ func TestTheImportedWorkloads(t *testing.T) {
 			}
 			c := w.Case()
 			c.Static, c.Args = true, func(int) []gpufit.Array { return args }
-			if *fit {
-				gpufit.Check(t, p, c)
-			} else {
-				gpufit.Record(t, p, args...)
-			}
+			gpufit.Check(t, p, c)
 		})
 	}
 }

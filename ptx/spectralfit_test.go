@@ -10,7 +10,7 @@ import (
 	"github.com/aotc/aotc/internal/test/testkit"
 )
 
-// One large square matrix takes minutes to judge, so those are left to TestTheLibrary with -fit.
+// One large square matrix takes minutes to judge, so those are left to TestTheLibrary.
 func TestQREighAndSVDAreFit(t *testing.T) {
 	testkit.Long(t)
 	// Each shape grows along its longest axis.

@@ -1,7 +1,6 @@
 package ptx_test
 
 import (
-	"flag"
 	"maps"
 	"slices"
 	"testing"
@@ -12,8 +11,6 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 )
-
-var fit = flag.Bool("fit", false, "hold the programs of package gpuwork to the rules of package gpufit")
 
 func TestTheWorkloads(t *testing.T) {
 	checkWorks(t, func() []gpuwork.Work {
@@ -30,9 +27,7 @@ func TestTheLibrary(t *testing.T) { checkWorks(t, gpuwork.Library) }
 
 // checkWorks compares programs with the interpreter at tiny sizes, and judges their launches at real ones.
 func checkWorks(t *testing.T, works func() []gpuwork.Work) {
-	if !*fit {
-		testkit.Long(t)
-	}
+	testkit.Long(t)
 	t.Parallel()
 	for _, w := range works() {
 		t.Run(w.Name, func(t *testing.T) {
@@ -44,9 +39,7 @@ func checkWorks(t *testing.T, works func() []gpuwork.Work) {
 			p := testkit.Of(t, e)
 			args := gpufit.Values(e, w.Args(w.Tiny...))
 			expectInterpreted(t, p, 10*testkit.Rounding(args[0].DType), ir.Map(args, func(a testkit.Value) any { return a })...)
-			if *fit {
-				gpufit.Check(t, p, w.Case())
-			}
+			gpufit.Check(t, p, w.Case())
 		})
 	}
 }
