@@ -217,8 +217,10 @@ func (f Fn) Identity(t DType) Scalar {
 	switch f {
 	case Max:
 		return t.Lowest()
-	case Min, And:
+	case Min:
 		return t.Highest()
+	case And:
+		return t.FromInt(-1)
 	default:
 		return 0
 	}

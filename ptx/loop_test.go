@@ -64,6 +64,21 @@ func TestALoopThatKeepsTotals(t *testing.T) {
 	}
 }
 
+func TestRunningTotalsOfBitsKeepTheSign(t *testing.T) {
+	t.Parallel()
+	for _, dtype := range []string{"i32", "i64"} {
+		p := testkit.Trace(t, "x:"+dtype+"[n]", func(x aot.Array) (last [2]aot.Array, rows aot.Array) {
+			all := x.Graph().Full(x.DType(), -1)
+			return aot.Scan([2]aot.Array{all, all}, x, func(s [2]aot.Array, x aot.Array) ([2]aot.Array, aot.Array) {
+				return [2]aot.Array{s[0].And(x), s[1].And(x.Sub(1))}, s[0]
+			})
+		})
+		for _, n := range []int{0, 9, 2000} {
+			expectInterpreted(t, p, 0, ir.Map(ir.Range(0, n), func(i int) int { return -1 - i }))
+		}
+	}
+}
+
 func TestALoopThatOnlyAddsUp(t *testing.T) {
 	t.Parallel()
 	p := testkit.Trace(t, "x:f64[m,n]", func(x aot.Array) aot.Array {
