@@ -46,6 +46,7 @@ func factorisations() (all []Work) {
 		switch f.name {
 		case "SVD":
 			large = blockedBut(gpufit.FewLaunches, "two QRs and each sweep launch a few times for each 16 columns, which comes to more than one for each")
+			large.Static = true // twice the size would take two minutes to sample
 		case "LogDet":
 			large = blockedBut(gpufit.Parallel, "one block searches each column for its pivot")
 		}
