@@ -90,7 +90,6 @@ func TestExtremesAndTheirTies(t *testing.T) {
 				underDerivative, _ = aot.JVP(x, x, e.f)
 				return e.f(x), underDerivative, derivativeBy(e.f, true)(x), derivativeBy(e.f, false)(x)
 			})
-			p.Archs = p.Archs[:1]
 			for _, at := range e.points {
 				got := p.Run(at.x)
 				wants := []vector{at.y, at.y, slices.Concat(at.jacobian...), slices.Concat(at.jacobian...)}
@@ -139,7 +138,6 @@ func TestExtremesOfIntegers(t *testing.T) {
 			values, index := x.TopK(0, x.Dim(0))
 			return []array{x.CumMax(0), x.Reverse(0).CumMin(0), x.MaxAt(x, i), x.MinAt(x, i), x.MinAt(6), values, index}
 		})
-		p.Archs = p.Archs[:1]
 		low, high := ends[0], ends[1]
 		testkit.Expect(t, p.Run([]int64{low, 5, low, high}, []int{3, 0, 1, 1}), []int64{low, 5, 5, high}, []int64{high, low, low, low},
 			[]int64{5, high, low, high}, []int64{low, low, low, low}, []int64{low, 5, low, 6}, []int64{high, 5, low, low}, []int{3, 1, 0, 2})

@@ -264,7 +264,6 @@ func TestOpsMatchJAX(t *testing.T) {
 				})
 			}
 			usual := trace(func(z array, f func(array) array) (array, array) { return aot.Grad(z, f), aot.Hessian(z, f) })
-			usual.Archs = usual.Archs[i%3:][:1] // these Hessians are large, so they take the architectures in turn
 			other := trace(func(z array, f func(array) array) (array, array) {
 				return forwardGrad(z, f), reverseRows(z, func(z array) array { return aot.Grad(z, f) })
 			})

@@ -71,7 +71,6 @@ func TestElementaryFunctionsWithDerivatives(t *testing.T) {
 					return func() []array { return inEveryMode(s.f, x) }
 				})...)
 			})
-			p.Archs = p.Archs[:1]
 			for i, s := range specialFunctions {
 				for order, bound := range s.ulps {
 					name := s.name + strings.Repeat("'", order)

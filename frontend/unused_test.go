@@ -125,7 +125,6 @@ func TestWhatIsOverwrittenOrNeverUsedHasNoDerivative(t *testing.T) {
 			}
 			testkit.Expect(t, got, first, second, second, second)
 			if testkit.IsLong() || i%6 == 0 {
-				p.Archs = p.Archs[:1]
 				testkit.Expect(t, p.Run(args...), first, second, second, second)
 			}
 		})

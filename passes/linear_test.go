@@ -238,7 +238,6 @@ func TestLoopsOfUpdatesAndTilesAreLinear(t *testing.T) {
 				testkit.Long(t)
 			}
 			p := testkit.Trace(t, "x:"+l.of, l.f)
-			p.Archs = p.Archs[:1]
 			short := l.argument(11)
 			if got, want := p.Run(short...), asWritten(t, p, short); testkit.Compare(got[0], want[0], 100*testkit.Rounding(got[0].DType)) != nil {
 				t.Errorf("got %v, but as written the program gives %v", testkit.Floats(got[0]), testkit.Floats(want[0]))

@@ -19,7 +19,6 @@ func TestAKernelWithMoreValuesThanParameters(t *testing.T) {
 		}
 		return x.Mul(scale)
 	})
-	p.Archs = p.Archs[:1]
 	if words := p.GPU().Code.Plan.Globals; words < constants+plan.FixedParams-512 {
 		t.Fatalf("there are only %d global words, so no kernel ran out of parameters", words)
 	}

@@ -24,7 +24,7 @@ func expectInterpreted(t *testing.T, p *testkit.Program, tolerance float64, args
 // expectNoSpills asks nothing in the quick tests, which assemble nothing.
 func expectNoSpills(t *testing.T, p *testkit.Program) {
 	t.Helper()
-	for i, assembly := range p.GPU().Assemblies {
+	for i, assembly := range p.Assemblies() {
 		for name, usage := range assembly.Kernels {
 			if usage.SpillBytes > 0 {
 				t.Errorf("%s spills %d bytes on %s", name, usage.SpillBytes, p.Archs[i])

@@ -119,7 +119,6 @@ func TestExpmOfABatch(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
 	type batch = [][][]float64
 	p := testkit.Trace(t, "as:f64[b,n,n]", func(as array) array { return aot.Vmap(as, linalg.Expm) })
-	p.Archs = p.Archs[:1]
 	unknown := [][]float64{{nan, nan}, {nan, nan}}
 	testkit.Expect(t, p.Run(batch{{{0, 0}, {0, 0}}, {{inf, 0}, {0, 0}}, {{0, 5}, {-5, 0}}, {{1, nan}, {0, 1}}, {{-inf, 0}, {0, 1}}, {{-900, 0}, {0, 0}}}),
 		batch{{{1, 0}, {0, 1}}, unknown, {{math.Cos(5), math.Sin(5)}, {-math.Sin(5), math.Cos(5)}}, unknown, unknown, {{0, 0}, {0, 1}}})

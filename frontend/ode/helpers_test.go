@@ -32,7 +32,6 @@ func run(t *testing.T, p *testkit.Program, args ...any) []testkit.Value {
 	if !testkit.IsLong() {
 		return want
 	}
-	p.Archs = p.Archs[:1] // ptxas is slow on a solve, and nothing in one differs between cards
 	// Rounding can change a step, and so a result by about the tolerance.
 	agree := func(got []testkit.Value, err error) {
 		t.Helper()

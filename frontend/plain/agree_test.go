@@ -163,7 +163,6 @@ func (c trial) run(p *testkit.Program, call args, dims bool) ([]testkit.Value, e
 		return valueOf(v)
 	})
 	if c.compiled || testkit.IsLong() {
-		p.Archs = p.Archs[:1]
 		return p.Try(given...)
 	}
 	return p.Interpret(passes.Scheduled, given...)

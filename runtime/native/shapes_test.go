@@ -34,7 +34,6 @@ func compareSchedules(t *testing.T, seed int) {
 	p := testkit.Trace(t, "in index:i64[n] direction", func(in randprog.Inputs, index aot.Array, _ randprog.Inputs) (aot.Array, randprog.Inputs) {
 		return aot.ValueAndGrad(in, func(in randprog.Inputs) aot.Array { return program.Apply(in, index, false).Tanh().Sum() })
 	})
-	p.Archs = p.Archs[:1]
 	sizes := [][2]int{{37, 35}, {2, 1100}, {150, 3}}
 	if own := sizes[seed%len(sizes)]; seed%2 == 0 {
 		p.Cases = []ir.Case{{"n": int64(own[0]), "m": int64(own[1])}}

@@ -132,7 +132,7 @@ func Judge(t testkit.T, p *testkit.Program, c Case) Verdict {
 			v.Launches[i] = mustRecord(t, p, mode, c.Args(size))
 		}
 	}
-	v.Faults = c.faults(v.Launches, p.Archs, p.GPU().Assemblies)
+	v.Faults = c.faults(v.Launches, p.Archs, p.Assemblies())
 	return v
 }
 

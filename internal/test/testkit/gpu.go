@@ -21,8 +21,8 @@ type GPU struct {
 	*runner.CUDA
 	Code   *ptx.Module
 	Driver *cudasim.Driver
-	// Assemblies has one for each of the program's Archs, or none in the quick tests.
-	Assemblies []*ptxas.Assembly
+
+	assembled map[ptxas.Arch]*ptxas.Assembly
 }
 
 var assembler = sync.OnceValues(ptxas.Find)
@@ -38,7 +38,8 @@ func PTXAS(t testing.TB) *ptxas.Tool {
 	return tool
 }
 
-// GPU loads the program the first time that it is called. In the long tests, ptxas must accept the module.
+// GPU loads the program the first time that it is called. In the long tests, ptxas must accept the module for one
+// of its Archs. That is slow, and what one accepts the others do, so the module's length picks which.
 func (p *Program) GPU() *GPU {
 	p.t.Helper()
 	if p.gpu != nil {
@@ -54,19 +55,32 @@ func (p *Program) GPU() *GPU {
 	loaded, err := runner.LoadCUDA(p.Export, code, device)
 	p.must(err)
 	p.t.Cleanup(func() { p.must(errors.Join(loaded.Close(), device.Close())) })
-	p.gpu = &GPU{CUDA: loaded, Code: code, Driver: driver}
-
-	if !IsLong() {
-		return p.gpu
-	}
-	tool, err := assembler()
-	p.must(err)
-	for _, arch := range p.Archs {
-		assembly, err := tool.Assemble(p.t.Context(), code.Text, arch)
-		p.must(err)
-		p.gpu.Assemblies = append(p.gpu.Assemblies, assembly)
+	p.gpu = &GPU{CUDA: loaded, Code: code, Driver: driver, assembled: map[ptxas.Arch]*ptxas.Assembly{}}
+	if IsLong() && len(p.Archs) > 0 {
+		p.assemble(p.Archs[len(code.Text)%len(p.Archs)])
 	}
 	return p.gpu
+}
+
+// Assemblies returns one for each of the program's Archs, or none in the quick tests.
+func (p *Program) Assemblies() []*ptxas.Assembly {
+	p.t.Helper()
+	if !IsLong() {
+		return nil
+	}
+	return ir.Map(p.Archs, p.assemble)
+}
+
+func (p *Program) assemble(arch ptxas.Arch) *ptxas.Assembly {
+	p.t.Helper()
+	gpu := p.GPU()
+	if gpu.assembled[arch] == nil {
+		tool, err := assembler()
+		p.must(err)
+		gpu.assembled[arch], err = tool.Assemble(p.t.Context(), gpu.Code.Text, arch)
+		p.must(err)
+	}
+	return gpu.assembled[arch]
 }
 
 // OnGPU runs the program's PTX in the executor, with all its checks on.

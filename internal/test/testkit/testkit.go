@@ -71,7 +71,7 @@ type Program struct {
 	Host runner.Host
 	// Allocate, if set, provides the memory of native code's arguments.
 	Allocate func(bytes int) unsafe.Pointer
-	// Archs are those for which ptxas must accept the PTX. At first they are all.
+	// Archs are those for which ptxas must accept the PTX. At first they are all. [Program.GPU] takes one, and [Program.Assemblies] each.
 	Archs []ptxas.Arch
 	// KeepCalls says not to inline small callees. It is set before the program is first used.
 	KeepCalls bool

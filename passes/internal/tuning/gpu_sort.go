@@ -23,6 +23,8 @@ const (
 	TableBytes = 40 << 10
 	// TableWarps is the size of such a block. Its warps take turns at the copy, so more would mostly wait. (order)
 	TableWarps = 8
+	// TableWaste is the most cells that a block clears and writes for each of a few updates. That takes about as long as an update does. (order)
+	TableWaste = 2
 	// FoldWarps share the copies of 32 elements, so that each has only a few loads to wait for. (order)
 	FoldWarps = 32
 	// ChunkSteps is the most vectors of sorted updates that one warp goes through, in a few microseconds. (order)

@@ -12,8 +12,9 @@ import (
 // launch folds the tables into the array.
 func (s scatter) inTables() {
 	cells, updates, threads := s.rows.Mul(s.width), s.entries.Mul(s.width), tuning.TableWarps*s.Warp
-	// A span should be as long as its table, unless that would leave the card idle.
-	filling := updates.Over(tuning.LeastFullCard / tuning.TableWarps).Min(cells).RoundDown(threads)
+	// A span should be as long as its table, unless that would leave the card idle. Updates that could not fill it anyway allow only a little waste.
+	filling := updates.Over(tuning.LeastFullCard / tuning.TableWarps)
+	filling = filling.AtLeast(threads).Choose(filling.Min(cells), cells.Over(tuning.TableWaste)).RoundDown(threads)
 	span := updates.CeilDiv(s.FullCard().Over(tuning.TableWarps)).RoundUp(threads).Max(filling)
 	blocks := updates.CeilDiv(span)
 	s.WithScratch(s.tableType(), blocks.Mul(cells), func(tables code.Num) {
