@@ -105,7 +105,7 @@ func (g *block) loop(step *kernel.Step, captures []buffer.Binding) {
 			carries.set(s.B, scalars)
 			storeScalars(s, scalars[n:], outs[n:])
 		})
-		twins.settle(s, views)
+		g.settle(s, op, twins, views)
 		return carries.scalars(s.B)
 	}
 	if !op.IsMap() && g.mayBeOneKernel(op) {

@@ -6,6 +6,7 @@ import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/kernel"
 	"github.com/aotc/aotc/passes/internal/lower/buffer"
+	"github.com/aotc/aotc/passes/internal/lower/emit"
 )
 
 // This file has the copies that memory calls for, and which the kernel IR does not show.
@@ -98,6 +99,18 @@ func (g *block) copy(pos ir.Pos, moves ...move) {
 		})
 		k.Emit(pos, "copy")
 	}
+}
+
+// copyViews copies arrays that have the types of some values, wherever those are.
+func (g *block) copyViews(s emit.Scope, like []*ir.Value, to, from []*buffer.View) {
+	inner, moves := *g, make([]move, len(like))
+	inner.Scope = s
+	for i, v := range like {
+		standIn := &ir.Value{Type: v.Type}
+		inner.Set(standIn, buffer.Binding{Array: from[i]})
+		moves[i] = move{to[i], standIn}
+	}
+	inner.copy(like[0].Op.Pos, moves...)
 }
 
 // deliver moves the results that are not yet in outs. One that sits where another

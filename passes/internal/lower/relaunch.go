@@ -45,15 +45,3 @@ func takeWhole(s emit.Scope, t ir.Type) *buffer.View {
 	view, _ := s.Frame.Take(t)
 	return view
 }
-
-// copyViews copies arrays that have the types of some values, wherever those are.
-func (g *block) copyViews(s emit.Scope, like []*ir.Value, to, from []*buffer.View) {
-	inner, moves := *g, make([]move, len(like))
-	inner.Scope = s
-	for i, v := range like {
-		standIn := &ir.Value{Type: v.Type}
-		inner.Set(standIn, buffer.Binding{Array: from[i]})
-		moves[i] = move{to[i], standIn}
-	}
-	inner.copy(like[0].Op.Pos, moves...)
-}

@@ -58,22 +58,18 @@ func (all twins) turn(b *loop.Builder, carries []*buffer.View) (current, next []
 	return current, next
 }
 
-// settle copies home each carry that has ended up in its twin.
-func (all twins) settle(s emit.Scope, carries []*buffer.View) {
+// settle copies home each of a loop's carries that has ended up in its twin.
+func (g *block) settle(s emit.Scope, op *ir.Op, all twins, carries []*buffer.View) {
 	w := &code.Writer{Scope: s}
 	for i, home := range carries {
 		if t, ok := all[i]; ok {
 			w.If(w.Wrap(w.B.Get(t.inTwin)), func() {
-				n, from := w.Dim(home.Shape.Elements()), w.Wrap(w.B.Get(t.current))
-				if !w.HasWarps() {
-					code.Copy(code.Rows(w.Wrap(home.Pointer), n), code.Rows(from, n), w.Int(1), n)
-					return
+				n, from := w.Dim(home.Shape.Elements()), w.B.Get(t.current)
+				if w.HasWarps() {
+					g.copyViews(w.Scope, op.Results[i:i+1], []*buffer.View{home}, []*buffer.View{buffer.Dense(from, home.Shape)})
+				} else {
+					code.Copy(code.Rows(w.Wrap(home.Pointer), n), code.Rows(w.Wrap(from), n), w.Int(1), n)
 				}
-				w.Launch(n.CeilOver(w.Warp), func(task code.Num) {
-					at := task.Times(w.Warp)
-					only := w.First(n.Sub(at), w.Warp)
-					only.Store(w.Wrap(home.Pointer).Move(at), only.Load(from.Move(at)))
-				})
 			})
 		}
 	}

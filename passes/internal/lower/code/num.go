@@ -3,6 +3,7 @@ package code
 import (
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
+	"github.com/aotc/aotc/passes/internal/lower/emit"
 )
 
 // A Num is a scalar, a vector or a pointer. Its methods add instructions wherever its Writer has got to.
@@ -112,10 +113,9 @@ func (x Num) CeilOver(n int) Num { return x.Plus(n - 1).Over(n) }
 // CeilDiv divides a count by a positive one, and rounds up.
 func (x Num) CeilDiv(y Num) Num { return x.Add(y).Plus(-1).Div(y) }
 
-// CeilLog2 returns the least b for which a count is at most 2 to the power b. It is a float's exponent, which a GPU's host can find too.
+// CeilLog2 returns the least b for which a count is at most 2 to the power b.
 func (x Num) CeilLog2() Num {
-	const fractionBits, bias = 52, 1023
-	return x.Max(x.Like(1)).Times(2).Plus(-1).As(ir.F64).Bits(ir.I64).Shr(x.Like(fractionBits)).Plus(-bias)
+	return x.w.Wrap(emit.Log2(x.w.B, x.Max(x.Like(1)).Times(2).Plus(-1).As(ir.F64).in, 0))
 }
 
 // TwoTo returns 2 to the power x.

@@ -61,12 +61,8 @@ func (s Scope) taskBits(units, work *loop.Instr) *loop.Instr {
 	b, grain := s.B, s.Grain
 	chosen := b.Var(b.Int(0))
 	b.If(b.Apply(ir.Le, b.Float(ir.F64, grain.Least), work), func(b *loop.Builder) {
-		log2 := func(x *loop.Instr, less int) *loop.Instr {
-			const fractionBits, bias = 52, 1023
-			return b.Apply(ir.Sub, b.Apply(ir.Shr, b.Cast(ir.Bitcast, ir.I64, x), b.Int(fractionBits)), b.Int(int64(bias+less)))
-		}
-		enough := log2(b.Convert(b.Apply(ir.Sub, b.Apply(ir.Add, units, units), b.Int(1)), ir.F64), 0) // for each unit to have its own
-		most := b.Apply(ir.Min, b.Apply(ir.Min, log2(work, grain.WorkBits), enough), b.Int(int64(grain.TaskBits)))
+		enough := Log2(b, b.Convert(b.Apply(ir.Sub, b.Apply(ir.Add, units, units), b.Int(1)), ir.F64), 0) // for each unit to have its own
+		most := b.Apply(ir.Min, b.Apply(ir.Min, Log2(b, work, grain.WorkBits), enough), b.Int(int64(grain.TaskBits)))
 		b.Set(chosen, b.Apply(ir.Max, most, b.Int(0)))
 	})
 	return b.Get(chosen)

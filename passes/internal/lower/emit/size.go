@@ -56,6 +56,12 @@ func CeilDiv(b *loop.Builder, x, y *loop.Instr) *loop.Instr {
 	return b.Apply(ir.Add, q, b.Convert(b.Apply(ir.Ne, x, b.Apply(ir.Mul, q, y)), ir.I64))
 }
 
+// Log2 returns the logarithm of a positive f64, rounded down, less a constant. It is read from the exponent, which a GPU's host can do too.
+func Log2(b *loop.Builder, x *loop.Instr, less int) *loop.Instr {
+	const fractionBits, bias = 52, 1023
+	return b.Apply(ir.Sub, b.Apply(ir.Shr, b.Cast(ir.Bitcast, ir.I64, x), b.Int(fractionBits)), b.Int(int64(bias+less)))
+}
+
 // Digits returns the digits of i in a mixed base, the last fastest. The first has no bound.
 func Digits(b *loop.Builder, i *loop.Instr, bases []*loop.Instr) []*loop.Instr {
 	digits := make([]*loop.Instr, len(bases))

@@ -2,7 +2,6 @@ package nest
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/aotc/aotc/ir"
@@ -97,6 +96,11 @@ func (g grid) product(axes []gridAxis, of func(gridAxis) code.Num) code.Num {
 	return total
 }
 
+// keptElements returns the number of results that each reduction has.
+func (g grid) keptElements() code.Num {
+	return g.product(g.kept, func(a gridAxis) code.Num { return a.length })
+}
+
 // origin returns the point outside all loops, in the block that is being written.
 func (g grid) origin() point {
 	p := g.at(g.w.Scope)
@@ -126,7 +130,7 @@ func (g grid) odometer(axes []gridAxis, first code.Num) odometer {
 // next returns the point of the present step, within p, and moves on.
 func (o odometer) next(p point) point {
 	w := o.w
-	p.Scope, p.known = p.In(w.B), maps.Clone(p.known)
+	p = p.inBranch(w.B)
 	carry := w.Int(1)
 	for i, a := range slices.Backward(o.axes) {
 		digit := o.digits[i].Get()

@@ -72,7 +72,7 @@ func (k *Nest) leaveParts(p point, part code.Num, sums []code.Num) {
 func (g grid) toArrays() {
 	w, s := g.w, g.split(true)
 	inParts := s.parts.AtLeast(2)
-	length := inParts.Choose(s.parts.Mul(g.product(g.kept, func(a gridAxis) code.Num { return a.length })), w.Int(0))
+	length := inParts.Choose(s.parts.Mul(g.keptElements()), w.Int(0))
 	w.WithScratch(ir.F64, length.Times(len(g.reductions)), func(room code.Num) {
 		second := g.alongParts(s.parts, room, length)
 		g.inTeams(s, func(p point, part code.Num, sums []code.Num) {
@@ -121,6 +121,7 @@ func (g grid) offsetOfPart() ir.Size {
 func (g grid) inTeams(s split, leave func(p point, part code.Num, sums []code.Num)) {
 	w, most := g.w, g.stepsAtOnce()
 	results, team := g.product(g.kept, gridAxis.steps), s.teamBits.TwoTo()
+	// The second test adds nothing at run time, but may be known at build time, and then spares the long form.
 	few := s.steps.Lt(w.Int(tuning.LightSteps)).Or(g.product(g.reduced, gridAxis.steps).Lt(w.Int(tuning.LightSteps)))
 	steps := few.Choose(s.steps, s.steps.RoundUp(most))
 	w.LaunchBlocks(results.Mul(s.parts).Mul(team).CeilOver(tuning.SumWarps), tuning.SumWarps, func(block, warp code.Num) {

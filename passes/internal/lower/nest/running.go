@@ -77,7 +77,7 @@ func (n runningNest) inParts() {
 	w.IfElse(worth, func() {
 		each := all.CeilDiv(w.FullCard().CeilDiv(results.Max(one)).RoundUp(tuning.SumWarps)).RoundUp(n.stepsAtOnce())
 		parts := all.CeilDiv(each.Times(tuning.SumWarps))
-		ofParts := parts.Mul(n.product(n.kept, func(a gridAxis) code.Num { return a.length }))
+		ofParts := parts.Mul(n.keptElements())
 		w.WithScratch(n.reductions[0].wide(), ofParts.Times(1+tuning.SumWarps), func(room code.Num) {
 			c := cutAxis{n, parts, each, n.placeOfSum(room), n.placeOfSum(room.Move(ofParts))}
 			c.eachWarp(c.leaveSums)
@@ -125,7 +125,7 @@ func (c cutAxis) runFromSums(p point, part, warp code.Num) {
 	earlier := parts.foldTeam(parts.foldLanes(parts.sum(p, warp.Mul(each), each, tuning.LightSteps)), warp, w.Int(tuning.SumWarps))[0]
 
 	inPart := *c.warpSums
-	inPart.value = w.Wrap(inPart.value).Move(first.Mul(c.product(c.kept, func(a gridAxis) code.Num { return a.length }))).Instr()
+	inPart.value = w.Wrap(inPart.value).Move(first.Mul(c.keptElements())).Instr()
 	warps := c.over(&inPart, warp)
 	earlier = earlier.Combine(fn, warps.foldLanes(warps.sum(p, w.Int(0), warps.reduced[0].steps(), 1))[0])
 
