@@ -12,12 +12,9 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
 
 	"github.com/aotc/aotc/examples/cnn/model/modelgen"
+	"github.com/aotc/aotc/examples/internal/show"
 )
 
 // A plan is the sizes of a training run. One build serves them all.
@@ -25,7 +22,7 @@ type plan struct{ pictures, side, steps, batch, channels int }
 
 func main() {
 	log.SetFlags(0)
-	file := flag.String("plot", "../bin/cnn.png", "the PNG `file` to draw, if any")
+	file := flag.String("plot", "../bin/cnn.png", "the PNG, SVG or PDF `file` to draw, if any")
 	flag.Parse()
 	if _, err := run(context.Background(), plan{pictures: 8000, side: 20, steps: 1000, batch: 32, channels: 16}, *file); err != nil {
 		log.Fatal(err)
@@ -34,8 +31,7 @@ func main() {
 
 // run returns the accuracy on new pictures, of a larger size and then of the size that the net learnt from.
 func run(ctx context.Context, p plan, file string) (accuracies []float64, _ error) {
-	bar := progressbar.NewOptions(p.steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
-		progressbar.OptionShowIts(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	bar := show.Progress(p.steps)
 	var losses []float32
 	net, err := train(ctx, sketch(1, p.pictures, p.side), p, func(loss float32) {
 		_ = bar.Add(1) // training goes on without a terminal

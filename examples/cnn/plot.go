@@ -1,17 +1,15 @@
 package main
 
 import (
-	"bytes"
 	"image"
 	"image/color"
-	"os"
-	"path/filepath"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	vgdraw "gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
+
+	"github.com/aotc/aotc/examples/internal/show"
 )
 
 // draw plots the loss, and below it the first few pictures, each with the net's answer. A wrong one is red.
@@ -25,31 +23,23 @@ func draw(file string, losses []float32, a album, answers []int64) error {
 	if err != nil {
 		return err
 	}
-	curve, page := plot.New(), vgimg.PngCanvas{Canvas: vgimg.New(width, height)}
+	curve := plot.New()
 	curve.X.Label.Text, curve.Y.Label.Text = "step", "loss"
 	curve.Add(line)
-	curve.Draw(vgdraw.Crop(vgdraw.New(page), 0, 0, height/2, 0))
-
-	below := vgdraw.Crop(vgdraw.New(page), 0, 0, 0, -height/2)
-	tiles := vgdraw.Tiles{Rows: rows, Cols: columns, PadTop: vg.Inch / 8, PadX: vg.Inch / 16, PadY: vg.Inch / 8}
-	for i, answer := range answers[:min(len(answers), rows*columns)] {
-		tile := plot.New()
-		tile.HideAxes()
-		if tile.Title.Text = shapes[answer].name; answer != a.classes[i] {
-			tile.Title.TextStyle.Color = color.RGBA{R: 200, A: 255}
+	return show.Save(file, width, height, func(page vgdraw.Canvas) {
+		curve.Draw(vgdraw.Crop(page, 0, 0, height/2, 0))
+		below := vgdraw.Crop(page, 0, 0, 0, -height/2)
+		tiles := vgdraw.Tiles{Rows: rows, Cols: columns, PadTop: vg.Inch / 8, PadX: vg.Inch / 16, PadY: vg.Inch / 8}
+		for i, answer := range answers[:min(len(answers), rows*columns)] {
+			tile := plot.New()
+			tile.HideAxes()
+			if tile.Title.Text = shapes[answer].name; answer != a.classes[i] {
+				tile.Title.TextStyle.Color = color.RGBA{R: 200, A: 255}
+			}
+			tile.Add(plotter.NewImage(a.picture(i), 0, 0, 1, 1))
+			tile.Draw(tiles.At(below, i%columns, i/columns))
 		}
-		tile.Add(plotter.NewImage(a.picture(i), 0, 0, 1, 1))
-		tile.Draw(tiles.At(below, i%columns, i/columns))
-	}
-
-	var png bytes.Buffer
-	if _, err := page.WriteTo(&png); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(file, png.Bytes(), 0o666)
+	})
 }
 
 // picture returns one of the images, in dark ink on white.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/examples/curvefit/model"
+	"github.com/aotc/aotc/examples/internal/sheet"
 )
 
 // digits returns the fewest digits in which the values agree, up to the 11 that are certified.
@@ -37,7 +38,7 @@ func certify(t *testing.T, name string) {
 	check(t, err)
 	var first, certified, deviations []float64
 	for _, line := range nistParameter.FindAllStringSubmatch(string(text), -1) {
-		b, err := numbers(line[1:])
+		b, err := sheet.Numbers(line[1:])
 		check(t, err)
 		first, certified, deviations = append(first, b[0]), append(certified, b[2]), append(deviations, b[3])
 	}

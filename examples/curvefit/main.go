@@ -26,6 +26,7 @@ import (
 
 	"github.com/aotc/aotc/examples/curvefit/model"
 	"github.com/aotc/aotc/examples/curvefit/model/modelgen"
+	"github.com/aotc/aotc/examples/internal/sheet"
 	"github.com/aotc/aotc/frontend/opt"
 )
 
@@ -101,7 +102,7 @@ func load(o options) (p problem, err error) {
 		p.curve = o.curve
 	}
 	if o.start != "" {
-		if p.start, err = numbers(strings.Split(o.start, ",")); err != nil {
+		if p.start, err = sheet.Numbers(strings.Split(o.start, ",")); err != nil {
 			return p, fmt.Errorf("-start: %w", err)
 		}
 	}

@@ -13,13 +13,10 @@ import (
 	"log"
 	"math"
 	"math/rand/v2"
-	"os"
 	"runtime"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
 
 	"github.com/aotc/aotc/examples/gru/model/modelgen"
+	"github.com/aotc/aotc/examples/internal/show"
 	"github.com/aotc/aotc/runtime/tensor"
 )
 
@@ -41,8 +38,7 @@ func run(ctx context.Context, p plan) error {
 	series := mackeyGlass(12_000)
 	past, future := series[:10_000], series[10_000:]
 
-	bar := progressbar.NewOptions(p.steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
-		progressbar.OptionShowIts(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	bar := show.Progress(p.steps)
 	net, err := train(ctx, past, p, func(step int, loss float32) {
 		_ = bar.Add(1) // training goes on without a terminal
 		if step%1000 == 0 {
