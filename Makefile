@@ -5,6 +5,7 @@ PYTHON := .tools/python/bin
 OLD_JAX := .tools/old-jax
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 BLAS := $(CURDIR)/.tools/blas
+SUNDIALS := $(CURDIR)/.tools/sundials
 PTXAS := $(CURDIR)/.tools/ptxas/bin/ptxas
 
 # Starts a recipe's line, to ask for the long tests. The shell looks for ptxas, because an earlier line may have installed it.
@@ -97,13 +98,16 @@ bin/aotc:
 	mkdir -p .tools/release && git archive $(RELEASE) | tar -x -C .tools/release
 	go -C .tools/release build -o bin/aotc ./cmd/aotc
 
-peers: $(addprefix bin/c/,gemm lapack muladd read rosenbrock) ## build or install what bin/bench compares with
+peers: $(addprefix bin/c/,cvodes gemm lapack muladd read rosenbrock) ## build or install what bin/bench compares with
 	@scripts/need python onnx
 
 bin/c/rosenbrock: bench/c/lbfgs.c
 bin/c/muladd bin/c/read: C_LIBS = -fopenmp
 bin/c/gemm bin/c/lapack: C_NEEDS = blas
 bin/c/gemm bin/c/lapack: C_LIBS = -I$(BLAS)/include -I/usr/include/openblas -L$(BLAS)/lib -Wl,-rpath,$(BLAS)/lib -lopenblas
+bin/c/cvodes: C_NEEDS = sundials
+# CVODES fixes the parameters of the functions that it calls.
+bin/c/cvodes: C_LIBS = -Wno-unused-parameter -I$(SUNDIALS)/include -L$(SUNDIALS)/lib -Wl,-rpath,$(SUNDIALS)/lib -lsundials_cvodes -lsundials_core
 
 bin/c/%: bench/c/%.c $(wildcard bench/c/*.h)
 	@scripts/need cc $(C_NEEDS)

@@ -22,6 +22,8 @@ type Peer struct {
 type Match struct {
 	Ours  Measure
 	Peers []Peer
+	// Note is added to the row's Size. It tells what setting up has found.
+	Note string
 }
 
 // Row is one line of the report.
@@ -56,6 +58,9 @@ func (row Row) Run(rounds int) (Result, error) {
 	match, err := row.SetUp()
 	if err != nil {
 		return Result{}, err
+	}
+	if match.Note != "" {
+		row.Size += ", " + match.Note
 	}
 	rounds = min(rounds, cmp.Or(row.Rounds, rounds))
 	all := append([]Peer{{"aotc", match.Ours}}, match.Peers...)
