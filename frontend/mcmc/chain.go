@@ -1,0 +1,162 @@
+package mcmc
+
+import (
+	"math"
+
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/frontend/random"
+)
+
+// A chain is one loop that traces a path each time round, so that it has one copy of the density.
+// Its stage says what the path is for.
+const (
+	placing   = iota // one step of length 0, from no density, finds the force in the units of a new metric
+	searching        // one step tries out a length, and is discarded
+	warming
+	drawing
+)
+
+// deepest is the most that MaxDepth may be. Such a path has a billion steps.
+const deepest = 30
+
+// A sampler is what stays the same throughout a chain.
+type sampler struct {
+	Settings
+	g                       *aot.Graph
+	key, start, target      aot.Array
+	warmup, draws, maxDepth aot.Dim
+	density                 density
+}
+
+func newSampler(key, start aot.Array, s Settings, f density) sampler {
+	g := key.Graph()
+	target := common.Setting(g, aot.F64, s.TargetAccept, 0.8)
+	if target.Rank() != 0 {
+		common.Refuse("give one number, or use aot.Vmap for chains with different targets", "NUTS: TargetAccept must be a scalar, not %s", target)
+	}
+	aot.Assert(target.Gt(0).And(target.Lt(1)), "mcmc.NUTS: TargetAccept must be above 0 and below 1")
+	maxDepth := size(g, s.MaxDepth, 10)
+	depth := g.Full(aot.I64, maxDepth)
+	aot.Assert(depth.Ge(1).And(depth.Le(deepest)), "mcmc.NUTS: MaxDepth must be from 1 to 30")
+	aot.Assert(common.Finite(start), "mcmc.NUTS: the start has no density: x0 has a NaN or an infinity")
+	return sampler{s, g, key, start, target, size(g, s.Warmup, 1000), size(g, s.Draws, 1000), maxDepth, f}
+}
+
+// A chain is the state between two paths.
+type chain struct {
+	at                     point
+	stage                  aot.Array
+	done, paths, gradients aot.Array // done counts iterations, which are the paths of warming and drawing
+	stream                 stream
+	tuner                  tuner
+	metric                 metric
+	window                 window
+	moments                moments
+}
+
+// A draw is what is kept of an iteration.
+type draw struct{ x, divergent, depth aot.Array }
+
+func (s sampler) newChain() chain {
+	zero, metric := s.g.Zeros(aot.I64), unitMetric(s.start, s.Dense)
+	return chain{
+		at:    nowhere(s.start),
+		stage: s.g.Const(placing), done: zero, paths: zero, gradients: zero,
+		stream: newStream(random.Fold(s.key, 0)),
+		tuner:  newTuner(s.g.Ones(aot.F64)),
+		metric: metric, moments: metric.noMoments(),
+		window: firstWindowOf(s.g.Full(aot.I64, s.warmup)),
+	}
+}
+
+// nowhere returns a point that any path leaves, if it can.
+func nowhere(x aot.Array) point { return point{x, x.Graph().Const(math.Inf(-1)), x.ZerosLike()} }
+
+// run returns the chain's last state, and a table of its draws.
+func (s sampler) run() (chain, draw) {
+	return s.advance(s.newChain(), s.g.Full(aot.I64, s.warmup.Add(s.draws)), s.g.Full(aot.I64, s.warmup), s.draws)
+}
+
+// advance goes on until a number of iterations are done. It returns a table of n of them, from the first that is wanted.
+func (s sampler) advance(c chain, until, first aot.Array, n aot.Dim) (chain, draw) {
+	type state struct {
+		chain
+		marks mark
+		kept  draw
+	}
+	start := state{c, table(s.maxDepth, mark{s.start, s.start, s.start}), table(n, draw{s.start, s.g.Const(false), c.done})}
+	end := aot.While(start, func(c state) aot.Array { return c.done.Lt(until).Or(c.stage.Lt(warming)) }, func(c state) state {
+		p := s.path(c.chain, c.marks)
+		kept := withRow(c.kept, rowIf(c.stage.Eq(drawing), c.done.Sub(first)), draw{p.chosen.x, p.divergent, p.depth})
+		return state{s.after(c.chain, p), p.marks, kept}
+	})
+	return end.chain, end.kept
+}
+
+// path traces the one that c's stage calls for.
+func (s sampler) path(c chain, marks mark) path {
+	t := s.start.DType()
+	momentum := random.Normal(random.Fold(random.Fold(s.key, 1), c.paths), t, s.start.Dim(0))
+	step := aot.Where(c.stage.Eq(placing), 0, c.tuner.step).As(t)
+	maxDepth := aot.Where(c.stage.Lt(warming), 1, s.g.Full(aot.I64, s.maxDepth))
+	return dynamics{s.density, c.metric}.path(phase{c.at, momentum}, step, maxDepth, c.stream, marks)
+}
+
+// after returns the state that a path leads to.
+func (s sampler) after(c chain, p path) chain {
+	c.stream, c.paths, c.gradients = p.stream, c.paths.Add(1), c.gradients.Add(p.steps)
+	accept := p.accepted.Div(p.steps.As(aot.F64))
+	c = aot.Switch(c.stage,
+		func() chain { return s.placed(c, p) },
+		func() chain { return s.searched(c, accept) },
+		func() chain { return s.warmed(c, p.chosen, accept) },
+		func() chain { return c.movedTo(p.chosen) })
+	warm := c.stage.Eq(warming).And(c.done.Ge(s.warmup))
+	c.stage = aot.Where(warm, drawing, c.stage)
+	c.tuner = aot.Cond(warm, c.tuner.settled, func() tuner { return c.tuner })
+	return c
+}
+
+func (c chain) movedTo(p point) chain {
+	c.at, c.done = p, c.done.Add(1)
+	return c
+}
+
+const improper = "mcmc.NUTS: the density seems to be improper, as it does not fall off with distance; check the priors, and the sign of logDensity"
+
+func (s sampler) placed(c chain, p path) chain {
+	aot.Assert(p.divergent.Not().Or(c.done.Eq(0)), improper) // the point was sound, so the new metric is not
+	aot.Assert(p.latest.Ne(math.Inf(-1)), "mcmc.NUTS: the start has no density: logDensity is -Inf at x0")
+	aot.Assert(common.Finite(p.latest), "mcmc.NUTS: the start has no density: logDensity is NaN or +Inf at x0")
+	aot.Assert(p.divergent.Not(), "mcmc.NUTS: the start has no finite gradient of the density: that of logDensity is NaN, infinite or huge at x0")
+	c.at, c.stage = p.chosen, s.g.Const(searching)
+	return c
+}
+
+func (s sampler) searched(c chain, accept aot.Array) chain {
+	var ended aot.Array
+	c.tuner, ended = c.tuner.search(accept)
+	// A step is in the units of the unknowns at first, so the bounds are wide. Their squares fit the type.
+	longest := common.ByPrecision(s.start, 1e18, 1e100)
+	aot.Assert(c.tuner.step.Lt(longest).Or(s.g.Full(aot.I64, s.start.Dim(0)).Eq(0)), improper)
+	aot.Assert(c.tuner.step.Gt(1/longest), "mcmc.NUTS: no step is short enough to follow the density; it may not be continuous where the chain is")
+	c.stage = aot.Where(ended.Or(s.g.Full(aot.I64, s.start.Dim(0)).Eq(0)), warming, c.stage)
+	return c
+}
+
+func (s sampler) warmed(c chain, to point, accept aot.Array) chain {
+	counted := c.window.holds(c.done)
+	c = c.movedTo(to)
+	c.tuner = c.tuner.learn(s.target.Sub(accept))
+	c.moments = aot.Cond(counted, func() moments { return c.moments.with(to.x) }, func() moments { return c.moments })
+	return aot.Cond(counted.And(c.done.Eq(c.window.to)), c.refitted, func() chain { return c })
+}
+
+// refitted ends a window.
+func (c chain) refitted() chain {
+	c.metric = c.metric.refitted(c.moments)
+	c.moments, c.window, c.tuner = c.metric.noMoments(), c.window.next(), newTuner(c.tuner.step)
+	c.at, c.stage = nowhere(c.at.x), c.stage.Graph().Const(placing)
+	return c
+}
