@@ -62,18 +62,20 @@ const (
 	ridge = 1e-12
 )
 
-// refitted returns the metric for a window's draws. Stan's prior variance is the same for every unknown, and swamps that
-// of one in small units. Here it shrinks with the unknown's variance in m, where that is below 1.
+// refitted returns the metric for a window's draws.
 func (m metric) refitted(window moments) metric {
-	variances := m.root.As(aot.F64).Square()
-	if m.dense() {
-		variances = variances.Sum(1)
-	}
 	total := window.count.Add(priorDraws)
 	seen := window.squares.Mul(window.count.Div(total).Div(window.count.Sub(1)))
-	prior := aot.Minimum(variances, 1).Mul(aot.Div(priorVariance*priorDraws, total))
+	before, now := m.root.As(aot.F64).Square(), seen
 	if m.dense() {
-		return metric{linalg.Cholesky(seen.Add(prior.Add(seen.Diagonal().Mul(ridge)).Diag())).As(m.root.DType())}
+		before, now = before.Sum(1), seen.Diagonal()
+	}
+	// Stan's prior is the same for every unknown, and swamps one in small units. This one shrinks with a variance below 1.
+	prior := aot.Minimum(before, 1).Mul(aot.Div(priorVariance*priorDraws, total))
+	// Nothing was learnt of an unknown that never moved, as when its steps were lost to rounding.
+	prior = aot.Where(now.Eq(0), before, prior)
+	if m.dense() {
+		return metric{linalg.Cholesky(seen.Add(prior.Add(now.Mul(ridge)).Diag())).As(m.root.DType())}
 	}
 	return metric{seen.Add(prior).Sqrt().As(m.root.DType())}
 }
