@@ -42,18 +42,23 @@ func copyEach(to, from Matrix, rows, columns Num) {
 	w.For(w.Int(0), rows, func(i Num) { w.For(w.Int(0), columns, func(j Num) { to.Set(i, j, from.At(i, j)) }) })
 }
 
-// transpose turns squares round in the registers, and then copies what is left at two edges.
+// transpose turns squares round in the registers. Those at the far edges overlap their neighbours.
 func transpose(to, from Matrix, rows, columns Num) {
 	const widest = 8 // a larger square would need more registers than there are, for its addresses
 	w, side := to.Start.w, min(widest, to.Start.w.RegisterLanes(to.DType().Bytes()))
-	height, width := rows.RoundDown(side), columns.RoundDown(side)
-	w.Blocks(height, tuning.TransposeBlock, func(top, count Num) {
-		w.Steps(w.Int(0), width, side, func(j Num) {
-			w.Steps(top, top.Add(count), side, func(i Num) { transposeSquare(to.From(i, j), from.From(i, j), side) }).Short()
+	w.IfElse(rows.Min(columns).AtLeast(side), func() {
+		w.Blocks(rows, tuning.TransposeBlock, func(top, count Num) {
+			w.Steps(w.Int(0), columns, side, func(j Num) {
+				j = j.Min(columns.Plus(-side))
+				w.Steps(top, top.Add(count), side, func(i Num) {
+					i = i.Min(rows.Plus(-side))
+					transposeSquare(to.From(i, j), from.From(i, j), side)
+				}).Short()
+			})
 		})
+	}, func() {
+		w.IfElse(rows.Lt(columns), func() { copyEach(to, from, rows, columns) }, func() { copyEach(to.T(), from.T(), columns, rows) })
 	})
-	w.If(height.Lt(rows), func() { copyEach(to.Below(height), from.Below(height), rows.Sub(height), width) })
-	w.If(width.Lt(columns), func() { copyEach(to.T().Below(width), from.T().Below(width), columns.Sub(width), rows) })
 }
 
 func transposeSquare(to, from Matrix, side int) {

@@ -21,9 +21,21 @@ func Cholesky(b code.Batch) {
 		return func(item code.Item) {
 			b.IfElse(n.AtMost(tuning.PlainSide),
 				func() { plainCholesky(item[1], item[0], scales, n) },
-				func() { blockedCholesky(item[1], item[0], scales, panel, n) })
+				func() { vectorCholesky(item[1], item[0], scales, panel, n) })
 		}
 	})
+}
+
+func vectorCholesky(l, a, scales, panel code.Matrix, n code.Num) {
+	w := n.Writer()
+	if !a.Across.Is(1) {
+		a = a.T()
+	}
+	extreme := w.Bool(true)
+	if a.Across.Is(1) {
+		extreme = hasExtremeDiagonal(a, n)
+	}
+	w.IfElse(fitsSquare(n).And(extreme.Not()), func() { squareCholesky(l, a, n) }, func() { blockedCholesky(l, a, scales, panel, n, extreme) })
 }
 
 // takePanel returns room for a leaf's columns, each as a padded row.
@@ -85,13 +97,10 @@ func unscale(l, scales code.Matrix, n code.Num) {
 	})
 }
 
-func blockedCholesky(l, a, scales, panel code.Matrix, n code.Num) {
+// blockedCholesky takes the slow way in, with scaling, if a's diagonal is extreme or its rows are not dense.
+func blockedCholesky(l, a, scales, panel code.Matrix, n, extreme code.Num) {
 	w := n.Writer()
-	if !a.Across.Is(1) {
-		a = a.T()
-	}
-	w.Function("Cholesky", &l, &a, &scales, &panel, &n).Body(func() {
-		extreme := hasExtremeDiagonal(a, n).Or(w.Bool(!a.Across.Is(1)))
+	w.Function("Cholesky", &l, &a, &scales, &panel, &n, code.Known(&extreme)).Body(func() {
 		w.IfElse(extreme, func() { scaledLower(l, a, scales, n) }, func() { symmetricLower(l, a, n) })
 		w.Blocks(n, tuning.LeafColumns, func(j, width code.Num) {
 			loadRows(panel, l.From(j, j).T(), width, n.Sub(j))

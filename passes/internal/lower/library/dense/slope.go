@@ -13,6 +13,7 @@ import (
 // CholeskyTangent is the kernel for [ir.CholeskyTangent].
 func CholeskyTangent(b code.Batch) {
 	eachSlope(b, func(s slope) {
+		code.SharedCopy(s.change, s.given, s.n, s.n)
 		b.Blocks(s.n, tuning.LeafColumns, func(j, width code.Num) {
 			s.leaf(j, width, s.tangentPanel)
 			u := UpdateAfter(j.Add(width), s.n)
@@ -26,22 +27,26 @@ func CholeskyTangent(b code.Batch) {
 
 // CholeskyCotangent is the kernel for [ir.CholeskyCotangent].
 func CholeskyCotangent(b code.Batch) {
-	eachSlope(b, func(s slope) {
-		b.BlocksDown(s.n, tuning.LeafColumns, func(j, width code.Num) {
-			u := UpdateAfter(j.Add(width), s.n)
-			b.If(u.End.Lt(s.n), func() {
-				updated, done, rows := s.change.From(u.End, u.End), s.change.From(u.End, u.First), s.n.Sub(u.End)
-				product.Of(done, updated, s.l.From(u.End, u.First), rows, u.Count, u.Span()).Subtract()
-				product.Of(done, updated.T(), s.l.From(u.End, u.First), u.Count, rows, u.Span()).Subtract()
-			})
-			s.leaf(j, width, s.cotangentPanel)
+	eachSlope(b, func(s slope) { b.IfElse(fitsSquare(s.n), func() { squareCotangent(s.change, s.l, s.given, s.n) }, s.blockedCotangent) })
+}
+
+func (s slope) blockedCotangent() {
+	w := s.n.Writer()
+	code.SharedCopy(s.change, s.given, s.n, s.n)
+	w.BlocksDown(s.n, tuning.LeafColumns, func(j, width code.Num) {
+		u := UpdateAfter(j.Add(width), s.n)
+		w.If(u.End.Lt(s.n), func() {
+			updated, done, rows := s.change.From(u.End, u.End), s.change.From(u.End, u.First), s.n.Sub(u.End)
+			product.Of(done, updated, s.l.From(u.End, u.First), rows, u.Count, u.Span()).Subtract()
+			product.Of(done, updated.T(), s.l.From(u.End, u.First), u.Count, rows, u.Span()).Subtract()
 		})
+		s.leaf(j, width, s.cotangentPanel)
 	})
 }
 
-// A slope turns a change of the matrix into one of the factor l, or the other way, in place.
+// A slope turns a change of the matrix into one of the factor l, or the other way. It works on a copy of the one that is given.
 type slope struct {
-	l, change code.Matrix
+	l, given, change code.Matrix
 	// These hold a leaf of each.
 	panel, changes code.Matrix
 	n              code.Num
@@ -52,8 +57,7 @@ func eachSlope(b code.Batch, body func(slope)) {
 	b.Each(cube(size), func() func(code.Item) {
 		s := slope{panel: takePanel(b, size), changes: takePanel(b, size), n: b.Dim(size)}
 		return func(item code.Item) {
-			s.l, s.change = item[0], item[2]
-			code.SharedCopy(s.change, item[1], s.n, s.n)
+			s.l, s.given, s.change = item[0], item[1], item[2]
 			body(s)
 		}
 	})
