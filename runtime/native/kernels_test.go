@@ -118,6 +118,51 @@ func TestSquareSystems(t *testing.T) {
 	})
 }
 
+// The gradient of the sum of l lᵀ times some weights is their symmetric part.
+func TestSmallCholeskyFactors(t *testing.T) {
+	f := func(a, weights aot.Array) [3]aot.Array {
+		return aot.Vmap([2]aot.Array{a, weights}, func(x [2]aot.Array) [3]aot.Array {
+			back := aot.Grad(x[0], func(a aot.Array) aot.Array {
+				l := linalg.Cholesky(a)
+				return l.Dot(l.Transpose()).Mul(x[1]).Sum()
+			})
+			return [3]aot.Array{linalg.Cholesky(x[0]), back, x[1].Add(x[1].Transpose()).Mul(0.5)}
+		})
+	}
+	forTypes(t, []ir.DType{ir.F64, ir.F32}, "a:T[b,n,n] weights:T[b,n,n]", f, func(k kernelTest) {
+		jitter := map[ir.DType]float64{ir.F64: 1e-12, ir.F32: 1e-5}[k.dtype]
+		for n := 1; n <= 17; n++ {
+			weights := testkit.Random(2, 2, n, n)
+			got := k.run(nearIdentity(2, n, n), weights)
+			k.expect(fmt.Sprint("the gradient at side ", n), got[1], got[2], 40)
+
+			nearlySingular := matrices.Of(2, n, n, func(_, i, j int) float64 {
+				if i == j {
+					return 1 + jitter
+				}
+				return math.Exp(-float64((i-j)*(i-j)) / 50)
+			})
+			l := k.run(nearlySingular, weights)[0]
+			k.expect(fmt.Sprint("l lᵀ at side ", n), matrices.Times(l, matrices.Transposed(l)), nearlySingular, 10)
+
+			indefinite := matrices.Of(2, n, n, func(b, i, j int) float64 {
+				if i == n/2 && j == i {
+					return -float64(b)
+				}
+				return matrices.At(matrices.Identities(2, n), b, i, j)
+			})
+			l = k.run(indefinite, weights)[0]
+			for b := range 2 {
+				for i := range n {
+					if x := matrices.At(l, b, i, i); math.IsNaN(x) != (i >= n/2) {
+						k.Errorf("side %d, with a pivot of %d in row %d: element %d of the diagonal is %g", n, -b, n/2, i, x)
+					}
+				}
+			}
+		}
+	})
+}
+
 func TestTallSystems(t *testing.T) {
 	f := func(a, sides aot.Array) [3]aot.Array {
 		return aot.Vmap([2]aot.Array{a, sides}, func(x [2]aot.Array) [3]aot.Array {

@@ -113,6 +113,11 @@ const (
 	// ManyChoices is the number of selects by one condition from which a test of the whole vector, and a second body, cost less than
 	// they do. The inverse error function that JAX's normal random numbers use has 9 in f32 and 40 in f64. [imported/go/greeks]
 	ManyChoices = 8
+	// RecurrenceParts bounds the parts into which a loop of scalars is split: two loops, and whole arrays around each. That
+	// is enough for a recurrence, its density and their sum. [plain/garch]
+	RecurrenceParts = 5
+	// PassedCost is that of storing a value in one such part and loading it in another, from a level 2 cache.
+	PassedCost = 4
 	// StridedCost is the cost of each lane of an access that is neither consecutive nor constant.
 	StridedCost = 2
 	// ResultShare scales that for the result of a reduction, which is written once for many terms.
