@@ -46,18 +46,28 @@ func copyEach(to, from Matrix, rows, columns Num) {
 func transpose(to, from Matrix, rows, columns Num) {
 	const widest = 8 // a larger square would need more registers than there are, for its addresses
 	w, side := to.Start.w, min(widest, to.Start.w.RegisterLanes(to.DType().Bytes()))
+	// cover gives the whole squares along a side, and then one more if some of it is left.
+	cover := func(length Num, body func(start, count Num)) {
+		whole := length.RoundDown(side)
+		w.For(w.Int(0), whole.Lt(length).As(ir.I64).Plus(1), func(part Num) {
+			body(part.Mul(length.Plus(-side)), part.IsZero().Choose(whole, w.Int(side)))
+		})
+	}
 	w.IfElse(rows.Min(columns).AtLeast(side), func() {
-		w.Blocks(rows, tuning.TransposeBlock, func(top, count Num) {
-			w.Steps(w.Int(0), columns, side, func(j Num) {
-				j = j.Min(columns.Plus(-side))
-				w.Steps(top, top.Add(count), side, func(i Num) {
-					i = i.Min(rows.Plus(-side))
-					transposeSquare(to.From(i, j), from.From(i, j), side)
-				}).Short()
-			})
+		cover(rows, func(top, height Num) {
+			cover(columns, func(left, width Num) { transposeSquares(to.From(top, left), from.From(top, left), height, width, side) })
 		})
 	}, func() {
 		w.IfElse(rows.Lt(columns), func() { copyEach(to, from, rows, columns) }, func() { copyEach(to.T(), from.T(), columns, rows) })
+	})
+}
+
+func transposeSquares(to, from Matrix, height, width Num, side int) {
+	w := to.Start.w
+	w.Blocks(height, tuning.TransposeBlock, func(top, count Num) {
+		w.Steps(w.Int(0), width, side, func(j Num) {
+			w.Steps(top, top.Add(count), side, func(i Num) { transposeSquare(to.From(i, j), from.From(i, j), side) }).Short()
+		})
 	})
 }
 
