@@ -6,6 +6,7 @@ OLD_JAX := .tools/old-jax
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 BLAS := $(CURDIR)/.tools/blas
 SUNDIALS := $(CURDIR)/.tools/sundials
+CMDSTAN := $(CURDIR)/.tools/cmdstan
 PTXAS := $(CURDIR)/.tools/ptxas/bin/ptxas
 
 # Starts a recipe's line, to ask for the long tests. The shell looks for ptxas, because an earlier line may have installed it.
@@ -23,7 +24,7 @@ HERE = --target $$(go env GOHOSTARCH)
 # For `make check-platforms`: go (plain Go, here), neon (native arm64), or any GOARCH, which runs plain Go.
 PLATFORMS ?= go neon 386 arm arm64 mips riscv64 s390x wasm
 
-# Holds gradbench/cases, nist and stablehlo: data that is not ours, and is never committed.
+# Holds gradbench/cases, nist, solvers/posteriors and stablehlo: data that is not ours, and is never committed.
 OUTSIDE_DATA ?= ../shared
 # How many of StableHLO's 1,142 programs are compiled as well as interpreted. They are drawn with a fixed seed.
 COMPILED ?= 200
@@ -89,7 +90,7 @@ imported: ## export the JAX side of the workloads, and import and compile it
 	cd bench && go tool aotc import _imported/*.jax && go tool aotc build $(HERE) ./_imported
 
 bench: bin/bench bin/aotc peers .tools/release/bin/aotc ## compare aotc with its peers, against each target
-	bin/bench $(BENCH_FLAGS) $(PEERS)
+	bin/bench -outside $(OUTSIDE_DATA) $(BENCH_FLAGS) $(PEERS)
 
 bin/aotc:
 	go build -o $@ ./cmd/aotc
@@ -98,7 +99,10 @@ bin/aotc:
 	mkdir -p .tools/release && git archive $(RELEASE) | tar -x -C .tools/release
 	go -C .tools/release build -o bin/aotc ./cmd/aotc
 
-peers: $(addprefix bin/c/,cvodes gemm lapack muladd read rosenbrock) ## build or install what bin/bench compares with
+# Stan's models are built only if there is data for them.
+STAN_MODELS = $(patsubst $(OUTSIDE_DATA)/solvers/posteriors/%.json,bin/stan/%,$(wildcard $(OUTSIDE_DATA)/solvers/posteriors/*.json))
+
+peers: $(STAN_MODELS) $(addprefix bin/c/,cvodes gemm lapack muladd read rosenbrock) ## build or install what bin/bench compares with
 	@scripts/need python onnx
 
 bin/c/rosenbrock: bench/c/lbfgs.c
@@ -113,6 +117,11 @@ bin/c/%: bench/c/%.c $(wildcard bench/c/*.h)
 	@scripts/need cc $(C_NEEDS)
 	@mkdir -p $(@D)
 	$(CC) -O3 -march=native -Wall -Wextra -o $@ $(filter %.c,$^) $(C_LIBS) -lm
+
+bin/stan/%: bench/stan/%.stan
+	@scripts/need cmdstan
+	mkdir -p $(@D) && cp $< $(@D)
+	micromamba run -p $(CMDSTAN) make -s -C $(CMDSTAN)/bin/cmdstan STAN_NO_RANGE_CHECKS=true CXXFLAGS_OPTIM=-march=native STANCFLAGS=--O1 $(abspath $@)
 
 gpu-check: ## build bin/gpu-check, a folder to copy to a Linux machine that has a GPU; run the gpu-check in it
 	@scripts/need llvm
@@ -160,9 +169,9 @@ check-platforms: ## run the five programs, edge values and some random programs 
 	AOTC_TEST_PLATFORMS='$(PLATFORMS)' go test -timeout 0 ./codegen
 	AOTC_TEST_PLATFORMS='$(PLATFORMS)' go test -timeout 0 ./runtime/native -run RandomPrograms -rapid.checks 20
 
-check-outside: generate ## compare with GradBench's recorded cases, NIST's certified fits and StableHLO's own tests
+check-outside: generate ## compare with GradBench's recorded cases, NIST's certified fits, posteriordb's answers and StableHLO's own tests
 	@scripts/need ptxas
-	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C bench test -count 1 -tags cases -v ./gradbench/...
+	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C bench test -count 1 -tags cases -v ./gradbench/... ./internal/posterior
 	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go -C examples test -count 1 -tags cases -v -run Certified ./curvefit
 	$(LONG); OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go test -count 1 -tags cases -run GradBenchCases ./ptx
 	OUTSIDE_DATA=$(abspath $(OUTSIDE_DATA)) go test -count 1 -timeout 30m -tags cases ./frontend/internal/hlo -stablehlo.compiled $(COMPILED)

@@ -52,6 +52,7 @@ func main() {
 	flag.StringVar(&o.Python, "python", ".tools/python/bin/python", "the `path` of a Python that has JAX")
 	flag.StringVar(&o.Compiler, "aotc", "bin/aotc", "the `path` of the compiler to time")
 	flag.StringVar(&o.Release, "release", ".tools/release", "the `folder` of the release whose builds are the peer")
+	flag.StringVar(&o.Outside, "outside", "../shared", "the `folder` of outside data")
 	flag.Parse()
 	var err error
 	if o.summary {

@@ -2,6 +2,7 @@ package contest
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -17,6 +18,7 @@ const (
 	Nanoseconds Unit = iota
 	Bytes
 	Times
+	Count
 )
 
 func (u Unit) format(x float64) string {
@@ -25,6 +27,10 @@ func (u Unit) format(x float64) string {
 		return humanize.SIWithDigits(x, 1, "B")
 	case u == Nanoseconds:
 		return workload.Duration(x)
+	case u == Count && x >= 100:
+		return humanize.Comma(int64(math.Round(x)))
+	case u == Count:
+		return fmt.Sprintf("%.3g", x)
 	case x >= 100:
 		return fmt.Sprintf("%.0f×", x)
 	}

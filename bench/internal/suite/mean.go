@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/aotc/aotc/bench/internal/contest"
+	"github.com/aotc/aotc/bench/internal/posterior"
 )
 
 // Means returns the geometric mean of each group that has one, if several of its ratios are among results.
@@ -21,6 +22,7 @@ func Means(results []contest.Result) (means []contest.Result) {
 		{importedPrefix, len(everydayPrograms), 1},
 		{importedTwinPrefix, len(everydayPrograms), 0.8},
 		{gradbenchPrefix, len(averaged), 2},
+		{samplingPrefix, len(posterior.Models), 3},
 	} {
 		members := slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool {
 			return !r.Compared() || !strings.HasPrefix(r.Name, group.prefix) || r.Name == gradbenchPrefix+det.module

@@ -16,6 +16,8 @@ type Config struct {
 	Python, Compiler string
 	// Release is a checkout of the release that builds are compared with, which has its own bin/aotc.
 	Release string
+	// Outside is the folder of data that is not ours. A row whose data is not there says so.
+	Outside string
 	// Tools are shell commands that speak GradBench's protocol.
 	Tools []string
 	// Alone leaves out every peer but aotc itself.
@@ -47,6 +49,7 @@ func (s *Suite) Rows() []contest.Row {
 	return slices.Concat(
 		s.workloadRows(), s.memoryRows(), s.importedRows(), s.fiveRows(), s.pythonCallRows(), s.rosenbrockRows(), s.gradbenchRows(), s.plainRows(),
 		s.dotRows(), s.avx2Rows(), s.lapackRows(), s.batchedSolveRows(), s.gradientRows(), s.fftRows(), s.sortRows(), s.convRows(),
+		s.posteriorRows(),
 		s.threadRows(), s.sizeRows(), s.compileRows(), s.rebuildRows(),
 	)
 }
