@@ -39,6 +39,8 @@ type Attrs struct {
 	Transposable bool
 	// Loud says that this JVP or VJP runs the Prints in its region, and those in the rules that it uses. Otherwise it prints nothing.
 	Loud bool
+	// Interleaved says that this Print, or this Callback with no results, need not wait for the earlier elements of a Vmap to finish.
+	Interleaved bool
 	// Refusal is the message and, on a second line, the remedy for a Missing, or for forward mode through a CustomVJP.
 	Refusal string
 }

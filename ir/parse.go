@@ -282,6 +282,8 @@ func (p *parser) attribute(op *Op, word string) {
 		op.Transposable = true
 	case word == "loud":
 		op.Loud = true
+	case word == "interleaved":
+		op.Interleaved = true
 	case key == "refusal":
 		op.Refusal = parsed(p, value, url.QueryUnescape)
 	case word == "ends":

@@ -71,6 +71,7 @@ func (a Attrs) String() string {
 	add(a.Shortcut, "shortcut")
 	add(a.Transposable, "transposable")
 	add(a.Loud, "loud")
+	add(a.Interleaved, "interleaved")
 	add(a.Refusal != "", "refusal="+url.QueryEscape(a.Refusal))
 	return strings.Join(words, " ")
 }

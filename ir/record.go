@@ -77,6 +77,8 @@ func replayOp(b *Builder, op *Op, args []*Value, cursor *Value) (results []*Valu
 			return b.Inline(op.Regions[1], params[:x], params[x+1:x+y], params[x+y+1:], captures)
 		})
 		results = b.Emit(op.Attrs, operands, types, threaded(op.Regions[0]), rule)
+	case Vmap: // its callbacks are interleaved, so they have logged nothing
+		return withoutCallbacks(b, op, args), cursor
 	case Adaptive:
 		return replayAdaptive(b, op, args, cursor)
 	default:

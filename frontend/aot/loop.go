@@ -120,7 +120,7 @@ func Vmap[X, Y any](xs X, f func(X) Y) Y {
 		y = flatten(f(unflatten[X](x, rows)))
 		return y.leaves
 	})
-	if each.region.Contains(ir.Is(ir.Callback)) { // they must run in order
+	if each.region.Contains(ir.Is(ir.Callback)) && !each.region.Interleaves() { // they must run in order
 		attrs := ir.Attrs{Kind: ir.Scan, Sizes: ir.Shape{n}}
 		return unflatten[Y](y, g.loop(attrs, nil, x.leaves, func(_ Array, _, rows []Array) []Array { return each.call(rows) }))
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/frontend/random"
+	"github.com/aotc/aotc/ir"
 )
 
 // A chain is one loop that traces a path each time round, so that it has one copy of the density.
@@ -35,12 +36,15 @@ func newSampler(key, start aot.Array, s Settings, f density) sampler {
 	if target.Rank() != 0 {
 		common.Refuse("give one number, or use aot.Vmap for chains with different targets", "NUTS: TargetAccept must be a scalar, not %s", target)
 	}
-	aot.Assert(target.Gt(0).And(target.Lt(1)), "mcmc.NUTS: TargetAccept must be above 0 and below 1")
-	maxDepth := size(g, s.MaxDepth, 10)
-	depth := g.Full(aot.I64, maxDepth)
-	aot.Assert(depth.Ge(1).And(depth.Le(deepest)), "mcmc.NUTS: MaxDepth must be from 1 to 30")
+	const outOfRange = "NUTS: TargetAccept must be above 0 and below 1"
+	if known, ok := common.Tracer.Values(g, []aot.Array{target})[0].Uniform(); ok && !(ir.F64.Float(known) > 0 && ir.F64.Float(known) < 1) {
+		common.Refuse("give a probability, such as 0.9", "%s, not %v", outOfRange, s.TargetAccept)
+	}
+	aot.Assert(target.Gt(0).And(target.Lt(1)), "mcmc."+outOfRange)
+	maxDepth := size(g, "MaxDepth", s.MaxDepth, 1, 10)
+	common.Tracer.Require(g, common.Tracer.Size(maxDepth), ir.Int(deepest), "NUTS's MaxDepth")
 	aot.Assert(common.Finite(start), "mcmc.NUTS: the start has no density: x0 has a NaN or an infinity")
-	return sampler{s, g, key, start, target, size(g, s.Warmup, 1000), size(g, s.Draws, 1000), maxDepth, f}
+	return sampler{s, g, key, start, target, size(g, "Warmup", s.Warmup, 0, 1000), size(g, "Draws", s.Draws, 0, 1000), maxDepth, f}
 }
 
 // A chain is the state between two paths.
@@ -53,6 +57,7 @@ type chain struct {
 	metric                 metric
 	window                 window
 	moments                moments
+	spreading              aot.Array // the windows in a row that found some unknown to be far wider than it was thought
 }
 
 // A draw is what is kept of an iteration.
@@ -65,7 +70,7 @@ func (s sampler) newChain() chain {
 		stage: s.g.Const(placing), done: zero, paths: zero, gradients: zero,
 		stream: newStream(random.Fold(s.key, 0)),
 		tuner:  newTuner(s.g.Ones(aot.F64)),
-		metric: metric, moments: metric.noMoments(),
+		metric: metric, moments: metric.noMoments(), spreading: zero,
 		window: firstWindowOf(s.g.Full(aot.I64, s.warmup)),
 	}
 }
@@ -75,7 +80,15 @@ func nowhere(x aot.Array) point { return point{x, x.Graph().Const(math.Inf(-1)),
 
 // run returns the chain's last state, and a table of its draws.
 func (s sampler) run() (chain, draw) {
+	if s.Progress != nil {
+		return s.runInBlocks()
+	}
 	return s.advance(s.newChain(), s.g.Full(aot.I64, s.warmup.Add(s.draws)), s.g.Full(aot.I64, s.warmup), s.draws)
+}
+
+// noDraws returns a table of n.
+func (s sampler) noDraws(n aot.Dim) draw {
+	return table(n, draw{s.start, s.g.Const(false), s.g.Zeros(aot.I64)})
 }
 
 // advance goes on until a number of iterations are done. It returns a table of n of them, from the first that is wanted.
@@ -85,7 +98,7 @@ func (s sampler) advance(c chain, until, first aot.Array, n aot.Dim) (chain, dra
 		marks mark
 		kept  draw
 	}
-	start := state{c, table(s.maxDepth, mark{s.start, s.start, s.start}), table(n, draw{s.start, s.g.Const(false), c.done})}
+	start := state{c, table(s.maxDepth, mark{s.start, s.start, s.start}), s.noDraws(n)}
 	end := aot.While(start, func(c state) aot.Array { return c.done.Lt(until).Or(c.stage.Lt(warming)) }, func(c state) state {
 		p := s.path(c.chain, c.marks)
 		kept := withRow(c.kept, rowIf(c.stage.Eq(drawing), c.done.Sub(first)), draw{p.chosen.x, p.divergent, p.depth})
@@ -155,7 +168,14 @@ func (s sampler) warmed(c chain, to point, accept aot.Array) chain {
 
 // refitted ends a window.
 func (c chain) refitted() chain {
+	// Paths run their whole length along a flat direction, so each window finds it a thousand times as wide. A proper
+	// density does that throughout a default warm-up only if its scales are some 1e15 apart.
+	const wider, windows = 100, 5
+	before := c.metric.variances()
 	c.metric = c.metric.refitted(c.moments)
+	c.spreading = aot.Where(c.metric.variances().Gt(before.Mul(wider*wider)).Any(), c.spreading.Add(1), 0)
+	aot.Assert(c.spreading.Lt(windows).Or(c.window.to.Lt(c.window.limit)),
+		"mcmc.NUTS: the density seems to be improper, as an unknown spread without bound throughout the warm-up; give it a prior, or if it has one, larger units")
 	c.moments, c.window, c.tuner = c.metric.noMoments(), c.window.next(), newTuner(c.tuner.step)
 	c.at, c.stage = nowhere(c.at.x), c.stage.Graph().Const(placing)
 	return c

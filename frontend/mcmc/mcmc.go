@@ -5,8 +5,12 @@
 package mcmc
 
 import (
+	"fmt"
+	"reflect"
+
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/ir"
 )
 
 // Settings adjusts a sampler. A field that is not set has its default. It may gain fields.
@@ -23,6 +27,7 @@ type Settings struct {
 	Dense bool
 	// Progress, if set, runs after every ProgressEvery iterations, 100 by default, and after the last. It may make
 	// a Callback or a Print. Done and total are i64 counts of iterations, which take in the warm-up.
+	// Chains under Vmap keep in step and share the threads, and it runs for each in turn.
 	Progress      func(done, total aot.Array)
 	ProgressEvery aot.Size
 }
@@ -66,10 +71,19 @@ func NUTS[X any](key aot.Array, x0 X, s Settings, logDensity func(X) aot.Array) 
 	})
 }
 
-// size returns an optional setting as a Dim.
-func size(g *aot.Graph, value aot.Size, otherwise int) aot.Dim {
-	if value == nil {
-		value = otherwise
+// size returns the named setting, which may be nil, as a Dim. One that is too small fails the build or the call.
+func size(g *aot.Graph, name string, value aot.Size, least, otherwise int) aot.Dim {
+	n := ir.Int(otherwise)
+	if d, isDim := value.(aot.Dim); isDim {
+		n = common.Tracer.Size(d)
+	} else if v := reflect.ValueOf(value); v.CanInt() {
+		n = ir.Int(v.Int())
+	} else if value != nil {
+		common.Refuse("give a Go int, or take an aot.Dim as a parameter of the export", "NUTS: %s must be an int or a Dim, not a %T", name, value)
 	}
-	return g.Zeros(aot.Bool, value).Dim(0)
+	if known, ok := n.Static(); ok && known < int64(least) {
+		common.Refuse(fmt.Sprintf("leave it nil for the default of %d", otherwise), "NUTS: %s must be at least %d, not %d", name, least, known)
+	}
+	common.Tracer.Require(g, ir.Int(least), n, "NUTS's "+name)
+	return common.Tracer.Dim(g, n)
 }

@@ -18,6 +18,15 @@ func unitMetric(x aot.Array, dense bool) metric {
 
 func (m metric) dense() bool { return m.root.Rank() == 2 }
 
+// variances returns the covariance's diagonal, in f64.
+func (m metric) variances() aot.Array {
+	squares := m.root.As(aot.F64).Square()
+	if m.dense() {
+		return squares.Sum(1)
+	}
+	return squares
+}
+
 // velocity returns the rate at which a momentum moves the unknowns.
 func (m metric) velocity(momentum aot.Array) aot.Array {
 	if m.dense() {
@@ -66,9 +75,9 @@ const (
 func (m metric) refitted(window moments) metric {
 	total := window.count.Add(priorDraws)
 	seen := window.squares.Mul(window.count.Div(total).Div(window.count.Sub(1)))
-	before, now := m.root.As(aot.F64).Square(), seen
+	before, now := m.variances(), seen
 	if m.dense() {
-		before, now = before.Sum(1), seen.Diagonal()
+		now = seen.Diagonal()
 	}
 	// Stan's prior is the same for every unknown, and swamps one in small units. This one shrinks with a variance below 1.
 	prior := aot.Minimum(before, 1).Mul(aot.Div(priorVariance*priorDraws, total))

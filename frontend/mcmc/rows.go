@@ -24,7 +24,7 @@ func row[T any](rows T, i aot.Array) T {
 	}, rows)
 }
 
-// withRow replaces row i of a table, if it has one.
+// withRow replaces row i of a table, if it has one. For a vector of i, value is a table too.
 func withRow[T any](rows T, i aot.Array, value T) T {
 	g := i.Graph()
 	return aot.MapTree(func(pair ...aot.Array) aot.Array {

@@ -165,7 +165,7 @@ func TestDiagonalMetric(t *testing.T) {
 			t.Errorf("the steps are %v", steps)
 		}
 	})
-	for _, warmup := range []int{0, 1, 2, 5, 19, 20, 40, 149, 150} {
+	for _, warmup := range []int{0, 1, 2, 5, 19, 20, 40, 149, 151} {
 		t.Run(fmt.Sprint("a warm-up of ", warmup), func(t *testing.T) {
 			r := s.sample(t, target{scales: vector{1, 2, 3}}, warmup, 0.8, warmup, manyDraws)
 			if r.wantNormal(t, false); r.divergent > 0 {

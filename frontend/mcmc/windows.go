@@ -23,14 +23,15 @@ func firstWindowOf(warmup aot.Array) window {
 	from := aot.Where(short, warmup.Mul(openingPercent).Div(100), opening)
 	limit := warmup.Sub(aot.Where(short, warmup.Mul(closingPercent).Div(100), closing))
 	limit = aot.Where(warmup.Lt(leastForMetric), 0, limit)
-	return window{from, aot.Where(short, limit, opening+firstWindow), limit}
+	return newWindow(from, aot.Where(short, warmup, firstWindow), limit)
 }
 
-// next returns the window after w, which is empty if w is the last. It takes in what would be too little for the one after it.
-func (w window) next() window {
-	length := w.to.Sub(w.from).Mul(2)
-	to := w.to.Add(length)
-	return window{w.to, aot.Where(to.Add(length.Mul(2)).Gt(w.limit), w.limit, to), w.limit}
+// next returns the window after w, which is empty if w is the last.
+func (w window) next() window { return newWindow(w.to, w.to.Sub(w.from).Mul(2), w.limit) }
+
+// newWindow goes on to the limit if the next, of twice the length, would not fit.
+func newWindow(from, length, limit aot.Array) window {
+	return window{from, aot.Where(from.Add(length.Mul(3)).Gt(limit), limit, from.Add(length)), limit}
 }
 
 func (w window) holds(iteration aot.Array) aot.Array {

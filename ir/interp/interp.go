@@ -137,6 +137,9 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		m.recording--
 		return []Array{integer(start)}, err
 	case ir.Replay:
+		if len(op.Results) == 1 { // a callback with no results logs nothing
+			return args[:1], nil
+		}
 		at := int(args[0].Data[0])
 		return m.opaque(op, nil, 1, func([]Array) ([]Array, error) { return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil })
 	case ir.StopGradient, ir.Root, ir.Logged:
@@ -184,7 +187,7 @@ func (m *Machine) callback(op *ir.Op, args []Array) ([]Array, error) {
 		return nil, fmt.Errorf("%s: no host serves this callback", op.Pos)
 	}
 	out := ir.Map(op.Results, m.zeros)
-	if m.recording > 0 {
+	if m.recording > 0 && len(out) > 0 {
 		m.log = append(m.log, out)
 	}
 	return out, m.Host(op.Index, args, out)

@@ -43,10 +43,12 @@ func eachElement(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir
 // mapRegion applies r to n elements. The arguments that have an extra axis are
 // mapped. Every result has one.
 func mapRegion(b *ir.Builder, n ir.Size, r *ir.Region, args []*ir.Value) []*ir.Value {
-	if r.Contains(ir.Is(ir.Callback)) {
-		return eachElement(b, n, r, args)
+	if !r.Interleaves() {
+		if r.Contains(ir.Is(ir.Callback)) {
+			return eachElement(b, n, r, args)
+		}
+		r = printed(b, n, r, args)
 	}
-	r = printed(b, n, r, args)
 	m := newMapper(n, r, args)
 	return m.widenAll(b, b.InlineWith(r, args, m.op), r.Results)
 }
@@ -112,7 +114,7 @@ func (m mapper) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	case op.Shortcut && m.varies[op.Args[0]]:
 		args[0] = b.Reduce(ir.Max, m.widen(b, args[0], op.Args[0]), []int{0})
 		return m.branch(b, op, args)
-	case m.varies.Any(flow.Deciders(op)), m.unbatched[op], op.Kind == ir.Adaptive && m.varies.Any(op.Args):
+	case m.varies.Any(flow.Deciders(op)), m.unbatched[op], op.Interleaved, op.Kind == ir.Adaptive && m.varies.Any(op.Args):
 		return oneByOne(b, m.n, op.Args, args, func(b *ir.Builder, args []*ir.Value) []*ir.Value { return ir.Copy(b, op, args) })
 	case op.Kind == ir.Call:
 		return m.call(b, op, args)
@@ -144,12 +146,13 @@ func (m mapper) branch(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 }
 
 // updatesDiverge reports whether op is a loop whose elements update their arrays in branches or inner
-// loops of their own. Batched, each step would go through the elements in turn. Left whole, they share the threads.
+// loops of their own. Batched, each step would go through the elements in turn. Left whole, they share the threads,
+// unless the loop reports to the host, which only one thread may do.
 func (m mapper) updatesDiverge(op *ir.Op) bool {
 	diverges := func(inner *ir.Op) bool {
 		return m.varies.Any(flow.Deciders(inner)) && inner.Contains(ir.Is(ir.Scatter))
 	}
-	if !op.Kind.IsLoop() || !op.Contains(diverges) || op.Contains(ir.Is(ir.Dot)) {
+	if !op.Kind.IsLoop() || !op.Contains(diverges) || op.Contains(ir.Is(ir.Dot, ir.Callback, ir.Print)) {
 		return false
 	}
 	versions := inplace.VersionsIn(op.Regions[0])
