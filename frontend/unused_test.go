@@ -130,3 +130,18 @@ func TestWhatIsOverwrittenOrNeverUsedHasNoDerivative(t *testing.T) {
 		})
 	}
 }
+
+// The slope of √y is infinite at 0, and the rule multiplies it by the tangent of a y that does not move.
+func TestARulesTermForAStillOperandIsLeftOut(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n] y:f64[]", func(x, y aot.Array) (value, slope aot.Array) {
+		return aot.JVP(x, x.OnesLike(), func(x aot.Array) aot.Array {
+			return aot.CustomJVP([2]aot.Array{x, y},
+				func(v [2]aot.Array) aot.Array { return v[0].Mul(3).Add(v[1].Sqrt()) },
+				func(v [2]aot.Array, _ aot.Array, dv [2]aot.Array) aot.Array {
+					return dv[0].Mul(3).Add(dv[1].Mul(0.5).Div(v[1].Sqrt()))
+				})
+		})
+	})
+	testkit.Expect(t, p.Run([]float64{1, 2}, 0), []float64{3, 6}, []float64{3, 3})
+}

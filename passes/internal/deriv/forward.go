@@ -85,7 +85,7 @@ func (f forward) tangents(b *ir.Builder, op *ir.Op, args, y, tangents []*ir.Valu
 	case ir.CustomJVP:
 		checkCaptures(op, f.active)
 		x, captures := op.Split(args)
-		asDerivative(b, func() { dy = b.Inline(op.Regions[1], x, y, orZeros(b, tangents[:len(x)], x), captures) })
+		asDerivative(b, func() { dy = applyRule(b, op.Regions[1], x, y, tangents[:len(x)], captures) })
 	case ir.Root:
 		dy = []*ir.Value{newRoot(op, y[0], args).forward(b, tangents[1:])}
 	case ir.Adaptive:
@@ -146,6 +146,25 @@ func tangentOf(b *ir.Builder, op *ir.Op, args []*ir.Value, y *ir.Value, tangents
 		}
 	}
 	return ir.Copy(b, op, orZeros(b, linear, args))[0]
+}
+
+// applyRule inlines the rule of a CustomJVP. It must be given a real zero for a missing tangent, so its products with
+// that are left out, as those of a built-in op are. They would take time, and make a NaN of an infinite slope.
+func applyRule(b *ir.Builder, rule *ir.Region, x, y, tangents, captures []*ir.Value) []*ir.Value {
+	dx, missing := orZeros(b, tangents, x), flow.Set{}
+	for i, t := range tangents {
+		missing[dx[i]] = t == nil && dx[i].DType.IsFloat()
+	}
+	return b.InlineWith(rule, slices.Concat(x, y, dx, captures), func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+		scales := op.Kind == ir.Elementwise && (op.Fn == ir.Mul && missing.Any(args) || op.Fn == ir.Div && missing[args[0]])
+		results := ir.Copy(b, op, args)
+		if !scales && (op.Kind != ir.Broadcast || !missing[args[0]]) {
+			return results
+		}
+		zeros := b.Zeros(results[0].Type)
+		missing[zeros] = true
+		return []*ir.Value{zeros}
+	})
 }
 
 // realAt returns the tangents at the given places, with symbolic zeros made real.
