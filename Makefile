@@ -200,6 +200,9 @@ references: ## make the tests' reference values again
 	$(PYTHON)/python testdata/reference/ops.py > testdata/reference/ops.jsonl
 	$(PYTHON)/python testdata/reference/elementary.py 100 > testdata/reference/elementary.txt
 	$(PYTHON)/python testdata/reference/expm.py > testdata/reference/expm.jsonl
+	$(PYTHON)/python testdata/reference/densities.py > testdata/reference/densities.jsonl
+	$(PYTHON)/python testdata/reference/samplers.py samplers > testdata/reference/samplers.jsonl
+	$(PYTHON)/python testdata/reference/samplers.py gamma_slopes > testdata/reference/gamma_slopes.jsonl
 	$(PYTHON)/python testdata/reference/diagnostics.py > testdata/reference/diagnostics.jsonl
 	$(PYTHON)/python testdata/reference/numpy_files.py testdata/numpy
 	$(PYTHON)/python testdata/import/import_files.py testdata/import
