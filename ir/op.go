@@ -154,6 +154,11 @@ func (r *Region) Contains(match func(*Op) bool) bool {
 	return slices.ContainsFunc(r.Ops, func(op *Op) bool { return op.Contains(match) })
 }
 
+// ReverseOnly reports whether r has a custom rule that forward mode cannot use.
+func (r *Region) ReverseOnly() bool {
+	return r.Contains(func(op *Op) bool { return op.Kind == CustomVJP && !op.Transposable })
+}
+
 // Walk visits each op in r, before those nested in it. It does not go into callees.
 func (r *Region) Walk(visit func(*Op)) {
 	for _, op := range r.Ops {

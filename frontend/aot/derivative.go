@@ -119,9 +119,9 @@ func Jacobian(x Array, f func(Array) Array) Array {
 		return g.overBasis(out, func(dy []Array) (_, _ []Array) { return traced.vjp(at, dy) }).reshape(shape).As(DType(out.DType))
 	}
 	switch inputs, outputs := in.Shape.Elements(), out.Shape.Elements(); {
-	case inputs.AtMost(outputs) && !traced.reverseOnly():
+	case inputs.AtMost(outputs) && !traced.region.ReverseOnly():
 		return forward()
-	case outputs.AtMost(inputs), outputs.Is(1), traced.reverseOnly():
+	case outputs.AtMost(inputs), outputs.Is(1), traced.region.ReverseOnly():
 		return reverse()
 	default:
 		return Cond(g.operand(g.dim(inputs), ir.I64).Le(g.dim(outputs)), forward, reverse)

@@ -55,10 +55,6 @@ func (f function) vjp(x, dy []Array) (y, dx []Array) {
 	return out[:len(out)-len(x)], out[len(out)-len(x):]
 }
 
-func (f function) reverseOnly() bool {
-	return f.region.Contains(func(op *ir.Op) bool { return op.Kind == ir.CustomVJP && !op.Transposable })
-}
-
 // symmetricProduct is jvp for a function whose Jacobian is symmetric, and so is the same in either mode.
 func (f function) symmetricProduct(x, v []Array) (y, product []Array) {
 	if f.region.Contains(ir.Is(ir.CustomVJP)) {

@@ -6,10 +6,12 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// A JAX program calls these kernels by themselves, as LAPACK offers them. They are shared as package aot shares its own.
+// A JAX program calls these kernels by themselves, as LAPACK offers them, and a stiff solve uses one factorisation many times.
+// They are shared as package aot shares its own.
 func init() {
 	hook.Linalg = hook.Factors[aot.Array]{
 		LU:                func(a aot.Array) []aot.Array { return factorise(a).arrays() },
+		Divider:           func(a aot.Array) func(aot.Array) aot.Array { return factorise(a).divide },
 		SolveUnit:         solveUnit,
 		CholeskyCotangent: choleskyCotangent,
 	}

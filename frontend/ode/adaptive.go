@@ -20,7 +20,7 @@ type Settings struct {
 type Result[Y any] struct {
 	Y      Y         // the state at each time, along a new first axis; NaN at those not reached
 	Steps  aot.Array // i64: those tried for Y, whether or not they were accepted
-	Status aot.Array // i32: Done, StepLimit or Stalled
+	Status aot.Array // i32: Done, or why not
 }
 
 // The values of Result.Status.
@@ -28,6 +28,8 @@ const (
 	Done      = 0 // every time was reached
 	StepLimit = 1 // MaxSteps steps were not enough
 	Stalled   = 2 // the step became too small, as it does where f is not finite
+	Stiff     = 3 // the problem is plainly stiff, and Solve was not told so
+	PiledUp   = 4 // an event came too soon after another for the tolerances to tell them apart
 )
 
 // DormandPrince integrates dy/dt = f(t, y) by the adaptive Runge-Kutta method of order
@@ -37,17 +39,21 @@ const (
 // fails. Steps and Status speak of Y alone. A Callback in f that has results is made for those steps too.
 func DormandPrince[Y any](f func(t aot.Array, y Y) Y, y0 Y, times aot.Array, settings Settings) Result[Y] {
 	s := newSystem("DormandPrince", f, y0, times)
-	e := newEquation(s.slope, s.start, times.At(0))
-	silent := equation{e.f.Silent(), e.params}
-	later, steps, status := silent.betweenTimes(s.start, times, func(start, times aot.Array) []aot.Array {
-		p := newProblem(times, settings)
-		return adaptive.Solve(slices.Concat([]aot.Array{start}, e.params), adaptive.Method{
-			Value:   func(x []aot.Array) []aot.Array { return p.at(e, x).solve() },
-			Forward: func(x []aot.Array) []aot.Array { return p.at(silent, x).solve() },
-			Adjoint: func(x, counts, dy, wanted []aot.Array) []aot.Array {
-				return p.at(silent, x).adjoint(dy[0], counts[0], wanted[1:])
-			},
-		})
+	return s.integrate(newSolver(dormandPrince{}, times, settings), Problem[Y]{Slope: f}.model(s))
+}
+
+// integrate runs an adaptive solve, and gives it its derivatives.
+func (s system[Y]) integrate(solver solver, m model) Result[Y] {
+	silent := m.silent()
+	out := adaptive.Solve(slices.Concat([]aot.Array{s.start, s.times}, m.params), adaptive.Method{
+		Value:   func(x []aot.Array) []aot.Array { return solver.at(m, x).solve() },
+		Forward: func(x []aot.Array) []aot.Array { return solver.at(silent, x).solve() },
+		Adjoint: func(x, counts, dy, wanted []aot.Array) []aot.Array {
+			return solver.at(silent, x).adjoint(dy[0], counts[0], wanted[2:])
+		},
 	})
-	return Result[Y]{s.trajectory(later), steps, status}
+	if m.firstOutput() == 0 {
+		return Result[Y]{aot.Vmap(out[0], s.unravel), out[1], out[2]}
+	}
+	return Result[Y]{s.trajectory(out[0]), out[1], out[2]}
 }

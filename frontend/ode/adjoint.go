@@ -16,16 +16,16 @@ import (
 // and w gains the cotangent of each output as it passes that time. Integrating y backward too would be unstable, so
 // the forward steps are taped, and y is interpolated within each. The adjoint takes each in as many steps as its own error needs.
 
-// backward is the adjoint equation of a problem.
+// backward is the adjoint equation of a solve.
 type backward struct {
-	problem
-	dy     aot.Array   // the cotangents of the states at the later times
+	solver
+	dy     aot.Array   // the cotangents of the outputs
 	wanted []aot.Array // for each parameter, whether its cotangent is needed
 	size   aot.Array   // of the greatest element of dy
 }
 
-// adjoint returns the cotangents of the start and the parameters. The plain solve took so many steps.
-func (p problem) adjoint(dy, steps aot.Array, wanted []aot.Array) []aot.Array {
+// adjoint returns the cotangents of the start, the times and the parameters. The plain solve took so many steps.
+func (s solver) adjoint(dy, steps aot.Array, wanted []aot.Array) []aot.Array {
 	g := dy.Graph()
 	type survey struct{ count, last, size aot.Array }
 	// The solve need only get as far as the last time that matters, and may have failed after it. A
@@ -35,28 +35,43 @@ func (p problem) adjoint(dy, steps aot.Array, wanted []aot.Array) []aot.Array {
 		size := adaptive.AsLinear(func(d ...aot.Array) aot.Array { return aot.Maximum(d[0], greatestFinite(d[1])) }, s.size, row)
 		return survey{count, aot.Where(adaptive.Matters(row).Any(), count, s.last), size}, aot.None{}
 	})
-	like := zerosLike(slices.Concat([]aot.Array{p.start}, p.params))
-	return p.withTape(found.last, steps, like, backward{p, dy, wanted, found.size}.unwind)
+	like := zerosLike(slices.Concat([]aot.Array{s.start, s.times}, s.params))
+	dx := s.withTape(found.last, steps, like, backward{s, dy, wanted, found.size}.unwind)
+	if s.fixedTimes {
+		return dx
+	}
+	// Even if the solve has failed, a later time reaches only its own output.
+	used := adaptive.Matters(dy).Any(1).Pad(0, s.firstOutput(), 0)
+	dx[1] = aot.Where(used.Or(g.Iota(aot.I64, used.Dim(0)).Eq(0)), dx[1], 0)
+	return dx
 }
 
 // regress is how far back the adjoint has got. Its clock tells the time since the start of a taped step.
 type regress struct {
 	clock
-	w    aot.Array
-	sums []sum // g
+	cotangents // w and g
 }
 
-// unwind goes back over a whole tape, and returns the cotangents of the start and the parameters.
+// unwind goes back over a whole tape, and returns the cotangents of the start, the times and the parameters.
 func (b backward) unwind(t tape) []aot.Array {
-	first := regress{newClock(b.times.At(0), b.firstStep), b.start.ZerosLike(), ir.Map(ir.Range(0, len(b.params)), b.newSum)}
-	first.steps = t.steps.Neg() // the limit is on those that it adds
-	last := aot.For(t.steps, first, func(i aot.Array, r regress) regress {
-		step := t.row(i)
-		r.w = r.w.Add(aot.Where(step.arrival.Gt(0), b.dy.At(aot.Maximum(step.arrival.Sub(1), 0)), 0))
-		return b.across(r, step, t.row(i.Add(1)))
+	first := regress{newClock(b.times.At(0), b.shortStep()), cotangents{b.start.ZerosLike(), b.times.ZerosLike(), b.newSums()}}
+	first.steps = t.turns.Neg() // the limit is on those that it adds
+	last := aot.For(t.turns, first, func(i aot.Array, r regress) regress {
+		row, next := rowOf(t.rows, i), rowOf(t.rows, i.Add(1))
+		r.cotangents = b.takeIn(r.cotangents, row.arrival, next)
+		if b.pauses() {
+			r.cotangents = aot.Cond(row.due.Eq(anEvent).Or(row.due.Eq(aStop)),
+				func() cotangents { return b.uncross(r.cotangents, row, next) },
+				func() cotangents { return r.cotangents })
+		}
+		return b.across(r, row, next)
 	}, aot.Reversed())
-	cotangents := []aot.Array{last.ifDone(last.w)}
-	for i, s := range last.sums {
+	start := lagged{last.cotangents, b.span.ZerosLike()}
+	if t := b.times.At(0); !b.fixedTimes {
+		start = b.unresume(last.cotangents, b.place(b.segmentAt(t), t, b.start, nil), lag(b.given.At(0)))
+	}
+	cotangents := []aot.Array{last.ifDone(start.w), last.ifDone(start.times.AddAt(start.ofLag, 0))}
+	for i, s := range start.sums {
 		cotangents = append(cotangents, last.ifDone(s.total).As(b.params[i].DType()))
 	}
 	return cotangents
@@ -68,51 +83,47 @@ func (b backward) across(r regress, step, next taped) regress {
 		regress
 		arrived aot.Array
 	}
-	curve := interpolant(step.h, step.quartic, [2]aot.Array{step.y, next.y}, [2]aot.Array{step.slope, next.slope})
-	confine := b.confiner(step.y, next.y)
-	ratesAt := func(since, w aot.Array) []rate {
-		t := step.plus(since).time.Clamp(aot.Minimum(step.time, next.time), aot.Maximum(step.time, next.time))
-		return b.rates(t, confine(curve(since.Div(step.h))), w)
+	curve := b.method.curve(step.h, [2]aot.Array{step.y, next.y}, [2]aot.Array{step.slope, next.slope}, step.bends)
+	confine, inside := b.confiner(step.y, next.y), b.inside(step.segment)
+	timeAt := func(since aot.Array) aot.Array {
+		low, high := aot.Minimum(step.time, next.time), aot.Maximum(step.time, next.time)
+		return inside(clamped(step.plus(since).time, low, high))
 	}
+	stateAt := func(since aot.Array) aot.Array { return confine(curve(since.Div(step.h))) }
 	grain := b.grain(step.y, next.y)
 	r.instant = instant{step.h, step.h.ZerosLike()}
 	going := func(s state) aot.Array { return s.arrived.Not().And(s.status.Eq(Done)) }
 	return aot.While(state{r, step.h.Eq(0)}, going, func(s state) state {
-		back := s.plan(step.h.ZerosLike())
-		w, additions := b.try(s.regress, back, ratesAt)
+		back := s.plan(step.h.ZerosLike(), s.length)
+		f := slopeInStep{b.slope, func(part aot.Array) aot.Array { return timeAt(s.within(back, part)) }}
+		w, q := b.method.stepBack(f, func(part, w aot.Array) []rate {
+			return b.pull(b.slope, f.time(part), stateAt(s.within(back, part)), w)
+		}, stateAt(s.time), s.w, back.h.Neg())
+
+		sums := slices.Clone(s.sums)
+		ofSlope := own(b.slope, sums)
+		additions := ir.Map(ir.Range(0, len(ofSlope)), func(i int) addition { return ofSlope[i].add(b.slope.params[i], back.h.Neg(), q, 1+i) })
 		now, accepted := s.after(back, b.excess(w, additions, step.y, grain), step.h, b.limit)
-		sums := ir.Map(additions, func(a addition) sum { return a.make(accepted) })
-		return state{regress{now, aot.Where(accepted, w.after, s.w), sums}, accepted.And(back.final)}
+		for i, a := range additions {
+			ofSlope[i] = a.make(accepted)
+		}
+		return state{regress{now, cotangents{aot.Where(accepted, w.after, s.w), s.times, sums}}, accepted.And(back.final)}
 	}).regress
 }
 
-// rates returns those of w and then of each sum.
-func (b backward) rates(t, y, w aot.Array) []rate {
-	x := slices.Concat([]aot.Array{y}, b.f.Handles(b.params))
-	wanted := slices.Concat([]aot.Array{w.Graph().Ones(aot.Bool)}, b.wanted)
+// pull takes w back through f. It returns the rates of y and then of each parameter.
+func (b backward) pull(f function, when, y, w aot.Array) []rate {
+	x := slices.Concat([]aot.Array{y}, f.f.Handles(f.params))
+	wanted := slices.Concat([]aot.Array{w.Graph().Ones(aot.Bool)}, own(f, b.wanted))
 	values, places := pullBack(x, wanted, w, func(x []aot.Array) (aot.Array, [][]aot.Array) {
-		slope, places := b.f.CallWith(b.params, x[1:], t, x[0])
-		return slope[0], places
+		results, places := f.f.CallWith(f.params, x[1:], when, x[0])
+		return results[0], places
 	})
 	rates := []rate{{value: values[0]}}
 	for i, at := range places {
 		rates = append(rates, rate{values[1+i].As(w.DType()), at})
 	}
 	return rates
-}
-
-// try attempts one step back, and returns what it would do to w and to each sum.
-func (b backward) try(r regress, back stride, ratesAt func(since, w aot.Array) []rate) (w change, additions []addition) {
-	h, first := back.h.Neg(), ratesAt(r.time, r.w)
-	after, slopes, later := stagesOf(b.equation, r.w, first[0].value, h, func(node, w aot.Array) (aot.Array, []rate) {
-		rates := ratesAt(r.within(back, node), w)
-		return rates[0].value, rates
-	})
-	atStages := slices.Insert(later, 0, first)
-	for i, s := range r.sums {
-		additions = append(additions, s.add(b.params[i], h, ir.Map(atStages, func(rates []rate) rate { return rates[1+i] })))
-	}
-	return newChange(r.w, after, slopes, h), additions
 }
 
 // excess returns how many times its allowance the worst error in a step back is, derivatives
@@ -128,7 +139,7 @@ func (b backward) excess(w change, additions []addition, y, grain aot.Array) aot
 	}
 	worst := of(w, y)
 	for i, a := range additions {
-		worst = aot.Where(b.wanted[i], aot.Maximum(worst, of(a.change, a.param)), worst)
+		worst = aot.Where(own(b.slope, b.wanted)[i], aot.Maximum(worst, of(a.change, a.param)), worst)
 	}
 	return worst
 }

@@ -37,14 +37,15 @@ type stride struct {
 	h     aot.Array // negative if time falls
 	to    instant
 	final aot.Array // whether it gets to the end
+	short aot.Array // whether anything but its error has limited it
 }
 
-// plan returns the next step toward end.
-func (c clock) plan(end aot.Array) stride {
+// plan returns the next step toward end, which is no longer than longest.
+func (c clock) plan(end, longest aot.Array) stride {
 	left := end.Sub(c.time).Sub(c.rest)
-	final := left.Abs().Le(c.length)
-	h := aot.Where(final, left, aot.Where(left.Lt(0), c.length.Neg(), c.length))
-	return stride{h, common.Choose(final, instant{end, end.ZerosLike()}, c.plus(h)), final}
+	final := left.Abs().Le(longest)
+	h := aot.Where(final, left, aot.Where(left.Lt(0), longest.Neg(), longest))
+	return stride{h, common.Choose(final, instant{end, end.ZerosLike()}, c.plus(h)), final, final.Or(longest.Lt(c.length))}
 }
 
 // within returns the time that is the given part of the way through a step.
@@ -69,8 +70,8 @@ func (c clock) after(step stride, excess, origin, limit aot.Array) (next clock, 
 	next.instant = common.Choose(accepted, step.to, c.instant)
 
 	factor := aot.Where(common.Finite(excess), excess.Pow(-1.0/errorOrder).Mul(safety).Clamp(leastFactor, greatestFactor), leastFactor)
-	// A step cut short to end on time says little of how long the next can be.
-	next.length = aot.Maximum(aot.Minimum(step.h.Abs(), c.length).Mul(factor), aot.Where(arrived, c.length, 0))
+	// A step that was cut short says little of how long the next can be.
+	next.length = aot.Maximum(aot.Minimum(step.h.Abs(), c.length).Mul(factor), aot.Where(accepted.And(step.short), c.length, 0))
 
 	passed := c.time.Sub(origin).Abs()
 	next.crawled = aot.Where(passed.Add(c.length).Gt(passed).Or(arrived), 0, c.crawled.Add(1))

@@ -1,6 +1,8 @@
 package ode_test
 
 import (
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
@@ -50,6 +52,24 @@ func run(t *testing.T, p *testkit.Program, args ...any) []testkit.Value {
 		agree(p.On(platform, args...))
 	}
 	return want
+}
+
+// native runs p as native code alone, for a solve that is too long to interpret.
+func native(t *testing.T, p *testkit.Program, args ...any) []testkit.Value {
+	t.Helper()
+	results, err := p.Native(testkit.Variants()-1, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
+}
+
+// eachNear checks each element against its right value, to a tolerance relative to that.
+func eachNear(t *testing.T, name string, tolerance float64, got testkit.Value, want vector) {
+	t.Helper()
+	if !slices.EqualFunc(testkit.Floats(got), want, func(x, right float64) bool { return math.Abs(x-right) <= tolerance*math.Abs(right) }) {
+		t.Errorf("%s: got %v, want %v to within %g of each", name, testkit.Floats(got), want, tolerance)
+	}
 }
 
 // near checks each result against its right value, to a tolerance relative to that one's largest element.

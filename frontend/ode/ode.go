@@ -1,6 +1,6 @@
 // Package ode integrates ordinary differential equations, in package aot's language.
 //
-// The state is any tree of floats of one type. RK4 and DormandPrince take a vector of
+// The state is any tree of floats of one type. Solve, RK4 and DormandPrince take a vector of
 // times, which may rise or fall, and give the state at each along a new first axis; the
 // first is the initial state. All can be differentiated by the initial state, the
 // times and whatever f captures.
@@ -26,16 +26,21 @@ func newSystem[Y any](name string, f func(aot.Array, Y) Y, y0 Y, times aot.Array
 	return system[Y]{start, times, unravel, f}
 }
 
-func (s system[Y]) slope(t, y aot.Array) aot.Array {
-	state := s.unravel(y)
-	slope, _ := aot.Ravel(aot.MapTree(func(leaves ...aot.Array) aot.Array {
-		part, change := leaves[0], leaves[1]
-		if change.String() != part.String() {
-			common.Refuse("return a tree like the state", "ode: the state has %s where its derivative has %s", part, change)
-		}
-		return change
-	}, state, s.f(t, state)))
-	return slope
+func (s system[Y]) slope(t, y aot.Array) aot.Array { return s.flat("its derivative", s.f)(t, y) }
+
+// flat returns f for flat states. What it gives, which is so named, must be like the state.
+func (s system[Y]) flat(name string, f func(aot.Array, Y) Y) func(when, y aot.Array) aot.Array {
+	return func(when, y aot.Array) aot.Array {
+		state := s.unravel(y)
+		flat, _ := aot.Ravel(aot.MapTree(func(leaves ...aot.Array) aot.Array {
+			part, given := leaves[0], leaves[1]
+			if given.String() != part.String() {
+				common.Refuse("return a tree like the state", "ode: the state has %s where %s has %s", part, name, given)
+			}
+			return given
+		}, state, f(when, state)))
+		return flat
+	}
 }
 
 // intervals returns the start and the end of each interval between the times.

@@ -1,8 +1,6 @@
 package ode
 
 import (
-	"slices"
-
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/ir"
 )
@@ -14,12 +12,25 @@ type sum struct {
 	scratch aot.Array
 }
 
-func (b backward) newSum(i int) sum {
-	total := b.params[i].ZerosLike().As(b.start.DType())
-	if b.f.IsTable(i) {
-		return sum{total, total}
+// newSums returns zeros for each parameter. Only the slope's have errors to add up.
+func (b backward) newSums() []sum {
+	sums := ir.Map(b.params, func(param aot.Array) sum {
+		return sum{param.ZerosLike().As(b.start.DType()), param.Graph().Zeros(b.start.DType())}
+	})
+	for i, s := range own(b.slope, sums) {
+		if b.slope.f.IsTable(i) {
+			own(b.slope, sums)[i].scratch = s.total
+		}
 	}
-	return sum{total, total.Graph().Zeros(total.DType())}
+	return sums
+}
+
+// plus adds a rate times a weight.
+func (s sum) plus(r rate, weight aot.Operand) sum {
+	if len(r.at) == 0 {
+		return sum{s.total.Add(r.value.Mul(weight)), s.scratch}
+	}
+	return sum{s.total.AddAt(r.value.Mul(weight), ir.Map(r.at, func(i aot.Array) aot.Operand { return i })...), s.scratch}
 }
 
 // A rate is how fast a cotangent grows going backward. That of a table has a row for each of the places at.
@@ -35,34 +46,35 @@ type addition struct {
 	make  func(accepted aot.Array) sum
 }
 
-// add integrates the rates at the stages of a step of length h.
-func (s sum) add(param, h aot.Array, rates []rate) addition {
+// add integrates the rate that has the given place in each sample, over a step of length h.
+func (s sum) add(param, h aot.Array, q quadrature, place int) addition {
+	rates := ir.Map(q.samples, func(sample []rate) rate { return sample[place] })
 	if len(rates[0].at) > 0 {
-		return s.addByPlace(param, h, rates)
+		return s.addByPlace(param, h, q, rates)
 	}
 	slopes := ir.Map(rates, func(r rate) aot.Array { return r.value })
-	after := s.total.Add(combine(resultWeights, slopes).Mul(h))
-	return addition{newChange(s.total, after, slopes, h), param, func(accepted aot.Array) sum {
+	after := s.total.Add(combine(q.result, slopes).Mul(h))
+	return addition{change{s.total, after, slopes[0], combine(q.miss, slopes).Mul(h)}, param, func(accepted aot.Array) sum {
 		return sum{aot.Where(accepted, after, s.total), s.scratch}
 	}}
 }
 
 // addByPlace is add for a table. It touches only the places that were read.
-func (s sum) addByPlace(table, h aot.Array, rates []rate) addition {
-	var counted []int // the stages that have any weight
-	for i, w := range errorWeights {
-		if w != 0 {
+func (s sum) addByPlace(table, h aot.Array, q quadrature, rates []rate) addition {
+	var counted []int // the samples that have any weight
+	for i := range rates {
+		if q.result[i] != 0 || q.miss[i] != 0 {
 			counted = append(counted, i)
 		}
 	}
-	joined := func(ofStage func(i int) aot.Array) aot.Array { return aot.Concat(0, ir.Map(counted, ofStage)...) }
+	joined := func(ofSample func(i int) aot.Array) aot.Array { return aot.Concat(0, ir.Map(counted, ofSample)...) }
 	weighted := func(weights []float64) aot.Array {
 		return joined(func(i int) aot.Array { return rates[i].value.Mul(weights[i]) }).Mul(h)
 	}
 	at := ir.Map(ir.Range(0, len(rates[0].at)), func(axis int) aot.Operand {
 		return joined(func(i int) aot.Array { return rates[i].at[axis] })
 	})
-	gain, misses := weighted(slices.Concat(resultWeights, []float64{0})), s.scratch.AddAt(weighted(errorWeights), at...)
+	gain, misses := weighted(q.result), s.scratch.AddAt(weighted(q.miss), at...)
 	before := s.total.At(at...)
 	// Each row's own gain stands in for the whole gain at its place. It only sets the scale of the tolerance.
 	c := change{before, before.Add(gain), joined(func(int) aot.Array { return rates[0].value }), misses.At(at...)}

@@ -118,6 +118,15 @@ func (f Func) Ops() (n int) {
 	return n
 }
 
+// Reads reports whether f uses argument i.
+func (f Func) Reads(i int) bool {
+	arg := f.region.Params[i]
+	return slices.Contains(f.region.Results, arg) || slices.ContainsFunc(f.ops, func(op *ir.Op) bool { return slices.Contains(op.Args, arg) })
+}
+
+// ReverseOnly reports whether f has a custom rule that forward mode cannot use.
+func (f Func) ReverseOnly() bool { return (&ir.Region{Ops: f.ops}).ReverseOnly() }
+
 // Silent returns f without its Prints and the callbacks that have no results, which are there only to watch it.
 func (f Func) Silent() Func {
 	f.copy, f.loud = silent, nil

@@ -52,6 +52,8 @@ var Aot any
 type Factors[Array any] struct {
 	// LU returns both triangles of a square matrix in one, the order of its rows, and the sign of that. They have no derivative.
 	LU func(a Array) []Array
+	// Divider factorises a square matrix, and returns the function that applies its inverse. That is not to be differentiated.
+	Divider func(a Array) func(b Array) Array
 	// CholeskyCotangent returns the cotangent of a symmetric matrix, given its factor and the cotangent of that. It can be differentiated by the second.
 	CholeskyCotangent func(l, dl Array) Array
 	// SolveUnit solves a triangular system whose diagonal is taken as 1.

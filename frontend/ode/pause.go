@@ -1,0 +1,97 @@
+package ode
+
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+)
+
+// At an event or a stop a solve pauses, and the state may jump. The true time of that lags the solve's
+// clock by a 0 that has derivatives. So the state glides there by the old slope, jumps, and glides back by the new one.
+
+// noticeStop makes a stop due if the solve has reached it. An event comes first.
+func (s solver) noticeStop(now progress) progress {
+	if s.hasStops {
+		reached := aot.StopGradient(s.stop(now.segment)).Sub(now.time).Le(now.rest)
+		now.due = aot.Where(now.due.Eq(aStep).And(reached), aStop, now.due)
+	}
+	return now
+}
+
+// pause does what is due, which is not a step.
+func (s solver) pause(now progress) progress {
+	if s.endsAtEvent() {
+		return aot.Cond(now.due.Eq(nothingMore), func() progress { return now }, func() progress { return s.cross(now) })
+	}
+	return s.cross(now)
+}
+
+// eitherPause calls the function for an event or that for a stop, whichever is due.
+func eitherPause[T any](m model, due aot.Array, event, stop func() T) T {
+	switch {
+	case !m.hasStops:
+		return event()
+	case m.event == nil:
+		return stop()
+	default:
+		return aot.Cond(due.Eq(anEvent), event, stop)
+	}
+}
+
+// cross takes the state through an event or a stop. That counts as a step.
+func (s solver) cross(now progress) progress {
+	before := s.place(now.segment, now.time, now.y, now.trails)
+	lag := s.lagOf(now.due, now.segment, before)
+	y := before.stateAfter(lag)
+	y = eitherPause(s.model, now.due, func() aot.Array { return apply(s.jump, now.time.Add(lag), y) }, func() aot.Array { return apply(s.atStop, now.segment, y) })
+
+	next, stopped := now, now.due.Eq(aStop)
+	next.segment = now.segment.Add(stopped.As(aot.I64))
+	next.steps = now.steps.Add(1)
+	next.status = aot.Where(next.steps.Gt(s.limit), StepLimit, aot.Where(common.Finite(y), now.status, Stalled))
+	resume := func() progress {
+		next, after := next, s.inside(next.segment)(now.time)
+		next.y, next.trails = s.resumed(next.segment, now.time, y, lag), s.noTrails()
+		next.slope, next.due = s.slope.call(after, next.y), now.due.ZerosLike()
+		if s.event != nil {
+			next.lookout = s.lookAfterPause(next, after, stopped)
+		}
+		return s.noticeStop(next)
+	}
+	if !s.endsAtEvent() {
+		return resume()
+	}
+	return eitherPause(s.model, now.due, func() progress {
+		next := next
+		next.y, next.due = y, now.due.Graph().Full(aot.I32, nothingMore)
+		return next
+	}, resume)
+}
+
+// apply calls a jump, if there is one.
+func apply(jump *function, when, y aot.Array) aot.Array {
+	if jump == nil {
+		return y
+	}
+	return jump.call(when, y)
+}
+
+// resumed returns the state at the time t, given that a segment starts with y at a lag from then.
+func (m model) resumed(segment, t, y, lag aot.Array) aot.Array {
+	after := m.place(segment, t, y, nil)
+	after.t = after.t.Add(lag)
+	return after.stateAfter(lag.Neg())
+}
+
+// lagOf returns the lag of the event or stop that is due.
+func (m model) lagOf(due, segment aot.Array, at place) aot.Array {
+	return eitherPause(m, due, func() aot.Array { return m.eventLag(at) }, func() aot.Array { return lag(m.stop(segment)) })
+}
+
+// eventLag returns the 0 whose derivatives keep the event's function level.
+func (m model) eventLag(at place) aot.Array {
+	zero := at.t.ZerosLike()
+	fall := aot.StopGradient(m.levelAt(at.t, at.y).rate(at.slopeAfter(zero)))
+	return aot.CustomRoot(zero,
+		func(lag aot.Array) aot.Array { return m.event.silent().call(at.t.Add(lag), at.glide(lag)) },
+		func(_, change aot.Array) aot.Array { return change.Div(fall) }, nil)
+}
