@@ -42,7 +42,7 @@ PEERS ?=
 # The release that its build rows compare with.
 RELEASE := 5a5f958
 
-.PHONY: demo test check check-long check-sim generate imported bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references jax-references clean
+.PHONY: demo test check check-long check-sim generate imported stiff bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references jax-references clean
 
 demo: ## compile the five programs, link them statically, and run them
 	@scripts/need llvm
@@ -80,7 +80,7 @@ generate: ## write the generated packages of the examples and benchmarks
 	cd bench && go tool aotc build $(HERE) ./...
 
 bin/gradbench bin/bench: generate ## build the GradBench tool, or the benchmarks
-	CGO_ENABLED=0 go -C bench build -tags imported -o ../$@ ./cmd/$(@F)
+	CGO_ENABLED=0 go -C bench build -tags imported,stiff -o ../$@ ./cmd/$(@F)
 
 # The underscore keeps the folder out of ./..., so that only the benchmarks need JAX.
 bin/bench: imported
@@ -88,6 +88,11 @@ imported: ## export the JAX side of the workloads, and import and compile it
 	@scripts/need llvm python
 	$(PYTHON)/python -B bench/export_workloads.py bench/_imported
 	cd bench && go tool aotc import _imported/*.jax && go tool aotc build $(HERE) ./_imported
+
+bin/bench: stiff
+stiff: ## compile the benchmarks' stiff equations
+	@scripts/need llvm
+	cd bench && go tool aotc build $(HERE) ./_stiff
 
 bench: bin/bench bin/aotc peers .tools/release/bin/aotc ## compare aotc with its peers, against each target
 	bin/bench -outside $(OUTSIDE_DATA) $(BENCH_FLAGS) $(PEERS)

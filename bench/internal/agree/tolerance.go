@@ -3,34 +3,47 @@ package agree
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
-// WorstError returns the largest relative error of any element. It is NaN if an element is, or if the lengths differ.
-func WorstError(got, want []float64) (worst float64) {
+// Errors sums up those of several results. One result's error is the largest relative one of any element.
+type Errors struct{ Median, Worst float64 }
+
+// ErrorsOf takes results of the given width, joined end to end. The worst is NaN if an element is, or if the lengths differ.
+func ErrorsOf(got, want []float64, width int) Errors {
 	if len(got) != len(want) {
-		return math.NaN()
+		return Errors{math.NaN(), math.NaN()}
 	}
+	each := make([]float64, len(want)/width)
 	for i, w := range want {
-		worst = max(worst, math.Abs(got[i]-w)/math.Abs(w))
+		each[i/width] = max(each[i/width], math.Abs(got[i]-w)/math.Abs(w))
 	}
-	return worst
+	slices.Sort(each)
+	return Errors{each[len(each)/2], slices.Max(each)}
 }
 
-// Loosest goes through rising tolerances until one gives an error above the bound, and returns the one before, with
-// its error. So it never takes a tolerance at which errors happen to cancel, unless all the tighter ones serve too.
-func Loosest(ladder []float64, bound float64, errorAt func(tolerance float64) (float64, error)) (tolerance, itsError float64, _ error) {
+func (e Errors) String() string {
+	if e.Median == e.Worst {
+		return fmt.Sprintf("error %.1e", e.Worst)
+	}
+	return fmt.Sprintf("median error %.1e, worst %.1e", e.Median, e.Worst)
+}
+
+// Loosest goes through rising tolerances until one gives an error above its bound, and returns the one before, with
+// its errors. So it never takes a tolerance at which errors happen to cancel, unless all the tighter ones serve too.
+func Loosest(ladder []float64, bound Errors, errorsAt func(tolerance float64) (Errors, error)) (tolerance float64, found Errors, _ error) {
 	for i, rung := range ladder {
-		off, err := errorAt(rung)
+		e, err := errorsAt(rung)
 		switch {
 		case err != nil:
-			return 0, 0, err
-		case off <= bound:
-			tolerance, itsError = rung, off
+			return 0, e, err
+		case e.Median <= bound.Median && e.Worst <= bound.Worst:
+			tolerance, found = rung, e
 		case i == 0:
-			return 0, 0, fmt.Errorf("at the tolerance %g the error is %.1e, want at most %.1e", rung, off, bound)
+			return 0, e, fmt.Errorf("the tolerance %g gives the %v, against the %v", rung, e, bound)
 		default:
-			return tolerance, itsError, nil
+			return tolerance, found, nil
 		}
 	}
-	return tolerance, itsError, nil
+	return tolerance, found, nil
 }
