@@ -112,7 +112,7 @@ func (t table) rows() (rows []Row, _ error) {
 		row := Row{line, make([]float64, len(t.columns))}
 		for i, c := range t.columns {
 			if row.Values[i], err = t.value(c, cells[t.places[i]]); err != nil {
-				return nil, fmt.Errorf("line %d: %w", line, err)
+				return nil, fmt.Errorf("column %q, line %d: %w", c.Name, line, err)
 			}
 		}
 		rows = append(rows, row)
@@ -131,7 +131,11 @@ func (t table) value(c Column, cell string) (float64, error) {
 			cell = strings.Replace(cell, ",", ".", 1)
 		}
 	}
-	return number(cell)
+	v, err := number(cell)
+	if err != nil && c.Sparse {
+		return 0, fmt.Errorf("%w, or leave the cell blank", err)
+	}
+	return v, err
 }
 
 var (
