@@ -36,3 +36,12 @@ func TestALoopOfOneStepIsItsBody(t *testing.T) {
 		t.Errorf("an index out of range gave the error %v", err)
 	}
 }
+
+func TestAnEmptyPartIsNotJoined(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n] none:f64[0]", func(x, none array) array { return aot.Concat(0, none, x.Neg(), none).Mul(x) })
+	if p.At(passes.Simplified).Body.Contains(ir.Is(ir.Concat)) {
+		t.Error("the Concat is left, and keeps two loops apart")
+	}
+	testkit.Expect(t, p.Run([]int{1, 2}, []int{}), []int{-1, -4})
+}

@@ -113,29 +113,43 @@ type Part struct {
 	Shape  ir.Shape // of that operand
 }
 
-// Predecessor returns the value that v could be made from in place, or nil.
+// Predecessor returns the first of v's Predecessors, or nil.
 func Predecessor(v *ir.Value) *ir.Value {
+	if all := Predecessors(v); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
+// Predecessors returns the values that v could be made from in place. Each branch of a Switch may have its own.
+func Predecessors(v *ir.Value) (all []*ir.Value) {
 	op := v.Op
 	if op == nil || v.Rank() == 0 {
 		return nil
 	}
 	i := slices.Index(op.Results, v)
 	if i < len(Updated(op)) {
-		return op.Args[i]
+		return op.Args[i : i+1 : i+1]
 	}
 	if !ir.Is(ir.Switch, ir.Sized, ir.Call)(op) {
 		return nil
 	}
 	for _, r := range op.Runs() {
-		origin := r.Results[i]
-		for earlier := origin; earlier != nil; earlier = Predecessor(origin) {
-			origin = earlier
-		}
-		if param := slices.Index(r.Params, origin); param >= 0 {
-			return op.Args[len(op.Args)-len(r.Params)+param]
+		seen := map[*ir.Value]bool{}
+		for earlier := []*ir.Value{r.Results[i]}; len(earlier) > 0; {
+			origin := earlier[0]
+			if earlier = earlier[1:]; seen[origin] {
+				continue
+			}
+			seen[origin], earlier = true, append(Predecessors(origin), earlier...)
+			if param := slices.Index(r.Params, origin); param >= 0 {
+				if arg := op.Args[len(op.Args)-len(r.Params)+param]; !slices.Contains(all, arg) {
+					all = append(all, arg)
+				}
+			}
 		}
 	}
-	return nil
+	return all
 }
 
 // Updated returns the operands of which op's first results are new versions.

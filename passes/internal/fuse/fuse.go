@@ -95,8 +95,15 @@ func updatesInPlace(b *kernel.Block, now int) (inPlace map[int]int) {
 	}
 	taken := map[int]bool{}
 	for i, v := range op.Results {
-		arg := slices.Index(op.Args, kernel.Predecessor(v))
-		if arg < 0 || taken[arg] || !b.MayOverwrite(now, arg) {
+		arg := -1
+		for _, old := range kernel.Predecessors(v) {
+			// A carry that a branch may leave alone is best left where it is.
+			home, resident := b.Resident[old]
+			if at := slices.Index(op.Args, old); !taken[at] && b.MayOverwrite(now, at) && (arg < 0 || resident && b.Results[home] == v) {
+				arg = at
+			}
+		}
+		if arg < 0 {
 			continue
 		}
 		if inPlace == nil {

@@ -163,3 +163,25 @@ func TestTheVerifierRefusesAPlanThatWouldReadWhatIsNotThere(t *testing.T) {
 		}
 	}
 }
+
+func TestABranchLeavesACarryWhereItIs(t *testing.T) {
+	// The carry %4 is replaced by %6 or kept, as a best-so-far is. %6 is the first branch's, and is dead afterwards or not.
+	for _, stacked := range []string{"%5", "%6"} {
+		loop := fused(t, `func n m
+{ %0:f64[n] %1:i64[m]
+	%2, %20 = scan sizes=[m] carries=1 %0 %1 : f64[n] `+map[string]string{"%5": "i64[m]", "%6": "f64[m,n]"}[stacked]+`
+	{ %3:i64 %4:f64[n] %5:i64
+		%6 = elementwise fn=exp %4 : f64[n]
+		%7 = switch %5 | %6 %4 : f64[n]
+		{ %8:f64[n] %9:f64[n]
+		} %8
+		{ %10:f64[n] %11:f64[n]
+		} %11
+	} %7 `+stacked+`
+} %2 %20`).Body.Steps[0].Blocks[0]
+		branch := loop.Steps[len(loop.Steps)-1]
+		if copies := len(branch.Blocks[1].Steps); copies > 0 {
+			t.Errorf("stacking %s, the branch that keeps the carry copies it", stacked)
+		}
+	}
+}

@@ -30,6 +30,8 @@ func fold(b *ir.Builder, op *ir.Op) *ir.Value {
 		return foldReduce(b, op)
 	case ir.Broadcast, ir.Transpose, ir.Reshape, ir.Slice:
 		return foldLayout(b, op)
+	case ir.Concat:
+		return foldConcat(b, op)
 	case ir.Dot:
 		return foldDot(b, op)
 	case ir.Window:

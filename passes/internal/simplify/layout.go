@@ -30,6 +30,15 @@ func foldLayout(b *ir.Builder, op *ir.Op) *ir.Value {
 	return nil
 }
 
+// foldConcat leaves out the parts that are always empty.
+func foldConcat(b *ir.Builder, op *ir.Op) *ir.Value {
+	parts := slices.DeleteFunc(slices.Clone(op.Args), func(part *ir.Value) bool { return part.Shape[op.Axes[0]].Is(0) })
+	if len(parts) == 0 || len(parts) == len(op.Args) {
+		return nil
+	}
+	return b.Concat(op.Axes[0], parts...)
+}
+
 // foldWindow drops a Window whose windows lie end to end and cover the axis, or are each one element of it.
 func foldWindow(b *ir.Builder, op *ir.Op) *ir.Value {
 	x, axis, shape := op.Args[0], op.Axes[0], op.Results[0].Shape
