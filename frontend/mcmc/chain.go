@@ -5,7 +5,6 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
-	"github.com/aotc/aotc/frontend/random"
 	"github.com/aotc/aotc/ir"
 )
 
@@ -49,15 +48,15 @@ func newSampler(key, start aot.Array, s Settings, f density) sampler {
 
 // A chain is the state between two paths.
 type chain struct {
-	at                     point
-	stage                  aot.Array
-	done, paths, gradients aot.Array // done counts iterations, which are the paths of warming and drawing
-	stream                 stream
-	tuner                  tuner
-	metric                 metric
-	window                 window
-	moments                moments
-	spreading              aot.Array // the windows in a row that found some unknown to be far wider than it was thought
+	at              point
+	stage           aot.Array
+	done, gradients aot.Array // done counts iterations, which are the paths of warming and drawing
+	stream          stream
+	tuner           tuner
+	metric          metric
+	window          window
+	moments         moments
+	spreading       aot.Array // the windows in a row that found some unknown to be far wider than it was thought
 }
 
 // A draw is what is kept of an iteration.
@@ -66,17 +65,17 @@ type draw struct{ x, divergent, depth aot.Array }
 func (s sampler) newChain() chain {
 	zero, metric := s.g.Zeros(aot.I64), unitMetric(s.start, s.Dense)
 	return chain{
-		at:    nowhere(s.start),
-		stage: s.g.Const(placing), done: zero, paths: zero, gradients: zero,
-		stream: newStream(random.Fold(s.key, 0)),
+		at:    point{s.start, s.g.Const(nowhere), s.start.ZerosLike()},
+		stage: s.g.Const(placing), done: zero, gradients: zero,
+		stream: newStream(s.key),
 		tuner:  newTuner(s.g.Ones(aot.F64)),
 		metric: metric, moments: metric.noMoments(), spreading: zero,
 		window: firstWindowOf(s.g.Full(aot.I64, s.warmup)),
 	}
 }
 
-// nowhere returns a point that any path leaves, if it can.
-func nowhere(x aot.Array) point { return point{x, x.Graph().Const(math.Inf(-1)), x.ZerosLike()} }
+// nowhere is the log density of a point that any path leaves, if it can.
+var nowhere = math.Inf(-1)
 
 // run returns the chain's last state, and a table of its draws.
 func (s sampler) run() (chain, draw) {
@@ -101,7 +100,7 @@ func (s sampler) advance(c chain, until, first aot.Array, n aot.Dim) (chain, dra
 	start := state{c, table(s.maxDepth, mark{s.start, s.start, s.start}), s.noDraws(n)}
 	end := aot.While(start, func(c state) aot.Array { return c.done.Lt(until).Or(c.stage.Lt(warming)) }, func(c state) state {
 		p := s.path(c.chain, c.marks)
-		kept := withRow(c.kept, rowIf(c.stage.Eq(drawing), c.done.Sub(first)), draw{p.chosen.x, p.divergent, p.depth})
+		kept := withRow(c.kept, rowIf(c.stage.Eq(drawing), c.done.Sub(first)), draw{p.whole.x, p.divergent, p.depth})
 		return state{s.after(c.chain, p), p.marks, kept}
 	})
 	return end.chain, end.kept
@@ -110,40 +109,41 @@ func (s sampler) advance(c chain, until, first aot.Array, n aot.Dim) (chain, dra
 // path traces the one that c's stage calls for.
 func (s sampler) path(c chain, marks mark) path {
 	t := s.start.DType()
-	momentum := random.Normal(random.Fold(random.Fold(s.key, 1), c.paths), t, s.start.Dim(0))
-	step := aot.Where(c.stage.Eq(placing), 0, c.tuner.step).As(t)
-	maxDepth := aot.Where(c.stage.Lt(warming), 1, s.g.Full(aot.I64, s.maxDepth))
-	return dynamics{s.density, c.metric}.path(phase{c.at, momentum}, step, maxDepth, c.stream, marks)
+	stream, momentum := c.stream.normal(s.start.Dim(0))
+	step := aot.Where(c.stage.Eq(placing), 0, c.tuner.step)
+	p := newPath(phase{c.at, momentum.As(t)}, step.As(t), stream, marks)
+	p.whole.weight = aot.Where(c.stage.Eq(searching), math.Inf(1), p.whole.weight) // so that the chain stays
+	return dynamics{s.density, c.metric}.follow(p, aot.Where(c.stage.Lt(warming), 1, s.g.Full(aot.I64, s.maxDepth)))
 }
 
 // after returns the state that a path leads to.
 func (s sampler) after(c chain, p path) chain {
-	c.stream, c.paths, c.gradients = p.stream, c.paths.Add(1), c.gradients.Add(p.steps)
+	c.at, c.stream, c.gradients = p.whole.point, p.stream, c.gradients.Add(p.steps)
 	accept := p.accepted.Div(p.steps.As(aot.F64))
 	c = aot.Switch(c.stage,
-		func() chain { return s.placed(c, p) },
+		func() chain { return c.placed(p) },
 		func() chain { return s.searched(c, accept) },
-		func() chain { return s.warmed(c, p.chosen, accept) },
-		func() chain { return c.movedTo(p.chosen) })
+		func() chain { return s.warmed(c, accept) },
+		c.counted)
 	warm := c.stage.Eq(warming).And(c.done.Ge(s.warmup))
 	c.stage = aot.Where(warm, drawing, c.stage)
 	c.tuner = aot.Cond(warm, c.tuner.settled, func() tuner { return c.tuner })
 	return c
 }
 
-func (c chain) movedTo(p point) chain {
-	c.at, c.done = p, c.done.Add(1)
+func (c chain) counted() chain {
+	c.done = c.done.Add(1)
 	return c
 }
 
 const improper = "mcmc.NUTS: the density seems to be improper, as it does not fall off with distance; check the priors, and the sign of logDensity"
 
-func (s sampler) placed(c chain, p path) chain {
+func (c chain) placed(p path) chain {
 	aot.Assert(p.divergent.Not().Or(c.done.Eq(0)), improper) // the point was sound, so the new metric is not
-	aot.Assert(p.latest.Ne(math.Inf(-1)), "mcmc.NUTS: the start has no density: logDensity is -Inf at x0")
-	aot.Assert(common.Finite(p.latest), "mcmc.NUTS: the start has no density: logDensity is NaN or +Inf at x0")
+	aot.Assert(p.tip.logDensity.Ne(math.Inf(-1)), "mcmc.NUTS: the start has no density: logDensity is -Inf at x0")
+	aot.Assert(common.Finite(p.tip.logDensity), "mcmc.NUTS: the start has no density: logDensity is NaN or +Inf at x0")
 	aot.Assert(p.divergent.Not(), "mcmc.NUTS: the start has no finite gradient of the density: that of logDensity is NaN, infinite or huge at x0")
-	c.at, c.stage = p.chosen, s.g.Const(searching)
+	c.stage = c.stage.Graph().Const(searching)
 	return c
 }
 
@@ -158,12 +158,12 @@ func (s sampler) searched(c chain, accept aot.Array) chain {
 	return c
 }
 
-func (s sampler) warmed(c chain, to point, accept aot.Array) chain {
-	counted := c.window.holds(c.done)
-	c = c.movedTo(to)
+func (s sampler) warmed(c chain, accept aot.Array) chain {
+	within := c.window.holds(c.done)
+	c = c.counted()
 	c.tuner = c.tuner.learn(s.target.Sub(accept))
-	c.moments = aot.Cond(counted, func() moments { return c.moments.with(to.x) }, func() moments { return c.moments })
-	return aot.Cond(counted.And(c.done.Eq(c.window.to)), c.refitted, func() chain { return c })
+	c.moments = aot.Cond(within, func() moments { return c.moments.with(c.at.x) }, func() moments { return c.moments })
+	return aot.Cond(within.And(c.done.Eq(c.window.to)), c.refitted, func() chain { return c })
 }
 
 // refitted ends a window.
@@ -171,12 +171,12 @@ func (c chain) refitted() chain {
 	// Paths run their whole length along a flat direction, so each window finds it a thousand times as wide. A proper
 	// density does that throughout a default warm-up only if its scales are some 1e15 apart.
 	const wider, windows = 100, 5
-	before := c.metric.variances()
+	g, before := c.stage.Graph(), c.metric.variances()
 	c.metric = c.metric.refitted(c.moments)
 	c.spreading = aot.Where(c.metric.variances().Gt(before.Mul(wider*wider)).Any(), c.spreading.Add(1), 0)
 	aot.Assert(c.spreading.Lt(windows).Or(c.window.to.Lt(c.window.limit)),
 		"mcmc.NUTS: the density seems to be improper, as an unknown spread without bound throughout the warm-up; give it a prior, or if it has one, larger units")
 	c.moments, c.window, c.tuner = c.metric.noMoments(), c.window.next(), newTuner(c.tuner.step)
-	c.at, c.stage = nowhere(c.at.x), c.stage.Graph().Const(placing)
+	c.at.logDensity, c.stage = g.Const(nowhere), g.Const(placing)
 	return c
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
 )
 
 // A path is doubled, forward or backward in time at random, until it turns back on itself (Hoffman and Gelman, 2014).
@@ -66,121 +67,130 @@ func (s span) onwardWith(next span) aot.Array {
 	return whole.onward().And(early.onward()).And(late.onward())
 }
 
-// A mark is left where a span of a leg starts. It has the span's first momentum, the one before that, and the leg's sum
-// before it. The spans that wait for their other halves have different lengths, so their marks fit a stack of the greatest depth.
+// A mark is left where a span starts. It has the span's first momentum, the one before that, and the path's sum before it.
+// The spans that wait for their other halves have different lengths, so their marks fit a stack of the greatest depth.
 type mark struct{ first, before, sumBefore aot.Array }
 
-// A walk is what passes from step to step throughout a path.
-type walk struct {
-	stream    stream
+// A path's points are numbered from 0 at its tail. A leg starts at a power of two, so all before it is one span.
+type path struct {
+	tip, tail phase
+	step      aot.Array // which is negative if the tip is the earlier end
+	sum       aot.Array // of the momenta
+	steps     aot.Array // i64, and the number of the tip
+	depth     aot.Array // the legs that were not discarded
 	marks     mark      // a table, used as a stack
-	steps     aot.Array // i64
+	spans     aot.Array // on that stack, which after a turn is those before the span that turned
+	whole     choice    // from those legs
+	leg       choice    // from the latest
 	accepted  aot.Array // the sum of each step's chance of acceptance, were it proposed alone
 	onward    aot.Array // false once a span has turned back, or a step has diverged
 	divergent aot.Array
-	latest    aot.Array // the log density after the last step
+	stream    stream
 }
 
-// A leg is the steps that double a path.
-type leg struct {
-	walk
-	tip         phase
-	sum         aot.Array // of the momenta
-	chosen      point
-	weight      aot.Array // of all its points
-	done, spans aot.Array // the steps so far, and the spans that wait for their other halves
+// A choice is a point that was drawn from some others, and the weight of them all, as a multiple of the start's.
+type choice struct {
+	point
+	weight aot.Array
 }
 
-// leg takes steps from one end of a path, whose first point had the given energy, until there are length of them or it must stop.
-func (d dynamics) leg(w walk, from phase, step, length, energy aot.Array) leg {
+// newPath returns one that is about to leave a phase. It takes over a stream and a table of marks, whose first sumBefore is 0.
+func newPath(from phase, step aot.Array, s stream, marks mark) path {
 	g := step.Graph()
-	zero := g.Zeros(aot.I64)
-	start := leg{w, from, from.x.ZerosLike(), from.point, g.Zeros(aot.F64), zero, zero}
-	return aot.While(start, func(l leg) aot.Array { return l.onward.And(l.done.Lt(length)) }, func(l leg) leg {
-		before := l.tip.momentum
-		l.tip = d.leapfrog(l.tip, step)
-		l = l.weigh(energy).checkSpans(before)
-		l.done, l.steps, l.latest = l.done.Add(1), l.steps.Add(1), l.tip.logDensity
-		return l
+	zero, one := g.Zeros(aot.I64), g.Ones(aot.F64)
+	s, coin := s.uniform()
+	return path{
+		tip: from, tail: from, step: aot.Where(coin.Lt(0.5), step.Neg(), step), sum: from.momentum,
+		steps: zero, depth: zero, marks: marks, spans: zero, whole: choice{from.point, one}, leg: choice{from.point, one},
+		accepted: one.ZerosLike(), onward: g.Const(true), divergent: g.Const(false), stream: s,
+	}
+}
+
+// follow doubles a new path until it must stop, or has the greatest depth.
+func (d dynamics) follow(p path, maxDepth aot.Array) path {
+	energy, zero := p.tip.energy(), p.steps
+	return aot.While(p, func(p path) aot.Array { return p.onward }, func(p path) path {
+		p.marks.first, p.leg.weight = withRow(p.marks.first, zero, p.tail.momentum), p.leg.weight.ZerosLike()
+		last := p.steps.Mul(2).Add(1)
+		p = aot.While(p, func(p path) aot.Array { return p.onward.And(p.steps.Lt(last)) }, func(p path) path { return d.extend(p, energy) })
+		return p.endLeg(maxDepth)
 	})
 }
 
-// weigh makes the tip the chosen point, with a chance of its share in the leg's weight so far.
-func (l leg) weigh(startEnergy aot.Array) leg {
-	energy := l.tip.energy() // which a force that is not finite reaches through the momentum
+// extend adds a point to the leg. An even one starts a span, and an odd one ends some.
+func (d dynamics) extend(p path, startEnergy aot.Array) path {
+	p.steps = p.steps.Add(1)
+	even := p.steps.And(1).Eq(0)
+	p.marks = when(even, p.marks, func(m mark) mark {
+		return mark{m.first, withRow(m.before, p.spans, p.tip.momentum), withRow(m.sumBefore, p.spans, p.sum)}
+	})
+	p.tip = d.leapfrog(p.tip, p.step)
+	p.sum = p.sum.Add(p.tip.momentum)
+	p.marks.first = when(even, p.marks.first, func(first aot.Array) aot.Array { return withRow(first, p.spans, p.tip.momentum) })
+	p = p.weigh(startEnergy)
+	j := aot.Cond(even.Or(p.divergent), func() joined { return joined{p.steps, p.spans, p.divergent.Not()} }, p.join)
+	p.spans, p.onward = j.top.Add(j.onward.And(even.Not()).As(aot.I64)), j.onward
+	return p
+}
+
+// weigh makes the tip the leg's choice, with a chance of its share in the leg's weight so far.
+func (p path) weigh(startEnergy aot.Array) path {
+	energy := p.tip.energy() // which a force that is not finite reaches through the momentum
 	sound := energy.Sub(startEnergy).Le(divergence).And(energy.Gt(math.Inf(-1)))
 	weight := aot.Where(sound, aot.Minimum(startEnergy.Sub(energy), largestLogWeight).Exp(), 0)
-	l.onward, l.divergent = sound, sound.Not()
-	l.weight, l.accepted = l.weight.Add(weight), l.accepted.Add(aot.Minimum(weight, 1))
+	p.divergent, p.accepted = sound.Not(), p.accepted.Add(aot.Minimum(weight, 1))
 	var u aot.Array
-	l.stream, u = l.stream.uniform()
-	l.chosen = either(u.Mul(l.weight).Lt(weight), l.tip.point, l.chosen)
-	return l
+	p.stream, u = p.stream.uniform()
+	p.leg.weight = p.leg.weight.Add(weight)
+	p.leg.point = either(u.Mul(p.leg.weight).Lt(weight), p.tip.point, p.leg.point)
+	return p
 }
 
-// checkSpans tests each span that ends at the tip. With the steps counted from 0, an even one starts a pair, and
-// an odd one ends as many spans as its number has trailing ones.
-func (l leg) checkSpans(before aot.Array) leg {
-	type joining struct{ bits, top, onward aot.Array }
-	last, odd := l.tip.momentum, l.done.And(1).Eq(1)
-	l.marks = withRow(l.marks, rowIf(odd.Not(), l.spans), mark{last, before, l.sum})
-	l.sum = l.sum.Add(last)
-	pair := span{before, last, before.Add(last)}
-	joined := aot.While(joining{l.done, l.spans, l.onward.And(odd.Not().Or(pair.onward()))},
-		func(j joining) aot.Array { return j.onward.And(j.bits.And(3).Eq(3)) },
-		func(j joining) joining {
-			early, late := row(l.marks, j.top.Sub(1)), row(l.marks, j.top)
-			onward := span{early.first, late.before, late.sumBefore.Sub(early.sumBefore)}.onwardWith(span{late.first, last, l.sum.Sub(late.sumBefore)})
-			return joining{j.bits.Shr(1), j.top.Sub(1), onward}
-		})
-	l.spans, l.onward = joined.top.Add(odd.As(aot.I64)), joined.onward
-	return l
-}
+// joined is a span that ends at the tip: the bits of the tip's number that are left, its mark's place, and whether it goes onward.
+type joined struct{ bits, top, onward aot.Array }
 
-// A path is the legs so far.
-type path struct {
-	walk
-	ends   phase     // a table: the earliest, and the latest
-	sum    aot.Array // of the momenta
-	chosen point
-	weight aot.Array
-	depth  aot.Array
-}
-
-// path doubles a path from one phase at most maxDepth times. It takes over a stream, and the room for marks.
-func (d dynamics) path(from phase, step, maxDepth aot.Array, s stream, marks mark) path {
-	g, energy := step.Graph(), from.energy()
-	zero := g.Zeros(aot.I64)
-	start := path{
-		walk: walk{s, marks, zero, g.Zeros(aot.F64), g.Const(true), g.Const(false), from.logDensity},
-		ends: aot.MapTree(func(leaf ...aot.Array) aot.Array {
-			return leaf[0].BroadcastTo(append([]aot.Size{2}, leaf[0].Shape()...)...)
-		}, from),
-		sum:    from.momentum,
-		chosen: from.point,
-		weight: g.Ones(aot.F64),
-		depth:  zero,
-	}
-	return aot.While(start, func(p path) aot.Array { return p.onward.And(p.depth.Lt(maxDepth)) }, func(p path) path {
-		var coin, u aot.Array
-		p.stream, coin = p.stream.uniform()
-		p.stream, u = p.stream.uniform()
-		forward := coin.Lt(0.5)
-		near, far := forward.As(aot.I64), forward.Not().As(aot.I64)
-		l := d.leg(p.walk, row(p.ends, near), aot.Where(forward, step, step.Neg()), g.Ones(aot.I64).Shl(p.depth), energy)
-		p.walk = l.walk
-
-		// A leg is favoured over the rest of the path, which takes the draw further from the start.
-		p.chosen = either(l.onward.And(u.Mul(p.weight).Lt(l.weight)), l.chosen, p.chosen)
-		p.weight, p.depth = p.weight.Add(l.weight), p.depth.Add(l.onward.As(aot.I64))
-		old := span{row(p.ends.momentum, far), row(p.ends.momentum, near), p.sum}
-		p.onward = l.onward.And(old.onwardWith(span{row(l.marks.first, zero), l.tip.momentum, l.sum}))
-		p.ends, p.sum = withRow(p.ends, near, l.tip), p.sum.Add(l.sum)
-		return p
+// join tests the spans that end at an odd tip, of which there is one for each trailing 1 in its number. It returns the last that it tests.
+func (p path) join() joined {
+	first, last := row(p.marks.first, p.spans), p.tip.momentum
+	pair := joined{p.steps.Shr(1), p.spans, span{first, last, first.Add(last)}.onward()}
+	return aot.While(pair, func(j joined) aot.Array { return j.onward.And(j.bits.And(1).Eq(1)) }, func(j joined) joined {
+		from, middle := row(p.marks, j.top.Sub(1)), row(p.marks, j.top)
+		early := span{from.first, middle.before, middle.sumBefore.Sub(from.sumBefore)}
+		late := span{middle.first, last, p.sum.Sub(middle.sumBefore)}
+		return joined{j.bits.Shr(1), j.top.Sub(1), early.onwardWith(late)}
 	})
 }
 
-// either is x if p holds, and otherwise y.
+// endLeg adds the leg's choice to the path's unless the leg must be discarded, and picks the end for the next.
+func (p path) endLeg(maxDepth aot.Array) path {
+	var u, coin aot.Array
+	p.stream, u = p.stream.uniform()
+	p.stream, coin = p.stream.uniform()
+	kept := p.onward.Or(p.spans.Eq(0).And(p.divergent.Not())) // or it is only the whole path that has turned
+	// A leg is favoured over the rest of the path, which takes the draw further from the start.
+	p.whole.point = either(kept.And(u.Mul(p.whole.weight).Lt(p.leg.weight)), p.leg.point, p.whole.point)
+	p.whole.weight, p.depth = p.whole.weight.Add(p.leg.weight), p.depth.Add(kept.As(aot.I64))
+
+	p.onward = p.onward.And(p.depth.Lt(maxDepth))
+	back := p.onward.And(coin.Lt(0.5))
+	ends := either(back, [2]phase{p.tail, p.tip}, [2]phase{p.tip, p.tail})
+	p.tip, p.tail, p.step = ends[0], ends[1], aot.Where(back, p.step.Neg(), p.step)
+	return p
+}
+
+// when is f(x) if p holds, and otherwise x.
+func when[T any](p aot.Array, x T, f func(T) T) T {
+	return aot.Cond(p, func() T { return f(x) }, func() T { return x })
+}
+
+// mostSelected is the longest vector of a constant size that is quicker to select element by element
+// than to copy in a branch, which the processor cannot predict.
+const mostSelected = 64
+
+// either is x if p holds, and otherwise y. The first of their leaves is a vector of the unknowns.
 func either[T any](p aot.Array, x, y T) T {
-	return aot.Cond(p, func() T { return x }, func() T { return y })
+	if n, known := leaves(x)[0].Dim(0).Static(); known && n <= mostSelected {
+		return common.Choose(p, x, y)
+	}
+	return when(p, y, func(T) T { return x })
 }

@@ -56,13 +56,13 @@ func (o *orbit) follow(uniform []float64, maxDepth int) (steps, depth int, chose
 		}
 		return math.Exp(weight)
 	}
-	chosen, weight := o.xs[0], weigh(0)
+	chosen, weight, forward := o.xs[0], weigh(0), true
 	for ; depth < maxDepth && !o.turns(o.ps); depth++ {
-		forward, favour := uniform[0] < 0.5, uniform[1]
+		forward = forward != (uniform[0] < 0.5)
 		var leg [][]float64
 		var candidate []float64
 		var legWeight float64
-		for uniform = uniform[2:]; len(leg) < 1<<depth; uniform = uniform[1:] {
+		for uniform = uniform[1:]; len(leg) < 1<<depth; uniform = uniform[1:] {
 			o.extend(forward)
 			tip := map[bool]int{true: len(o.xs) - 1}[forward]
 			if legWeight += weigh(tip); uniform[0]*legWeight < weigh(tip) {
@@ -73,10 +73,10 @@ func (o *orbit) follow(uniform []float64, maxDepth int) (steps, depth int, chose
 				return steps, depth, chosen
 			}
 		}
-		if favour*weight < legWeight {
+		if uniform[0]*weight < legWeight {
 			chosen = candidate
 		}
-		weight += legWeight
+		weight, uniform = weight+legWeight, uniform[1:]
 	}
 	return steps, depth, chosen
 }
@@ -90,9 +90,9 @@ func TestAPathIsAsItsDefinitionSays(t *testing.T) {
 			return dot(x, x.Mul(stiffness)).Mul(-0.5), x.Mul(stiffness).Neg()
 		}}
 		logDensity, force := d.density(x)
-		p := d.path(phase{point{x, logDensity, force}, momentum}, step, g.Const(maxDepth), stream{seed}, table(maxDepth, mark{x, x, x}))
+		p := d.follow(newPath(phase{point{x, logDensity, force}, momentum}, step, stream{seed}, table(maxDepth, mark{x, x, x})), g.Const(maxDepth))
 		_, uniform := aot.Scan(stream{seed}, g.Zeros(aot.Bool, 2<<maxDepth), func(s stream, _ aot.Array) (stream, aot.Array) { return s.uniform() })
-		return [4]aot.Array{p.steps, p.depth, p.chosen.x, uniform}
+		return [4]aot.Array{p.steps, p.depth, p.whole.x, uniform}
 	})
 	savedBySideChecks, depths := 0, map[int]bool{}
 	for seed := range uint64(400) {
