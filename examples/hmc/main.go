@@ -1,82 +1,108 @@
-// Hmc samples the posterior of a hierarchical model by Hamiltonian Monte Carlo.
-//
-// It shows a whole sampler in one compiled call: four chains under Vmap, each with its
-// own random key, step size and path lengths, and a gradient in the innermost loop. It
-// simulates measurements in groups, and prints the posterior beside the values that
-// they came from. Run it with
+// Hmc samples the posterior of a hierarchical model with the No-U-Turn sampler, a form of Hamiltonian Monte Carlo.
+// It simulates measurements in groups, prints a summary of the posterior beside the values that they came from, and plots it.
 //
 //	make example NAME=hmc
+//	cd examples && go run ./hmc -draws 500000
+//
+// It shows dist and mcmc. All the chains run in one compiled call, under Vmap, which reports its progress and stops at Ctrl-C.
 package main
 
 import (
+	"context"
+	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"log"
-	"math"
 	"math/rand/v2"
-	"slices"
+	"os"
+	"os/signal"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/aotc/aotc/examples/hmc/model/modelgen"
+	"github.com/aotc/aotc/examples/internal/show"
 )
 
+// The data are simulated from these.
 const (
-	mu, tau, sigma        = 3.0, 1.5, 2.0
-	groups                = 8
-	chains, warmup, draws = 4, 1000, 10_000
+	mu, tau, sigma = 3.0, 1.5, 2.0
+	groups         = 8
 )
+
+// A plan is the settings of a run. One build serves them all.
+type plan struct {
+	chains, warmup, draws int
+	seed                  int64
+	accept                float64
+	plot                  string
+}
 
 func main() {
-	data, theta := simulate()
-	start := time.Now()
-	params, accept, err := modelgen.Sample(data, 1, groups, chains, warmup, draws)
-	if err != nil {
+	log.SetFlags(0)
+	var p plan
+	flag.IntVar(&p.chains, "chains", 4, "the `number` of chains")
+	flag.IntVar(&p.warmup, "warmup", 1000, "the `number` of iterations that tune each chain")
+	flag.IntVar(&p.draws, "draws", 10_000, "the `number` of draws to keep from each chain")
+	flag.Int64Var(&p.seed, "seed", 1, "the chains' random `seed`")
+	flag.Float64Var(&p.accept, "accept", 0.99, "the `chance` of acceptance that the step is tuned for")
+	flag.StringVar(&p.plot, "plot", "../bin/hmc.png", "the PNG, SVG or PDF `file` to draw, if any")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	if err := run(ctx, p, os.Stdout); errors.Is(err, context.Canceled) {
+		log.Fatal("interrupted")
+	} else if err != nil {
 		log.Fatal(err)
-	}
-	fmt.Printf("%d chains of %d draws in %v, with %.0f%% of moves accepted\n\n",
-		chains, draws, time.Since(start).Round(time.Millisecond), 100*stat.Mean(accept.Data, nil))
-
-	fmt.Printf("%-9s %6s %6s %6s %6s\n", "", "truth", "mean", "sd", "R-hat")
-	row := func(name string, truth float64, xs []float64) {
-		mean, sd := stat.MeanStdDev(xs, nil)
-		fmt.Printf("%-9s %6.2f %6.2f %6.2f %6.3f\n", name, truth, mean, sd, rHat(xs))
-	}
-	row("mu", mu, params.Mu.Data)
-	row("tau", tau, params.Tau.Data)
-	row("sigma", sigma, params.Sigma.Data)
-	for j := range groups {
-		row(fmt.Sprintf("theta[%d]", j), theta[j], ofGroup(params.Theta.Data, j))
 	}
 }
 
-// simulate draws each group's mean, and then from 2 to 16 measurements of it.
-func simulate() (data modelgen.Data, theta []float64) {
+func run(ctx context.Context, p plan, out io.Writer) error {
+	if p.chains < 1 || p.draws < 1 || p.warmup < 0 {
+		return errors.New("-chains and -draws must be at least 1, and -warmup at least 0")
+	}
+	data, truth := simulate()
+	bar, start := show.Progress(p.warmup+p.draws), time.Now()
+	chains, err := sample(ctx, data, p, func(done int) { _ = bar.Set(done) }) // sampling goes on without a terminal
+	if _ = bar.Clear(); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%d chains of %d draws from %d simulated measurements, in %v\n\n", p.chains, p.draws, len(data.Y), time.Since(start).Round(time.Millisecond))
+	s, err := summarise(ctx, chains, truth)
+	if err != nil {
+		return err
+	}
+	if s.print(out); p.plot == "" {
+		return nil
+	}
+	fmt.Fprintln(out, "drawing", p.plot)
+	return draw(p.plot, s)
+}
+
+// progress is the host of a call of Sample. It is told how many iterations a chain has done, and the chains keep in step.
+type progress func(done int)
+
+func (report progress) Progress(_ context.Context, done int64) error {
+	report(int(done))
+	return nil
+}
+
+func sample(ctx context.Context, data modelgen.Data, p plan, report progress) (modelgen.Chains, error) {
+	var call modelgen.SampleCall
+	err := call.Run(ctx, report, data, p.seed, p.accept, groups, p.chains, p.warmup, p.draws)
+	return call.Posterior, err
+}
+
+// simulate draws each group's mean, and then from 2 to 16 measurements of it. It also returns the parameters, in the model's order.
+func simulate() (data modelgen.Data, truth []float64) {
 	random := rand.New(rand.NewPCG(1, 2))
+	truth = []float64{mu, tau, sigma}
 	for j := range groups {
-		theta = append(theta, mu+tau*random.NormFloat64())
+		theta := mu + tau*random.NormFloat64()
+		truth = append(truth, theta)
 		for range 2 * (j + 1) {
-			data.Y = append(data.Y, theta[j]+sigma*random.NormFloat64())
+			data.Y = append(data.Y, theta+sigma*random.NormFloat64())
 			data.Group = append(data.Group, int64(j))
 		}
 	}
-	return data, theta
-}
-
-// ofGroup picks one group's draws out of those of theta, chain after chain.
-func ofGroup(theta []float64, j int) (xs []float64) {
-	for draw := range slices.Chunk(theta, groups) {
-		xs = append(xs, draw[j])
-	}
-	return xs
-}
-
-// rHat compares the halves of all the chains. It is near 1 if they have sampled one distribution.
-func rHat(xs []float64) float64 {
-	var means, variances []float64
-	for half := range slices.Chunk(xs, draws/2) {
-		mean, variance := stat.MeanVariance(half, nil)
-		means, variances = append(means, mean), append(variances, variance)
-	}
-	return math.Sqrt(1 - 2.0/draws + stat.Variance(means, nil)/stat.Mean(variances, nil))
+	return data, truth
 }

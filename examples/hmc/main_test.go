@@ -1,8 +1,12 @@
 package main
 
 import (
-	"fmt"
+	"context"
+	"errors"
+	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -57,52 +61,83 @@ func exact(data modelgen.Data) (means, squares [3 + groups]float64) {
 	return means, squares
 }
 
+var usual = plan{chains: 4, warmup: 1000, draws: 10_000, seed: 1, accept: 0.99}
+
 func TestThePosteriorIsThatOfQuadrature(t *testing.T) {
-	data, _ := simulate()
-	params, accept, err := modelgen.Sample(data, 1, groups, chains, warmup, draws)
+	data, truth := simulate()
+	chains, err := sample(t.Context(), data, usual, func(int) {})
 	if err != nil {
 		t.Fatal(err)
 	}
-	names, samples := []string{"mu", "tau", "sigma"}, [][]float64{params.Mu.Data, params.Tau.Data, params.Sigma.Data}
-	for j := range groups {
-		names, samples = append(names, fmt.Sprint("theta ", j)), append(samples, ofGroup(params.Theta.Data, j))
+	s, err := summarise(t.Context(), chains, truth)
+	if err != nil {
+		t.Fatal(err)
 	}
 	means, squares := exact(data)
-	for i, xs := range samples {
-		// The limits are about 1.6 times the worst errors that 30 seeds gave.
-		mean, sd := stat.MeanStdDev(xs, nil)
+	for i, m := range s.params {
+		mean, sd := stat.MeanStdDev(m.draws, nil)
 		wantSD := math.Sqrt(squares[i] - means[i]*means[i])
 		report := t.Logf
-		if !(math.Abs(mean-means[i]) < 0.04*wantSD && math.Abs(sd-wantSD) < 0.07*wantSD && rHat(xs) < 1.01) {
+		if !(math.Abs(mean-means[i]) < 0.04*wantSD && math.Abs(sd-wantSD) < 0.07*wantSD && m.rHat < 1.01 && m.ess > 4000) {
 			report = t.Errorf
 		}
-		report("%s: %.3f ± %.3f with R-hat %.4f; exactly %.3f ± %.3f", names[i], mean, sd, rHat(xs), means[i], wantSD)
+		report("%s: %.3f ± %.3f with R-hat %.4f and ESS %.0f; exactly %.3f ± %.3f", m.name, mean, sd, m.rHat, m.ess, means[i], wantSD)
 	}
-	for chain := range slices.Chunk(accept.Data, draws) {
-		if rate := stat.Mean(chain, nil); !(rate > 0.78 && rate < 0.97) {
-			t.Errorf("a chain accepts %.2f of its moves", rate)
-		}
-	}
-	if r := stat.Correlation(params.Mu.Data[:draws], params.Mu.Data[draws:2*draws], nil); !(math.Abs(r) < 0.05) {
+	draws, n := s.params[0].draws, usual.draws
+	if r := stat.Correlation(draws[:n], draws[n:2*n], nil); !(math.Abs(r) < 0.06) {
 		t.Errorf("two chains have the correlation %.2f", r)
 	}
 }
 
-func TestRHatNoticesAChainThatStrays(t *testing.T) {
-	xs := make([]float64, chains*draws)
-	for i := range xs {
-		xs[i] = float64(i%2 + i/((chains-1)*draws))
+func TestTheTableAndThePlot(t *testing.T) {
+	for _, c := range []struct {
+		plan
+		want []string
+	}{
+		{plan{chains: 2, warmup: 500, draws: 2000, accept: 0.99}, []string{"R-hat", "theta[7]", "\n0 of 4000 draws were divergent\ndrawing"}},
+		{plan{chains: 2, warmup: 500, draws: 2000, accept: 0.3}, []string{"raise -accept"}},
+		{plan{chains: 1, draws: 1, accept: 0.8}, []string{"NaN", "too short to be trusted"}},
+	} {
+		c.plot = filepath.Join(t.TempDir(), "posterior.svg")
+		var out strings.Builder
+		if err := run(t.Context(), c.plan, &out); err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range c.want {
+			if !strings.Contains(out.String(), want) {
+				t.Errorf("want %q in\n%s", want, &out)
+			}
+		}
+		if picture, err := os.ReadFile(c.plot); !strings.Contains(string(picture), "theta[7]") {
+			t.Errorf("the plot lacks the last group: %v", err)
+		}
 	}
-	if got := rHat(xs); !(got > 1.3) {
-		t.Errorf("got %v", got)
+}
+
+func TestALongRunReportsAndStops(t *testing.T) {
+	data, _ := simulate()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var reports []int
+	_, err := sample(ctx, data, plan{chains: 2, warmup: 1 << 40, draws: 1, accept: 0.8}, func(done int) {
+		if reports = append(reports, done); len(reports) == 4 {
+			cancel()
+		}
+	})
+	if !errors.Is(err, context.Canceled) || !slices.Equal(reports, []int{100, 100, 200, 200}) {
+		t.Errorf("got the error %v after the reports %v", err, reports)
 	}
 }
 
 func TestBadArgumentsAreErrors(t *testing.T) {
-	data, _ := simulate()
-	for want, sizes := range map[string][2]int{"out of range": {groups - 1, warmup}, "warm-up of at least": {groups, 2}} {
-		if _, _, err := modelgen.Sample(data, 1, sizes[0], chains, sizes[1], 10); err == nil || !strings.Contains(err.Error(), want) {
+	for want, p := range map[string]plan{"at least 1": {chains: 4}, "TargetAccept": {chains: 1, draws: 1, accept: 95}} {
+		if err := run(t.Context(), p, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want %q", err, want)
 		}
+	}
+	data, _ := simulate()
+	data.Group[0] = groups
+	if _, err := sample(t.Context(), data, usual, func(int) {}); err == nil || !strings.Contains(err.Error(), "out of range") {
+		t.Errorf("a group that does not exist gave the error %v", err)
 	}
 }

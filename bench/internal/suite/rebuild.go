@@ -26,7 +26,7 @@ type project struct {
 
 var (
 	workloads = project{"workloads", "21 programs", []string{"bench/workloads/*.go"}, 1}
-	sampler   = project{"sampler", "examples/hmc", []string{"examples/hmc/model/*.go"}, 3}
+	sampler   = project{"sampler", "a hand-written sampler", []string{"bench/internal/suite/testdata/hmc/*.go"}, 3}
 	model     = project{"model", "12 layers and a sampler", append([]string{"bench/internal/suite/testdata/train/*.go"}, sampler.files...), 3}
 )
 

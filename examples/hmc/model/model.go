@@ -1,4 +1,4 @@
-// Package model is a hierarchical model of grouped measurements, and a sampler for its posterior.
+// Package model is a hierarchical model of grouped measurements, and the sampling of its posterior.
 //
 //	y[i]     ~ Normal(theta[group[i]], sigma)
 //	theta[j] ~ Normal(mu, tau)
@@ -8,12 +8,12 @@ package model
 
 import (
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/dist"
+	"github.com/aotc/aotc/frontend/mcmc"
 	"github.com/aotc/aotc/frontend/random"
 )
 
 //go:generate go tool aotc build
-
-const priorScale = 5
 
 // Data are measurements, and the group that each belongs to.
 type Data struct {
@@ -21,42 +21,54 @@ type Data struct {
 	Group aot.Array `aot:"i64[n]"`
 }
 
-// Params are the model's unknowns.
-type Params struct{ Mu, Tau, Sigma, Theta aot.Array }
-
-// A position is Params as the sampler sees them: with no bounds, and with theta as
+// unknowns are the parameters as the sampler sees them: with no bounds, and with theta as
 // mu + tau z, which takes the funnel out of the posterior.
-type position struct{ mu, logTau, logSigma, z aot.Array }
+type unknowns struct{ mu, freeTau, freeSigma, z aot.Array }
 
-func (q position) params() Params {
-	tau := q.logTau.Exp()
-	return Params{q.mu, tau, q.logSigma.Exp(), q.z.Mul(tau).Add(q.mu)}
+// params returns the model's own parameters, and the log-Jacobian of the change to them.
+func (u unknowns) params() (tau, sigma, theta, logJacobian aot.Array) {
+	tau, forTau := dist.Positive(u.freeTau)
+	sigma, forSigma := dist.Positive(u.freeSigma)
+	return tau, sigma, u.z.Mul(tau).Add(u.mu), forTau.Add(forSigma)
 }
 
 // logDensity is that of the posterior, but for a constant.
-func (q position) logDensity(data Data) aot.Array {
-	normal := func(x aot.Array, scale aot.Operand) aot.Array { return x.Div(scale).Square().Sum().Mul(-0.5) }
-	p := q.params()
-	prior := normal(p.Mu, priorScale).Add(normal(p.Tau, priorScale)).Add(normal(p.Sigma, priorScale)).Add(normal(q.z, 1))
-	likelihood := normal(data.Y.Sub(p.Theta.At(data.Group)), p.Sigma).Sub(q.logSigma.Mul(data.Y.Dim(0)))
-	return prior.Add(likelihood).Add(q.logTau).Add(q.logSigma) // the last two are for the change of variables
+func (data Data) logDensity(u unknowns) aot.Array {
+	tau, sigma, theta, logJacobian := u.params()
+	wide := dist.Normal{Scale: 5}
+	prior := wide.LogProb(u.mu).Add(wide.LogProb(tau)).Add(wide.LogProb(sigma)).Add(dist.Normal{}.LogProb(u.z).Sum())
+	return prior.Add(logJacobian).Add(dist.Normal{Mean: theta.At(data.Group), Scale: sigma}.LogProb(data.Y).Sum())
 }
 
-// Sample runs chains from scattered starts. Each result has a row for each chain, and
-// in it an entry for each draw. Accept is the chance with which that move was accepted.
-//
-//aotc:export seed:i64
-func Sample(data Data, seed aot.Array, groups, chains, warmup, draws aot.Dim) (params Params, accept aot.Array) {
-	g := seed.Graph()
-	aot.Assert(g.Full(aot.I64, warmup).Ge(100), "tuning needs a warm-up of at least 100 moves")
-	zero := g.Zeros(aot.F64)
-	like, unravel := aot.Ravel(position{zero, zero, zero, g.Zeros(aot.F64, groups)})
-	logDensity := func(q aot.Array) aot.Array { return unravel(q).logDensity(data) }
-	all := aot.Vmap(random.Split(random.NewKey(g, seed), chains), func(key aot.Array) draw {
-		start := random.Normal(random.Fold(key, 0), aot.F64, like.Shape()...)
-		return chain(random.Fold(key, 1), logDensity, start, warmup, draws)
-	})
-	return aot.Vmap(all.q, func(qs aot.Array) Params {
-		return aot.Vmap(qs, func(q aot.Array) Params { return unravel(q).params() })
-	}), all.accept
+// Chains has a row for each chain, and in it an entry for each draw.
+type Chains struct {
+	// Params are mu, tau, sigma and then each theta.
+	Params    aot.Array `aot:"f64[chains,draws,groups+3]"`
+	Divergent aot.Array `aot:"bool[chains,draws]"`
 }
+
+// Sample runs chains from scattered starts. It tells the host whenever one of them has got further.
+//
+//aotc:export seed:i64 targetAccept:f64
+func Sample(data Data, seed, targetAccept aot.Array, groups, chains, warmup, draws aot.Dim) (posterior Chains) {
+	g := seed.Graph()
+	settings := mcmc.Settings{
+		Warmup: warmup, Draws: draws, TargetAccept: targetAccept,
+		Progress: func(done, _ aot.Array) { aot.Callback("Progress", done, aot.None{}) },
+	}
+	zero := g.Zeros(aot.F64)
+	like, unravel := aot.Ravel(unknowns{zero, zero, zero, g.Zeros(aot.F64, groups)})
+	return aot.Vmap(random.Split(random.NewKey(g, seed), chains), func(key aot.Array) Chains {
+		start := dist.Uniform{Low: -2, High: 2}.Sample(random.Fold(key, 0), aot.F64, like.Dim(0))
+		chain := mcmc.NUTS(random.Fold(key, 1), unravel(start), settings, data.logDensity)
+		return Chains{Divergent: chain.Divergent, Params: aot.Vmap(chain.Draws, func(u unknowns) aot.Array {
+			tau, sigma, theta, _ := u.params()
+			return aot.Concat(0, aot.Stack(0, u.mu, tau, sigma), theta)
+		})}
+	})
+}
+
+// Diagnose says for each parameter whether the chains agree, and how many independent draws they are worth.
+//
+//aotc:export params:f64[chains,draws,k]
+func Diagnose(params aot.Array) (rHat, ess aot.Array) { return mcmc.RHat(params), mcmc.ESS(params) }

@@ -1,5 +1,5 @@
 // Package model is a network's training step, written without aot.Call. The benchmarks of
-// compile time build it in one package with the sampler of examples/hmc.
+// compile time build it in one package with the sampler of ../hmc.
 package model
 
 import "github.com/aotc/aotc/frontend/aot"
