@@ -26,7 +26,7 @@ func (d Beta) LogProb(x aot.Operand) aot.Array {
 				excess := c.excess(a, b)
 				return c.logSplit(n, a, excess.Sub(1), b, aot.Sub(-1, excess)).Add(log(n))
 			}),
-			slopes: []aot.Array{c.slope(a.Sub(1), b.Sub(1)), c.logP.Add(digammaRise(a, b)), c.logQ.Add(digammaRise(b, a))},
+			slopes: []aot.Array{c.slope(a.Sub(1), b.Sub(1)), c.logP.Add(digammaRise(a, b, n)), c.logQ.Add(digammaRise(b, a, n))},
 			valid:  isPositive(a).And(isPositive(b)).And(isNumber(x)), outside: x.Lt(0).Or(x.Gt(1)),
 		}
 	})
@@ -65,17 +65,16 @@ func (d Dirichlet) LogProb(x aot.Operand) aot.Array {
 		total, power, logX := a.Sum(-1), a.Sub(1), log(x)
 		n := total.Unsqueeze(-1)
 		quick := times(power, logX).Sum(-1).Add(lgamma(total).Sub(lgamma(a).Sum(-1)))
-		rise := refined(a.Gt(large), n.Digamma().Sub(a.Digamma()), func() aot.Array {
-			// The sum of the others would be lost in rounding beside an element that is most of the total.
-			most := a.Gt(n.Mul(0.75))
-			return largeDigammaRise(a, aot.Where(most, aot.Where(most, 0, a).Sum(-1).Unsqueeze(-1), n.Sub(a)))
-		})
+		// Subtracting an element that is most of the total would leave mostly rounding.
+		most := a.Gt(n.Mul(0.75))
+		others := aot.Where(most, aot.Where(most, 0, a).Sum(-1).Unsqueeze(-1), n.Sub(a))
 		return density{
 			value: refined(total.Gt(large), quick, func() aot.Array {
+				// This form also forgives the rounding in x's sum, which the plain one would multiply by the total.
 				each := logGammaDensity(a, n.Mul(x), log(n).Add(logX), minusProduct(a, n, x).Sub(1))
 				return each.Sum(-1).Sub(logPeak(total)).Add(log(total).Mul(a.Dim(-1).Sub(1)))
 			}),
-			slopes: []aot.Array{ratio(power, x), logX.Add(rise)},
+			slopes: []aot.Array{ratio(power, x), logX.Add(digammaRise(a, others, n))},
 			valid:  isPositive(a).All(-1).And(isNumber(x).All(-1)), outside: isOffSimplex(x, s.floatType()),
 		}
 	})

@@ -14,18 +14,21 @@ import (
 // constant returns the value of a scalar that is a formula of constants.
 func constant(x aot.Array) (value float64, known bool) {
 	v := common.Tracer.Values(x.Graph(), []aot.Array{x})[0]
-	bits, known := evaluate(v)
+	// The formulas here are short. A user's may be an unrolled loop, whose shared parts would be visited again and again.
+	budget := 100
+	bits, known := evaluate(v, &budget)
 	return v.DType.Float(bits), known && x.Rank() == 0
 }
 
-func evaluate(v *ir.Value) (_ ir.Scalar, known bool) {
+// evaluate gives up once it has visited as many values as the budget allows.
+func evaluate(v *ir.Value, budget *int) (_ ir.Scalar, known bool) {
 	op := v.From(ir.Elementwise)
-	if op == nil || v.Rank() > 0 {
+	if *budget--; op == nil || v.Rank() > 0 || *budget < 0 {
 		return v.Uniform()
 	}
 	args := make([]ir.Scalar, len(op.Args))
 	for i, arg := range op.Args {
-		if args[i], known = evaluate(arg); !known {
+		if args[i], known = evaluate(arg, budget); !known {
 			return 0, false
 		}
 	}

@@ -108,6 +108,9 @@ func isClose(got, want, tolerance float64) bool {
 func TestEdges(t *testing.T) {
 	for _, f := range forms {
 		for dtype, tolerance := range map[string]float64{"f32": 1e-6, "f64": 1e-13} {
+			if dtype == "f32" && f.whole > 0 && !testkit.IsLong() {
+				continue
+			}
 			t.Run(f.name+" "+dtype, func(t *testing.T) {
 				table := ir.Map(edges[f.name], func(e edge) []float64 { return e.args })
 				n := len(table[0])
@@ -117,10 +120,11 @@ func TestEdges(t *testing.T) {
 					pushed := ir.Map(ir.Range(f.whole, n), func(i int) array { return forward(f.logProb, i)(args) })
 					return [2][]array{slices.Concat(value, gradient(f.logProb, args)[f.whole:]), slices.Concat(value, pushed)}
 				})
-				got := interpret(t, p, table)
-				if p.Archs = nil; testkit.IsLong() && dtype == "f64" {
-					p.Run(table)
+				run := interpret
+				if testkit.IsLong() && dtype == "f64" {
+					run = compiled
 				}
+				got := run(t, p, table)
 				for way, name := range []string{"reverse", "forward"} {
 					for row, e := range edges[f.name] {
 						results := ir.Map(got[way*len(got)/2:][:len(got)/2], func(column []float64) float64 { return column[row] })
@@ -144,35 +148,36 @@ func TestCurvatureAtEdges(t *testing.T) {
 	for _, c := range []struct {
 		form string
 		args []float64
-		by   int
+		by   [2]int
 		want float64
 	}{
-		{"Gamma", []float64{0, 1, 2}, 0, 0},
-		{"Gamma", []float64{0, 1, 2}, 2, -0.25},
-		{"Gamma", []float64{-1, 3, 2}, 1, 0},
-		{"Beta", []float64{0, 1, 3}, 0, -2},
-		{"Beta", []float64{2, 1e9, 3}, 1, 0},
-		{"LogNormal", []float64{0, 0, 1}, 2, 0},
-		{"StudentT", []float64{2, 0, 1, inf}, 0, -1},
-		{"Cauchy", []float64{1e200, 0, 2}, 2, -0.25},
-		{"Bernoulli Logit", []float64{1, inf}, 1, 0},
-		{"Binomial Prob", []float64{0, 5, 0}, 2, -5},
-		{"Binomial Logit", []float64{2, 5, -inf}, 2, 0},
-		{"Poisson Rate", []float64{0, 0}, 1, 0},
-		{"NegativeBinomial Mean", []float64{0, 4, 0}, 2, 0.25},
-		{"Normal", []float64{1, 0, -1}, 1, nan},
+		{"Gamma", []float64{0, 1, 2}, [2]int{0, 0}, 0},
+		{"Gamma", []float64{0, 1, 2}, [2]int{2, 2}, -0.25},
+		{"Gamma", []float64{0, 1, 2}, [2]int{0, 1}, inf},
+		{"Gamma", []float64{-1, 3, 2}, [2]int{1, 1}, 0},
+		{"Beta", []float64{0, 1, 3}, [2]int{0, 0}, -2},
+		{"Beta", []float64{2, 1e9, 3}, [2]int{1, 1}, 0},
+		{"LogNormal", []float64{0, 0, 1}, [2]int{2, 2}, 0},
+		{"StudentT", []float64{2, 0, 1, inf}, [2]int{0, 0}, -1},
+		{"Cauchy", []float64{1e200, 0, 2}, [2]int{2, 2}, -0.25},
+		{"Bernoulli Logit", []float64{1, inf}, [2]int{1, 1}, 0},
+		{"Binomial Prob", []float64{0, 5, 0}, [2]int{2, 2}, -5},
+		{"Binomial Logit", []float64{2, 5, -inf}, [2]int{2, 2}, 0},
+		{"Poisson Rate", []float64{0, 0}, [2]int{1, 1}, 0},
+		{"NegativeBinomial Mean", []float64{0, 4, 0}, [2]int{2, 2}, 0.25},
+		{"Normal", []float64{1, 0, -1}, [2]int{1, 1}, nan},
 	} {
 		f := formNamed(c.form)
 		got := interpret(t, testkit.Trace(t, fmt.Sprintf("table:f64[n,%d]", len(c.args)), func(table array) (all []array) {
 			for _, inner := range []mode{forward, reverse} {
 				for _, outer := range []mode{forward, reverse} {
-					all = append(all, outer(inner(f.logProb, c.by), c.by)(columns(table, len(c.args))))
+					all = append(all, outer(inner(f.logProb, c.by[0]), c.by[1])(columns(table, len(c.args))))
 				}
 			}
 			return all
 		}), [][]float64{c.args})
 		if slices.ContainsFunc(got, func(x []float64) bool { return !isClose(x[0], c.want, 1e-14) }) {
-			t.Errorf("%s at %v has the second derivatives %v by argument %d, want %v", c.form, c.args, got, c.by, c.want)
+			t.Errorf("%s at %v has the second derivatives %v by the arguments %v, want %v", c.form, c.args, got, c.by, c.want)
 		}
 	}
 }

@@ -1,4 +1,9 @@
 package dist
 
-// QuantileSlope lets a test choose the quantile, which Sample draws.
-var QuantileSlope = quantileSlope
+// These let a test choose what Sample draws.
+var (
+	QuantileSlope = quantileSlope
+	PoissonHat    = poissonHat
+	BinomialHat   = binomialHat
+	Propose       = hat.propose
+)

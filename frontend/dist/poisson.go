@@ -99,7 +99,7 @@ func (d NegativeBinomial) LogProb(x aot.Operand) aot.Array {
 		k, r, c := v[0], v[1], d.chance(v[1], v[2])
 		n, excess := k.Add(r), c.excess(r, k)
 		quick := r.Mul(c.logP).Add(aot.Where(k.Eq(0), 0, k.Mul(c.logQ).Add(lgamma(n).Sub(lgamma(r))).Sub(lgamma(k.Add(1)))))
-		byR := digammaRise(r, k).Add(c.logP)
+		byR := digammaRise(r, k, n).Add(c.logP)
 		if d.Mean != nil || d.LogMean != nil {
 			// The chance then moves with N. Near the Poisson limit, that cancels all but a part in N of the rest.
 			u := excess.Div(r).Neg()

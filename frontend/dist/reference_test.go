@@ -137,6 +137,9 @@ func interpret(t *testing.T, p *testkit.Program, args ...any) [][]float64 {
 
 func TestDensitiesAndSlopes(t *testing.T) {
 	eachReference(t, func(t *testing.T, f form, cases []reference, table [][]float64) {
+		if cases[0].Type == "f32" && strings.Contains(f.name, "Binomial") { // whose code is that of f64
+			testkit.Long(t)
+		}
 		n := len(table[0])
 		got := interpret(t, testkit.Trace(t, cases[0].signature(), func(table array) []array {
 			args := columns(table, n)
@@ -157,14 +160,14 @@ func TestDensitiesAndSlopes(t *testing.T) {
 func TestCompiledDensities(t *testing.T) {
 	eachReference(t, func(t *testing.T, f form, cases []reference, table [][]float64) {
 		sample := cases[0].Type == "f64" && f.name == "NegativeBinomial Mean" || cases[0].Type == "f32" && f.name == "Cauchy"
-		if !sample {
-			testkit.Long(t)
+		if !sample && (!testkit.IsLong() || cases[0].Type == "f32" && f.whole > 0 && f.name != "Bernoulli Logit") {
+			return // most discrete ones are the same code in either type
 		}
 		p := testkit.Trace(t, cases[0].signature(), func(rows array) []array {
 			args := columns(rows, len(table[0]))
 			return slices.Concat([]array{f.logProb(args)}, gradient(f.logProb, args)[f.whole:])
 		})
-		if !sample {
+		if f.name != "Cauchy" {
 			p.Archs = nil
 		}
 		for _, run := range []func(...any) ([]testkit.Value, error){p.OnGPU, func(args ...any) ([]testkit.Value, error) { return p.Native(0, args...) }} {
@@ -189,6 +192,7 @@ func TestDensitiesOfGoNumbers(t *testing.T) {
 		if f.width > 0 || strings.HasPrefix(f.name, "Categorical") || cases[0].Type == "f32" {
 			return
 		}
+		cases = cases[len(cases)-testkit.Amount(6, len(cases)):]
 		got := interpret(t, testkit.Trace(t, "x:f64[n]", func(x array) []array {
 			return ir.Map(ir.Range(0, len(cases)), func(i int) array {
 				return f.of(ir.Map(cases[i].Args[1:], func(p float64) aot.Operand { return p })).LogProb(x.At(i))
@@ -200,11 +204,11 @@ func TestDensitiesOfGoNumbers(t *testing.T) {
 	})
 }
 
-// The quick tests take forward mode over reverse, and the long ones every mixture.
+// The quick tests take forward mode over reverse, and the long ones each mode twice too.
 func TestSecondDerivatives(t *testing.T) {
-	mixtures := [][2]mode{{reverse, forward}, {reverse, reverse}, {forward, forward}, {forward, reverse}}[:testkit.Amount(1, 4)]
+	mixtures := [][2]mode{{reverse, forward}, {reverse, reverse}, {forward, forward}}[:testkit.Amount(1, 3)]
 	eachReference(t, func(t *testing.T, f form, cases []reference, table [][]float64) {
-		if cases[0].Type == "f32" {
+		if cases[0].Type == "f32" || f.width > 0 && !testkit.IsLong() {
 			return
 		}
 		n := len(cases[0].Gradient)

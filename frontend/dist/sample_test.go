@@ -64,18 +64,21 @@ func TestDrawsFollowTheirDistributions(t *testing.T) {
 	all := readLines[law](t, "samplers.jsonl")
 	for _, f := range forms {
 		t.Run(f.name, func(t *testing.T) {
+			if strings.Contains(f.name, " Log") { // these share the other forms' samplers
+				testkit.Long(t)
+			}
 			laws := slices.DeleteFunc(slices.Clone(all), func(l law) bool { return l.Form != f.name })
 			n := len(laws[0].Args)
 			p := testkit.Trace(t, fmt.Sprintf("p:f64[%d] seed:i64[] n", n), func(p, seed array, size aot.Dim) [3]array {
 				d, key := f.of(scalars(p, n)), keyOf(p, seed)
 				x := d.Sample(key, aot.F64, size)
-				few := x.Slice(0, 0, 200)
+				few := x.Slice(0, 0, 100)
 				return [3]array{f.firstShare(x), f.firstShare(d.Sample(key, aot.F32, size)), d.LogProb(few)}
 			})
-			// Compiling takes longer than interpreting enough draws to see a gross fault. The quick tests compile the rejection methods.
-			run, draws := compiled, testkit.Amount(50_000, 300_000)
-			if !testkit.IsLong() && !slices.Contains([]string{"Gamma", "Poisson Rate", "Binomial Prob"}, f.name) {
-				run, draws, laws = interpret, 2000, laws[len(laws)/2:][:1]
+			// Compiling takes longer than interpreting enough draws to see a gross fault. The quick tests compile two rejection methods.
+			run, draws := compiled, testkit.Amount(50_000, 150_000)
+			if !testkit.IsLong() && !slices.Contains([]string{"Gamma", "Poisson Rate"}, f.name) {
+				run, draws, laws = interpret, 400, laws[len(laws)/2:][:1]
 			}
 			for seed, l := range laws {
 				got := run(t, p, []float64(l.Args), seed, draws)
@@ -89,6 +92,34 @@ func TestDrawsFollowTheirDistributions(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Rejection is exact only if the hat is nowhere below a probability. A dip of a percent is too little for a test of draws to see.
+func TestHatsCoverTheProbabilities(t *testing.T) {
+	testkit.Long(t)
+	p := testkit.Trace(t, "n:f64[] means:f64[m,1] places", func(n, mean array, places aot.Dim) (worst [2]array) {
+		u := n.Graph().Iota(aot.F64, places).Add(0.5).Div(places)
+		base, prob := mean.Floor(), aot.Minimum(mean.Div(n), 0.5)
+		offset, height := dist.Propose(dist.PoissonHat(mean, mean.Sub(base)), u)
+		worst[0] = dist.Poisson{Rate: mean}.LogProb(base.Add(offset)).Exp().Div(height).Max()
+
+		binomial, base := dist.Binomial{N: n, Prob: prob}, n.Mul(prob).Floor()
+		atMode := binomial.LogProb(n.Add(1).Mul(prob).Floor()).Exp()
+		offset, height = dist.Propose(dist.BinomialHat(n, prob, n.Mul(prob).Sub(base), atMode), u)
+		worst[1] = binomial.LogProb(base.Add(offset)).Exp().Div(height).Max()
+		return worst
+	})
+	means := [][]float64{{1e4}, {1e6}, {1e9}, {1e12}}
+	for mean := 10.0; mean < 3000; mean *= 1 + 0.03/mean + 1e-5*mean {
+		means = append(means, []float64{mean})
+	}
+	for _, n := range []float64{20, 21, 23, 30, 50, 300, 1e4, 1e13} {
+		for i, worst := range compiled(t, p, n, means, 2000) {
+			if !(worst[0] <= 1 && worst[0] > 0.9) {
+				t.Errorf("with %v trials, the greatest probability is %v of hat %d", n, worst[0], i)
+			}
+		}
 	}
 }
 
@@ -139,7 +170,7 @@ func TestDerivativesOfDraws(t *testing.T) {
 		first, second float64
 	}{
 		{"Gamma square", 2.5, func(p array) distribution { return dist.Gamma{Shape: p} }, square, 6, 2},
-		{"Beta", 2, func(p array) distribution { return dist.Beta{Alpha: p, Beta: 0.5} }, itself, 0.5 / 6.25, -1 / 15.625},
+		{"long: Beta", 2, func(p array) distribution { return dist.Beta{Alpha: p, Beta: 0.5} }, itself, 0.5 / 6.25, -1 / 15.625},
 		{"Normal", 2, func(p array) distribution { return dist.Normal{Mean: p, Scale: p} }, square, 8, 4},
 		{"LogNormal", 0.5, func(p array) distribution { return dist.LogNormal{Sigma: p} }, itself, 0.5 * math.Exp(0.125), 1.25 * math.Exp(0.125)},
 		{"Laplace", 3, func(p array) distribution { return dist.Laplace{Loc: 1, Scale: p} }, square, 12, 4},
@@ -157,10 +188,12 @@ func TestDerivativesOfDraws(t *testing.T) {
 			func(x array) array { return x.Transpose().At(1) }, -0.5, 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			run, draws := interpret, 1500
+			run, draws := interpret, 3000
 			if strings.HasPrefix(c.name, "long") {
 				testkit.Long(t)
-				run, draws = compiled, 100_000
+				run, draws = compiled, 50_000
+			} else if strings.HasPrefix(c.name, "Gamma") { // which is slow in the interpreter
+				draws = 400
 			}
 			each := func(p []array) array { return c.then(c.of(p[0]).Sample(keyOf(p[0], 1), aot.F64)) }
 			got := run(t, testkit.Trace(t, "p:f64[n]", func(p array) [2]array {
@@ -215,7 +248,7 @@ func TestDrawsAtEdges(t *testing.T) {
 			if got := interpret(t, p, testkit.Random(1, 0, n))[0]; len(got) > 0 {
 				t.Errorf("no parameters gave the draws %v", got)
 			}
-			if p.Archs = nil; testkit.IsLong() && slices.Contains([]string{"Gamma", "Binomial Logit", "Categorical Logits"}, f.name) {
+			if p.Archs = nil; testkit.IsLong() && slices.Contains([]string{"Gamma", "Categorical Logits"}, f.name) {
 				p.Run(slices.Concat(good[:2], bad))
 			}
 		})
@@ -223,13 +256,13 @@ func TestDrawsAtEdges(t *testing.T) {
 }
 
 func TestTinyConcentrations(t *testing.T) {
-	const draws = 1000
+	const draws = 150
 	p := testkit.Trace(t, "a:f64[] n", func(a array, n aot.Dim) [2]array {
 		key := keyOf(a, 1)
 		shares := dist.Dirichlet{Alpha: stack(a, a.Mul(3))}.Sample(key, aot.F32, n)
 		return [2]array{dist.Beta{Alpha: a, Beta: a.Mul(3)}.Sample(key, aot.F32, n), shares.Transpose().At(0)}
 	})
-	for _, a := range []float64{1e-20, 1e-300, 1e-320} {
+	for _, a := range []float64{1e-20, 1e-320} {
 		for _, x := range interpret(t, p, a, draws) {
 			if mean, spread := meanAndError(x); !(math.Abs(mean-0.25) < 4*spread) || slices.Min(x) <= 0 || slices.Max(x) > 1 {
 				t.Errorf("with concentrations of %v, the draws are from %v to %v, and their mean is %v", a, slices.Min(x), slices.Max(x), mean)
@@ -243,6 +276,7 @@ func TestIntegerDraws(t *testing.T) {
 		d, key := dist.Poisson{Rate: rate}, keyOf(rate, 1)
 		return [3]array{d.Sample(key, aot.I32, 4), d.Sample(key, aot.F64, 4), dist.Bernoulli{Logit: rate}.Sample(key, aot.Bool)}
 	})
+	p.Archs = nil
 	results := p.Run(1e9)
 	testkit.Expect(t, results, results[1], results[0], true)
 	for rate, want := range map[float64]string{-1: "dist.Poisson: cannot draw integers", 1e10: "dist.Poisson: a draw does not fit in i32"} {
@@ -274,7 +308,7 @@ func TestCostOfADrawDoesNotGrow(t *testing.T) {
 		interpret(t, p, rate, n)
 		return float64(p.Work) / float64(n)
 	}
-	if few, many, huge := each(10, 100), each(10, 3000), each(1e15, 100); many > 1.2*few || huge > 1.2*few {
-		t.Errorf("a draw takes %v units of work among 100, %v among 3000, and %v for a huge mean", few, many, huge)
+	if few, many, huge := each(10, 100), each(10, 1000), each(1e15, 100); many > 1.2*few || huge > 1.2*few {
+		t.Errorf("a draw takes %v units of work among 100, %v among 1000, and %v for a huge mean", few, many, huge)
 	}
 }

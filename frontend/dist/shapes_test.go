@@ -70,7 +70,7 @@ func TestBatchesOfVectors(t *testing.T) {
 			for _, n := range [][4]int{{2, 3, 4, 3}, {2, 1, 1, 1}, {0, 2, 2, 2}, {2, 0, 2, 2}, {2, 2, 2, 0}} {
 				args := []any{testkit.Random(1, n[0], n[1], 1, n[3]), testkit.Random(2, 1, n[1], n[2], n[3])}
 				got, err := p.Interpret(passes.Simplified, args...)
-				if p.Archs = nil; testkit.IsLong() && n[0]*n[1] == 6 {
+				if p.Archs = nil; testkit.IsLong() && n[0]*n[1] == 6 && name == "Categorical" {
 					got, err = p.Try(args...)
 				}
 				if err != nil {
@@ -85,6 +85,53 @@ func TestBatchesOfVectors(t *testing.T) {
 	}
 }
 
+// Only some steps, or some elements of the Vmap, need the form for large counts.
+func TestDensitiesInLoops(t *testing.T) {
+	p := testkit.Trace(t, "k:i64[n] p:f64[2]", func(k, p array) (curvatures [3]array) {
+		for i, logProb := range []func(d distribution) array{
+			func(d distribution) array { return d.LogProb(k) },
+			func(d distribution) array { return aot.Vmap(k, func(k array) array { return d.LogProb(k) }) },
+			func(d distribution) array {
+				return aot.For(k.Dim(0), p.Graph().Zeros(aot.F64), func(i, sum array) array { return sum.Add(d.LogProb(k.At(i))) })
+			},
+		} {
+			curvatures[i] = aot.HVP(p, p, func(p array) array {
+				return logProb(dist.NegativeBinomial{N: p.At(0), LogMean: p.At(1)}).Sum().Square()
+			})
+		}
+		return curvatures
+	})
+	got := runEverywhereIfLong(t, p, []int{0, 3000, 7}, []float64{2000, 5})
+	testkit.Expect(t, got[1:], got[0], got[0])
+}
+
+// runEverywhereIfLong interprets a program in the quick tests, and compares all its targets in the long ones.
+func runEverywhereIfLong(t *testing.T, p *testkit.Program, args ...any) []testkit.Value {
+	t.Helper()
+	if p.Archs = nil; testkit.IsLong() {
+		return p.Run(args...)
+	}
+	got, err := p.Interpret(passes.Simplified, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return got
+}
+
+// Each step uses the last twice, so looking through the whole formula would never end.
+func TestALongFormulaOfConstants(t *testing.T) {
+	got := interpret(t, testkit.Trace(t, "x:f64[]", func(x array) array {
+		root := x.Graph().Const(1.0)
+		for range 100 {
+			root = root.Add(aot.Div(4, root)).Div(2)
+		}
+		return dist.Exponential{Rate: root}.LogProb(x)
+	}), 0)
+	if !isClose(got[0][0], ln2, 1e-15) {
+		t.Errorf("got %v", got[0])
+	}
+}
+
 func TestDrawsUnderVmap(t *testing.T) {
 	p := testkit.Trace(t, "a:f64[n]", func(a array) (batched, inTurn [3]array) {
 		draw := func(a array) [3]array {
@@ -95,14 +142,7 @@ func TestDrawsUnderVmap(t *testing.T) {
 		_, inTurn = aot.Scan(aot.None{}, a, func(_ aot.None, a array) (aot.None, [3]array) { return aot.None{}, draw(a) })
 		return aot.Vmap(a, draw), inTurn
 	})
-	shapes := []float64{0.5, 2, 70}
-	got, err := p.Interpret(passes.Simplified, shapes)
-	if p.Archs = nil; testkit.IsLong() {
-		got, err = p.Try(shapes)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	got := runEverywhereIfLong(t, p, []float64{0.5, 2, 70})
 	testkit.Expect(t, got[:3], testkit.Args(got[3:])...)
 }
 

@@ -16,7 +16,14 @@ const logRootTwoPi = 0.918938533204672741780329736405617639861
 func times(c, x aot.Array) aot.Array { return aot.Where(c.Eq(0), 0, c.Mul(x)) }
 
 // ratio is c/x, or 0 where both are 0: the derivative by x of times(c, log x).
-func ratio(c, x aot.Array) aot.Array { return c.Div(aot.Where(c.Eq(0).And(x.Eq(0)), 1, x)) }
+// Its own derivative by c is infinite there, which only a rule can say.
+func ratio(c, x aot.Array) aot.Array {
+	quotient := func(c, x aot.Array) aot.Array { return c.Div(aot.Where(c.Eq(0).And(x.Eq(0)), 1, x)) }
+	return aot.CustomJVP([2]aot.Array{c, x}, func(v [2]aot.Array) aot.Array { return quotient(v[0], v[1]) },
+		func(v [2]aot.Array, y aot.Array, dv [2]aot.Array) aot.Array {
+			return dv[0].Div(v[1]).Sub(quotient(y, v[1]).Mul(dv[1]))
+		})
+}
 
 // minusProduct is c - x*y, rounded once.
 func minusProduct(c, x, y aot.Array) aot.Array {
@@ -70,12 +77,11 @@ func logGammaDensity(shape, m, logM, gap aot.Array) aot.Array {
 	return aot.Where(near.And(k.Ge(stirlingFrom)), logPeak(k).Sub(fall), times(k, logM).Sub(m).Sub(lgamma(shape)))
 }
 
-// digammaRise is ψ(a+b) - ψ(a), accurately for a large a.
-func digammaRise(a, b aot.Array) aot.Array {
-	return refined(a.Gt(large), a.Add(b).Digamma().Sub(a.Digamma()), func() aot.Array { return largeDigammaRise(a, b) })
+// digammaRise is ψ(sum) - ψ(a), where sum is a+b. The poles at 0 are taken out, as they would cancel for a tiny a.
+func digammaRise(a, b, sum aot.Array) aot.Array {
+	quick := sum.Add(1).Digamma().Sub(a.Add(1).Digamma()).Add(b.Div(sum).Div(a))
+	return refined(a.Gt(large), quick, func() aot.Array { return log1p(b.Div(a)).Add(digammaRiseRest(a, b)) })
 }
-
-func largeDigammaRise(a, b aot.Array) aot.Array { return log1p(b.Div(a)).Add(digammaRiseRest(a, b)) }
 
 // digammaRiseRest is ψ(a+b) - ψ(a) - log(1+b/a), for a large a. It is the change in -1/2x - 1/12x² + 1/120x⁴, with 1/a - 1/(a+b) taken out.
 func digammaRiseRest(a, b aot.Array) aot.Array {

@@ -7,11 +7,12 @@ as t = log(x/a), and mpmath's first and second derivatives of t by a as the quan
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import mpmath as mp
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special, stats
 
 type Real = Any  # mpmath has no types
@@ -46,7 +47,17 @@ def laws() -> Iterator[tuple[str, list[float], Frozen]]:
     for rate in [0.01, 1, 9.99, 10, 13.7, 150, 1e5, 2.0**30, 2.0**50, 2.0**70]:
         yield "Poisson Rate", [rate], or_normal(stats.poisson(rate), rate)
     yield "Poisson LogRate", [3], stats.poisson(np.exp(3))
-    for n, p in [(1, 0.4), (19, 0.5), (20, 0.5), (35, 0.7), (1000, 0.0099), (1000, 0.011), (1e5, 0.999), (2.0**50, 2.0**-48), (2.0**50, 2.0**-44)]:
+    for n, p in [
+        (1, 0.4),
+        (19, 0.5),
+        (20, 0.5),
+        (35, 0.7),
+        (1000, 0.0099),
+        (1000, 0.011),
+        (1e5, 0.999),
+        (2.0**50, 2.0**-48),
+        (2.0**50, 2.0**-44),
+    ]:
         yield "Binomial Prob", [n, p], stats.binom(int(n), p) if n < HUGE else stats.poisson(n * p)
     for n in [2.0**32, 2.0**50, 2.0**70]:
         yield "Binomial Prob", [n, 0.625], stats.norm(n * 0.625, (n * 0.625 * 0.375) ** 0.5)
@@ -67,7 +78,7 @@ def laws() -> Iterator[tuple[str, list[float], Frozen]]:
     yield "MultivariateNormal", [1, 2, 4, -1, 2], stats.norm(1, 2)
 
 
-def text(numbers: Any) -> str:  # noqa: ANN401
+def text(numbers: Iterable[Real]) -> str:
     """JSON has no infinity, so numbers are words."""
     return " ".join(repr(float(x)).removesuffix(".0") for x in numbers)
 
@@ -76,16 +87,22 @@ def samplers() -> Iterator[dict[str, str]]:
     for form, parameters, law in laws():
         for name, dtype in [("f64", np.float64), ("f32", np.float32)]:
             with np.errstate(all="ignore"):
-                cuts = np.unique(np.maximum(law.ppf(LEVELS), -1e38).astype(dtype))
+                cuts: NDArray[Any] = np.unique(np.maximum(law.ppf(LEVELS), -1e38).astype(dtype))
             # A draw that would round to an end of the support is moved inside, so no cut is near one.
             if form in ("Gamma", "Beta", "Dirichlet", "LogNormal"):
                 cuts = np.unique(np.clip(cuts, 1e-37 if name == "f32" else 1e-300, 1 - 1e-6 if form in ("Beta", "Dirichlet") else 1e38))
             cuts = cuts[np.abs(cuts) < 1e38]
             # A draw is rounded, so it is at most a cut if it was less than halfway to the next float.
-            below = law.cdf(cuts.astype(np.float64) + (np.nextafter(cuts, dtype(np.inf)) - cuts).astype(np.float64) / 2)
+            below = law.cdf(cuts.astype(np.float64) + (np.nextafter(cuts, np.full_like(cuts, np.inf)) - cuts).astype(np.float64) / 2)
             useful = (below > 1e-4) & (below < 1 - 1e-4)
             if useful.any():
-                yield {"form": form, "type": name, "args": text(parameters), "cuts": text(cuts[useful]), "below": text(below[useful].round(9))}
+                yield {
+                    "form": form,
+                    "type": name,
+                    "args": text(parameters),
+                    "cuts": text(cuts[useful]),
+                    "below": text(below[useful].round(9)),
+                }
 
 
 def slope(a: Real, t: Real) -> Real:
