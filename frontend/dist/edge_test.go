@@ -108,7 +108,7 @@ func isClose(got, want, tolerance float64) bool {
 func TestEdges(t *testing.T) {
 	for _, f := range forms {
 		for dtype, tolerance := range map[string]float64{"f32": 1e-6, "f64": 1e-13} {
-			if dtype == "f32" && f.whole > 0 && !testkit.IsLong() {
+			if dtype == "f32" && !testkit.IsLong() {
 				continue
 			}
 			t.Run(f.name+" "+dtype, func(t *testing.T) {

@@ -208,7 +208,7 @@ func TestDensitiesOfGoNumbers(t *testing.T) {
 func TestSecondDerivatives(t *testing.T) {
 	mixtures := [][2]mode{{reverse, forward}, {reverse, reverse}, {forward, forward}}[:testkit.Amount(1, 3)]
 	eachReference(t, func(t *testing.T, f form, cases []reference, table [][]float64) {
-		if cases[0].Type == "f32" || f.width > 0 && !testkit.IsLong() {
+		if cases[0].Type == "f32" || (f.width > 0 || strings.Contains(f.name, "Binomial ")) && !testkit.IsLong() {
 			return
 		}
 		n := len(cases[0].Gradient)

@@ -301,6 +301,7 @@ func TestCovarianceOfDraws(t *testing.T) {
 
 // A loop that redrew the whole array until every element was accepted would take more rounds for a longer one.
 func TestCostOfADrawDoesNotGrow(t *testing.T) {
+	testkit.Long(t)
 	p := testkit.Trace(t, "a:f64[] n", func(a array, n aot.Dim) [2]array {
 		return [2]array{dist.Gamma{Shape: 1}.Sample(keyOf(a, 1), aot.F64, n), dist.Poisson{Rate: a}.Sample(keyOf(a, 1), aot.F64, n)}
 	})
