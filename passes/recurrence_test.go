@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/dist"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
@@ -115,4 +116,25 @@ func TestTheSlopeOfALogarithmNeedsNone(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
 	testkit.Expect(t, p.Run([]float64{-2, -1, math.Copysign(0, -1), 0, 1, inf, nan}),
 		[]float64{nan, nan, -inf, inf, 1, 0, nan}, []float64{nan, inf, 1, 1, 0.5, 0, nan}, []float64{nan, nan, -inf, -inf, -1, 0, nan})
+}
+
+// The density has a careful form for large counts, in a branch.
+func TestASplitRecurrenceTakesAShortcutOnlyIfAllStepsCan(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "rate:f64 counts:f64[n]", func(rate, counts array) array {
+		_, terms := aot.Scan(rate, counts, func(rate, count array) (array, array) {
+			return rate.Add(count).Mul(0.5), dist.Poisson{Rate: rate}.LogProb(count)
+		})
+		return terms
+	})
+	if uses := inSteps(p, ir.Lgamma); uses > 0 {
+		t.Errorf("%d uses of lgamma are left in loops", uses)
+	}
+	testkit.Expect(t, p.Run(1, []int{1, 0}), []float64{-1, -1})
+	const huge = 1e15 // at which the quick form has no right digit
+	testkit.Expect(t, p.Run(huge, []float64{huge}), []float64{-math.Log(2*math.Pi*huge) / 2})
+	if last := testkit.Floats(p.Run(2*huge, []float64{0, huge})[0])[1]; !(math.Abs(last+math.Log(2*math.Pi*huge)/2) < 1e-12) {
+		t.Errorf("after a step that can take the shortcut, got %g", last)
+	}
+	p.Run(1, []float64{})
 }

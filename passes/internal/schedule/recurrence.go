@@ -88,13 +88,20 @@ func isScalarRecurrence(op *ir.Op) bool {
 	if op.Kind != ir.Scan || op.Carries == 0 || axes.Within(op.Sizes[0], tuning.JoinedAxis) {
 		return false
 	}
-	body, isArray := op.Regions[0], func(v *ir.Value) bool { return v.Rank() > 0 }
-	unfit := func(inner *ir.Op) bool {
-		return !ir.Is(ir.Elementwise, ir.Const, ir.DimValue, ir.Gather, ir.Assert)(inner) || slices.ContainsFunc(inner.Results, isArray)
-	}
+	body := op.Regions[0]
 	hasRows := len(op.Operands()) > op.Carries || len(op.Results) > op.Carries
-	return hasRows && len(body.Ops) <= tuning.InlineOps && !slices.ContainsFunc(body.Ops, unfit) &&
+	unfit := func(inner *ir.Op) bool { return inner.Kind != ir.Assert && !isScalarFormula(inner) }
+	return hasRows && len(body.Ops) <= tuning.RecurrenceOps && !slices.ContainsFunc(body.Ops, unfit) &&
 		!slices.ContainsFunc(op.Own(body), isArray) && !slices.ContainsFunc(body.Results, isArray)
+}
+
+func isArray(v *ir.Value) bool { return v.Rank() > 0 }
+
+// isScalarFormula reports whether op gives one scalar, in a way that [split.onWhole] can follow.
+func isScalarFormula(op *ir.Op) bool {
+	return !op.Contains(func(op *ir.Op) bool {
+		return !op.Shortcut && !ir.Is(ir.Elementwise, ir.Const, ir.DimValue, ir.Gather)(op) || len(op.Results) != 1 || isArray(op.Results[0])
+	})
 }
 
 func (s *split) carries() []*ir.Value { return s.body.Params[1 : 1+s.scan.Carries] }
@@ -130,6 +137,8 @@ func (s *split) movable() (moved map[*ir.Op]bool, saved, waited int) {
 // slowCost is 0 for an op that takes about as long as an addition, or has no vector form.
 func slowCost(op *ir.Op) int {
 	switch {
+	case op.Shortcut: // which may hide anything, and is too long to copy into each part
+		return tuning.DivisionCost
 	case op.Kind != ir.Elementwise || flow.Quick(op.Fn) || !op.Results[0].DType.IsFloat():
 		return 0
 	case op.Fn.IsElementary():
@@ -222,20 +231,31 @@ func (s *split) forEachStep(b *ir.Builder, v *ir.Value) *ir.Value {
 // emitWhole builds an even part. The first has the light values too.
 func (s *split) emitWhole(b *ir.Builder, part int, whole ir.Env) {
 	for _, op := range s.body.Ops {
-		if own, _ := s.partOf(op); own != part {
-			continue
+		if own, _ := s.partOf(op); own == part {
+			restore := b.As(op)
+			whole.Set(op.Results, s.onWhole(b, op, whole.Get(op.Args)))
+			restore()
 		}
-		restore, args := b.As(op), whole.Get(op.Args)
-		spread := func(v *ir.Value) *ir.Value { return s.forEachStep(b, v) }
-		switch v := op.Results[0]; op.Kind {
-		case ir.Elementwise:
-			whole[v] = b.Emit(op.Attrs, ir.Map(args, spread), []ir.Type{v.Stacked(s.scan.Sizes[0])})[0]
-		case ir.Gather:
-			whole[v] = b.Gather(args[0], ir.Map(args[1:], spread)...)
-		default:
-			whole[v] = ir.Copy(b, op, args)[0]
-		}
-		restore()
+	}
+}
+
+// onWhole is the rule that does an op for all the steps at once. A shortcut is taken if they all can take it.
+func (s *split) onWhole(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	spread := func(b *ir.Builder, values []*ir.Value) []*ir.Value {
+		return ir.Map(values, func(v *ir.Value) *ir.Value { return s.forEachStep(b, v) })
+	}
+	switch op.Kind {
+	case ir.Elementwise:
+		return b.Emit(op.Attrs, spread(b, args), []ir.Type{op.Results[0].Stacked(s.scan.Sizes[0])})
+	case ir.Gather:
+		return []*ir.Value{b.Gather(args[0], spread(b, args[1:])...)}
+	case ir.Switch:
+		careful := b.Reduce(ir.Or, b.Apply(ir.Ne, s.forEachStep(b, args[0]), b.Int(0)), []int{0})
+		return b.Branch(op.Attrs, []*ir.Value{b.Convert(careful, ir.I64)}, ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
+			return b.Block(func(b *ir.Builder) []*ir.Value { return spread(b, b.InlineWith(r, args[1:], s.onWhole)) })
+		})...)
+	default:
+		return ir.Copy(b, op, args)
 	}
 }
 

@@ -116,6 +116,8 @@ const (
 	// RecurrenceParts bounds the parts into which a loop of scalars is split: two loops, and whole arrays around each. That
 	// is enough for a recurrence, its density and their sum. [plain/garch]
 	RecurrenceParts = 5
+	// RecurrenceOps bounds the step of such a loop: twice that of a GARCH model's gradient with Student's t. A longer one would take many nests to compile.
+	RecurrenceOps = 250
 	// PassedCost is that of storing a value in one such part and loading it in another, from a level 2 cache.
 	PassedCost = 4
 	// StridedCost is the cost of each lane of an access that is neither consecutive nor constant.
