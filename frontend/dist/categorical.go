@@ -1,6 +1,10 @@
 package dist
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"slices"
+
+	"github.com/aotc/aotc/frontend/aot"
+)
 
 // Categorical is a choice among categories, which are numbered from 0 along the last axis of the field. Set exactly one field.
 type Categorical struct {
@@ -34,11 +38,20 @@ func (d Categorical) LogProb(x aot.Operand) aot.Array {
 	table, valid := d.logProbs(s.graph(), s.floatType())
 	commonShape(k, valid) // so that an error names these shapes, and not those of the steps below
 	known := isCount(k).And(k.Lt(table.Dim(-1)))
-	// The padding gives an unknown category something to read, even if there are no others.
-	padded := table.Pad(-1, 0, 1)
-	picked := padded.Reshape(-1).At(rowStarts(padded).Add(aot.Where(known, k, 0).As(aot.I64)))
+	picked := pick(table, aot.Where(known, k, 0).As(aot.I64))
 	valid = valid.And(isNumber(k))
 	return onlyIf(valid, aot.Where(known.Or(valid.Not()), picked, -inf))
+}
+
+// pick returns element k of each vector of a table, or 0 if they are empty.
+func pick(table, k aot.Array) aot.Array {
+	starts := rowStarts(table)
+	if slices.Equal(commonShape(starts, k), starts.Shape()) {
+		// Each vector is read once, so a sum costs no more than making it did. That fuses with it, and its derivative needs no scatter.
+		return aot.Where(k.Unsqueeze(-1).Eq(k.Graph().Iota(aot.I64, table.Dim(-1))), table, 0).Sum(-1)
+	}
+	padded := table.Pad(-1, 0, 1)
+	return padded.Reshape(-1).At(rowStarts(padded).Add(k))
 }
 
 // rowStarts returns the place of each of x's vectors among all of its elements.
