@@ -1,7 +1,9 @@
 package passes_test
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -44,6 +46,7 @@ func TestCostlyWorkLeavesARecurrenceAndKeepsItsBits(t *testing.T) {
 		lastFirst, itsTerms := volatility(weight, ys, aot.Reversed())
 		return [5]array{total, terms, slope, lastFirst, itsTerms}
 	})
+	p.Archs = nil
 	for _, fn := range []ir.Fn{ir.Log, ir.Exp, ir.Div} {
 		if uses := inSteps(p, fn); uses > 0 {
 			t.Errorf("%d uses of %s are left in loops", uses, fn)
@@ -52,19 +55,68 @@ func TestCostlyWorkLeavesARecurrenceAndKeepsItsBits(t *testing.T) {
 	for _, n := range []int{0, 1, 21} {
 		ys := testkit.Random(1, n)
 		p.Run(0.6, ys)
-		before, err := p.Interpret(passes.Simplified, 0.6, ys)
-		if err != nil {
-			t.Fatal(err)
+		keepsBits(t, p, 0.6, ys)
+	}
+}
+
+// keepsBits checks that scheduling changes no result at all.
+func keepsBits(t *testing.T, p *testkit.Program, args ...any) {
+	t.Helper()
+	before, err := p.Interpret(passes.Simplified, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	after, err := p.Interpret(passes.Scheduled, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range before {
+		if err := testkit.Compare(after[i], before[i], 0); err != nil {
+			t.Errorf("result %d: %v", i, err)
 		}
-		after, err := p.Interpret(passes.Scheduled, 0.6, ys)
-		if err != nil {
-			t.Fatal(err)
+	}
+}
+
+// randomRecurrence returns a loop whose carries and row are each some formula of the others.
+func randomRecurrence(seed uint64, w, ys array) (last [3]array, rows array) {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	var order aot.LoopOption
+	if rng.IntN(2) == 0 {
+		order = aot.Reversed()
+	}
+	steps := ys.Graph().Iota(aot.I64, ys.Dim(0))
+	return aot.Scan([3]array{w, w.Neg(), w.Square()}, [2]array{steps, ys}, func(c [3]array, row [2]array) ([3]array, array) {
+		pool := append(c[:], w, row[1], row[0].As(aot.F64), ys.At(row[0].Div(2)))
+		one := func() array { return pool[rng.IntN(len(pool))] }
+		for range 8 {
+			x, y := one(), one()
+			pool = append(pool, []array{x.Sub(y), x.Mul(y), aot.Where(x.Lt(y), x, w), x.Sin(), x.Tanh(), x.Div(y.Square().Add(1))}[rng.IntN(6)])
 		}
-		for i := range before {
-			if err := testkit.Compare(after[i], before[i], 0); err != nil {
-				t.Errorf("result %d of %d steps: %v", i, n, err)
-			}
+		return [3]array{one(), c[1].Mul(0.5).Add(one()), c[2].Add(one())}, one()
+	}, order)
+}
+
+func TestRandomRecurrencesKeepTheirBits(t *testing.T) {
+	t.Parallel()
+	programs, split := testkit.Amount(30, 600), 0
+	for seed := range uint64(programs) {
+		p := testkit.Trace(t, "w:f64 ys:f64[n]", func(w, ys array) ([3]array, array, array) {
+			last, rows := randomRecurrence(seed, w, ys)
+			return last, rows, aot.Grad(w, func(w array) array {
+				last, rows := randomRecurrence(seed, w, ys)
+				return last[2].Add(rows.Sum())
+			})
+		})
+		if p.At(passes.Scheduled).Body.Contains(func(op *ir.Op) bool { return op.Fn.IsElementary() && op.Results[0].Rank() > 0 }) {
+			split++
 		}
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			keepsBits(t, p, 0.6, testkit.Random(seed, 0))
+			keepsBits(t, p, 0.6, testkit.Random(seed, 5))
+		})
+	}
+	if split < programs/4 {
+		t.Errorf("only %d of %d were split", split, programs)
 	}
 }
 
