@@ -38,7 +38,9 @@ func (s *Suite) posteriorRows() (rows []contest.Row) {
 				} else if err != nil {
 					return contest.Match{}, err
 				}
-				median := func(y yield) contest.Measure { return func() (float64, error) { return contest.Median(figures(y)), nil } }
+				median := func(y yield) contest.Measure {
+					return func() (float64, error) { return contest.Median(figures(y)), nil }
+				}
 				match, err := s.against(median(both.ours), contest.Peer{Name: "CmdStan", Measure: median(both.stan)})
 				if prefix == samplingPrefix && !s.Alone {
 					match.Note = fmt.Sprintf("with %.0f%% of CmdStan's time in start-up and output", 100*both.overhead)

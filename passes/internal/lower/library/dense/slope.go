@@ -27,7 +27,9 @@ func CholeskyTangent(b code.Batch) {
 
 // CholeskyCotangent is the kernel for [ir.CholeskyCotangent].
 func CholeskyCotangent(b code.Batch) {
-	eachSlope(b, func(s slope) { b.IfElse(fitsSquare(s.n), func() { squareCotangent(s.change, s.l, s.given, s.n) }, s.blockedCotangent) })
+	eachSlope(b, func(s slope) {
+		b.IfElse(fitsSquare(s.n), func() { squareCotangent(s.change, s.l, s.given, s.n) }, s.blockedCotangent)
+	})
 }
 
 func (s slope) blockedCotangent() {
