@@ -61,6 +61,9 @@ func (s solver) nearZero(peak, noise aot.Array) aot.Array {
 	return aot.Minimum(s.absolute.Min(), s.relative.Min().Mul(peak)).Add(noise.Mul(margin))
 }
 
+// eventDepth is the part of its allowance by which a state may be past its event, so that this adds nothing to its error.
+const eventDepth = 1e-3
+
 // A sighting is what g does over one step.
 type sighting struct {
 	polynomial
@@ -89,7 +92,7 @@ func (s solver) survey(now progress, step stride, time func(part aot.Array) aot.
 	seen := sighting{polynomial: p, h: step.h.Abs(), peak: aot.Where(size.Lt(huge), aot.Maximum(now.lookout.peak, size), now.lookout.peak)}
 	seen.nearZero = s.nearZero(seen.peak, noise)
 	allowed := seen.nearZero.Add(size.Mul(s.relative.Min()))
-	seen.depth = aot.Maximum(allowed.Mul(1e-3), noise) // so that where an event is put adds nothing to the error
+	seen.depth = aot.Maximum(allowed.Mul(eventDepth), noise)
 
 	passed := now.time.Sub(s.times.At(0)).Abs().Add(s.shortStep())
 	seen.atGrain = seen.h.Le(passed.Mul(4 * common.Epsilon(passed)))

@@ -39,7 +39,7 @@ func eitherPause[T any](m model, due aot.Array, event, stop func() T) T {
 
 // cross takes the state through an event or a stop. That counts as a step.
 func (s solver) cross(now progress) progress {
-	before := s.place(now.segment, now.time, now.y, now.trails)
+	before := s.onSide(justBefore, now.due, s.place(now.segment, now.time, now.y, now.trails))
 	lag := s.lagOf(now.due, now.segment, before)
 	y := before.stateAfter(lag)
 	y = eitherPause(s.model, now.due, func() aot.Array { return apply(s.jump, now.time.Add(lag), y) }, func() aot.Array { return apply(s.atStop, now.segment, y) })
@@ -49,11 +49,11 @@ func (s solver) cross(now progress) progress {
 	next.steps = now.steps.Add(1)
 	next.status = aot.Where(next.steps.Gt(s.limit), StepLimit, aot.Where(common.Finite(y), now.status, Stalled))
 	resume := func() progress {
-		next, after := next, s.inside(next.segment)(now.time)
-		next.y, next.trails = s.resumed(next.segment, now.time, y, lag), s.noTrails()
-		next.slope, next.due = s.slope.call(after, next.y), now.due.ZerosLike()
+		next, after := next, s.onSide(justAfter, now.due, s.place(next.segment, now.time, y, nil))
+		next.y, next.trails = after.resumed(lag), s.noTrails()
+		next.slope, next.due = s.slope.call(after.arguments(after.t, next.y)), now.due.ZerosLike()
 		if s.event != nil {
-			next.lookout = s.lookAfterPause(next, after, stopped)
+			next.lookout = s.lookAfterPause(next, after.t, stopped)
 		}
 		return s.noticeStop(next)
 	}
@@ -75,11 +75,28 @@ func apply(jump *function, when, y aot.Array) aot.Array {
 	return jump.call(when, y)
 }
 
-// resumed returns the state at the time t, given that a segment starts with y at a lag from then.
-func (m model) resumed(segment, t, y, lag aot.Array) aot.Array {
-	after := m.place(segment, t, y, nil)
-	after.t = after.t.Add(lag)
-	return after.stateAfter(lag.Neg())
+// The sides of an event's surface, as signs of its function.
+const justBefore, justAfter = 1, -1
+
+// onSide returns p with its slope seen from one side of the event's surface, if an event is due and p is on that surface.
+// The slope may jump there, as it does for friction or a thermostat.
+func (s solver) onSide(side float64, due aot.Array, p place) place {
+	if s.event == nil {
+		return p
+	}
+	t, y := aot.StopGradient(p.t), aot.StopGradient(p.y)
+	l := aot.StopGradient(s.levelAt(t, y))
+	// Each of the time and the state moves by a multiple of an amount that is too small to matter.
+	rounding := func(x aot.Array) aot.Array { return x.Abs().Mul(4 * common.Epsilon(x)) }
+	inTime := rounding(t.Abs().Add(s.shortStep())).Mul(l.byTime.Sign())
+	inState := y.Abs().Mul(s.relative).Add(s.absolute).Mul(eventDepth).Add(rounding(y)).Mul(l.byState.Sign())
+	multiple := aot.Sub(side, l.g.Div(inTime.Mul(l.byTime).Add(inState.Dot(l.byState))))
+	on := due.Eq(anEvent).And(isFinite(multiple))
+	if side == justAfter {
+		on = on.And(l.g.Eq(0)) // any other state is past the surface, or has jumped away from it
+	}
+	p.aside = &[2]aot.Array{aot.Where(on, inTime.Mul(multiple), 0), aot.Where(on, inState.Mul(multiple), 0)}
+	return p
 }
 
 // lagOf returns the lag of the event or stop that is due.

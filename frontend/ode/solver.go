@@ -38,7 +38,7 @@ func (s solver) at(m model, x []aot.Array) solver {
 	s.model, s.start, s.given = m.with(x[2:]), x[0], x[1]
 	if !s.fixedTimes {
 		t := s.times.At(0)
-		s.start = s.resumed(s.segmentAt(t), t, s.start, lag(s.given.At(0)))
+		s.start = s.place(s.segmentAt(t), t, s.start, nil).resumed(lag(s.given.At(0)))
 	}
 	s.unit = unitOf(slices.Concat([]aot.Array{s.start}, s.params))
 	return s

@@ -3,6 +3,7 @@
 package ode_test
 
 import (
+	"fmt"
 	"runtime"
 	"syscall"
 	"testing"
@@ -94,4 +95,22 @@ func measure(b *testing.B, signature string, f func(array) array, rates any) {
 	b.ReportMetric(float64((cpuTime(b)-start).Microseconds())/float64(b.N), "cpu-µs/op")
 	b.ReportMetric(building.Seconds(), "build-cpu-s")
 	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6, "first-MB")
+}
+
+// BenchmarkSolve is BenchmarkDormandPrince for the first element of each reference problem's last state, by the stiff method.
+func BenchmarkSolve(b *testing.B) {
+	for _, r := range references {
+		first := func(p array) array { return r.solve(p, true, ode.Settings{RelTol: 1e-6, AbsTol: 1e-10}).Y.At(1, 0) }
+		one, many := fmt.Sprintf("p:f64[%d]", len(r.p)), fmt.Sprintf("p:f64[n,%d]", len(r.p))
+		members := ir.Map(ir.Range(0, 1000), func(i int) vector {
+			return ir.Map(r.p, func(p float64) float64 { return p * (1 + float64(i)/10_000) })
+		})
+		b.Run(r.name+"/Value", func(b *testing.B) { measure(b, one, first, r.p) })
+		b.Run(r.name+"/JVP", func(b *testing.B) { measure(b, one, forward(first), r.p) })
+		b.Run(r.name+"/Grad", func(b *testing.B) { measure(b, one, reverse(first), r.p) })
+		b.Run(r.name+"/Ensemble/Value", func(b *testing.B) { measure(b, many, func(p array) array { return aot.Vmap(p, first) }, members) })
+		b.Run(r.name+"/Ensemble/Grad", func(b *testing.B) {
+			measure(b, many, func(p array) array { return aot.Vmap(p, reverse(first)) }, members)
+		})
+	}
 }

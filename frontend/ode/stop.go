@@ -29,10 +29,6 @@ func (m model) segmentAt(t aot.Array) aot.Array {
 	return aot.Maximum(aot.StopGradient(m.bounds()).SearchSorted(t).Sub(1), 0)
 }
 
-// stopMargin is how many roundings from a stop a slope is evaluated. The user may find
-// its time by one formula and test for it by another, as with i*period and t/period.
-const stopMargin = 4
-
 // inside returns a function that keeps a time just within a segment, so that a slope which
 // jumps at either end is seen from the right side. Its derivative is 1.
 func (m model) inside(segment aot.Array) func(t aot.Array) aot.Array {
@@ -40,8 +36,10 @@ func (m model) inside(segment aot.Array) func(t aot.Array) aot.Array {
 		return func(t aot.Array) aot.Array { return t }
 	}
 	margin := func(stop aot.Array) aot.Array {
+		// The user may find a stop's time by one formula and test for it by another, as with i*period and t/period. F32 has few digits to spare.
+		roundings := common.ByPrecision(stop, 4, 32)
 		least := common.ByPrecision(stop, 0x1p-100, 0x1p-900) // for a stop at 0; products with it do not underflow
-		return aot.Where(isFinite(stop), stop.Abs().Mul(stopMargin*common.Epsilon(stop)).Add(least), 0)
+		return aot.Where(isFinite(stop), stop.Abs().Mul(roundings*common.Epsilon(stop)).Add(least), 0)
 	}
 	from, to := aot.StopGradient(m.bounds().At(segment)), aot.StopGradient(m.stop(segment))
 	low, high := from.Add(margin(from)), to.Sub(margin(to))

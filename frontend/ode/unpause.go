@@ -51,7 +51,7 @@ type lagged struct {
 	ofLag aot.Array
 }
 
-// unresume goes back through [model.resumed], which gave the state at a place. A later start leaves its slope less time to act.
+// unresume goes back through [place.resumed], which gave the state at a place. A later start leaves its slope less time to act.
 func (b backward) unresume(c cotangents, at place, lag aot.Array) lagged {
 	c = b.glideBack(c, at, lag.ZerosLike(), lag)
 	return lagged{c, along(c.w, at.slopeAfter(lag)).Neg()}
@@ -59,12 +59,14 @@ func (b backward) unresume(c cotangents, at place, lag aot.Array) lagged {
 
 // uncross takes cotangents from just after a taped event or stop to just before it.
 func (b backward) uncross(c cotangents, row, next taped) cotangents {
-	before := b.placeOf(row)
+	before := b.onSide(justBefore, row.due, b.placeOf(row))
 	lag := b.lagOf(row.due, row.segment, before)
 	t, y, slope := before.t.Add(lag), before.stateAfter(lag), before.slopeAfter(lag)
 
 	var after lagged
-	resumed := func() lagged { return b.unresume(c, b.place(next.segment, row.time, next.y, nil), lag) }
+	resumed := func() lagged {
+		return b.unresume(c, b.onSide(justAfter, row.due, b.place(next.segment, row.time, next.y, nil)), lag)
+	}
 	if b.endsAtEvent() {
 		after = eitherPause(b.model, row.due, func() lagged { return lagged{c, lag.ZerosLike()} }, resumed)
 	} else {
@@ -114,7 +116,8 @@ func (b backward) glideBack(c cotangents, at place, from, to aot.Array) cotangen
 	return aot.Cond(moves(h), func() cotangents {
 		return eachGlideStage(h, state{c, c.w.ZerosLike()}, func(s state, distance, weight aot.Array) state {
 			lag := from.Sub(distance)
-			rates := b.pull(b.slope, at.t.Add(lag), at.glide(lag), c.w.Add(s.rate.Mul(distance)))
+			t, y := at.arguments(at.t.Add(lag), at.glide(lag))
+			rates := b.pull(b.slope, t, y, c.w.Add(s.rate.Mul(distance)))
 			s.w = s.w.Add(rates[0].value.Mul(weight))
 			return state{s.plus(b.slope, rates[1:], weight), rates[0].value}
 		}).cotangents
