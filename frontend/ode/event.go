@@ -14,15 +14,21 @@ import (
 
 // A lookout is what a solve remembers of g. Nothing in it has a derivative.
 type lookout struct {
-	aim        aot.Array // the length of step that would end on the next event, or +Inf
+	aim aot.Array // the length of step that would end on the next event, or +Inf
+	// depth is the part of its allowance by which g may be below 0 at that event. It doubles
+	// with each step that goes further, since where the slope jumps a step cannot be aimed so well.
+	depth      aot.Array
 	peak       aot.Array // the greatest finite magnitude of g so far
 	unclear    aot.Array // bool: g has not been clearly above 0 since the last event
 	rebounding aot.Array // bool: and it was near 0 and rising then
 }
 
+// eventDepth is the first depth. It adds nothing to the error of the state.
+const eventDepth = 1e-3
+
 func newLookout(t aot.Array) lookout {
 	g := t.Graph()
-	return lookout{g.Full(t.DType(), math.Inf(1)), t.ZerosLike(), g.Zeros(aot.Bool), g.Zeros(aot.Bool)}
+	return lookout{g.Full(t.DType(), math.Inf(1)), g.Full(t.DType(), eventDepth), t.ZerosLike(), g.Zeros(aot.Bool), g.Zeros(aot.Bool)}
 }
 
 // leastSteps is how many steps a solve with events takes at least. Where the state is simple, nothing else would make it look at g.
@@ -61,9 +67,6 @@ func (s solver) nearZero(peak, noise aot.Array) aot.Array {
 	return aot.Minimum(s.absolute.Min(), s.relative.Min().Mul(peak)).Add(noise.Mul(margin))
 }
 
-// eventDepth is the part of its allowance by which a state may be past its event, so that this adds nothing to its error.
-const eventDepth = 1e-3
-
 // A sighting is what g does over one step.
 type sighting struct {
 	polynomial
@@ -92,7 +95,7 @@ func (s solver) survey(now progress, step stride, time func(part aot.Array) aot.
 	seen := sighting{polynomial: p, h: step.h.Abs(), peak: aot.Where(size.Lt(huge), aot.Maximum(now.lookout.peak, size), now.lookout.peak)}
 	seen.nearZero = s.nearZero(seen.peak, noise)
 	allowed := seen.nearZero.Add(size.Mul(s.relative.Min()))
-	seen.depth = aot.Maximum(allowed.Mul(eventDepth), noise)
+	seen.depth = aot.Maximum(allowed.Mul(now.lookout.depth), noise)
 
 	passed := now.time.Sub(s.times.At(0)).Abs().Add(s.shortStep())
 	seen.atGrain = seen.h.Le(passed.Mul(4 * common.Epsilon(passed)))
@@ -120,6 +123,7 @@ func (seen sighting) react(now, next progress, accurate aot.Array) (_ progress, 
 		aim: aot.Cond(overshoots,
 			func() aot.Array { return seen.fallsTo(seen.depth.Mul(-0.5)).Mul(seen.h) },
 			func() aot.Array { return newLookout(first).aim }),
+		depth:   aot.Where(fires, eventDepth, aot.Where(overshoots, aot.Minimum(was.depth.Mul(2), 1), was.depth)),
 		peak:    aot.Where(accepted, seen.peak, was.peak),
 		unclear: unclear, rebounding: was.rebounding.And(unclear),
 	}
