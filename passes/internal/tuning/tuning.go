@@ -213,6 +213,10 @@ const (
 	// PlainSide is the largest single matrix that is quicker with no blocks, if it has at most PlainColumns on its right side.
 	PlainSide    = 4
 	PlainColumns = 8
+	// ColumnSide is the largest triangle that is solved in scalars if it has one right side. That is 1.6 times as quick at this size, and threads gain beyond it. (order)
+	ColumnSide = 512
+	// EquationsAtOnce is how many of its equations are taken at a time. With two multiply-adds a cycle, each of four cycles, none waits.
+	EquationsAtOnce = 8
 	// LeafColumns is the number that a factorisation does with no matrix product. It is two vectors of f64, the least that is worth one.
 	LeafColumns = 16
 	// LeafRows is the same for a triangular solve, which keeps a vector of each in the registers.

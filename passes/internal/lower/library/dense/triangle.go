@@ -27,7 +27,11 @@ func (t Triangle) Solve(b code.Batch) {
 			scales := takeVector(b, rows.Max(columns.Add(ir.Int(lanes))), 1)
 			return func(item code.Item) {
 				plain := b.Var(n.AtMost(tuning.PlainSide).And(r.AtMost(tuning.PlainColumns)))
-				b.If(plain.Get().Not(), func() { plain.Set(t.blocked(item[0], item[1], item[2], scales.Start, n, r)) })
+				b.If(plain.Get().Not(), func() {
+					b.IfElse(r.Eq(r.Like(1)).And(n.AtMost(tuning.ColumnSide)),
+						func() { plain.Set(t.column(item[0], item[1], item[2], n)) },
+						func() { plain.Set(t.blocked(item[0], item[1], item[2], scales.Start, n, r)) })
+				})
 				b.If(plain.Get(), func() { t.plain(item[0], item[1], item[2], scales, n, r) })
 			}
 		})
