@@ -52,7 +52,7 @@ func (m model) levelAt(t, y aot.Array) level {
 	at := [2]aot.Array{t, y}
 	g, d := aot.ValueAndGrad(at, func(at [2]aot.Array) aot.Array { return m.event.silent().call(at[0], at[1]) })
 	terms := greatestFinite(d[0].Mul(t)).Add(greatestFinite(d[1].Mul(y)))
-	return level{g, d[0], d[1], terms.Mul(4 * common.Epsilon(t))}
+	return level{g, d[0], d[1], roundings(terms, 4)}
 }
 
 // rate returns how fast g changes if the state has the given slope.
@@ -80,25 +80,24 @@ type sighting struct {
 }
 
 // survey looks at g along a step.
-func (s solver) survey(now progress, step stride, time func(part aot.Array) aot.Array, out outcome) sighting {
+func (s solver) survey(now progress, step stride, out outcome) sighting {
 	t := step.h.DType()
 	ends, bends := aot.StopGradient([2]aot.Array{now.y, out.y}), aot.StopGradient(out.bends)
 	curve := s.method.curve(step.h, ends, aot.StopGradient([2]aot.Array{now.slope, out.slope}), bends)
 	huge := common.ByPrecision(step.h, 1e35, 1e300) // stands for an infinite g, and leaves room for sums
 	_, samples := aot.Scan(aot.None{}, step.h.Graph().Const(sampleParts).As(t), func(none aot.None, part aot.Array) (aot.None, aot.Array) {
-		return none, aot.StopGradient(s.event.call(time(part), aot.Where(part.Eq(1), ends[1], curve(part)))).Clamp(-huge, huge)
+		return none, aot.StopGradient(s.event.call(now.within(step, part), aot.Where(part.Eq(1), ends[1], curve(part)))).Clamp(-huge, huge)
 	})
 	p, misfit := fit(elements(samples))
 
 	size := common.Largest(samples)
-	noise := aot.StopGradient(s.levelAt(step.to.time, ends[1]).noise).Add(size.Mul(4 * common.Epsilon(size)))
+	noise := aot.StopGradient(s.levelAt(step.to.time, ends[1]).noise).Add(roundings(size, 4))
 	seen := sighting{polynomial: p, h: step.h.Abs(), peak: aot.Where(size.Lt(huge), aot.Maximum(now.lookout.peak, size), now.lookout.peak)}
 	seen.nearZero = s.nearZero(seen.peak, noise)
 	allowed := seen.nearZero.Add(size.Mul(s.relative.Min()))
 	seen.depth = aot.Maximum(allowed.Mul(now.lookout.depth), noise)
 
-	passed := now.time.Sub(s.times.At(0)).Abs().Add(s.shortStep())
-	seen.atGrain = seen.h.Le(passed.Mul(4 * common.Epsilon(passed)))
+	seen.atGrain = seen.h.Le(roundings(now.time.Sub(s.times.At(0)), 4))
 	seen.excess = aot.Where(seen.atGrain.Or(misfit.Eq(0)), misfit.Mul(0), misfit.Div(allowed))
 	return seen
 }
@@ -133,10 +132,10 @@ func (seen sighting) react(now, next progress, accurate aot.Array) (_ progress, 
 	return next, accepted
 }
 
-// lookAfterPause returns the lookout once an event or a stop has been crossed, at the time t.
-func (s solver) lookAfterPause(now progress, t, stopped aot.Array) lookout {
+// lookAfterPause returns the lookout once an event or a stop has been crossed.
+func (s solver) lookAfterPause(now progress, stopped aot.Array) lookout {
 	l := now.lookout
-	at := aot.StopGradient(s.levelAt(t, now.y))
+	at := aot.StopGradient(s.levelAt(now.time, now.y))
 	nearZero := s.nearZero(l.peak, at.noise)
 	l.unclear = l.unclear.Or(stopped.Not()).And(at.g.Le(nearZero))
 	heading := aot.StopGradient(at.rate(now.slope)).Mul(s.times.At(s.times.Dim(0).Sub(1)).Sub(s.times.At(0)))

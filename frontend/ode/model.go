@@ -18,9 +18,17 @@ func (f function) call(when, y aot.Array) aot.Array { return f.f.Call(f.params, 
 
 func (f function) silent() function { return function{f.f.Silent(), f.params, f.offset} }
 
-// rateByTime returns the derivative of a slope by the time alone.
-func (f function) rateByTime(t, y aot.Array) aot.Array {
-	return aot.Jacobian(t, func(t aot.Array) aot.Array { return f.call(t, y) })
+// differentiate returns g(x) and its derivative by the scalar x, where g calls f. If
+// forward mode cannot take f, this transposes the pullback, which comes to the same.
+func differentiate[Y any](f function, x aot.Array, g func(aot.Array) Y) (y, dy Y) {
+	if !f.f.ReverseOnly() {
+		return aot.JVP(x, x.OnesLike(), g)
+	}
+	y = g(x)
+	return y, aot.Grad(y, func(cotangent Y) aot.Array {
+		_, pullback := aot.VJP(x, g)
+		return pullback(cotangent)
+	})
 }
 
 // own returns f's part of a list that has an element for each parameter of its model.

@@ -53,7 +53,7 @@ func (s solver) cross(now progress) progress {
 		next.y, next.trails = after.resumed(lag), s.noTrails()
 		next.slope, next.due = s.slope.call(after.arguments(after.t, next.y)), now.due.ZerosLike()
 		if s.event != nil {
-			next.lookout = s.lookAfterPause(next, after.t, stopped)
+			next.lookout = s.lookAfterPause(next, stopped)
 		}
 		return s.noticeStop(next)
 	}
@@ -87,9 +87,8 @@ func (s solver) onSide(side float64, due aot.Array, p place) place {
 	t, y := aot.StopGradient(p.t), aot.StopGradient(p.y)
 	l := aot.StopGradient(s.levelAt(t, y))
 	// Each of the time and the state moves by a multiple of an amount that is too small to matter.
-	rounding := func(x aot.Array) aot.Array { return x.Abs().Mul(4 * common.Epsilon(x)) }
-	inTime := rounding(t.Abs().Add(s.shortStep())).Mul(l.byTime.Sign())
-	inState := y.Abs().Mul(s.relative).Add(s.absolute).Mul(eventDepth).Add(rounding(y)).Mul(l.byState.Sign())
+	inTime := roundings(t.Abs().Add(s.times.At(0).Abs()), 4).Mul(l.byTime.Sign())
+	inState := y.Abs().Mul(s.relative).Add(s.absolute).Mul(eventDepth).Add(roundings(y, 4)).Mul(l.byState.Sign())
 	multiple := aot.Sub(side, l.g.Div(inTime.Mul(l.byTime).Add(inState.Dot(l.byState))))
 	on := due.Eq(anEvent).And(isFinite(multiple))
 	if side == justAfter {

@@ -100,7 +100,8 @@ func (rodas) step(f slopeInStep, y, first, h aot.Array, _ tolerance) outcome {
 	t, silent := f.time(h.ZerosLike()), f.silent()
 	start := linearised{jacobian: jacobianAt(silent, t, y), slope: first}
 	if silent.f.Reads(0) {
-		drift := finiteOnly(silent.rateByTime(t, y)).Mul(h)
+		_, rate := differentiate(silent, t, func(t aot.Array) aot.Array { return silent.call(t, y) })
+		drift := finiteOnly(rate).Mul(h)
 		start.drift = &drift
 	}
 	k, _ := implicitStages(rodasStages.withMidpoint(), f.function, start, y, h, func(part, y aot.Array) (aot.Array, aot.None) {
@@ -128,7 +129,7 @@ func (rodas) curve(_ aot.Array, y, _ [2]aot.Array, bends []aot.Array) func(part 
 // latter, so their rows of the linear equations can be solved at once, and leave a weighted sum of rates.
 func (rodas) stepBack(f slopeInStep, adjoint ratesInStep, y, w, h aot.Array) (change, quadrature) {
 	zero := h.ZerosLike()
-	first, drifts := aot.JVP(zero, h.OnesLike(), func(part aot.Array) []rate { return adjoint(part, w) })
+	first, drifts := differentiate(f.function, zero, func(part aot.Array) []rate { return adjoint(part, w) })
 	for i, r := range first {
 		drifts[i] = rate{finiteOnly(drifts[i].value), r.at}
 	}

@@ -148,3 +148,56 @@ func TestASlopeThatCapturesOtherTypes(t *testing.T) {
 	})
 	near(t, 1e-6, run(t, p, 0, 3, vector{1e-8, 1e-12}), 6, 6)
 }
+
+// stiffRecovery is recoveryWith, by the stiff method.
+func stiffRecovery(product func(y, p array) array) func(array) array {
+	return func(p array) array {
+		return stiffly(func(_, y array) array { return aot.Sub(1, product(y, p)) }, p.OnesLike(), p.Graph().Const(vector{0, 2}), ode.Settings{}).Y.At(1)
+	}
+}
+
+func TestAStiffSlopeWithRules(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	first, _, _ := recovered(2)
+	for name, product := range map[string]func(y, p array) array{
+		"CustomVJP": func(y, p array) array {
+			return aot.CustomVJP([2]array{y, p}, func(x [2]array) array { return x[0].Mul(x[1].Exp()) },
+				func(x [2]array, z, dz array) [2]array { return [2]array{dz.Mul(x[1].Exp()), dz.Mul(z)} })
+		},
+		"LinearSolve": func(y, p array) array {
+			return aot.LinearSolve(func(z array) array { return z.Div(p.Exp()) }, y, func(b array) array { return b.Mul(p.Exp()) }, nil)
+		},
+		"a loop": func(y, p array) array {
+			return aot.While(y, func(z array) array { return z.Lt(1000) }, func(z array) array { return z.Add(600) }).Sub(1200).Mul(p.Exp())
+		},
+		"Grad": func(y, p array) array {
+			return aot.Grad(y, func(y array) array { return y.Square().Mul(p.Exp()).Mul(0.5) })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			near(t, 1e-6, interpret(t, testkit.Trace(t, "p:f64", reverse(stiffRecovery(product))), 0), first)
+		})
+	}
+}
+
+func TestAJumpActsOnceForEachEvent(t *testing.T) {
+	for _, stiff := range []bool{false, true}[:testkit.Amount(1, 2)] {
+		p := testkit.Trace(t, "p:f64[3]", reverse(func(p array) array {
+			problem, y0 := ball(p)
+			bounce := problem.Jump
+			problem.Stiff, problem.Jump = stiff, func(t, y array) array {
+				aot.Print("bounce", t.Mul(100).As(aot.I64))
+				aot.Callback("Bounced", aot.StopGradient(t), aot.None{})
+				return bounce(t, y)
+			}
+			return ode.Solve(problem, y0, p.Graph().Const(vector{0, 6}), ode.Settings{}).Y.At(1, 0)
+		}))
+		calls := 0
+		p.Host = func(int, []testkit.Value, []testkit.Value) error { calls++; return nil }
+		printed := testkit.Stderr(t, func() { interpret(t, p, vector{10, 9.81, 0.8}) })
+		if want := "bounce: 142\nbounce: 371\nbounce: 554\n"; printed != want || calls != 3 {
+			t.Errorf("it called back %d times, and printed\n%s", calls, printed)
+		}
+	}
+}

@@ -113,13 +113,14 @@ func (s solver) begin() progress {
 	return s.noticeStop(now)
 }
 
-// shortStep returns a length that is safe to start with, as a step may grow tenfold each time.
-func (s solver) shortStep() aot.Array { return s.span.Mul(1e-4) }
+// shortStep returns a length that is safe to start with, as a step may grow tenfold each time. The last time may be infinite.
+func (s solver) shortStep() aot.Array { return aot.Minimum(s.span, 1e30).Mul(1e-4) }
 
-// firstStep returns the length of the first step. An implicit one moves the state by no more than its
-// allowance, since a Jacobian that is huge only at the start, as a root's is, would hide the error of a longer one.
+// firstStep returns the length of the first step. That of an implicit method moves the state by no more than its allowance, since a
+// Jacobian that is huge only at the start, as a root's is, would hide the error of a longer one. So does one that may
+// end in an event, as the last time is then often far too late to say anything of the state's pace.
 func (s solver) firstStep(slope aot.Array) aot.Array {
-	if !s.implicit() {
+	if !s.implicit() && s.event == nil {
 		return s.shortStep()
 	}
 	rate := greatestFinite(aot.StopGradient(change{s.start, s.start, slope, slope}).ratios(s.relative, s.absolute))
@@ -181,7 +182,7 @@ func (s solver) try(now progress, origin, end aot.Array) (progress, move) {
 	if s.event == nil {
 		next.clock, accepted = now.after(step, excess, origin, s.limit)
 	} else {
-		seen := s.survey(now, step, f.time, out)
+		seen := s.survey(now, step, out)
 		next.clock, accepted = now.after(step, aot.Maximum(excess, seen.excess), origin, s.limit)
 		next, accepted = seen.react(now, next, accepted)
 	}
@@ -192,23 +193,4 @@ func (s solver) try(now progress, origin, end aot.Array) (progress, move) {
 	}
 	arrived := accepted.And(step.final).And(goal.Eq(end))
 	return s.noticeStop(next), move{aot.Where(accepted, step.h, 0), out.bends, arrived}
-}
-
-const (
-	// An explicit step is unstable if its damping is above 3.3. One that is chosen for accuracy seldom has more than 2.
-	stiffDamping = 2.5
-	// stiffSteps is how many more steps must be held back by stability than not, for a problem to be plainly stiff.
-	stiffSteps = 1000
-)
-
-// checkStiffness gives up if the steps are held back by stability, and are too short to finish within the limit.
-func (s solver) checkStiffness(now progress, step stride, damping, accepted aot.Array) progress {
-	counts := accepted.And(step.short.Not())
-	now.damped = aot.Where(counts, aot.Where(damping.Gt(stiffDamping), now.damped.Add(1), aot.Maximum(now.damped.Sub(1), 0)), now.damped)
-
-	left := s.times.At(s.times.Dim(0).Sub(1)).Sub(now.time).Abs()
-	hopeless := left.Gt(step.h.Abs().Mul(s.limit.Sub(now.steps).As(left.DType())))
-	plain := now.damped.Gt(aot.Minimum(s.limit.Div(4), stiffSteps))
-	now.status = aot.Where(plain.And(counts.And(hopeless).Or(now.status.Eq(StepLimit))), Stiff, now.status)
-	return now
 }

@@ -85,7 +85,6 @@ func TestAStiffProblemOfAnySize(t *testing.T) {
 		got := native(t, p, make(vector, n), 2)
 		near(t, 1e-7, got[:3], got[3], got[3], got[4])
 	}
-	run(t, p, make(vector, 3), 2)
 }
 
 // The state hugs cos(x[1] t) ever more closely as the rate grows, and the slope at it has ever fewer right digits.

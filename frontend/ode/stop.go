@@ -37,9 +37,7 @@ func (m model) inside(segment aot.Array) func(t aot.Array) aot.Array {
 	}
 	margin := func(stop aot.Array) aot.Array {
 		// The user may find a stop's time by one formula and test for it by another, as with i*period and t/period. F32 has few digits to spare.
-		roundings := common.ByPrecision(stop, 4, 32)
-		least := common.ByPrecision(stop, 0x1p-100, 0x1p-900) // for a stop at 0; products with it do not underflow
-		return aot.Where(isFinite(stop), stop.Abs().Mul(roundings*common.Epsilon(stop)).Add(least), 0)
+		return aot.Where(isFinite(stop), roundings(stop, common.ByPrecision(stop, 4, 32)), 0)
 	}
 	from, to := aot.StopGradient(m.bounds().At(segment)), aot.StopGradient(m.stop(segment))
 	low, high := from.Add(margin(from)), to.Sub(margin(to))

@@ -43,6 +43,11 @@ func greatestFinite(x aot.Array) aot.Array { return common.Largest(aot.Where(isF
 
 func isFinite(x aot.Array) aot.Array { return x.Abs().Lt(math.Inf(1)) }
 
+// roundings returns about n times the gap between x and the next number. At 0 it is tiny, but products with it do not underflow.
+func roundings(x aot.Array, n float64) aot.Array {
+	return x.Abs().Mul(n * common.Epsilon(x)).Add(common.ByPrecision(x, 0x1p-100, 0x1p-900))
+}
+
 // A change is what one step does to an array.
 type change struct {
 	before, after aot.Array
@@ -100,7 +105,7 @@ func (t tolerance) confiner(before, after aot.Array) func(y aot.Array) aot.Array
 // that cancels to 0 is all such noise, and no step makes it smaller. A state at rest has none, and is given
 // a trace, which lets a derivative start from 0 even if there is no absolute tolerance.
 func (t tolerance) grain(before, after aot.Array) aot.Array {
-	const roundings = 4
+	const most = 4
 	ulp := before.Abs().Mul(common.Epsilon(before))
-	return aot.StopGradient(after.Sub(before).Abs().Clamp(ulp.Mul(t.relative), ulp.Mul(roundings)))
+	return aot.StopGradient(after.Sub(before).Abs().Clamp(ulp.Mul(t.relative), ulp.Mul(most)))
 }
