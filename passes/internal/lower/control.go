@@ -97,7 +97,9 @@ func (g *block) loop(step *kernel.Step, captures []buffer.Binding) {
 		}
 		twins := g.twins(s, step, views)
 		g.steps(s, op, carries, func(s emit.Scope, i *loop.Instr) {
-			s.InStep = true
+			if s.InStep = true; s.Depth > 0 || op.Kind == ir.While {
+				s.Depth++
+			}
 			current, next := twins.turn(s.B, views)
 			rows := ir.Map(xs, func(x buffer.Binding) buffer.Binding { return readRow(s, x.Array, i, op.Reverse) })
 			outs := slices.Concat(next, ir.Map(ys, func(y *buffer.View) *buffer.View { return s.Row(y, i) }))

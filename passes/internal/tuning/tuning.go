@@ -110,6 +110,10 @@ const (
 	LongChainInStep = 60
 	// InterleavedVectors is the number that such a nest takes at once. Two gain half as much, and more would not fit in the registers.
 	InterleavedVectors = 4
+	// A nest of at most ShortNestCost, in a solver's inner loop, has a second form for up to ShortNest elements. Getting ready for threads
+	// takes some 7 ns, which is more than those do. A heavier nest hardly notices. ShortNest is within one block of a sum.
+	ShortNest     = 128
+	ShortNestCost = 100
 	// ManyChoices is the number of selects by one condition from which a test of the whole vector, and a second body, cost less than
 	// they do. The inverse error function that JAX's normal random numbers use has 9 in f32 and 40 in f64. [imported/go/greeks]
 	ManyChoices = 8

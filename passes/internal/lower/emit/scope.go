@@ -23,6 +23,8 @@ type Scope struct {
 	InLane bool
 	// InStep says that the code is in a step of one of the program's own loops, where a few nanoseconds add up.
 	InStep bool
+	// Depth counts those loops from the outermost While inward. A solver's inner loops have at least 2.
+	Depth int
 	// TooBroad, if not empty, holds numbers of elements of which at least one is too many for one of a GPU's warps.
 	TooBroad []ir.Size
 

@@ -67,6 +67,8 @@ type Nest struct {
 	vectors int
 	// interleaved says that the lanes are those of several vectors.
 	interleaved bool
+	// short says that the one axis is known to have at most tuning.ShortNest elements.
+	short bool
 }
 
 type axis struct {
@@ -153,6 +155,9 @@ func (k *Nest) Emit(pos ir.Pos, what string) []*loop.Instr {
 
 // callOrLoops builds k as a function that equal nests share, if it is large or there are many, and otherwise in place.
 func (k *Nest) callOrLoops() []*loop.Instr {
+	if k.mayBeShort() {
+		return k.inPlaceIfShort()
+	}
 	if k.MayCall() && (k.shares() || k.Outlines) {
 		return k.call()
 	}

@@ -87,7 +87,7 @@ func (k *Nest) sumBlocks(p point, s span, body func(point, span)) {
 	if s.name == k.vector {
 		length *= k.lanes
 	}
-	if s.size.AtMost(ir.Int(length)) {
+	if k.short || s.size.AtMost(ir.Int(length)) {
 		body(p, s)
 		return
 	}
