@@ -4,9 +4,7 @@ package mcmc_test
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/mcmc"
@@ -14,36 +12,39 @@ import (
 	"github.com/aotc/aotc/internal/test/testkit"
 )
 
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// BenchmarkNUTS gives the CPU time for each step on a standard normal, whose gradient costs next to nothing.
+// BenchmarkNUTS gives a run's CPU time for each of its steps, on a standard normal density, whose gradient costs next to nothing.
 func BenchmarkNUTS(b *testing.B) {
+	chain := func(key, x array, dense bool) [2]array {
+		r := mcmc.NUTS(key, x, mcmc.Settings{Dense: dense}, standardNormal)
+		return [2]array{r.Gradients, r.Draws.At(999).Sum()}
+	}
+	one := func(x array) [2]array { return chain(keyFor(x), x, false) }
+	four := func(x array) [2]array {
+		all := aot.Vmap(random.Split(keyFor(x), 4), func(key array) [2]array { return chain(key, x, false) })
+		return [2]array{all[0].Sum(), all[1]}
+	}
 	for _, n := range []int{2, 10, 100, 10_000} {
-		for _, size := range []string{fmt.Sprint(n), "n"} {
-			b.Run(fmt.Sprintf("%d/f64[%s]", n, size), func(b *testing.B) {
-				p := testkit.Trace(b, "x:f64["+size+"]", func(x aot.Array) [3]aot.Array {
-					r := mcmc.NUTS(random.NewKey(x.Graph(), 1), x, mcmc.Settings{}, func(x aot.Array) aot.Array { return x.Square().Sum().Mul(-0.5) })
-					return [3]aot.Array{r.Gradients, r.Step, r.Draws.Square().Mean()}
-				})
-				code, args := p.Load(testkit.Variants()-1), testkit.Arrays(p.Export, []any{testkit.Random(1, n)})
-				var steps float64
-				start := cpuTime()
-				for b.Loop() {
-					out, err := code.Run(b.Context(), nil, args)
-					if err != nil {
-						b.Fatal(err)
-					}
-					steps += testkit.Floats(out[0])[0]
-					b.ReportMetric(testkit.Floats(out[1])[0], "step")
-					b.ReportMetric(testkit.Floats(out[2])[0], "var")
-				}
-				b.ReportMetric(float64(cpuTime()-start)/steps, "cpu-ns/step")
-				b.ReportMetric(steps/float64(b.N)/2000, "steps/draw")
+		b.Run(fmt.Sprint(n, "/Constant"), func(b *testing.B) { measure(b, fmt.Sprintf("x:f64[%d]", n), one, n) })
+		b.Run(fmt.Sprint(n, "/RunTime"), func(b *testing.B) { measure(b, "x:f64[n]", one, n) })
+		b.Run(fmt.Sprint(n, "/Vmap"), func(b *testing.B) { measure(b, "x:f64[n]", four, n) })
+		if n <= 100 {
+			b.Run(fmt.Sprint(n, "/Dense"), func(b *testing.B) {
+				measure(b, "x:f64[n]", func(x array) [2]array { return chain(keyFor(x), x, true) }, n)
 			})
 		}
 	}
+}
+
+func measure(b *testing.B, signature string, f func(array) [2]array, n int) {
+	p := testkit.Trace(b, signature, f)
+	code, args := p.Load(testkit.Variants()-1), testkit.Arrays(p.Export, []any{testkit.Random(1, n)})
+	steps, start := 0.0, testkit.CPUTime(b)
+	for b.Loop() {
+		out, err := code.Run(b.Context(), nil, args)
+		if err != nil {
+			b.Fatal(err)
+		}
+		steps += testkit.Floats(out[0])[0]
+	}
+	b.ReportMetric(float64(testkit.CPUTime(b)-start)/steps, "cpu-ns/step")
 }

@@ -5,9 +5,7 @@ package ode_test
 import (
 	"fmt"
 	"runtime"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/ode"
@@ -20,17 +18,6 @@ type model struct {
 	name, signature string
 	rates           any
 	solve           func(rates array) ode.Result[array]
-}
-
-func cpuTime(b *testing.B) (total time.Duration) {
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(who, &usage); err != nil {
-			b.Fatal(err)
-		}
-		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	return total
 }
 
 // BenchmarkDormandPrince gives the CPU time to build and to call each derivative of a sum
@@ -75,10 +62,10 @@ func BenchmarkDormandPrince(b *testing.B) {
 }
 
 func measure(b *testing.B, signature string, f func(array) array, rates any) {
-	start := cpuTime(b)
+	start := testkit.CPUTime(b)
 	p := testkit.Trace(b, signature, f)
 	code, args := p.Load(testkit.Variants()-1), testkit.Arrays(p.Export, []any{rates})
-	building := cpuTime(b) - start
+	building := testkit.CPUTime(b) - start
 	call := func() {
 		if _, err := code.Run(b.Context(), nil, args); err != nil {
 			b.Fatal(err)
@@ -88,11 +75,11 @@ func measure(b *testing.B, signature string, f func(array) array, rates any) {
 	runtime.ReadMemStats(&before)
 	call()
 	runtime.ReadMemStats(&after)
-	start = cpuTime(b)
+	start = testkit.CPUTime(b)
 	for b.Loop() {
 		call()
 	}
-	b.ReportMetric(float64((cpuTime(b)-start).Microseconds())/float64(b.N), "cpu-µs/op")
+	b.ReportMetric(float64((testkit.CPUTime(b)-start).Microseconds())/float64(b.N), "cpu-µs/op")
 	b.ReportMetric(building.Seconds(), "build-cpu-s")
 	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6, "first-MB")
 }
