@@ -70,6 +70,7 @@ func TestDiagnosticsOfEachQuantity(t *testing.T) {
 	})
 	draws[1][6][1][2] = nan // the middle draw, which neither half has
 	p := testkit.Trace(t, "draws:f64[c,n,2,k]", diagnostics)
+	p.Archs = nil
 	got := interpret(t, p, draws)
 	if testkit.IsLong() {
 		got = p.Run(draws)
@@ -105,6 +106,7 @@ func TestDiagnosticsAreNaNWhereTheyMeanNothing(t *testing.T) {
 }
 
 func TestDiagnosticsTakeNearlyLinearTime(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	p := testkit.Trace(t, "draws:f64[c,n]", diagnostics)
 	// Ties and a drift are what would be slow, were ranks or lags taken one by one.

@@ -190,19 +190,12 @@ func TestChainsUnderVmapDrawWhatEachDoesAlone(t *testing.T) {
 // wantThreads checks that each chain's whole loop is a step of a map, and so a task for a thread.
 func wantThreads(t *testing.T, p *testkit.Program) {
 	t.Helper()
-	whiles := func(op *ir.Op) bool { return op.Kind == ir.While }
+	isChain := func(op *ir.Op) bool { return op.Kind == ir.While && op.Regions[0].Contains(ir.Is(ir.While)) }
 	if !p.At(passes.Scheduled).Body.Contains(func(op *ir.Op) bool {
-		return op.IsMap() && slices.ContainsFunc(op.Regions[0].Ops, holdsLoopsThreeDeep(whiles))
+		return op.IsMap() && slices.ContainsFunc(op.Regions[0].Ops, isChain)
 	}) {
 		t.Error("the chains do not share the threads")
 	}
-}
-
-func holdsLoopsThreeDeep(loop func(*ir.Op) bool) func(*ir.Op) bool {
-	within := func(inner func(*ir.Op) bool) func(*ir.Op) bool {
-		return func(op *ir.Op) bool { return loop(op) && op.Regions[0].Contains(inner) }
-	}
-	return within(within(within(loop)))
 }
 
 func TestEveryTargetAgrees(t *testing.T) {

@@ -83,7 +83,7 @@ type path struct {
 	whole     choice    // from those legs
 	leg       choice    // from the latest
 	accepted  aot.Array // the sum of each step's chance of acceptance, were it proposed alone
-	onward    aot.Array // false once a span has turned back, or a step has diverged
+	onward    aot.Array // false once a span has turned back, a step has diverged, or the depth is the greatest
 	divergent aot.Array
 	stream    stream
 }
