@@ -12,7 +12,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"math/rand/v2"
 	"os"
@@ -49,33 +48,32 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	if err := run(ctx, p, os.Stdout); errors.Is(err, context.Canceled) {
+	if _, err := run(ctx, p); errors.Is(err, context.Canceled) {
 		log.Fatal("interrupted")
 	} else if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, p plan, out io.Writer) error {
+func run(ctx context.Context, p plan) (s summary, _ error) {
 	if p.chains < 1 || p.draws < 1 || p.warmup < 0 {
-		return errors.New("-chains and -draws must be at least 1, and -warmup at least 0")
+		return s, errors.New("-chains and -draws must be at least 1, and -warmup at least 0")
 	}
 	data, truth := simulate()
 	bar, start := show.Progress(p.warmup+p.draws), time.Now()
 	chains, err := sample(ctx, data, p, func(done int) { _ = bar.Set(done) }) // sampling goes on without a terminal
 	if _ = bar.Clear(); err != nil {
-		return err
+		return s, err
 	}
-	fmt.Fprintf(out, "%d chains of %d draws from %d simulated measurements, in %v\n\n", p.chains, p.draws, len(data.Y), time.Since(start).Round(time.Millisecond))
-	s, err := summarise(ctx, chains, truth)
-	if err != nil {
-		return err
+	fmt.Printf("%d chains of %d draws from %d simulated measurements, in %v\n\n", p.chains, p.draws, len(data.Y), time.Since(start).Round(time.Millisecond))
+	if s, err = summarise(ctx, chains, truth); err != nil {
+		return s, err
 	}
-	if s.print(out); p.plot == "" {
-		return nil
+	if fmt.Print(s); p.plot == "" {
+		return s, nil
 	}
-	fmt.Fprintln(out, "drawing", p.plot)
-	return draw(p.plot, s)
+	fmt.Println("drawing", p.plot)
+	return s, draw(p.plot, s)
 }
 
 // progress is the host of a call of Sample. It is told how many iterations a chain has done, and the chains keep in step.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -94,18 +93,18 @@ func TestTheTableAndThePlot(t *testing.T) {
 		plan
 		want []string
 	}{
-		{plan{chains: 2, warmup: 500, draws: 2000, accept: 0.99}, []string{"R-hat", "theta[7]", "\n0 of 4000 draws were divergent\ndrawing"}},
+		{plan{chains: 2, warmup: 500, draws: 2000, accept: 0.99}, []string{"R-hat", "theta[7]", "\n0 of 4000 draws were divergent\n"}},
 		{plan{chains: 2, warmup: 500, draws: 2000, accept: 0.3}, []string{"raise -accept"}},
 		{plan{chains: 1, draws: 1, accept: 0.8}, []string{"NaN", "too short to be trusted"}},
 	} {
 		c.plot = filepath.Join(t.TempDir(), "posterior.svg")
-		var out strings.Builder
-		if err := run(t.Context(), c.plan, &out); err != nil {
+		s, err := run(t.Context(), c.plan)
+		if err != nil {
 			t.Fatal(err)
 		}
 		for _, want := range c.want {
-			if !strings.Contains(out.String(), want) {
-				t.Errorf("want %q in\n%s", want, &out)
+			if !strings.Contains(s.String(), want) {
+				t.Errorf("want %q in\n%s", want, s)
 			}
 		}
 		if picture, err := os.ReadFile(c.plot); !strings.Contains(string(picture), "theta[7]") {
@@ -131,7 +130,7 @@ func TestALongRunReportsAndStops(t *testing.T) {
 
 func TestBadArgumentsAreErrors(t *testing.T) {
 	for want, p := range map[string]plan{"at least 1": {chains: 4}, "TargetAccept": {chains: 1, draws: 1, accept: 95}} {
-		if err := run(t.Context(), p, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := run(t.Context(), p); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want %q", err, want)
 		}
 	}

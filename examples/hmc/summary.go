@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -54,7 +54,9 @@ func summarise(ctx context.Context, c modelgen.Chains, truth []float64) (summary
 	return s, ctx.Err()
 }
 
-func (s summary) print(out io.Writer) {
+// String returns the table, and any advice.
+func (s summary) String() string {
+	out := new(strings.Builder)
 	fmt.Fprintf(out, "%-9s %6s %6s %6s %6s %6s %6s %6s %7s\n", "", "truth", "mean", "sd", "5%", "50%", "95%", "R-hat", "ESS")
 	for _, m := range s.params {
 		mean, sd := stat.MeanStdDev(m.draws, nil)
@@ -69,4 +71,5 @@ func (s summary) print(out io.Writer) {
 	if slices.ContainsFunc(s.params, func(m marginal) bool { return !(m.rHat < 1.01 && m.ess > 100*float64(s.chains)) }) {
 		fmt.Fprintln(out, "the chains are too short to be trusted: raise -warmup and -draws")
 	}
+	return out.String()
 }

@@ -1,7 +1,6 @@
 package mcmc_test
 
 import (
-	"math"
 	"slices"
 	"testing"
 
@@ -56,7 +55,7 @@ func TestNUTSComposes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			draws := testkit.Floats(run(t, testkit.Trace(t, "x:f64[2]", f), vector{0, 0})[0])
 			wantMean(t, "the mean", draws, 1, 0.03)
-			wantMean(t, "the variance", ir.Map(draws, func(x float64) float64 { return math.Pow(x-1, 2) }), 1, 0.04)
+			wantMean(t, "the variance", ir.Map(draws, func(x float64) float64 { return (x - 1) * (x - 1) }), 1, 0.04)
 		})
 	}
 }

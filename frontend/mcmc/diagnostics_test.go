@@ -97,7 +97,11 @@ func TestDiagnosticsAreNaNWhereTheyMeanNothing(t *testing.T) {
 		{"NaN", []vector{{1, 5, 2, nan, 3, 8, 4, 0}}, false, false},
 		{"one chain stuck", []vector{{1, 5, 2, 7, 3, 8, 4, 0}, {9, 9, 9, 9, 9, 9, 9, 9}}, true, true},
 	} {
-		for i, got := range run(t, p, c.draws) {
+		call := interpret
+		if testkit.IsLong() {
+			call = run
+		}
+		for i, got := range call(t, p, c.draws) {
 			if value := testkit.Floats(got)[0]; math.IsNaN(value) == []bool{c.rHat, c.ess}[i] {
 				t.Errorf("%s: %s is %v", c.name, []string{"RHat", "ESS"}[i], value)
 			}

@@ -309,7 +309,7 @@ func TestMistakesAreBuildErrors(t *testing.T) {
 		"MaxDepth":                                     with(mcmc.Settings{MaxDepth: 0}),
 		"TargetAccept must be above":                   with(mcmc.Settings{TargetAccept: 80}),
 		"ProgressEvery":                                with(mcmc.Settings{Progress: func(_, _ array) {}, ProgressEvery: 0}),
-		"RHat: needs [chains, draws, ...], not f64[n]": func(x array) array { return mcmc.RHat(x) },
+		"RHat: needs [chains, draws, ...], not f64[n]": func(x array) array { return mcmc.RHat(x.Neg()) },
 		"ESS: needs floats, not i64":                   func(x array) array { return mcmc.ESS(x.As(aot.I64)) },
 	} {
 		wantError(t, testkit.BuildError("x:f64[n]", f), want, "nuts_test.go")

@@ -126,9 +126,12 @@ var (
 
 const manyDraws = 50_000
 
-// drawsFromEach checks a sampler on the targets that it should get right.
-func (s sampler) drawsFromEach(t *testing.T) {
-	for _, c := range []target{single, round, correlated, scaled, huge, tiny, banana, boundary} {
+// drawsFromEach checks a sampler on the targets that it should get right. The quick tests take only those given.
+func (s sampler) drawsFromEach(t *testing.T, targets ...target) {
+	if testkit.IsLong() {
+		targets = []target{single, round, correlated, scaled, huge, tiny, banana, boundary}
+	}
+	for _, c := range targets {
 		t.Run(c.name, func(t *testing.T) {
 			for seed := range testkit.Amount(1, 3) {
 				accept := 0.8
@@ -148,7 +151,7 @@ func (s sampler) drawsFromEach(t *testing.T) {
 func TestDiagonalMetric(t *testing.T) {
 	t.Parallel()
 	s := newSampler(t, "f64", false)
-	s.drawsFromEach(t)
+	s.drawsFromEach(t, correlated, scaled, banana, boundary)
 	t.Run("the metric undoes scales", func(t *testing.T) {
 		if r := s.sample(t, scaled, 1, 0.8, 1000, 0); r.step < 0.5 {
 			t.Errorf("the step is %v", r.step)
@@ -165,7 +168,7 @@ func TestDiagonalMetric(t *testing.T) {
 			t.Errorf("the steps are %v", steps)
 		}
 	})
-	for _, warmup := range []int{0, 1, 2, 5, 19, 20, 40, 149, 151} {
+	for _, warmup := range []int{0, 20, 151, 1, 2, 5, 19, 40, 149}[:testkit.Amount(3, 9)] {
 		t.Run(fmt.Sprint("a warm-up of ", warmup), func(t *testing.T) {
 			r := s.sample(t, target{scales: vector{1, 2, 3}}, warmup, 0.8, warmup, manyDraws)
 			if r.wantNormal(t, false); r.divergent > 0 {
@@ -178,13 +181,14 @@ func TestDiagonalMetric(t *testing.T) {
 func TestDenseMetric(t *testing.T) {
 	t.Parallel()
 	s := newSampler(t, "f64", true)
-	s.drawsFromEach(t)
+	s.drawsFromEach(t, correlated)
 	t.Run("the metric undoes correlations", func(t *testing.T) {
 		if r := s.sample(t, correlated, 1, 0.8, 1000, 0); r.step < 0.5 {
 			t.Errorf("the step is %v", r.step)
 		}
 	})
 	t.Run("more unknowns than the first window has draws", func(t *testing.T) {
+		testkit.Long(t)
 		wide := target{scales: slices.Repeat(vector{1e9}, 30), correlation: 0.5}
 		s.sample(t, wide, 1, 0.8, 1000, manyDraws/2).wantNormal(t, false)
 	})
@@ -192,7 +196,7 @@ func TestDenseMetric(t *testing.T) {
 
 func TestSinglePrecision(t *testing.T) {
 	t.Parallel()
-	newSampler(t, "f32", false).drawsFromEach(t)
+	newSampler(t, "f32", false).drawsFromEach(t, scaled)
 	if testkit.IsLong() {
 		newSampler(t, "f32", true).drawsFromEach(t)
 	}
