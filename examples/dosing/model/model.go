@@ -87,11 +87,7 @@ func Fit(guess Kinetics, b Binding, doses Doses, samples Samples, floor aot.Arra
 	start, kinetics := aot.Ravel(guess)
 	// The unknowns are logarithms, which keeps the parameters positive.
 	residuals := func(logs aot.Array) aot.Array {
-		// The fit asks for residuals in many places, and Call compiles the solve once for them all.
-		free := aot.Call(kinetics(logs.Exp()), func(k Kinetics) aot.Array {
-			free, _ := Predict(k, b, doses, samples.Time) // a solve that fails gives NaN, from which the fit backs away
-			return free
-		})
+		free, _ := Predict(kinetics(logs.Exp()), b, doses, samples.Time) // a solve that fails gives NaN, from which the fit backs away
 		return samples.Concentration.Div(floor).Asinh().Sub(free.Div(floor).Asinh())
 	}
 	// The default tolerance would chase the ODE solver's own error. This one ends within a hundredth of a standard error, for up to 100 samples.

@@ -21,8 +21,11 @@ type Method struct {
 	Adjoint func(x, counts, dy, wanted []aot.Array) []aot.Array
 }
 
-// Solve applies m to x.
-func Solve(x []aot.Array, m Method) []aot.Array {
+// Solve applies m to x. A solve is thousands of ops, and an optimiser traces its objective in
+// a dozen places, so equal solves are counted, differentiated and compiled once.
+func Solve(x []aot.Array, m Method) []aot.Array { return aot.Call(x, m.emit) }
+
+func (m Method) emit(x []aot.Array) []aot.Array {
 	g := x[0].Graph()
 	operands := common.Tracer.Values(g, x)
 	in := ir.Types(operands)
