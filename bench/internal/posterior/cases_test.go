@@ -10,7 +10,7 @@ import (
 	"github.com/aotc/aotc/bench/internal/posterior"
 )
 
-var seeds = flag.Int("seeds", 3, "how many runs of each posterior to check")
+var repeats = flag.Int("repeats", 1, "how often to check each posterior, with other seeds each time")
 
 // TestReferenceAnswers needs posteriordb's data, which is not in this repository.
 func TestReferenceAnswers(t *testing.T) {
@@ -20,13 +20,16 @@ func TestReferenceAnswers(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for seed := 1; seed <= *seeds; seed++ {
-				run, err := p.Sample(seed)
-				if err == nil {
-					err = p.Check(run.Quantities)
+			for repeat := range *repeats {
+				runs := make([]posterior.Run, 3)
+				first := 1 + repeat*len(runs)
+				for i := range runs {
+					if runs[i], err = p.Sample(first + i); err != nil {
+						t.Fatal(err)
+					}
 				}
-				if err != nil {
-					t.Errorf("seed %d: %v", seed, err)
+				if err := p.Check(runs); err != nil {
+					t.Errorf("from seed %d: %v", first, err)
 				}
 			}
 		})

@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/aotc/aotc/bench/posteriors/posteriorsgen"
-	"github.com/aotc/aotc/runtime/tensor"
 )
 
 // A Run is four chains, and the number of gradients that they and their warm-ups took.
@@ -88,18 +87,20 @@ func (p *Posterior) Sample(seed int) (Run, error) { return p.sample(uint64(seed)
 // A mean may miss by so many standard deviations, and a deviation by this part of itself.
 const meanTolerance, deviationTolerance = 0.15, 0.1
 
-// Check reports each quantity whose draws are not like the reference's. They are along the last axis.
-func (r Reference) Check(draws tensor.Dense[float64]) (misses error) {
-	quantities := draws.Shape[len(draws.Shape)-1]
-	if quantities != len(r.Names) {
-		return fmt.Errorf("the draws have %d quantities, and the reference %d", quantities, len(r.Names))
-	}
-	column := make([]float64, len(draws.Data)/quantities)
-	for q, name := range r.Names {
-		for i := range column {
-			column[i] = draws.Data[i*quantities+q]
+// Check reports each quantity whose draws, in all the runs together, are not like the reference's. One run is too few: in
+// about one of a hundred, a chain of gp_poisson stays in a tail for long enough to add a tenth to a deviation.
+func (r Reference) Check(runs []Run) (misses error) {
+	columns := make([][]float64, len(r.Names))
+	for _, run := range runs {
+		if quantities := run.Quantities.Shape[2]; quantities != len(columns) {
+			return fmt.Errorf("the draws have %d quantities, and the reference %d", quantities, len(columns))
 		}
-		mean, deviation := stat.MeanStdDev(column, nil)
+		for i, x := range run.Quantities.Data {
+			columns[i%len(columns)] = append(columns[i%len(columns)], x)
+		}
+	}
+	for q, name := range r.Names {
+		mean, deviation := stat.MeanStdDev(columns[q], nil)
 		if right := math.Abs(mean-r.Mean[q]) <= meanTolerance*r.SD[q] && math.Abs(deviation-r.SD[q]) <= deviationTolerance*r.SD[q]; !right {
 			misses = errors.Join(misses, fmt.Errorf("%s is %.4g ± %.4g, and should be %.4g ± %.4g", name, mean, deviation, r.Mean[q], r.SD[q]))
 		}

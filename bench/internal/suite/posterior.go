@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/aotc/aotc/bench/internal/contest"
 	"github.com/aotc/aotc/bench/internal/posterior"
@@ -19,7 +20,10 @@ const (
 )
 
 // A yield is what each of a side's runs gave, in effective draws.
-type yield struct{ perSecond, perGradients, seconds []float64 }
+type yield struct {
+	runs                             []posterior.Run
+	perSecond, perGradients, seconds []float64
+}
 
 // yields are those of aotc and CmdStan for one posterior, whose two rows share them.
 type yields struct {
@@ -69,25 +73,32 @@ func (s *Suite) sampleInTurn(model posterior.Model) (both yields, err error) {
 		return both, err
 	}
 	for seed := 1; seed <= samplingRuns; seed++ {
-		if err := both.ours.add(p, func() (posterior.Run, float64, error) { return timeSampler(p, seed) }); err != nil {
-			return both, fmt.Errorf("aotc, seed %d: %w", seed, err)
+		run, seconds, err := timeSampler(p, seed)
+		if err == nil {
+			err = both.ours.add(run, seconds)
 		}
-		if s.Alone {
-			continue
+		if err == nil && !s.Alone {
+			var spent time.Duration
+			if run, spent, err = stan.Sample(s.ctx, seed); err == nil {
+				err = both.stan.add(run, spent.Seconds())
+			}
 		}
-		if err := both.stan.add(p, func() (posterior.Run, float64, error) {
-			run, spent, err := stan.Sample(s.ctx, seed)
-			return run, spent.Seconds(), err
-		}); err != nil {
-			return both, fmt.Errorf("CmdStan, seed %d: %w", seed, err)
+		if err != nil {
+			return both, fmt.Errorf("seed %d: %w", seed, err)
 		}
 	}
-	if !s.Alone {
-		spent, err := stan.Overhead(s.ctx)
-		both.overhead = spent.Seconds() / contest.Median(both.stan.seconds)
-		return both, err
+	if err := p.Check(both.ours.runs); err != nil {
+		return both, fmt.Errorf("aotc: %w", err)
 	}
-	return both, nil
+	if s.Alone {
+		return both, nil
+	}
+	if err := p.Check(both.stan.runs); err != nil {
+		return both, fmt.Errorf("CmdStan: %w", err)
+	}
+	spent, err := stan.Overhead(s.ctx)
+	both.overhead = spent.Seconds() / contest.Median(both.stan.seconds)
+	return both, err
 }
 
 // timeSampler returns a run of aotc's sampler on one thread, and its processor time in seconds.
@@ -101,17 +112,10 @@ func timeSampler(p *posterior.Posterior, seed int) (run posterior.Run, seconds f
 	return run, seconds, err
 }
 
-// add makes a run, which counts only if its draws are right.
-func (y *yield) add(p *posterior.Posterior, sample func() (run posterior.Run, seconds float64, err error)) error {
-	run, seconds, err := sample()
-	if err != nil {
-		return err
-	}
-	if err := p.Check(run.Quantities); err != nil {
-		return err
-	}
+func (y *yield) add(run posterior.Run, seconds float64) error {
 	effective, err := posteriorsgen.LeastESS(run.Quantities)
-	y.perSecond, y.seconds = append(y.perSecond, effective/seconds), append(y.seconds, seconds)
+	y.runs, y.seconds = append(y.runs, run), append(y.seconds, seconds)
+	y.perSecond = append(y.perSecond, effective/seconds)
 	y.perGradients = append(y.perGradients, 1000*effective/float64(run.Gradients))
 	return err
 }
