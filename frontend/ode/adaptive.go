@@ -49,7 +49,11 @@ func (s system[Y]) integrate(solver solver, m model) Result[Y] {
 		Value:   func(x []aot.Array) []aot.Array { return solver.at(m, x).solve() },
 		Forward: func(x []aot.Array) []aot.Array { return solver.at(silent, x).solve() },
 		Adjoint: func(x, counts, dy, wanted []aot.Array) []aot.Array {
-			return solver.at(silent, x).adjoint(dy[0], counts[0], wanted[2:])
+			adjoint := func() []aot.Array { return solver.at(silent, x).adjoint(dy[0], counts[0], wanted[2:]) }
+			if !solver.mayUseSensitivities(m, s.start) {
+				return adjoint()
+			}
+			return bySensitivities(x, wanted, dy[0], func(x []aot.Array) aot.Array { return solver.at(silent, x).solve()[0] }, adjoint)
 		},
 	})
 	if m.firstOutput() == 0 {

@@ -149,10 +149,15 @@ func (b backward) excess(w change, additions []addition, y, grain aot.Array) aot
 func pullBack[A any](x, wanted []aot.Array, w aot.Array, f func(x []aot.Array) (aot.Array, A)) ([]aot.Array, A) {
 	matters := adaptive.Matters(w)
 	_, other, dx := aot.ValueAndGradAux(x, func(moved []aot.Array) (aot.Array, A) {
-		y, other := f(ir.Map(ir.Range(0, len(x)), func(i int) aot.Array { return aot.Where(wanted[i], moved[i], x[i]) }))
+		y, other := f(onlyWanted(wanted, moved, x))
 		return aot.Where(matters, y.Mul(w), 0).Sum(), other
 	})
 	return dx, other
+}
+
+// onlyWanted returns the moved values that are wanted, and the others as they were, which then have no derivative.
+func onlyWanted(wanted, moved, x []aot.Array) []aot.Array {
+	return ir.Map(ir.Range(0, len(x)), func(i int) aot.Array { return aot.Where(wanted[i], moved[i], x[i]) })
 }
 
 func zerosLike(xs []aot.Array) []aot.Array { return ir.Map(xs, aot.Array.ZerosLike) }

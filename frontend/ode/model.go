@@ -72,6 +72,11 @@ func (m model) with(params []aot.Array) model {
 // silent returns m without its Prints, for the solves and evaluations that only serve a derivative.
 func (m model) silent() model { return m.each(function.silent) }
 
+// reverseOnly reports whether any of m's functions has a rule that forward mode cannot use.
+func (m model) reverseOnly() bool {
+	return slices.ContainsFunc([]*function{&m.slope, m.event, m.jump, m.atStop}, func(f *function) bool { return f != nil && f.f.ReverseOnly() })
+}
+
 // pauses reports whether a solve ever does anything but take a step.
 func (m model) pauses() bool { return m.event != nil || m.hasStops }
 
