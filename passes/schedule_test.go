@@ -198,3 +198,25 @@ func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchDoesNotKeepAVectorOfItsLengthWhole(t *testing.T) {
+	// The same three zeros start a vector and a batch.
+	p := testkit.Trace(t, "x:f64[3]", func(x array) (_, _ array) {
+		zeros := x.ZerosLike()
+		vector := aot.For(10, zeros, func(_, v array) array { return aot.Stack(0, v.At(1).Cos(), v.At(2).Sin(), v.At(0).Exp()) })
+		batch := aot.For(10, zeros, func(_, batch array) array {
+			return aot.Vmap(batch.Add(batch.Sum()), func(y array) array {
+				return aot.While(y, func(y array) array { return y.Lt(5) }, func(y array) array { return y.Add(0.75) })
+			})
+		})
+		return vector, batch
+	})
+	p.Run([]float64{1, 2, 3})
+	f, err := passes.CPU.Run(p.Func, passes.Scheduled)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !f.Body.Contains(func(op *ir.Op) bool { return op.Kind == ir.Scan && op.Carries == 3 }) {
+		t.Errorf("no loop carries the vector as three scalars:\n%s", f)
+	}
+}

@@ -35,7 +35,7 @@ func (c choice) of(v *ir.Value) []int {
 func choose(r *ir.Region) choice {
 	c := choice{map[axes.Place]axes.Place{}, map[axes.Place]bool{}, map[axes.Place]bool{}}
 	ties := axes.Visitor{Cross: func(axes.Place) {}, Fold: func(axes.Place, *ir.Op) {}, Tie: func(p, q axes.Place) {
-		if !axes.Within(p.Size(), tuning.JoinedAxis) {
+		if !mayUnroll(p.Size()) {
 			return
 		}
 		if p, q = c.class(p), c.class(q); p != q {

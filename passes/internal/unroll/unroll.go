@@ -12,7 +12,9 @@ import (
 	"slices"
 
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/passes/internal/axes"
 	"github.com/aotc/aotc/passes/internal/simplify"
+	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
 // Func returns f with its small axes unrolled.
@@ -23,15 +25,29 @@ func ForWarps(f *ir.Func) *ir.Func { return unroll(f, chooseForWarps) }
 
 func unroll(f *ir.Func, choose func(*ir.Region) choice) *ir.Func {
 	f = simplify.Sink(f) // a region then has its own constant indices
-	c := choose(f.Body)
+	apart := f.Transform(ownFills)
+	c := choose(apart.Body)
 	if len(c.wanted) == 0 {
 		return f
 	}
 	// Simplifying on the way shows which indices are constants.
-	return simplify.Func(simplify.Rebuild(f, func(b *ir.Builder, params []*ir.Value) []*ir.Value {
-		return wholes(b, c.region(b, f.Body, ir.Map(params, intact)))
+	return simplify.Func(simplify.Rebuild(apart, func(b *ir.Builder, params []*ir.Value) []*ir.Value {
+		return wholes(b, c.region(b, apart.Body, ir.Map(params, intact)))
 	}))
 }
+
+// ownFills copies an op, and gives it a copy of its own of each operand that repeats one scalar. Uses that shared
+// one would have to be unrolled alike, and three zeros may start both a 3-vector and a batch of three.
+func ownFills(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
+	return b.CopyWith(op, ir.Map(args, func(v *ir.Value) *ir.Value {
+		if fill := v.From(ir.Broadcast); fill != nil && fill.Args[0].Rank() == 0 && slices.ContainsFunc(v.Shape, mayUnroll) {
+			return b.Broadcast(fill.Args[0], v.Shape, nil)
+		}
+		return v
+	}), ownFills)
+}
+
+func mayUnroll(n ir.Size) bool { return axes.Within(n, tuning.JoinedAxis) }
 
 func wholes(b *ir.Builder, arrays []pieces) []*ir.Value {
 	return ir.Map(arrays, func(p pieces) *ir.Value { return p.whole(b) })
