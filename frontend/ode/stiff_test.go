@@ -7,6 +7,7 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/ode"
 	"github.com/aotc/aotc/internal/test/testkit"
+	"github.com/aotc/aotc/ir"
 )
 
 func stiffly(slope func(t, y array) array, y0, times array, s ode.Settings) ode.Result[array] {
@@ -164,4 +165,43 @@ func TestSecondDerivativesOfAStiffProblem(t *testing.T) {
 		return x.At(1).Mul(-2).Exp().Mul(x.At(2)).Mul(fast).Div(fast.Sub(x.At(1)))
 	}
 	checkCurvatures(t, 1e-7, solve, exact, vector{1, 0.5, 2}, vector{1, 0.5, 0})
+}
+
+// With many outputs, reverse mode goes forward if it has few inputs, unless that meets an infinite slope.
+func TestTheGradientOfManyOutputs(t *testing.T) {
+	t.Parallel()
+	// Each of x but the first adds to a rate of decay. The second element grows as x[0] t, and the third adds up its root.
+	solve := func(x, times array) array {
+		return stiffly(func(_, y array) array {
+			return aot.Stack(0, x.Slice(0, 1, x.Dim(0)).Square().Mul(y.At(0)).Sum().Neg(), x.At(0), y.At(1).Sqrt())
+		}, aot.Stack(0, x.At(0), x.At(1), x.At(0).ZerosLike()), times, ode.Settings{}).Y.Sum()
+	}
+	exact := func(x, times array) array {
+		decay, grown := x.Slice(0, 1, x.Dim(0)).Square().Sum().Mul(times).Neg().Exp().Mul(x.At(0)), times.Mul(x.At(0)).Add(x.At(1))
+		return decay.Add(grown).Add(grown.Pow(1.5).Sub(x.At(1).Pow(1.5)).Div(x.At(0).Mul(1.5))).Sum()
+	}
+	p := testkit.Trace(t, "x:f64[n] times:f64[k]", func(x, times array) (all []array) {
+		for _, f := range []func(x, times array) array{solve, exact} {
+			loss := func(x array) array { return f(x, times) }
+			if all = append(all, aot.Grad(x, loss)); testkit.IsLong() {
+				all = append(all, aot.HVP(x, x.OnesLike().Set(0, 1), loss))
+			}
+		}
+		return all
+	})
+	many := ir.Map(ir.Range(0, 30), func(i int) float64 { return float64(i) / 10 })
+	for _, times := range []vector{many, many[:3]} {
+		for _, x := range []vector{{2, 1}, {2, 1, 30, 0.5}, {2, 1, 1, 1, 1, 1, 1, 1, 1, 1}} {
+			got := native(t, p, x, times)
+			near(t, 1e-6, got[:len(got)/2], testkit.Args(got[len(got)/2:])...)
+		}
+	}
+	// At 0 the root has an infinite slope, which the derivative by x[0] does not need.
+	want := 0.0
+	for _, time := range many {
+		want += 1 + time + math.Pow(time, 1.5)/(3*math.Sqrt2)
+	}
+	if got := testkit.Floats(native(t, p, vector{2, 0}, many)[0])[0]; !(math.Abs(got-want) < 1e-6*want) {
+		t.Errorf("from 0, got the slope %g, want %g", got, want)
+	}
 }
