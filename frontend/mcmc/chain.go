@@ -32,7 +32,10 @@ func newSampler(key, start aot.Array, s Settings, f density) sampler {
 	}
 	aot.Assert(target.Gt(0).And(target.Lt(1)), "mcmc."+outOfRange)
 	maxDepth := size(g, "MaxDepth", s.MaxDepth, 1, 10)
-	common.Tracer.Require(g, common.Tracer.Size(maxDepth), ir.Int(deepest), "NUTS's MaxDepth")
+	if known, ok := maxDepth.Static(); ok && known > deepest {
+		common.Refuse("it counts doublings, so the default of 10 allows 1023 steps", "NUTS: MaxDepth must be at most %d, not %d", deepest, known)
+	}
+	common.Tracer.Require(g, common.Tracer.Size(maxDepth), ir.Int(deepest), "MaxDepth")
 	aot.Assert(common.Finite(start), "mcmc.NUTS: the start has no density: x0 has a NaN or an infinity")
 	return sampler{s, g, key, start, target, size(g, "Warmup", s.Warmup, 0, 1000), size(g, "Draws", s.Draws, 0, 1000), maxDepth, f}
 }

@@ -10,6 +10,7 @@ import (
 
 // RHat returns the potential scale reduction of each quantity in draws, which is [chains, draws, ...]. It is near 1 if the
 // chains agree, and above 1.01 is a sign that they have not converged. One chain is compared with itself.
+// Draws may be integers or bools, which give an F64.
 //
 // It is Stan's, from Vehtari and others (2021): the chains are split in halves and their draws replaced by the normal scores of
 // their ranks. The same is done to the distances from the median, and the larger result is given. It is NaN for
@@ -19,13 +20,14 @@ func RHat(draws aot.Array) aot.Array {
 		folded := halves.Sub(median(halves)).Abs()
 		return aot.Vmap(aot.Stack(0, halves, folded), func(x aot.Array) aot.Array {
 			within, pooled := variances(normalScores(x))
-			return pooled.Div(within).Sqrt()
+			// Draws that are shared evenly between two values are all as far from the median, which tells nothing.
+			return aot.Where(varies(x), pooled.Div(within).Sqrt(), 0)
 		}).Max()
 	})
 }
 
 // ESS returns the bulk effective sample size of each quantity in draws, which is [chains, draws, ...]: the number
-// of independent draws that would locate the centre of its distribution as well.
+// of independent draws that would locate the centre of its distribution as well. It takes the types that [RHat] does.
 //
 // It is Stan's, of the split chains' normal scores, with Geyer's initial monotone sequence. For n draws in all it is at most
 // n log10(n). It is NaN for a quantity that is constant or not finite, and for chains of fewer than 8 draws.
@@ -40,8 +42,11 @@ func ESS(draws aot.Array) aot.Array {
 // diagnose applies a statistic to each quantity. That is given an f64 row for each half of a chain, without the middle
 // one of an odd number of draws. It needs rows of the least length.
 func diagnose(name string, draws aot.Array, least int, statistic func(halves aot.Array) aot.Array) aot.Array {
-	if common.NeedFloats(name, draws.DType()); draws.Rank() < 2 {
+	if draws.Rank() < 2 {
 		common.Refuse("run the chains under aot.Vmap, or give one chain a first axis with Unsqueeze(0)", "%s: needs [chains, draws, ...], not %s", name, draws)
+	}
+	if draws.DType() != aot.F32 {
+		draws = draws.As(aot.F64)
 	}
 	g, n := draws.Graph(), draws.Dim(1)
 	half, quantities := n.Div(2), common.Tracer.Dim(g, common.TypeOf(draws).Shape[2:].Elements())
@@ -49,11 +54,13 @@ func diagnose(name string, draws aot.Array, least int, statistic func(halves aot
 		each := draws.As(aot.F64).Reshape(draws.Dim(0), n, quantities).Transpose(2, 0, 1)
 		return aot.Vmap(each, func(chains aot.Array) aot.Array {
 			halves := aot.Concat(0, chains.Slice(1, 0, half), chains.Slice(1, n.Sub(half), n))
-			sound := common.Finite(chains).And(halves.Max().Gt(halves.Min())).And(g.Full(aot.I64, half).Ge(least))
+			sound := common.Finite(chains).And(varies(halves)).And(g.Full(aot.I64, half).Ge(least))
 			return aot.Where(sound, statistic(halves), math.NaN())
 		}).Reshape(draws.Shape()[2:]...).As(draws.DType())
 	})
 }
+
+func varies(x aot.Array) aot.Array { return x.Max().Gt(x.Min()) }
 
 func elements(x aot.Array) aot.Array { return x.Reshape(x.Dim(0).Mul(x.Dim(1))) }
 

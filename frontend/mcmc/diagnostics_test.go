@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/mcmc"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
@@ -107,6 +108,17 @@ func TestDiagnosticsAreNaNWhereTheyMeanNothing(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestDiagnosticsOfDrawsWithTwoValues(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "draws:i32[c,n]", func(draws array) [4]array {
+		return [4]array{mcmc.RHat(draws), mcmc.RHat(draws.Gt(1)), mcmc.RHat(draws.As(aot.F64)), mcmc.ESS(draws).Sub(mcmc.ESS(draws.As(aot.F64)))}
+	})
+	// The halves have equal means, so the pooled variance lacks only Bessel's correction.
+	even := math.Sqrt(3.0 / 4)
+	testkit.Expect(t, interpret(t, p, [][]int{{1, 2, 2, 1, 2, 1, 1, 2}, {2, 2, 1, 1, 1, 2, 1, 2}}), even, even, even, 0)
+	testkit.Expect(t, interpret(t, p, [][]int{slices.Repeat([]int{1}, 8), slices.Repeat([]int{2}, 8)}), inf, inf, inf, 0)
 }
 
 func TestDiagnosticsTakeNearlyLinearTime(t *testing.T) {

@@ -84,6 +84,6 @@ func size(g *aot.Graph, name string, value aot.Size, least, otherwise int) aot.D
 	if known, ok := n.Static(); ok && known < int64(least) {
 		common.Refuse(fmt.Sprintf("leave it nil for the default of %d", otherwise), "NUTS: %s must be at least %d, not %d", name, least, known)
 	}
-	common.Tracer.Require(g, ir.Int(least), n, "NUTS's "+name)
+	common.Tracer.Require(g, ir.Int(least), n, name)
 	return common.Tracer.Dim(g, n)
 }

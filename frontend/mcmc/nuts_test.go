@@ -307,10 +307,10 @@ func TestMistakesAreBuildErrors(t *testing.T) {
 		"Warmup":                                       with(mcmc.Settings{Warmup: -1}),
 		"Draws":                                        with(mcmc.Settings{Draws: 1e3}),
 		"MaxDepth":                                     with(mcmc.Settings{MaxDepth: 0}),
+		"MaxDepth must be at most 30, not 40":          with(mcmc.Settings{MaxDepth: 40}),
 		"TargetAccept must be above":                   with(mcmc.Settings{TargetAccept: 80}),
 		"ProgressEvery":                                with(mcmc.Settings{Progress: func(_, _ array) {}, ProgressEvery: 0}),
 		"RHat: needs [chains, draws, ...], not f64[n]": func(x array) array { return mcmc.RHat(x.Neg()) },
-		"ESS: needs floats, not i64":                   func(x array) array { return mcmc.ESS(x.As(aot.I64)) },
 	} {
 		wantError(t, testkit.BuildError("x:f64[n]", f), want, "nuts_test.go")
 	}

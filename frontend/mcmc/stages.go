@@ -56,7 +56,7 @@ func (s sampler) searched(c chain, accept aot.Array) chain {
 	longest := common.ByPrecision(s.start, 1e18, 1e100)
 	noUnknowns := s.g.Full(aot.I64, s.start.Dim(0)).Eq(0)
 	aot.Assert(c.tuner.step.Lt(longest).Or(noUnknowns), improper)
-	aot.Assert(c.tuner.step.Gt(1/longest), "mcmc.NUTS: no step is short enough to follow the density; it may not be continuous where the chain is")
+	aot.Assert(c.tuner.step.Gt(1/longest), "mcmc.NUTS: no step is short enough to follow the density; it may not be continuous where the chain is, as when x0 is at the edge of its support")
 	c.stage = aot.Where(ended.Or(noUnknowns), warming, c.stage)
 	return c
 }
