@@ -186,7 +186,9 @@ func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 	for _, stage := range passes.Stages() {
 		for _, p := range []*testkit.Program{p, solve, logging, factors, layers, printing, imported} {
 			expectTextReadsBack(t, p.At(stage))
-			p.At(stage).Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
+			for _, f := range p.At(stage).WithCallees() {
+				f.Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
+			}
 		}
 	}
 	for _, kind := range ir.Kinds() {
