@@ -19,6 +19,8 @@ type lookout struct {
 	// with each step that goes further, since where the slope jumps a step cannot be aimed so well.
 	depth      aot.Array
 	peak       aot.Array // the greatest finite magnitude of g so far
+	sunk       aot.Array // how far below 0 it was at the last event, unless it leapt
+	leapt      aot.Array // bool: it jumped through 0 there
 	unclear    aot.Array // bool: g has not been clearly above 0 since the last event
 	rebounding aot.Array // bool: and it was near 0 and rising then
 }
@@ -28,7 +30,8 @@ const eventDepth = 1e-3
 
 func newLookout(t aot.Array) lookout {
 	g := t.Graph()
-	return lookout{g.Full(t.DType(), math.Inf(1)), g.Full(t.DType(), eventDepth), t.ZerosLike(), g.Zeros(aot.Bool), g.Zeros(aot.Bool)}
+	zero, no := t.ZerosLike(), g.Zeros(aot.Bool)
+	return lookout{g.Full(t.DType(), math.Inf(1)), g.Full(t.DType(), eventDepth), zero, zero, no, no, no}
 }
 
 // leastSteps is how many steps a solve with events takes at least. Where the state is simple, nothing else would make it look at g.
@@ -41,6 +44,9 @@ func (s solver) longest(now progress) aot.Array {
 	}
 	return aot.Minimum(aot.Minimum(now.length, now.lookout.aim), s.span.Div(leastSteps))
 }
+
+// leastStep returns the length below which no step is cut to follow g, at the time t.
+func (s solver) leastStep(t aot.Array) aot.Array { return roundings(t.Sub(s.times.At(0)), 4) }
 
 // A level is g at one place, with its derivatives there.
 type level struct {
@@ -77,6 +83,7 @@ type sighting struct {
 	depth    aot.Array // how far below 0 g may be at an event
 	// atGrain is whether the step is as short as times can tell. Then g may jump, and only the step's ends count.
 	atGrain aot.Array
+	leaps   aot.Array // whether it does
 }
 
 // survey looks at g along a step.
@@ -91,13 +98,20 @@ func (s solver) survey(now progress, step stride, out outcome) sighting {
 	p, misfit := fit(elements(samples))
 
 	size := common.Largest(samples)
-	noise := aot.StopGradient(s.levelAt(step.to.time, ends[1]).noise).Add(roundings(size, 4))
+	atEnd := aot.StopGradient(s.levelAt(step.to.time, ends[1]))
+	noise := atEnd.noise.Add(roundings(size, 4))
 	seen := sighting{polynomial: p, h: step.h.Abs(), peak: aot.Where(size.Lt(huge), aot.Maximum(now.lookout.peak, size), now.lookout.peak)}
 	seen.nearZero = s.nearZero(seen.peak, noise)
 	allowed := seen.nearZero.Add(size.Mul(s.relative.Min()))
 	seen.depth = aot.Maximum(allowed.Mul(now.lookout.depth), noise)
 
-	seen.atGrain = seen.h.Le(roundings(now.time.Sub(s.times.At(0)), 4))
+	seen.atGrain = seen.h.Le(s.leastStep(now.time))
+	seen.leaps = aot.Cond(seen.atGrain, func() aot.Array {
+		const steeper = 16 // than at the step's end, for a g like a cube root
+		first, last := p.ends()
+		rate := aot.StopGradient(aot.Maximum(atEnd.rate(now.slope).Abs(), atEnd.rate(out.slope).Abs()))
+		return first.Sub(last).Gt(rate.Mul(seen.h).Mul(steeper).Add(seen.nearZero))
+	}, seen.atGrain.ZerosLike)
 	seen.excess = aot.Where(seen.atGrain.Or(misfit.Eq(0)), misfit.Mul(0), misfit.Div(allowed))
 	return seen
 }
@@ -117,13 +131,16 @@ func (seen sighting) react(now, next progress, accurate aot.Array) (_ progress, 
 	next.due = aot.Where(fires, anEvent, now.due)
 
 	was := now.lookout
-	unclear := was.unclear.And(accepted.And(seen.highest().Gt(seen.nearZero)).Not())
+	highest := aot.Where(seen.atGrain, last, seen.highest())
+	unclear := was.unclear.And(accepted.And(highest.Gt(seen.nearZero)).Not())
 	next.lookout = lookout{
 		aim: aot.Cond(overshoots,
 			func() aot.Array { return seen.fallsTo(seen.depth.Mul(-0.5)).Mul(seen.h) },
 			func() aot.Array { return newLookout(first).aim }),
 		depth:   aot.Where(fires, eventDepth, aot.Where(overshoots, aot.Minimum(was.depth.Mul(2), 1), was.depth)),
 		peak:    aot.Where(accepted, seen.peak, was.peak),
+		sunk:    aot.Where(fires, aot.Where(seen.leaps, 0, last.Neg()), was.sunk),
+		leapt:   fires.And(seen.leaps),
 		unclear: unclear, rebounding: was.rebounding.And(unclear),
 	}
 	// Either this event cannot be told from the last, or g has turned and fallen on without being seen to cross.
@@ -139,6 +156,6 @@ func (s solver) lookAfterPause(now progress, stopped aot.Array) lookout {
 	nearZero := s.nearZero(l.peak, at.noise)
 	l.unclear = l.unclear.Or(stopped.Not()).And(at.g.Le(nearZero))
 	heading := aot.StopGradient(at.rate(now.slope)).Mul(s.times.At(s.times.Dim(0).Sub(1)).Sub(s.times.At(0)))
-	l.rebounding = l.unclear.And(at.g.Ge(nearZero.Neg())).And(heading.Gt(0))
+	l.rebounding = l.unclear.And(at.g.Ge(nearZero.Add(l.sunk).Neg())).And(heading.Gt(0))
 	return l
 }

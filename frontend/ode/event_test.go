@@ -98,16 +98,21 @@ func TestBouncesThatPileUp(t *testing.T) {
 	t.Parallel()
 	byEachMethod(t, func(t *testing.T, stiff bool) {
 		for dtype, tolerance := range map[ir.DType]float64{ir.F64: 1e-7, ir.F32: 1e-3} {
-			p := testkit.Trace(t, fmt.Sprintf("p:%[1]s[3] times:%[1]s[k]", dtype), func(p, times array) (_, _ array) {
+			p := testkit.Trace(t, fmt.Sprintf("p:%[1]s[3] times:%[1]s[k] tolerances:%[1]s[2]", dtype), func(p, times, tolerances array) (_, _ array) {
 				problem, y0 := ball(p)
 				problem.Stiff = stiff
-				r := ode.Solve(problem, y0, times, ode.Settings{})
+				r := ode.Solve(problem, y0, times, ode.Settings{RelTol: tolerances.At(0), AbsTol: tolerances.At(1)})
 				return r.Y.Transpose().At(0), r.Status
 			})
+			usual := map[ir.DType]float64{ir.F64: 1e-8, ir.F32: 1e-5}[dtype]
 			for _, kept := range []float64{0.8, 0.99, 0.1, 1e-3, 1e-6, 1e-12} {
 				for _, times := range []vector{{0, 1, 12, 12.8, 13, 300}, {0, 1, 1e4}} {
 					heights := ir.Map(times, func(t float64) float64 { return heightOf(kept, t) })
-					near(t, tolerance, native(t, p, vector{10, 9.81, kept}, times), heights, ode.PiledUp)
+					near(t, tolerance, native(t, p, vector{10, 9.81, kept}, times, vector{usual, usual}), heights, ode.PiledUp)
+				}
+				// With little or no AbsTol, a bounce may start from further below the floor than that, or be over within a rounding of the time.
+				for _, tolerances := range []vector{{1e-6, 0}, {1e-3, 1e-12}} {
+					near(t, 0, native(t, p, vector{10, 9.81, kept}, vector{0, 300}, tolerances), vector{10, nan}, ode.PiledUp)
 				}
 			}
 		}

@@ -187,7 +187,7 @@ func (s solver) try(now progress, origin, end aot.Array) (progress, move) {
 		next, accepted = seen.react(now, next, accepted)
 	}
 	next.y, next.slope = aot.Where(accepted, out.y, now.y), aot.Where(accepted, out.slope, now.slope)
-	next.trails = ir.Map(now.trails, func(t trail) trail { return common.Choose(accepted, t.after(step.h, now.y, out), t) })
+	next.trails = ir.Map(now.trails, func(t trail) trail { return common.Choose(accepted, t.after(step.h, now.y, out, s.tolerance), t) })
 	if s.saysStiff {
 		next = s.checkStiffness(next, step, out.damping, accepted)
 	}

@@ -29,15 +29,17 @@ func (m model) segmentAt(t aot.Array) aot.Array {
 	return aot.Maximum(aot.StopGradient(m.bounds()).SearchSorted(t).Sub(1), 0)
 }
 
+// margin returns how far from a stop a function may jump. The user may find the stop's time by one
+// formula and test for it by another, as with i*period and t/period. F32 has few digits to spare.
+func margin(stop aot.Array) aot.Array {
+	return aot.Where(isFinite(stop), roundings(stop, common.ByPrecision(stop, 4, 32)), 0)
+}
+
 // inside returns a function that keeps a time just within a segment, so that a slope which
 // jumps at either end is seen from the right side. Its derivative is 1.
 func (m model) inside(segment aot.Array) func(t aot.Array) aot.Array {
 	if !m.hasStops {
 		return func(t aot.Array) aot.Array { return t }
-	}
-	margin := func(stop aot.Array) aot.Array {
-		// The user may find a stop's time by one formula and test for it by another, as with i*period and t/period. F32 has few digits to spare.
-		return aot.Where(isFinite(stop), roundings(stop, common.ByPrecision(stop, 4, 32)), 0)
 	}
 	from, to := aot.StopGradient(m.bounds().At(segment)), aot.StopGradient(m.stop(segment))
 	low, high := from.Add(margin(from)), to.Sub(margin(to))

@@ -9,6 +9,7 @@ import (
 type taped struct {
 	instant
 	y, slope, segment, due aot.Array // at its start
+	leapt                  aot.Array
 	trails                 []trail
 	entry
 }
@@ -72,7 +73,7 @@ func (s solver) record(outputs aot.Array, room aot.Dim) (tape, clock) {
 		r := aot.Cond(now.made.Lt(outputs).And(now.status.Eq(Done)),
 			func() result { return turn(now) },
 			func() result { return result{now, entry{now.time.ZerosLike(), s.noBends(), g.Zeros(aot.I64)}} })
-		return r.state, taped{now.instant, now.y, now.slope, now.segment, now.due, now.trails, r.entry}
+		return r.state, taped{now.instant, now.y, now.slope, now.segment, now.due, now.lookout.leapt, now.trails, r.entry}
 	})
 	return tape{rows, end.turns}, end.clock
 }

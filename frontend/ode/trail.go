@@ -30,13 +30,16 @@ const (
 	trailDamping = 30
 	// trailReach is how far past its end a curve is used, as a part of its length. A step that is shorter would magnify the error that it inherits.
 	trailReach = 1.0 / 8
+	// trailStray is how many allowances a step may stray from the curve. More means that the slope has a kink or a jump between them.
+	trailStray = 4
 )
 
 // after returns the trail once a step of length h has been accepted from the state y.
-func (t trail) after(h, y aot.Array, out outcome) trail {
+func (t trail) after(h, y aot.Array, out outcome, allowed tolerance) trail {
+	stray := allowed.excess(change{y, out.y, out.slope, out.y.Sub(y).Sub(t.riseIn(h))})
 	t.since = t.since.Add(h)
 	fresh := trail{aot.Where(out.damping.Gt(trailDamping), h, 0), h.ZerosLike(), out.y.Sub(y), out.bends}
-	return common.Choose(t.since.Abs().Le(t.h.Abs().Mul(trailReach)), t, fresh)
+	return common.Choose(t.since.Abs().Le(t.h.Abs().Mul(trailReach)).And(stray.Le(trailStray)), t, fresh)
 }
 
 // riseIn returns how much the state changes in a lag.

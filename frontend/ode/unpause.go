@@ -59,35 +59,39 @@ func (b backward) unresume(c cotangents, at place, lag aot.Array) lagged {
 
 // uncross takes cotangents from just after a taped event or stop to just before it.
 func (b backward) uncross(c cotangents, row, next taped) cotangents {
-	before := b.onSide(justBefore, row.due, b.placeOf(row))
-	lag := b.lagOf(row.due, row.segment, before)
+	timing := b.timingOf(row.due, row.leapt, row.segment, b.placeOf(row))
+	before := b.onSide(justBefore, timing, b.placeOf(row))
+	lag := b.lagOf(timing, before)
 	t, y, slope := before.t.Add(lag), before.stateAfter(lag), before.slopeAfter(lag)
 
 	var after lagged
 	resumed := func() lagged {
-		return b.unresume(c, b.onSide(justAfter, row.due, b.place(next.segment, row.time, next.y, nil)), lag)
+		return b.unresume(c, b.onSide(justAfter, timing, b.place(next.segment, row.time, next.y, nil)), lag)
 	}
 	if b.endsAtEvent() {
-		after = eitherPause(b.model, row.due, func() lagged { return lagged{c, lag.ZerosLike()} }, resumed)
+		after = eitherPause(b.model, row.due.Eq(anEvent), func() lagged { return lagged{c, lag.ZerosLike()} }, resumed)
 	} else {
 		after = resumed()
 	}
-	atEvent := func() cotangents {
-		u := b.unjump(after, b.jump, row.time.Add(lag), y)
+	u := eitherPause(b.model, row.due.Eq(anEvent),
+		func() lagged { return b.unjump(after, b.jump, row.time.Add(lag), y) },
+		func() lagged { return b.unjump(after, b.atStop, row.segment, y) })
+	ofLag := u.ofLag.Add(along(u.w, slope))
+	byLevel := func() cotangents {
+		c := u.cotangents
 		// The lag is whatever keeps the event's function level.
-		ofLevel := u.ofLag.Add(along(u.w, slope)).Div(b.levelAt(t, y).rate(slope)).Neg()
-		rates := b.pull(*b.event, t, y, ofLevel)
-		u.w = u.w.Add(rates[0].value)
-		return u.plus(*b.event, rates[1:], 1)
+		rates := b.pull(*b.event, t, y, ofLag.Div(timing.fall(b.levelAt(t, y), slope)).Neg())
+		c.w = c.w.Add(rates[0].value)
+		return c.plus(*b.event, rates[1:], 1)
 	}
-	atStop := func() cotangents {
-		u := b.unjump(after, b.atStop, row.segment, y)
-		u.sums = slices.Clone(u.sums)
-		bounds := &u.sums[len(u.sums)-1]
-		bounds.total = bounds.total.AddAt(u.ofLag.Add(along(u.w, slope)), row.segment.Add(1))
-		return u.cotangents
+	byStop := func() cotangents {
+		c := u.cotangents
+		c.sums = slices.Clone(c.sums)
+		bounds := &c.sums[len(c.sums)-1]
+		bounds.total = bounds.total.AddAt(ofLag, timing.bound)
+		return c
 	}
-	return b.glideBack(eitherPause(b.model, row.due, atEvent, atStop), before, lag, lag.ZerosLike())
+	return b.glideBack(eitherPause(b.model, timing.byStop.Not(), byLevel, byStop), before, lag, lag.ZerosLike())
 }
 
 // unjump goes back through a jump, which may be nil. Its first argument is the time of an event, or the number of a stop.
