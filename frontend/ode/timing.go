@@ -39,10 +39,13 @@ func (s solver) timingOf(due, leapt, segment aot.Array, at place) timing {
 // surface. That of a tank which runs dry does not: the rate tends to 0, and so does all that would be divided by it.
 func (s solver) fallsSteadily(k timing, at place) aot.Array {
 	const most = 0.1 // a square root changes by 0.4
-	l := s.levelAt(at.t, at.y)
-	rate := func(side float64) aot.Array { return l.rate(s.onSide(side, k, at).slopeAfter(at.t.ZerosLike())) }
-	near, far := rate(justBefore), rate(2*justBefore)
-	return far.Sub(near).Abs().Gt(near.Abs().Mul(most)).Not()
+	at.t, at.y = aot.StopGradient(at.t), aot.StopGradient(at.y)
+	return at.either(func(trail) aot.Array { return k.onSurface }, func() aot.Array {
+		l := s.levelAt(at.t, at.y)
+		rate := func(side float64) aot.Array { return l.rate(s.onSide(side, k, at).slopeAt(at.t, at.y)) }
+		near, far := rate(justBefore), rate(2*justBefore)
+		return far.Sub(near).Abs().Gt(near.Abs().Mul(most)).Not()
+	})
 }
 
 // lagOf returns the lag of a pause.
