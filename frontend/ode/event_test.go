@@ -111,7 +111,7 @@ func TestBouncesThatPileUp(t *testing.T) {
 					near(t, tolerance, native(t, p, vector{10, 9.81, kept}, times, vector{usual, usual}), heights, ode.PiledUp)
 				}
 				// With little or no AbsTol, a bounce may start from further below the floor than that, or be over within a rounding of the time.
-				for _, tolerances := range []vector{{1e-6, 0}, {1e-3, 1e-12}} {
+				for _, tolerances := range []vector{{100 * usual, 0}, {1e-3, 1e-12}} {
 					near(t, 0, native(t, p, vector{10, 9.81, kept}, vector{0, 300}, tolerances), vector{10, nan}, ode.PiledUp)
 				}
 			}
@@ -270,7 +270,7 @@ func TestAnEventEndsEachElementOfAVmapInItsOwnTime(t *testing.T) {
 		times := heights.Graph().Const(vector{0, 1.5, 3, 3, 4})
 		fall := func(height array) ode.Result[array] {
 			return ode.Solve(problem{
-				Slope: func(t, y array) array { return span(t.Mul(-2), t.OnesLike()) },
+				Slope: func(t, _ array) array { return span(t.Mul(-2), t.OnesLike()) },
 				Event: func(_, y array) array { return y.At(0) },
 			}, span(height, height.ZerosLike()), times, ode.Settings{})
 		}

@@ -178,7 +178,8 @@ func (s solver) try(now progress, origin, end aot.Array) (progress, move) {
 	}
 	excess = aot.Where(common.Finite(out.y).And(common.Finite(out.slope)), excess, math.NaN())
 
-	next, accepted := now, aot.Array{}
+	next := now
+	var accepted aot.Array
 	if s.event == nil {
 		next.clock, accepted = now.after(step, excess, origin, s.limit)
 	} else {
