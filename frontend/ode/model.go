@@ -39,8 +39,9 @@ type model struct {
 	slope               function
 	event, jump, atStop *function // each may be nil
 	// params has those of each function. If there are stops they come last, between -Inf and +Inf.
-	params   []aot.Array
-	hasStops bool
+	params    []aot.Array
+	hasStops  bool
+	firstTime aot.Array // held still
 }
 
 // lift traces f for arguments like when and y, and adds its parameters to the model's.

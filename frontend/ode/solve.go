@@ -59,6 +59,7 @@ func (p Problem[Y]) check() {
 // model traces each of p's functions for the flat state of a system.
 func (p Problem[Y]) model(s system[Y]) (m model) {
 	t := s.times.At(0)
+	m.firstTime = aot.StopGradient(t)
 	m.slope = *m.lift(t, s.start, s.slope)
 	if p.Event != nil {
 		m.event = m.lift(t, s.start, func(t, y aot.Array) aot.Array {

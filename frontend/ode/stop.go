@@ -30,9 +30,9 @@ func (m model) segmentAt(t aot.Array) aot.Array {
 }
 
 // margin returns how far from a stop a function may jump. The user may find the stop's time by one
-// formula and test for it by another, as with i*period and t/period. F32 has few digits to spare.
-func margin(stop aot.Array) aot.Array {
-	return aot.Where(isFinite(stop), roundings(stop, common.ByPrecision(stop, 4, 32)), 0)
+// formula and test for it by another, as with first+i*period and (t-first)/period. F32 has few digits to spare.
+func (m model) margin(stop aot.Array) aot.Array {
+	return aot.Where(isFinite(stop), roundings(aot.Maximum(stop.Abs(), m.firstTime.Abs()), common.ByPrecision(stop, 4, 32)), 0)
 }
 
 // inside returns a function that keeps a time just within a segment, so that a slope which
@@ -42,7 +42,7 @@ func (m model) inside(segment aot.Array) func(t aot.Array) aot.Array {
 		return func(t aot.Array) aot.Array { return t }
 	}
 	from, to := aot.StopGradient(m.bounds().At(segment)), aot.StopGradient(m.stop(segment))
-	low, high := from.Add(margin(from)), to.Sub(margin(to))
+	low, high := from.Add(m.margin(from)), to.Sub(m.margin(to))
 	short := low.Gt(high)
 	middle := from.Add(to.Sub(from).Mul(0.5))
 	low, high = aot.Where(short, middle, low), aot.Where(short, middle, high)

@@ -30,11 +30,14 @@ func TestDerivativesByASwitchingTime(t *testing.T) {
 	t.Parallel()
 	byEachMethod(t, func(t *testing.T, stiff bool) {
 		// The stop is between the times, at 0, at the first and at the last.
-		at := []vector{{2, 0.7, 1.3, 3, 0.1, 2}, {2, 0.7, 0, 3, -1, 2}, {2, 0.7, 0, 3, 0, 2}, {2, 0.7, 2, 3, 0, 2}}
+		at := []vector{{2, 0.7, 1.3, 3, 0.1, 2}, {2, 0.7, 0, 3, -1, 2}, {2, 0.7, 0.5, 3, 0.5, 2}, {2, 0.7, 2, 3, 0, 2}}
 		for i, isOn := range []func(t, from array) array{
-			func(t, from array) array { return t.Ge(from) },
+			func(t, from array) array { return t.Add(1).Ge(from.Add(1)) }, // which rounds more coarsely near 0
 			func(t, from array) array { return t.Gt(from) },
 		}[:testkit.Amount(1, 2)] {
+			if i == 1 { // and both at the first and at 0
+				at = append(at, vector{2, 0.7, 0, 3, 0, 2})
+			}
 			solve := func(x array) array { return switching(x, stiff, isOn) }
 			checkSlopes(t, 1e-8, solve, switched, at...)
 			if i == 1 && stiff {

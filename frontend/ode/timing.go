@@ -28,7 +28,7 @@ func (s solver) timingOf(due, leapt, segment aot.Array, at place) timing {
 	// A jump is found to within one step of the least length, and the place's time is up to a margin from the clock's.
 	isAt := func(bound aot.Array) aot.Array {
 		stop := aot.StopGradient(s.bounds().At(bound))
-		return leapt.And(at.t.Sub(stop).Abs().Le(margin(stop).Add(s.leastStep(at.t)).Mul(2)))
+		return leapt.And(at.t.Sub(stop).Abs().Le(s.margin(stop).Add(s.leastStep(at.t)).Mul(2)))
 	}
 	ahead := k.byStop.Or(isAt(k.bound))
 	k.byStop, k.bound = ahead.Or(isAt(segment)), aot.Where(ahead, k.bound, segment)
