@@ -22,7 +22,7 @@ type Peer struct {
 type Match struct {
 	Ours  Measure
 	Peers []Peer
-	// Note is added to the row's Size. It tells what setting up has found.
+	// Note is shown after the row's Size. It tells what setting up has found, which may differ from run to run.
 	Note string
 }
 
@@ -47,6 +47,7 @@ type Score struct {
 // Result is what a row measured.
 type Result struct {
 	Row
+	Note string `json:",omitempty"`
 	Ours float64
 	// Peers has the lowest first, and Ratio is the median over the rounds of the ratio to that one.
 	Peers []Score
@@ -58,9 +59,6 @@ func (row Row) Run(rounds int) (Result, error) {
 	match, err := row.SetUp()
 	if err != nil {
 		return Result{}, err
-	}
-	if match.Note != "" {
-		row.Size += ", " + match.Note
 	}
 	rounds = min(rounds, cmp.Or(row.Rounds, rounds))
 	all := append([]Peer{{"aotc", match.Ours}}, match.Peers...)
@@ -75,7 +73,7 @@ func (row Row) Run(rounds int) (Result, error) {
 		}
 	}
 	ours, theirs := values[0], values[1:]
-	r := Result{Row: row, Ours: Median(ours)}
+	r := Result{Row: row, Note: match.Note, Ours: Median(ours)}
 	if len(theirs) == 0 {
 		return r, nil
 	}

@@ -13,7 +13,7 @@ type Summary struct {
 	Ratios []float64
 }
 
-// Summarize joins the results that have the same name and size. Rows keep the order in which they first appear.
+// Summarize joins the results that have the same name and size, under the first one's note. Rows keep the order in which they first appear.
 func Summarize(results []Result) (summaries []Summary) {
 	for _, runs := range groupBy(results, func(r Result) [2]string { return [2]string{r.Name, r.Size} }) {
 		summaries = append(summaries, summarizeRow(runs))
@@ -22,7 +22,7 @@ func Summarize(results []Result) (summaries []Summary) {
 }
 
 func summarizeRow(runs []Result) Summary {
-	s := Summary{Median: Result{Row: runs[0].Row, Ours: medianOf(runs, func(r Result) float64 { return r.Ours })}}
+	s := Summary{Median: Result{Row: runs[0].Row, Note: runs[0].Note, Ours: medianOf(runs, func(r Result) float64 { return r.Ours })}}
 	var scores []Score
 	for _, r := range runs {
 		scores = append(scores, r.Peers...)

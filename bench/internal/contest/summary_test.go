@@ -40,3 +40,19 @@ func TestSavedRunsAreJudgedByTheirMedian(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsWithOtherNotesAreOneRow(t *testing.T) {
+	var results []contest.Result
+	for _, note := range []string{"5% of it", "6% of it"} {
+		r, err := contest.Row{Name: "row", Size: "large", SetUp: func() (contest.Match, error) {
+			return contest.Match{Ours: func() (float64, error) { return 1, nil }, Note: note}, nil
+		}}.Run(1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		results = append(results, r)
+	}
+	if rows := contest.Summarize(results); len(rows) != 1 || !strings.Contains(rows[0].Line(2), "| large, 5% of it |") {
+		t.Errorf("got the rows %v", rows)
+	}
+}

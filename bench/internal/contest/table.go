@@ -67,5 +67,9 @@ func (r Result) cells() []string {
 	if r.Missed() {
 		verdict = "**missed**"
 	}
-	return []string{r.Name, r.Size, ours, against, ratio, target, verdict, strings.Join(others, ", ")}
+	size := r.Size
+	if r.Note != "" {
+		size += ", " + r.Note
+	}
+	return []string{r.Name, size, ours, against, ratio, target, verdict, strings.Join(others, ", ")}
 }
