@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/ir/interp"
@@ -71,7 +72,7 @@ func Eval[Y any](t testing.TB, f func(g *aot.Graph) Y) []Value {
 func Run[Y any](f func(g *aot.Graph) Y) ([]Value, error) { return run(f, func(string) {}) }
 
 func run[Y any](f func(g *aot.Graph) Y, warn func(warning string)) ([]Value, error) {
-	e, err := trace(func(g *aot.Graph) []aot.Array { return leaves(f(g)) })
+	e, err := trace(func(g *aot.Graph) []aot.Array { return common.Leaves(f(g)) })
 	if err != nil {
 		return nil, err
 	}
@@ -105,14 +106,6 @@ func runnerOf(e *export.Export) nans.Runner {
 		}
 		return results, err
 	}
-}
-
-func leaves[X any](x X) (all []aot.Array) {
-	aot.MapTree(func(leaf ...aot.Array) aot.Array {
-		all = append(all, leaf[0])
-		return leaf[0]
-	}, x)
-	return all
 }
 
 func trace(f func(*aot.Graph) []aot.Array) (*export.Export, error) {

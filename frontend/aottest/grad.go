@@ -20,13 +20,13 @@ func CheckGrad[X any](t testing.TB, at func(g *aot.Graph) X, f func(X) aot.Array
 	values := Eval(t, func(g *aot.Graph) (all []comparison) {
 		x := at(g)
 		value, grad := aot.ValueAndGrad(x, f)
-		for k, leaf := range leaves(x) {
+		for k, leaf := range common.Leaves(x) {
 			if leaf.DType() != aot.F32 && leaf.DType() != aot.F64 {
 				continue
 			}
 			eps := max(common.Epsilon(leaf), common.Epsilon(value))
 			estimate, allowed := differences(leaf, eps, func(moved aot.Array) aot.Array { return f(replaced(x, k, moved)) })
-			places, all = append(places, k), append(all, comparison{leaves(grad)[k], estimate, allowed})
+			places, all = append(places, k), append(all, comparison{common.Leaves(grad)[k], estimate, allowed})
 		}
 		return all
 	})
@@ -52,7 +52,7 @@ func CheckGrad[X any](t testing.TB, at func(g *aot.Graph) X, f func(X) aot.Array
 
 // replaced returns x with another leaf k.
 func replaced[X any](x X, k int, leaf aot.Array) X {
-	all := slices.Replace(leaves(x), k, k+1, leaf)
+	all := slices.Replace(common.Leaves(x), k, k+1, leaf)
 	return aot.MapTree(func(...aot.Array) (next aot.Array) {
 		next, all = all[0], all[1:]
 		return next

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/passes/nans"
 )
@@ -23,7 +24,7 @@ func CheckNaNs[Y any](t testing.TB, f func(g *aot.Graph) Y) {
 
 // findNaN returns the explanation of a NaN in f's results, or what kept f from giving any.
 func findNaN[Y any](f func(g *aot.Graph) Y) error {
-	e, err := trace(func(g *aot.Graph) []aot.Array { return leaves(f(g)) })
+	e, err := trace(func(g *aot.Graph) []aot.Array { return common.Leaves(f(g)) })
 	if err != nil {
 		return err
 	}

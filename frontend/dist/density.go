@@ -26,8 +26,6 @@ type density struct {
 // noSlope stands for the derivative by a whole number.
 var noSlope aot.Array
 
-func isSet(x aot.Array) bool { return x.String() != noSlope.String() }
-
 // A formula gives a density from x and the fields.
 type formula func(v []aot.Array) density
 
@@ -82,10 +80,10 @@ func (s spec) apply(f formula, args []aot.Array) aot.Array {
 
 // guarded returns a value or a slope where its formula holds, a constant outside the support, and NaN for bad parameters.
 func (d density) guarded(x aot.Array, outside float64) aot.Array {
-	if isSet(d.outside) {
+	if common.IsSet(d.outside) {
 		x = aot.Where(d.outside, outside, x)
 	}
-	if isSet(d.valid) {
+	if common.IsSet(d.valid) {
 		x = onlyIf(d.valid, x)
 	}
 	return x

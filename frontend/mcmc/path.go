@@ -189,7 +189,7 @@ const mostSelected = 64
 
 // either is x if p holds, and otherwise y. The first of their leaves is a vector of the unknowns.
 func either[T any](p aot.Array, x, y T) T {
-	if n, known := leaves(x)[0].Dim(0).Static(); known && n <= mostSelected {
+	if n, known := common.Leaves(x)[0].Dim(0).Static(); known && n <= mostSelected {
 		return common.Choose(p, x, y)
 	}
 	return when(p, y, func(T) T { return x })

@@ -14,7 +14,7 @@ func underived[Y any](g *aot.Graph, name string, f func() Y) Y {
 	var like Y
 	region, inputs := common.Tracer.Function(g, nil, func([]aot.Array) []aot.Array {
 		like = f()
-		return leaves(like)
+		return common.Leaves(like)
 	})
 	b, constants := common.Tracer.Builder(g), common.Tracer.Values(g, aot.StopGradient(inputs))
 	results := b.Inline(region, constants)

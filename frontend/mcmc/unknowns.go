@@ -20,7 +20,7 @@ type padded[X any] struct {
 
 func flatten[X any](g *aot.Graph, x0 X) unknowns[X] {
 	t := aot.F32
-	for _, leaf := range leaves(x0) {
+	for _, leaf := range common.Leaves(x0) {
 		if common.NeedFloats("NUTS", leaf.DType()); leaf.DType() == aot.F64 {
 			t = aot.F64
 		}
@@ -54,13 +54,4 @@ func (u unknowns[X]) density(logDensity func(X) aot.Array) density {
 		flat, _ := ravelAs(x.DType(), gradient)
 		return value.As(aot.F64), flat
 	}
-}
-
-// leaves lists a tree's arrays.
-func leaves[X any](x X) (all []aot.Array) {
-	aot.MapTree(func(leaf ...aot.Array) aot.Array {
-		all = append(all, leaf[0])
-		return leaf[0]
-	}, x)
-	return all
 }

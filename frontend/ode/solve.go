@@ -1,8 +1,6 @@
 package ode
 
 import (
-	"reflect"
-
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
 )
@@ -43,7 +41,7 @@ func Solve[Y any](p Problem[Y], y0 Y, times aot.Array, s Settings) Result[Y] {
 	return sys.integrate(solver, p.model(sys))
 }
 
-func (p Problem[Y]) hasStops() bool { return !reflect.ValueOf(p.Stops).IsZero() }
+func (p Problem[Y]) hasStops() bool { return common.IsSet(p.Stops) }
 
 func (p Problem[Y]) check() {
 	switch {

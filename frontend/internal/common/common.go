@@ -43,6 +43,18 @@ func Finite(x aot.Array) aot.Array { return x.Abs().Lt(math.Inf(1)).All() }
 // Largest returns the largest magnitude in x, or 0 if it is empty.
 func Largest(x aot.Array) aot.Array { return aot.Maximum(x.Abs().Max(), 0) }
 
+// IsSet reports whether x is not the zero Array.
+func IsSet(x aot.Array) bool { return x.String() != aot.Array{}.String() }
+
+// Leaves lists a tree's arrays.
+func Leaves[X any](x X) (all []aot.Array) {
+	aot.MapTree(func(leaf ...aot.Array) aot.Array {
+		all = append(all, leaf[0])
+		return leaf[0]
+	}, x)
+	return all
+}
+
 // Choose is aot.Where for trees.
 func Choose[T any](p aot.Array, x, y T) T {
 	return aot.MapTree(func(xy ...aot.Array) aot.Array { return aot.Where(p, xy[0], xy[1]) }, x, y)
