@@ -11,12 +11,16 @@ import (
 
 const module = "github.com/aotc/aotc/"
 
+// root stands for the package in the module's own folder, whose one file it is.
+const root = "source.go"
+
 // arrayfile counts as a folder of its own. It has the readers that runtime/weights shares with aotc run: anywhere
 // under runtime, they would be either out of the command's reach or part of the API.
 const arrayfile = "internal/arrayfile"
 
 // arrows lists what each folder may import of the project's, besides itself.
 var arrows = map[string][]string{
+	root:               {},
 	"frontend":         {"ir", "jaxfile"},
 	"frontend/aottest": {"frontend", "ir", "passes"},
 	"ir":               {},
@@ -28,7 +32,7 @@ var arrows = map[string][]string{
 	"runtime/weights":  {arrayfile},
 	"cache":            {},
 	arrayfile:          {},
-	"internal":         {"frontend", "ir", "jaxfile", "passes", "codegen", "ptx", "runtime", "cache", arrayfile},
+	"internal":         {"frontend", "ir", "jaxfile", "passes", "codegen", "ptx", "runtime", "cache", arrayfile, root},
 	"cmd":              {"internal"},
 }
 
@@ -42,6 +46,9 @@ const purego = "github.com/ebitengine/purego"
 var dynamic = map[string][]string{purego: {"runtime/cuda"}, "runtime/cuda": {"internal", "codegen/gopkg"}}
 
 func folder(path string) string {
+	if path+"/" == module {
+		return root
+	}
 	if strings.HasPrefix(path+"/", arrayfile+"/") {
 		return arrayfile
 	}
@@ -79,6 +86,7 @@ func TestImportArrows(t *testing.T) {
 			if few, ok := dynamic[to]; ok && !slices.Contains(few, from) && !slices.Contains(few, folder(from)) {
 				t.Errorf("%s may not import %s, which needs the dynamic linker", from, to)
 			}
+			ours = ours || folder(to) == root
 			others, limited := outside[folder(from)]
 			if ours && folder(to) != folder(from) && !slices.Contains(allowed, folder(to)) ||
 				!ours && limited && strings.Contains(folder(to), ".") && !slices.Contains(others, to) {

@@ -3,7 +3,7 @@
 //
 // There are no locks. An entry is published by rename and carries a checksum of its key
 // and contents, so racing writers and trimmers repeat work but corrupt nothing, and
-// damage is only a miss. docs/cache.md has the format.
+// damage is only a miss. A Team passes the same files to other machines. docs/cache.md has the format.
 package cache
 
 import (
@@ -81,6 +81,12 @@ func (c Cache) path(name string) string { return filepath.Join(c.Dir, format, na
 // Get returns the entry for k, or ErrMissing or ErrDamaged. It counts as a use.
 func (c Cache) Get(k Key) ([]byte, error) { return c.use(k, entrySuffix) }
 
+// Has reports whether there is a file in the place of k's entry. It reads nothing.
+func (c Cache) Has(k Key) bool {
+	_, err := os.Lstat(c.path(k.String() + entrySuffix))
+	return c.Dir != "" && err == nil
+}
+
 // Put stores data under k, in place of whatever is there, and trims the cache if that is due.
 func (c Cache) Put(k Key, label Label, data []byte) error {
 	file := seal(k, label, data)
@@ -146,7 +152,15 @@ func (c Cache) read(k Key, suffix string) (label Label, data []byte, _ error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return label, nil, ErrMissing
 	}
-	if err != nil || len(file) < sha256.Size || !bytes.Equal(file[:sha256.Size], checksum(k, file[sha256.Size:])) {
+	if err != nil {
+		return label, nil, ErrDamaged
+	}
+	return unseal(k, file)
+}
+
+// unseal undoes seal, or returns ErrDamaged.
+func unseal(k Key, file []byte) (label Label, data []byte, _ error) {
+	if len(file) < sha256.Size || !bytes.Equal(file[:sha256.Size], checksum(k, file[sha256.Size:])) {
 		return label, nil, ErrDamaged
 	}
 	line, data, _ := bytes.Cut(file[sha256.Size:], []byte("\n"))

@@ -28,7 +28,7 @@ func buildCommand(streams command.Streams) *cli.Command {
 			&cli.StringFlag{Name: "depfile", Usage: "write the inputs and outputs to `FILE`, as rules for make"},
 			&cli.BoolFlag{Name: "check", Usage: "write nothing, and fail if the generated package is stale"},
 			&cli.BoolFlag{Name: "json", Usage: "print a line of JSON for each artifact"},
-			&cli.BoolFlag{Name: "explain", Usage: "say why each artifact that was compiled was not in the cache"},
+			&cli.BoolFlag{Name: "explain", Usage: "say why each artifact that was compiled was not in the cache, and what a cache helper did"},
 		},
 		Action: func(c *cli.Context) error {
 			patterns, err := arguments(c, 0, math.MaxInt)

@@ -202,7 +202,7 @@ func (r *reader) run(command string) (string, error) {
 	cmd := exec.CommandContext(r.t.Context(), "sh", "-c", `trap 'pwd > "$0"' EXIT; `+command, last)
 	cmd.Dir = r.dir
 	// A make that is running these tests must not affect the page's.
-	cmd.Env = append(cmd.Environ(), "AOTC_CACHE="+filepath.Join(r.scratch, "cache"), "MAKEFLAGS=", "MAKELEVEL=")
+	cmd.Env = append(cmd.Environ(), "AOTC_CACHE="+filepath.Join(r.scratch, "cache"), "AOTC_CACHEPROG=off", "MAKEFLAGS=", "MAKELEVEL=")
 	cmd.Env = append(cmd.Env, "PATH="+r.scratch+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	out, err := cmd.CombinedOutput()
 	dir, lost := os.ReadFile(last)

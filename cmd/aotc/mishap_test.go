@@ -76,7 +76,7 @@ func (s site) in(name string) string { return filepath.Join(s.dir, name) }
 func (s site) command(version, out string) *exec.Cmd {
 	cmd := exec.CommandContext(s.Context(), "aotc", "build", "--target", "amd64", "-o", out, ".")
 	cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Env = append(os.Environ(), "VERSION="+version, "AOTC_CACHE="+s.in("cache"), "TMPDIR="+s.in("tmp"))
+	cmd.Env = append(os.Environ(), "VERSION="+version, "AOTC_CACHE="+s.in("cache"), "AOTC_CACHEPROG=off", "TMPDIR="+s.in("tmp"))
 	return cmd
 }
 

@@ -44,6 +44,7 @@ func (b Build) compile(ctx context.Context, j *job) ([]artifact, error) {
 			}
 			one := out.maker(ctx, compiler, batch, target)
 			for i, p := range j.programs {
+				compiler.Expect(p, target)
 				artifacts = append(artifacts, artifact{export: p.Export, target: target, start: func(done report) { one(i, p, done) }})
 			}
 		}

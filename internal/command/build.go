@@ -67,6 +67,15 @@ func (b Build) Run(ctx context.Context) error {
 	defer b.status.Stop()
 	b.Out, b.Err = b.status.Around(b.Out), b.status.Around(b.Err)
 	b.status.Set("finding exports")
+	if err := b.joinTeam(ctx, b.Explain); err != nil {
+		return err
+	}
+	defer func() {
+		b.status.Set("waiting for the cache helper")
+		if did := b.leaveTeam(); did != "" && b.Explain {
+			_, _ = fmt.Fprintln(b.Err, did)
+		}
+	}()
 	jobs, faults, err := b.planAll(ctx, &deps.Started)
 	if err != nil {
 		return err
@@ -115,7 +124,7 @@ func (b Build) planAll(ctx context.Context, started *time.Time) (jobs []*job, or
 	if len(b.Patterns) == 0 {
 		b.Patterns = []string{"."}
 	}
-	found, err := b.load(ctx, started)
+	found, err := despiteHelper(b.helper, func() (source.Found, error) { return b.load(ctx, started) })
 	if err != nil {
 		return nil, nil, err
 	}

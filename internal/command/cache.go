@@ -34,9 +34,11 @@ func (s Streams) warnOfCache(err error) {
 	})
 }
 
-// explain says why an artifact was compiled, if it was.
+// explain says how an artifact was made, unless the local cache had it.
 func (s Streams) explain(e *export.Export, target string, origin compile.Origin) {
-	if !origin.Cached {
+	if origin.Fetched {
+		_, _ = fmt.Fprintf(s.Err, "fetched %s.%s for %s from the helper\n", e.Package, e.Name, target)
+	} else if !origin.Cached {
 		_, _ = fmt.Fprintf(s.Err, "compiled %s.%s for %s: %s\n", e.Package, e.Name, target, origin.Reason)
 	}
 }

@@ -19,6 +19,8 @@ import (
 type Streams struct {
 	In       io.Reader
 	Out, Err io.Writer
+
+	helper *helper // once joinTeam has found one
 }
 
 // UsageError is a mistake in the command line.
@@ -36,12 +38,16 @@ func oneOf(flag, value string, choices ...string) error {
 
 // compiler returns one that has no tools yet.
 func (s Streams) compiler(c *config.Config) *compile.Compiler {
-	return &compile.Compiler{Cache: cacheOf(c), Warn: s.warnOfCache}
+	compiler := &compile.Compiler{Cache: cacheOf(c), Warn: s.warnOfCache}
+	if s.helper != nil {
+		compiler.Team = s.helper.Team
+	}
+	return compiler
 }
 
 // traceOne traces one package: all its exports, or the one that is named.
 func (s Streams) traceOne(ctx context.Context, pattern, name string) (*source.Package, []*export.Export, error) {
-	found, err := load(ctx, []string{pattern})
+	found, err := despiteHelper(s.helper, func() (source.Found, error) { return load(ctx, []string{pattern}) })
 	if err != nil {
 		return nil, nil, err
 	}

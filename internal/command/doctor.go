@@ -55,6 +55,7 @@ func (d Doctor) Run(ctx context.Context) error {
 		}},
 		{"LLVM", llvmUse, func(ctx context.Context) (string, error) { return findLLVM(ctx, c.LLVM) }},
 		{"cache", "quick builds", func(context.Context) (string, error) { return findCache(c.Cache.Dir) }},
+		{"helper", "", tryHelper},
 		{"processor", "native code to run here", findProcessor},
 		{"make", "the Makefile of aotc init", program("make", "install make from the system's packages")},
 		{"C compiler", "--emit c and --emit python", program(cmp.Or(os.Getenv("CC"), "cc"), "install gcc or clang from the system's packages, or set CC")},

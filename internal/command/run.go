@@ -52,6 +52,10 @@ func (r Run) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := r.joinTeam(ctx, false); err != nil {
+		return err
+	}
+	defer r.leaveTeam()
 	p, exports, err := r.traceOne(ctx, r.Package, r.Func)
 	if err != nil {
 		return err

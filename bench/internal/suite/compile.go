@@ -74,7 +74,7 @@ func (s *Suite) build(src source, work string, timed clock) (float64, error) {
 	}
 	cmd := s.command(compiler, "build", "--target", "amd64", "-o", filepath.Join(work, "gen"), ".")
 	cmd.Dir = src.dir
-	cmd.Env = append(cmd.Environ(), "AOTC_CACHE="+filepath.Join(work, "cache"), "LAYERS="+strconv.Itoa(src.depth), "CALLS="+strconv.FormatBool(src.calls))
+	cmd.Env = append(cmd.Environ(), "AOTC_CACHE="+filepath.Join(work, "cache"), "AOTC_CACHEPROG=off", "LAYERS="+strconv.Itoa(src.depth), "CALLS="+strconv.FormatBool(src.calls))
 	return timed(cmd)
 }
 

@@ -112,7 +112,7 @@ func (c *checkout) fill(p project) error {
 // aotc returns the processor time of a command.
 func (c *checkout) aotc(args ...string) (float64, error) {
 	cmd := c.command(filepath.Join(c.root, "bin", "aotc"), args...)
-	cmd.Dir, cmd.Env = c.dir, append(cmd.Environ(), "AOTC_CACHE="+filepath.Join(c.dir, "cache"))
+	cmd.Dir, cmd.Env = c.dir, append(cmd.Environ(), "AOTC_CACHE="+filepath.Join(c.dir, "cache"), "AOTC_CACHEPROG=off")
 	return processorTime(cmd)
 }
 
@@ -122,7 +122,7 @@ func (c *checkout) build() (float64, error) {
 }
 
 func (c *checkout) cold() (float64, error) {
-	if err := errors.Join(os.RemoveAll(filepath.Join(c.dir, "cache")), os.RemoveAll(filepath.Join(c.dir, "gen"))); err != nil {
+	if err := errors.Join(os.RemoveAll(filepath.Join(c.dir, "cache"), "AOTC_CACHEPROG=off"), os.RemoveAll(filepath.Join(c.dir, "gen"))); err != nil {
 		return 0, err
 	}
 	return c.build()

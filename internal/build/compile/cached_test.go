@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/aotc/aotc/cache"
+	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/export"
@@ -21,7 +22,10 @@ func TestEachMissHasItsReason(t *testing.T) {
 	expect := func(e *export.Export, target, tool, reason string) string {
 		t.Helper()
 		want := e.Func.String() + target + tool
-		r, err := throughCache(c, Prepare(e), target, tool, func() (string, error) { return want, nil })
+		if c.LLVM, c.PTXAS = (&codegen.LLVM{Version: tool}), nil; tool != "" {
+			c.PTXAS = &Assembler{version: tool}
+		}
+		r, err := throughCache(c, Prepare(e), target, func() (string, error) { return want, nil })
 		if err != nil || r.Artifact != want || r.Reason != reason || r.Cached != (reason == "") {
 			t.Fatalf("got %+v, %v; want the reason %q", r, err, reason)
 		}
@@ -48,7 +52,7 @@ func TestEachMissHasItsReason(t *testing.T) {
 	two.Func.MaxOps = 10
 	expect(two, cpu, "18", "limits.ops changed")
 
-	defer func(id func() (string, error)) { buildID = id }(buildID)
-	buildID = func() (string, error) { return "another", nil }
+	defer func(id func() string) { Identity = id }(Identity)
+	Identity = func() string { return "another" }
 	expect(two, cpu, "18", "the compiler changed")
 }

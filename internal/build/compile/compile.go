@@ -21,6 +21,7 @@ type Compiler struct {
 	LLVM  *codegen.LLVM // for Compile
 	PTXAS *Assembler    // for CompileCUDA; without one there are no cubins
 	Cache cache.Cache
+	Team  *cache.Team // may be nil. It is asked for what Cache lacks, and given what is compiled
 	// Warn is told when the cache cannot be written. That costs time and nothing else.
 	Warn func(error)
 }
@@ -76,7 +77,7 @@ func (p *Program) Structure() (string, error) { return p.structure() }
 
 // CompileGo returns the code as plain Go. It needs no tools.
 func (c *Compiler) CompileGo(p *Program) (Result[*codegen.Portable], error) {
-	return throughCache(c, p, config.Go, "", func() (*codegen.Portable, error) {
+	return throughCache(c, p, config.Go, func() (*codegen.Portable, error) {
 		fused, err := p.fused()
 		if err != nil {
 			return nil, err

@@ -63,11 +63,7 @@ type CUDA struct {
 
 // CompileCUDA returns the code of a traced function for a GPU.
 func (c *Compiler) CompileCUDA(ctx context.Context, p *Program) (Result[CUDA], error) {
-	version := ""
-	if c.PTXAS != nil {
-		version = c.PTXAS.Version()
-	}
-	return throughCache(c, p, config.CUDA, version, func() (code CUDA, err error) {
+	return throughCache(c, p, config.CUDA, func() (code CUDA, err error) {
 		if code.Module, err = PTX(p.Export); err != nil || c.PTXAS == nil {
 			return code, err
 		}

@@ -1,10 +1,7 @@
 package compile
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/gob"
 	"runtime"
 	"slices"
 	"sync"
@@ -34,7 +31,7 @@ type kernels struct {
 	*Compiler
 	mu      sync.Mutex
 	byKey   map[cache.Key]*kernel
-	missing []*kernel // from the cache
+	missing []*kernel // from the local cache
 
 	units      map[cache.Key]*codegen.Unit // of callees
 	newCallees []cache.Key                 // those of them that the cache lacks
@@ -45,32 +42,34 @@ func newKernels(c *Compiler) *kernels {
 }
 
 func (ks *kernels) keyOf(what string, digest loop.Digest) cache.Key {
-	compiler, _ := buildID() // if it is unknown, nothing is loaded or stored
-	return cache.NewKey(what, string(digest[:]), compiler, ks.LLVM.Version)
+	return cache.NewKey(what, string(digest[:]), Identity(), ks.LLVM.Version)
 }
 
-// load decodes what the cache holds under a key, and reports whether it could.
+// load decodes what the local cache holds under a key, and reports whether it could.
 func load[T any](c cache.Cache, key cache.Key, into *T) bool {
-	_, unknown := buildID()
 	entry, miss := c.Kernel(key)
-	return cmp.Or(unknown, miss) == nil && gob.NewDecoder(bytes.NewReader(entry)).Decode(into) == nil
+	return miss == nil && decodeInto(into)(entry) == nil
 }
 
-// store puts values[i] in the cache under keys[i].
-func store[T any](c *Compiler, keys []cache.Key, values []T) {
-	if _, unknown := buildID(); unknown != nil || len(keys) == 0 {
+// store puts values[i] under keys[i] in the local cache, and in the team's unless that is nil.
+func store[T any](c *Compiler, team *cache.Team, keys []cache.Key, values []T) {
+	entries := make([][]byte, len(keys))
+	for i, value := range values {
+		var fault error
+		if entries[i], fault = encode(value); fault != nil {
+			c.Warn(fault)
+			return
+		}
+		team.Put(cache.OfKernel, keys[i], entries[i])
+	}
+	c.keepKernels(keys, entries)
+}
+
+func (c *Compiler) keepKernels(keys []cache.Key, entries [][]byte) {
+	if len(keys) == 0 {
 		return
 	}
-	var fault error
-	entries := ir.Map(values, func(value T) []byte {
-		var entry bytes.Buffer
-		fault = cmp.Or(fault, gob.NewEncoder(&entry).Encode(value))
-		return entry.Bytes()
-	})
-	if fault == nil {
-		fault = c.Cache.PutKernels(keys, entries)
-	}
-	if fault != nil {
+	if fault := c.Cache.PutKernels(keys, entries); fault != nil {
 		c.Warn(fault)
 	}
 }
@@ -92,8 +91,23 @@ func (ks *kernels) need(arch string, u *codegen.Unit) *kernel {
 	if k == nil {
 		k = &kernel{key: ks.keyOf(arch, u.Digest), arch: arch, unit: u}
 		ks.byKey[k.key], ks.missing = k, append(ks.missing, k)
+		ks.Team.Expect(cache.OfKernel, k.key)
 	}
 	return k
+}
+
+// fetch takes from the team the missing kernels that it has.
+func (ks *kernels) fetch() {
+	var keys []cache.Key
+	var entries [][]byte
+	ks.missing = slices.DeleteFunc(ks.missing, func(k *kernel) bool {
+		entry, miss := ks.Team.Get(cache.OfKernel, k.key, decodeInto(&k.object))
+		if miss == nil {
+			keys, entries = append(keys, k.key), append(entries, entry)
+		}
+		return miss == nil
+	})
+	ks.keepKernels(keys, entries)
 }
 
 // Bounds on one run of LLVM, in instructions. Starting opt and llc takes about 60 ms, and an instruction about
@@ -105,6 +119,7 @@ const (
 
 // compile runs LLVM on every processor, until the missing kernels are done.
 func (ks *kernels) compile(ctx context.Context, progress func(done, all int)) {
+	ks.fetch()
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var done atomic.Int64
@@ -117,7 +132,8 @@ func (ks *kernels) compile(ctx context.Context, progress func(done, all int)) {
 		})
 	}
 	_ = group.Wait() // each kernel holds its own error
-	store(ks.Compiler, ks.newCallees, ir.Map(ks.newCallees, func(key cache.Key) []listedUnit { return listOf(ks.units[key]) }))
+	// A list saves less time than it would take to fetch one, so the team gets none.
+	store(ks.Compiler, nil, ks.newCallees, ir.Map(ks.newCallees, func(key cache.Key) []listedUnit { return listOf(ks.units[key]) }))
 	ks.missing, ks.newCallees = nil, nil
 }
 
@@ -150,6 +166,6 @@ func (ks *kernels) run(ctx context.Context, run []*kernel) {
 		}
 	}
 	if err == nil {
-		store(ks.Compiler, ir.Map(run, func(k *kernel) cache.Key { return k.key }), objects)
+		store(ks.Compiler, ks.Team, ir.Map(run, func(k *kernel) cache.Key { return k.key }), objects)
 	}
 }

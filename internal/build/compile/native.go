@@ -32,7 +32,7 @@ func (c *Compiler) Compile(ctx context.Context, p *Program, arch string) (result
 
 // Add calls done with p's code if the cache has it or p has a fault. Otherwise it leaves that to Flush.
 func (b *Batch) Add(p *Program, arch string, done func(Result[codegen.Artifact], error)) {
-	slot, err := lookUp[codegen.Artifact](b.compiler, p, arch, b.compiler.LLVM.Version)
+	slot, err := lookUp[codegen.Artifact](b.compiler, p, arch)
 	if err != nil || slot.Cached {
 		done(slot.Result, err)
 		return

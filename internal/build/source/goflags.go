@@ -1,14 +1,10 @@
 package source
 
 import (
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // heeded lists the flags of GOFLAGS that aotc passes on: those that say which source to build, and with which tools.
@@ -20,24 +16,14 @@ var heeded = strings.Fields(`tags mod modfile modcacherw overlay
 // goFlags are the heeded flags, each as -name or -name=value.
 type goFlags []string
 
-// storedFlags returns the GOFLAGS that go env -w has set.
-var storedFlags = sync.OnceValue(func() string {
-	// If the go command does not work, the one that these flags are for will say so.
-	out, _ := exec.CommandContext(context.Background(), "go", "env", "GOFLAGS").Output()
-	return string(out)
-})
-
-// flagWord matches a word of GOFLAGS, which may be wholly in quotes.
-var flagWord = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
-
 func userFlags() goFlags {
 	text := os.Getenv("GOFLAGS")
 	if text == "" {
-		text = storedFlags()
+		text = goEnv().GOFLAGS
 	}
 	var flags goFlags
-	for _, word := range flagWord.FindAllStringSubmatch(text, -1) {
-		flag := strings.TrimLeft(strings.Join(word[1:], ""), "-")
+	for _, word := range Words(text) {
+		flag := strings.TrimLeft(word, "-")
 		name, value, _ := strings.Cut(flag, "=")
 		if (name == "modfile" || name == "overlay") && value != "" {
 			flag = name + "=" + absolute(value) // the go command will run in another folder

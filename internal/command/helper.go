@@ -1,0 +1,174 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aotc/aotc/cache"
+	"github.com/aotc/aotc/internal/build/source"
+)
+
+const (
+	helperVariable  = "AOTC_CACHEPROG"
+	timeoutVariable = "AOTC_CACHEPROG_TIMEOUT"
+	// defaultTimeout leaves room for a helper that has to fetch credentials before its first answer.
+	defaultTimeout = 10 * time.Second
+)
+
+// A helper is the program through which one command reaches its team's cache.
+type helper struct {
+	*cache.Team
+	name     string // without its arguments, which may hold a secret
+	variable string // that names it
+	usedByGo bool   // the go commands that aotc runs start it too
+	printed  transcript
+
+	firstFault sync.Once
+	fault      error
+	warnTo     io.Writer
+}
+
+// findHelper returns nil if there is none. What the helper prints is copied to echo, and its first fault to warnTo.
+func findHelper(ctx context.Context, echo, warnTo io.Writer) (*helper, error) {
+	h := &helper{variable: helperVariable, warnTo: warnTo}
+	command := strings.TrimSpace(os.Getenv(helperVariable))
+	if command == "" {
+		command, h.variable, h.usedByGo = source.CacheProg(), "GOCACHEPROG", true
+	}
+	words := source.Words(command)
+	if len(words) == 0 || command == "off" {
+		return nil, nil
+	}
+	timeout, err := time.ParseDuration(cmp.Or(os.Getenv(timeoutVariable), defaultTimeout.String()))
+	if err != nil || timeout <= 0 {
+		return nil, fmt.Errorf("%s is %q, which is not a length of time such as 30s or 2m", timeoutVariable, os.Getenv(timeoutVariable))
+	}
+	h.name = filepath.Base(words[0])
+	h.Team = cache.Join(ctx, cache.TeamOptions{Command: words, Stderr: io.MultiWriter(&h.printed, echo), Timeout: timeout, Warn: h.warn})
+	return h, nil
+}
+
+func (h *helper) String() string { return h.name + ", from " + h.variable }
+
+func (h *helper) warn(fault error) {
+	h.firstFault.Do(func() {
+		h.fault = fault
+		_, _ = fmt.Fprintf(h.warnTo, "warning: the cache helper %s, failed, so some code may not be shared: %v\n\t%s\n",
+			h, fault, strings.Join(append(h.printed.lines(), remedyFor(fault)), "\n\t"))
+	})
+}
+
+func remedyFor(fault error) string {
+	if errors.Is(fault, cache.ErrSlow) {
+		return timeoutVariable + " sets how long to wait, and " + helperVariable + "=off does without it"
+	}
+	return "aotc doctor tries it, and " + helperVariable + "=off does without it"
+}
+
+// joinTeam gives s the cache helper, if there is one. With explain, what that prints is shown. The caller must leaveTeam.
+func (s *Streams) joinTeam(ctx context.Context, explain bool) (err error) {
+	echo := io.Discard
+	if explain {
+		echo = s.Err
+	}
+	if s.helper, err = findHelper(ctx, echo, s.Err); s.helper == nil || !s.helper.usedByGo {
+		return err
+	}
+	// The go command would stop at a helper that is missing, and wait for ever for one that is silent.
+	if !s.helper.Answers() {
+		return s.helper.keepFromGo()
+	}
+	return nil
+}
+
+func (h *helper) keepFromGo() error {
+	h.usedByGo = false
+	return source.DropCacheProg()
+}
+
+// despiteHelper runs a step that uses the go command. If the helper dies under that, it runs the step again without.
+func despiteHelper[T any](h *helper, step func() (T, error)) (T, error) {
+	result, err := step()
+	if err == nil || h == nil || !h.usedByGo || !strings.Contains(err.Error(), "GOCACHEPROG") {
+		return result, err
+	}
+	h.warn(errors.New("it stopped the go command"))
+	if err := h.keepFromGo(); err != nil {
+		return result, err
+	}
+	return step()
+}
+
+// leaveTeam lets the helper finish. It returns a sentence on what that did, or "" if there is none.
+func (s Streams) leaveTeam() string {
+	if s.helper == nil {
+		return ""
+	}
+	report := s.helper.Close()
+	exports, kernels := report.Counts[cache.OfExport], report.Counts[cache.OfKernel]
+	if exports.Asked+kernels.Asked == 0 && s.helper.fault == nil {
+		return fmt.Sprintf("the cache helper %s, was not needed", s.helper)
+	}
+	did := fmt.Sprintf("the cache helper %s, served %d of %d entries and %d of %d kernels, stored %d and %d, and was waited on for %v",
+		s.helper, exports.Served, exports.Asked, kernels.Served, kernels.Asked, exports.Stored, kernels.Stored, report.Waited.Round(time.Millisecond))
+	if s.helper.fault != nil {
+		did += "; " + s.helper.fault.Error()
+	}
+	return did
+}
+
+// tryHelper is aotc doctor's look at the helper.
+func tryHelper(ctx context.Context) (string, error) {
+	h, err := findHelper(ctx, io.Discard, io.Discard)
+	if h == nil {
+		return "none; " + helperVariable + " names a program that shares the cache with a team", err
+	}
+	served := h.RoundTrip()
+	report := h.Close()
+	if h.fault != nil {
+		failed := fmt.Sprintf("%s: failed, which will not fail a build: %v", h, h.fault)
+		return strings.Join(append([]string{failed}, h.printed.lines()...), "\n"), nil
+	}
+	did := "stored an entry and served it again"
+	switch {
+	case report.Counts[cache.OfExport].Stored == 0:
+		did = "answered, and stores nothing"
+	case !served:
+		did = "took an entry, and did not serve it again"
+	}
+	return fmt.Sprintf("%s: %s, in %v", h, did, report.Waited.Round(time.Millisecond)), nil
+}
+
+// A transcript holds the start of what a helper prints, which most often says why it failed.
+type transcript struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	const most = 600 // a few lines
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, data[:min(len(data), most-len(t.text))]...)
+	return len(data), nil
+}
+
+func (t *transcript) lines() (lines []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for line := range bytes.Lines(t.text) {
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			lines = append(lines, fmt.Sprintf("it printed %q", line))
+		}
+	}
+	return lines
+}
