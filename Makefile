@@ -66,7 +66,7 @@ check: check-long check-llvm check-sim $(if $(wildcard $(OUTSIDE_DATA)),check-ou
 
 # After make test, Go's cache answers for each package whose tests never look at AOTC_TEST_LONG.
 check-long: generate ## run every test in full: with ptxas, under emulators, sanitizers and the race detector
-	@scripts/need cc c++ ptxas emulators python oldest-python
+	@scripts/need cc c++ ptxas emulators python oldest-python cacher
 	set -e; $(LONG); for module in $(MODULES); do go -C $$module test $(TEST_FLAGS) ./...; done
 	$(LONG); go test $(TEST_FLAGS) $(KEPT)
 	go test -tags purego $(KEPT)

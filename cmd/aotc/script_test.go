@@ -12,11 +12,14 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/mod/module"
 
+	"github.com/aotc/aotc/internal/test/fakehelper"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ptx/ptxas"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"aotc": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"aotc": main, "helper": fakehelper.Main})
+}
 
 func checkout(t *testing.T) string {
 	root, err := filepath.Abs("../..")
@@ -58,18 +61,21 @@ func TestScripts(t *testing.T) {
 				ts.Check(publish(ts.MkAbs("proxy"), ts.MkAbs(args[0]), module.Version{Path: args[1], Version: args[2]}))
 			},
 		},
-		Setup: func(env *testscript.Env) error {
-			for name, value := range settings {
-				env.Setenv(name, value)
-			}
-			env.Setenv("ROOT", root)
-			env.Setenv("AOTC_LLVM", os.Getenv("AOTC_LLVM"))
-			env.Setenv("LLVM", os.Getenv("AOTC_LLVM")) // for scripts that hide it for a while
-			env.Setenv(ptxas.Variable, os.Getenv(ptxas.Variable))
-			env.Setenv("AOTC_CACHE", filepath.Join(env.WorkDir, ".cache"))
-			return writeModule(env.WorkDir, root)
-		},
+		Setup: func(env *testscript.Env) error { return setUpModule(env, root, settings) },
 	})
+}
+
+// setUpModule makes a script's folder a module that uses the checkout at root.
+func setUpModule(env *testscript.Env, root string, settings map[string]string) error {
+	for name, value := range settings {
+		env.Setenv(name, value)
+	}
+	env.Setenv("ROOT", root)
+	env.Setenv("AOTC_LLVM", os.Getenv("AOTC_LLVM"))
+	env.Setenv("LLVM", os.Getenv("AOTC_LLVM")) // for scripts that hide it for a while
+	env.Setenv(ptxas.Variable, os.Getenv(ptxas.Variable))
+	env.Setenv("AOTC_CACHE", filepath.Join(env.WorkDir, ".cache"))
+	return writeModule(env.WorkDir, root)
 }
 
 func writeModule(dir, root string) error {

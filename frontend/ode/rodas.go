@@ -146,15 +146,16 @@ func (rodas) stepBack(f slopeInStep, adjoint ratesInStep, y, w, h aot.Array) (ch
 
 // rateWeights takes weights for the stages' k, where the Jacobian is 0. It returns those that make the
 // same sum from their slopes and then from the drift, all times the step's length.
+// The conversions round each product, which Go would otherwise fuse into its sum on some machines only.
 func rateWeights(ofK []float64) []float64 {
 	weights, ofDrift := slices.Clone(ofK), 0.0
 	d := slices.Concat([]float64{rodasGamma}, rodasD)
 	for i := range slices.Backward(ofK) {
 		for later := i + 1; later < len(ofK); later++ {
-			weights[i] += weights[later] * rodasC[later-1][i]
+			weights[i] += float64(weights[later] * rodasC[later-1][i])
 		}
-		weights[i] *= rodasGamma
-		ofDrift += weights[i] * d[i]
+		weights[i] = float64(weights[i] * rodasGamma)
+		ofDrift += float64(weights[i] * d[i])
 	}
 	return append(weights, ofDrift)
 }

@@ -35,8 +35,9 @@ func CotDerivative(n int) []float64 {
 		next := make([]float64, len(p)+1)
 		for i := 1; i < len(p); i++ {
 			// The derivative of c = cot πx is -π (1 + c²).
-			next[i-1] -= math.Pi * float64(i) * p[i]
-			next[i+1] -= math.Pi * float64(i) * p[i]
+			term := float64(math.Pi * float64(i) * p[i]) // rounded, so that it is fused into the sums on no machine
+			next[i-1] -= term
+			next[i+1] -= term
 		}
 		p = next
 	}
