@@ -15,6 +15,7 @@ import (
 
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/internal/build/source"
+	"github.com/aotc/aotc/ir"
 )
 
 const (
@@ -95,17 +96,21 @@ func (h *helper) keepFromGo() error {
 	return source.DropCacheProg()
 }
 
-// despiteHelper runs a step that uses the go command. If the helper dies under that, it runs the step again without.
+// despiteHelper runs a step that uses the go command. A helper's fault can make that fail with any message, so
+// unless the step got as far as a mistake in an export, it is run again without the helper.
 func despiteHelper[T any](h *helper, step func() (T, error)) (T, error) {
-	result, err := step()
-	if err == nil || h == nil || !h.usedByGo || !strings.Contains(err.Error(), "GOCACHEPROG") {
-		return result, err
+	result, first := step()
+	if first == nil || h == nil || !h.usedByGo || errors.As(first, new(*ir.Error)) {
+		return result, first
 	}
-	h.warn(errors.New("it stopped the go command"))
 	if err := h.keepFromGo(); err != nil {
-		return result, err
+		return result, errors.Join(first, err)
 	}
-	return step()
+	result, err := step()
+	if cause, _, _ := strings.Cut(first.Error(), "\n"); err == nil {
+		h.warn(fmt.Errorf("it stopped the go command: %.300s", cause))
+	}
+	return result, err
 }
 
 // leaveTeam lets the helper finish. It returns a sentence on what that did, or "" if there is none.
