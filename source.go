@@ -4,7 +4,7 @@ package aotc
 
 import "embed"
 
-// Source is the Go source of the command, whose hash stands for the compiler in each key of the cache.
+// Source is the Go source of the compiler, whose hash stands for the compiler in each key of the cache.
 // A hash of the executable would change with the folder, the machine and the Go release that built it,
 // and a version does not change when a checkout is edited.
 //

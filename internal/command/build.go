@@ -67,6 +67,7 @@ func (b Build) Run(ctx context.Context) error {
 	defer b.status.Stop()
 	b.Out, b.Err = b.status.Around(b.Out), b.status.Around(b.Err)
 	b.status.Set("finding exports")
+	go compile.Identity() // it takes 3 ms, and the go command leaves a processor idle
 	if err := b.joinTeam(ctx, b.Explain); err != nil {
 		return err
 	}

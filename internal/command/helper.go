@@ -15,7 +15,6 @@ import (
 
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/internal/build/source"
-	"github.com/aotc/aotc/ir"
 )
 
 const (
@@ -84,33 +83,7 @@ func (s *Streams) joinTeam(ctx context.Context, explain bool) (err error) {
 	if s.helper, err = findHelper(ctx, echo, s.Err); s.helper == nil || !s.helper.usedByGo {
 		return err
 	}
-	// The go command would stop at a helper that is missing, and wait for ever for one that is silent.
-	if !s.helper.Answers() {
-		return s.helper.keepFromGo()
-	}
-	return nil
-}
-
-func (h *helper) keepFromGo() error {
-	h.usedByGo = false
-	return source.DropCacheProg()
-}
-
-// despiteHelper runs a step that uses the go command. A helper's fault can make that fail with any message, so
-// unless the step got as far as a mistake in an export, it is run again without the helper.
-func despiteHelper[T any](h *helper, step func() (T, error)) (T, error) {
-	result, first := step()
-	if first == nil || h == nil || !h.usedByGo || errors.As(first, new(*ir.Error)) {
-		return result, first
-	}
-	if err := h.keepFromGo(); err != nil {
-		return result, errors.Join(first, err)
-	}
-	result, err := step()
-	if cause, _, _ := strings.Cut(first.Error(), "\n"); err == nil {
-		h.warn(fmt.Errorf("it stopped the go command: %.300s", cause))
-	}
-	return result, err
+	return s.helper.vetForGo()
 }
 
 // leaveTeam lets the helper finish. It returns a sentence on what that did, or "" if there is none.
@@ -137,20 +110,24 @@ func tryHelper(ctx context.Context) (string, error) {
 	if h == nil {
 		return "none; " + helperVariable + " names a program that shares the cache with a team", err
 	}
+	return h.try(), nil
+}
+
+// try stores an entry and asks for it again, closes the helper, and says how that went.
+func (h *helper) try() string {
 	served := h.RoundTrip()
 	report := h.Close()
-	if h.fault != nil {
-		failed := fmt.Sprintf("%s: failed, which will not fail a build: %v", h, h.fault)
-		return strings.Join(append([]string{failed}, h.printed.lines()...), "\n"), nil
-	}
 	did := "stored an entry and served it again"
 	switch {
+	case h.fault != nil:
+		failed := fmt.Sprintf("%s: failed, which will not fail a build: %v", h, h.fault)
+		return strings.Join(append([]string{failed}, h.printed.lines()...), "\n")
 	case report.Counts[cache.OfExport].Stored == 0:
 		did = "answered, and stores nothing"
 	case !served:
 		did = "took an entry, and did not serve it again"
 	}
-	return fmt.Sprintf("%s: %s, in %v", h, did, report.Waited.Round(time.Millisecond)), nil
+	return fmt.Sprintf("%s: %s, in %v", h, did, report.Waited.Round(time.Millisecond))
 }
 
 // A transcript holds the start of what a helper prints, which most often says why it failed.
