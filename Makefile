@@ -1,6 +1,8 @@
 # Each target installs what it lacks, and says so.
 
 MODULES := . examples bench
+# These need Apache Beam, which takes a minute to compile, and so are no part of make test.
+BEAM_MODULES := aotbeam examples/cluster
 PYTHON := .tools/python/bin
 OLD_JAX := .tools/old-jax
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
@@ -42,7 +44,7 @@ PEERS ?=
 # The release that its build rows compare with.
 RELEASE := 5a5f958
 
-.PHONY: demo test check check-long check-sim generate imported stiff bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references jax-references clean
+.PHONY: demo test check check-long check-sim check-beam generate generate-cluster imported stiff bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references jax-references clean
 
 demo: ## compile the five programs, link them statically, and run them
 	@scripts/need llvm
@@ -53,7 +55,8 @@ example: ## compile and run one of examples/: make example NAME=curvefit
 	@[ -f "examples/$(NAME)/main.go" ] || { echo "give NAME= one of:" $$(dirname examples/*/main.go | cut -d/ -f2) >&2; exit 2; }
 	@scripts/need llvm
 	@mkdir -p bin
-	cd examples && go tool aotc build $(HERE) ./$(NAME)/... && go run ./$(NAME)
+	cd examples/$(NAME) && go tool aotc build $(HERE) ./...
+	$(if $(wildcard examples/$(NAME)/go.mod),cd examples/$(NAME) && go run .,cd examples && go run ./$(NAME))
 
 # Vetting is left to check-long and lint: from a cold cache it would analyse every dependency.
 test: generate ## run the quick tests, which need only LLVM and a C compiler
@@ -61,7 +64,7 @@ test: generate ## run the quick tests, which need only LLVM and a C compiler
 	set -e; for module in $(MODULES); do go -C $$module test -vet=off $(TEST_FLAGS) ./...; done
 	go test -vet=off $(TEST_FLAGS) $(KEPT)
 
-check: check-long check-llvm check-sim $(if $(wildcard $(OUTSIDE_DATA)),check-outside) ## run all the longer checks
+check: check-long check-llvm check-sim check-beam $(if $(wildcard $(OUTSIDE_DATA)),check-outside) ## run all the longer checks
 	@[ -d "$(OUTSIDE_DATA)" ] || echo "$(OUTSIDE_DATA) is absent, so the checks against outside data did not run"
 
 # After make test, Go's cache answers for each package whose tests never look at AOTC_TEST_LONG.
@@ -78,6 +81,13 @@ generate: ## write the generated packages of the examples and benchmarks
 	@scripts/need llvm
 	cd examples && go tool aotc build $(HERE) ./... && go tool aotc build $(CALL_TESTS)
 	cd bench && go tool aotc build $(HERE) ./...
+
+generate-cluster:
+	@scripts/need llvm
+	cd examples/cluster && go tool aotc build $(HERE) ./...
+
+check-beam: generate-cluster ## test aotbeam and its example, on Prism
+	set -e; for module in $(BEAM_MODULES); do go -C $$module test -vet=off $(TEST_FLAGS) ./...; done
 
 bin/gradbench bin/bench: generate ## build the GradBench tool, or the benchmarks
 	CGO_ENABLED=0 go -C bench build -tags imported,stiff -o ../$@ ./cmd/$(@F)
@@ -189,9 +199,10 @@ accuracy: ## measure the elementary functions against mpmath
 
 # The linter's cache holds paths, but is keyed by content. Shared with another checkout, it would report that one's files.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint/cache
-lint: generate ## vet and lint all Go and Python code
+lint: generate generate-cluster ## vet and lint all Go and Python code
 	@scripts/need lint python
 	set -e; for module in $(MODULES); do (cd $$module; go build ./...; go vet -tags cases ./...; $(LINT) run); done
+	set -e; for module in $(BEAM_MODULES); do (cd $$module; go build ./...; go vet -tags norunners ./...; $(LINT) run --build-tags norunners); done
 	$(LINT) run $(KEPT)
 	$(PYTHON)/ruff check --no-cache .
 	$(PYTHON)/mypy --cache-dir .tools/mypy $$(git ls-files '*.py')

@@ -14,9 +14,9 @@ import (
 // A codec turns the values of one type into bytes and back. The bytes say nothing of the type, since both ends are
 // the same program. Equal bits give equal bytes, so a type can be a key.
 //
-// Nothing at hand would do. Beam codes a struct as a schema's row, which drops unexported fields without a word, and
-// cannot describe an array. For other types it has JSON, which refuses NaN and Inf. encoding/gob drops such
-// fields too, and turns a field of -0 into 0.
+// Nothing at hand would do. Beam codes a struct as a schema's row, which drops unexported fields without a word,
+// changes a signalling float32 NaN, and carries a Matrix's padding. For a map it has JSON, which refuses NaN and Inf.
+// encoding/gob drops such fields too, turns a field of -0 into 0, and an empty slice into nil. BenchmarkCoder times them.
 type codec struct {
 	t reflect.Type
 	// least is the fewest bytes that a value takes. It is never 0, so the bytes at hand bound a slice's length.

@@ -43,7 +43,7 @@ func TestInstalling(t *testing.T) {
 // copyModule leaves out what git ignores, and the other modules.
 func copyModule(to, root string) error {
 	return fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch left := slices.Contains([]string{".git", ".tools", "bin", "bench", "examples"}, path); {
+		switch left := slices.Contains([]string{".git", ".tools", "bin", "aotbeam", "bench", "examples"}, path); {
 		case err != nil:
 			return err
 		case left && entry.IsDir():
