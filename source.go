@@ -8,13 +8,13 @@ import "embed"
 // A hash of the executable would change with the folder, the machine and the Go release that built it,
 // and a version does not change when a checkout is edited.
 //
-// The patterns name each depth, so that no stray file in a checkout is embedded. TestSourceIsWhole finds any that is missing.
+// The patterns name each depth, and so leave out editors' files and test data. TestSourceIsWhole finds any that is missing.
 //
-//go:embed cache/*.go cache/*/*.go cmd/*/*.go jaxfile/*.go
-//go:embed codegen/*.go codegen/*/*.go codegen/internal/*/*.go
-//go:embed internal/build/*/*.go internal/command/*.go
-//go:embed ir/*.go ir/*/*.go
-//go:embed passes/*.go passes/internal/*/*.go passes/internal/lower/*/*.go passes/internal/lower/library/*/*.go
-//go:embed ptx/*.go ptx/*/*.go
-//go:embed runtime/*/*.go runtime/*/*/*.go
+//go:embed cache/[a-z]*.go cache/*/[a-z]*.go cmd/*/[a-z]*.go jaxfile/[a-z]*.go
+//go:embed codegen/[a-z]*.go codegen/*/[a-z]*.go codegen/internal/*/[a-z]*.go
+//go:embed internal/build/*/[a-z]*.go internal/command/[a-z]*.go
+//go:embed ir/[a-z]*.go ir/*/[a-z]*.go
+//go:embed passes/[a-z]*.go passes/internal/*/[a-z]*.go passes/internal/lower/*/[a-z]*.go passes/internal/lower/library/*/[a-z]*.go
+//go:embed ptx/[a-z]*.go ptx/*/[a-z]*.go
+//go:embed runtime/*/[a-z]*.go runtime/*/*/[a-z]*.go
 var Source embed.FS

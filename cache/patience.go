@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// refund is about what it takes to compile a kernel. So a helper that keeps up is one that saves time.
-const refund = 25 * time.Millisecond
-
 // patience bounds the time that a build loses to a helper. A limit on each request would not: a helper could take
 // nearly that long over each of a thousand. One limit on them all would fail a good helper in a long build.
 // So there is an allowance that runs down while anyone waits, and that each answer tops up a little.
@@ -17,9 +14,10 @@ type patience struct {
 
 	mu      sync.Mutex
 	used    time.Duration // of the allowance
+	peak    time.Duration // of used
 	waited  time.Duration // in all
 	waiters int
-	since   time.Time // when the two durations were last brought up to date
+	since   time.Time // when the durations were last brought up to date
 	alarm   *time.Timer
 }
 
@@ -29,7 +27,13 @@ func (p *patience) wait() (done func()) {
 	return func() { p.change(func() { p.waiters-- }) }
 }
 
-func (p *patience) answered() { p.change(func() { p.used = max(p.used-refund, 0) }) }
+func (p *patience) refund(d time.Duration) { p.change(func() { p.used = max(p.used-d, 0) }) }
+
+// strained reports whether half of the allowance has ever been used.
+func (p *patience) strained() (was bool) {
+	p.change(func() { was = p.peak > p.limit/2 })
+	return was
+}
 
 func (p *patience) total() (waited time.Duration) {
 	p.change(func() { waited = p.waited })
@@ -44,6 +48,7 @@ func (p *patience) change(f func()) {
 	if p.waiters > 0 {
 		p.alarm.Stop()
 		p.used += now.Sub(p.since)
+		p.peak = max(p.peak, p.used)
 		p.waited += now.Sub(p.since)
 	}
 	p.since = now

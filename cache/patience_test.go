@@ -9,7 +9,7 @@ import (
 
 // Time is simulated here, so the figures are exact.
 func TestPatience(t *testing.T) {
-	const limit = 10 * time.Second
+	const limit, refund = 10 * time.Second, 25 * time.Millisecond
 	for name, c := range map[string]struct {
 		latency, pause time.Duration // of each round of requests, and between rounds
 		answers        int           // in a round
@@ -26,7 +26,7 @@ func TestPatience(t *testing.T) {
 			p := patience{limit: limit, giveUp: func() { gaveUp.Store(true) }}
 			// No credit is saved up for later.
 			for range 10_000 {
-				p.answered()
+				p.refund(refund)
 			}
 			rounds := 0
 			for ; rounds < 1000; rounds++ {
@@ -37,12 +37,18 @@ func TestPatience(t *testing.T) {
 					break
 				}
 				for range c.answers {
-					p.answered()
+					p.refund(refund)
 				}
 				time.Sleep(c.pause)
 			}
 			if rounds != c.rounds {
 				t.Errorf("%s: it lasted %d rounds, want %d", name, rounds, c.rounds)
+			}
+			for range 10_000 {
+				p.refund(refund)
+			}
+			if p.strained() != (rounds < 1000) {
+				t.Errorf("%s: strained is %t", name, p.strained())
 			}
 			if want := time.Duration(min(rounds+1, 1000)) * c.latency; p.total() != want {
 				t.Errorf("%s: it waited for %v, want %v", name, p.total(), want)

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,6 +22,10 @@ const (
 	OfKernel
 	kinds
 )
+
+// worth is the time that a request may take without loss of patience. A thing that is compiled is asked for and then
+// put, so this is half of what it takes to compile: about 0.5 s for an export and 10 ms for a kernel, over the examples.
+var worth = [kinds]time.Duration{OfExport: 250 * time.Millisecond, OfKernel: 5 * time.Millisecond}
 
 // inFlight is the most requests of one kind that are open at once. It hides the latency of a distant
 // store, and leaves a helper well within the 256 open files that macOS allows.
@@ -82,7 +87,7 @@ func Join(ctx context.Context, o TeamOptions) *Team {
 		}
 	}
 	t.patience.limit = o.Timeout
-	t.patience.giveUp = func() { t.end(fmt.Errorf("%w: it kept aotc waiting for %v", ErrSlow, o.Timeout)) }
+	t.patience.giveUp = func() { t.end(fmt.Errorf("%w for a timeout of %v", ErrSlow, o.Timeout)) }
 	for kind := range t.turns {
 		t.turns[kind] = make(chan struct{}, inFlight)
 	}
@@ -94,15 +99,24 @@ func (t *Team) inBackground(kind Kind, request func(*cacheprog.Helper) error, do
 	t.started = true
 	t.working.Go(func() {
 		t.turns[kind] <- struct{}{}
-		helper, err := t.helper()
-		if err == nil {
-			err = request(helper)
-		}
+		err := t.send(kind, request)
 		<-t.turns[kind]
-		t.patience.answered()
 		t.warn(err)
 		done(err)
 	})
+}
+
+func (t *Team) send(kind Kind, request func(*cacheprog.Helper) error) error {
+	helper, err := t.helper()
+	if err = cmp.Or(err, context.Cause(t.life)); err != nil {
+		return err
+	}
+	// Kernels are many, and each is worth little. Without them, a slow helper may still keep up with the exports.
+	if kind == OfKernel && t.patience.strained() {
+		return fmt.Errorf("%w to share kernels", ErrSlow)
+	}
+	defer t.patience.refund(worth[kind])
+	return request(helper)
 }
 
 // Expect starts to fetch what Get will soon be asked for, so that many keys cost one wait.
@@ -129,20 +143,15 @@ func (t *Team) fetch(kind Kind, k Key) *fetch {
 	return t.fetches[k]
 }
 
-func (t *Team) await(kind Kind, k Key) *fetch {
-	defer t.patience.wait()()
-	f := t.fetch(kind, k)
-	<-f.done
-	return f
-}
-
 // Get returns the data for k, if the helper has it whole and decode accepts it. Otherwise
 // the error is ErrMissing, ErrDamaged or the helper's fault.
 func (t *Team) Get(kind Kind, k Key, decode func(data []byte) error) (data []byte, err error) {
 	if t == nil {
 		return nil, ErrMissing
 	}
-	f := t.await(kind, k)
+	f, stop := t.fetch(kind, k), t.patience.wait()
+	<-f.done
+	stop()
 	if err = f.err; errors.Is(err, cacheprog.ErrMiss) {
 		err = ErrMissing
 	} else if err == nil {
@@ -190,12 +199,6 @@ func (t *Team) Put(kind Kind, k Key, data []byte) {
 	})
 }
 
-// Answers reports whether the helper starts, and answers a request.
-func (t *Team) Answers() bool {
-	f := t.await(OfExport, NewKey("what no one stores"))
-	return f.err == nil || errors.Is(f.err, cacheprog.ErrMiss)
-}
-
 // RoundTrip puts a few bytes, and reports whether the helper then serves them.
 func (t *Team) RoundTrip() bool {
 	k := NewKey(rand.Text())
@@ -220,8 +223,8 @@ func (t *Team) Close() Report {
 	t.flush()
 	stop := t.patience.wait()
 	if helper, err := t.helper(); err == nil {
-		t.warn(helper.Close())
-		t.warn(context.Cause(t.life))
+		err = helper.Close()
+		t.warn(cmp.Or(context.Cause(t.life), err))
 	}
 	stop()
 	return Report{t.counts, t.patience.total()}

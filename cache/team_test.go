@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -88,6 +90,7 @@ func TestTeamsHelpersThatWork(t *testing.T) {
 }
 
 func TestTeamsHelpersThatFail(t *testing.T) {
+	t.Parallel()
 	const n = 40
 	const slow, damaged = "it is too slow", "it served an entry that is damaged"
 	var group sync.WaitGroup // most of these only wait, so they need no processor each
@@ -99,6 +102,7 @@ func TestTeamsHelpersThatFail(t *testing.T) {
 		"orphans":         {false, "it ended, with exit status 3"},
 		"dies":            {true, "it ended, with exit status 1"},
 		"dies-later":      {false, "it ended, with exit status 1"},
+		"fails-at-last":   {false, "it ended, with exit status 1"},
 		"chatters":        {true, "does not speak the GOCACHEPROG protocol"},
 		"floods":          {true, "does not speak the GOCACHEPROG protocol"},
 		"ignorant":        {true, "it knows neither get nor put"},
@@ -150,6 +154,44 @@ func TestTeamServesThoughItCannotStore(t *testing.T) {
 	build(t.Context(), t, 10, never, "helper", dir, "good")
 	if v := build(t.Context(), t, 20, never, "helper", dir, "refuses-put"); v.count() != (cache.Count{Asked: 20, Served: 10}) {
 		t.Errorf("got %+v", v)
+	}
+}
+
+func TestSlowHelperStillGetsExports(t *testing.T) {
+	t.Parallel()
+	const kernels, timeout = 1000, 5 * time.Second
+	var warned atomic.Bool
+	team := cache.Join(t.Context(), cache.TeamOptions{Command: []string{"helper", t.TempDir(), "sluggish"}, Timeout: timeout, Warn: func(error) { warned.Store(true) }})
+	for i := range kernels {
+		k, _ := keyAndData(i)
+		_, _ = team.Get(cache.OfKernel, k, func([]byte) error { return nil })
+		team.Put(cache.OfKernel, k, nil)
+	}
+	team.Put(cache.OfExport, cache.NewKey("export"), nil)
+	if got := team.Close().Counts; got[cache.OfExport].Stored != 1 || got[cache.OfKernel].Stored == kernels || !warned.Load() {
+		t.Errorf("got %+v, and warned %t", got, warned.Load())
+	}
+}
+
+func TestTeamKillsAHelpersChildren(t *testing.T) {
+	// The child holds a pipe, whose reader sees its end only when that is gone.
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	if err := exec.CommandContext(t.Context(), "mkfifo", pipe).Run(); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	var group sync.WaitGroup
+	defer group.Wait()
+	defer cancel()
+	group.Go(func() { build(ctx, t, 1, never, "sh", "-c", `helper "$0.store" silent 3>"$0"; exit`, pipe) })
+	held, err := os.Open(pipe)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cancel()
+	_ = held.SetReadDeadline(time.Now().Add(time.Minute)) // not every system can
+	if _, err := io.ReadAll(held); errors.Join(err, held.Close()) != nil {
+		t.Errorf("the helper's child lives on: %v", err)
 	}
 }
 

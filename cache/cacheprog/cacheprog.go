@@ -30,6 +30,7 @@ type Helper struct {
 	life   context.Context // its cause is why the helper is gone
 	kill   context.CancelCauseFunc
 	exited chan struct{}
+	end    exit // once it has exited
 	knows  []string
 
 	sending sync.Mutex
@@ -66,6 +67,7 @@ func (h *Helper) spawn(command []string, stderr io.Writer) (err error) {
 	from, stdout := io.Pipe()
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.WaitDelay = time.Second // for its children to let go of its output
+	killAsGroup(cmd)
 	if h.stdin, err = cmd.StdinPipe(); err != nil {
 		return err
 	}
@@ -74,7 +76,8 @@ func (h *Helper) spawn(command []string, stderr io.Writer) (err error) {
 	}
 	go func() {
 		_ = cmd.Wait() // the state says how it ended
-		stdout.CloseWithError(exit{cmd.ProcessState})
+		h.end = exit{cmd.ProcessState}
+		stdout.CloseWithError(h.end)
 		close(h.exited)
 	}()
 	go func() {
@@ -195,8 +198,11 @@ func (h *Helper) Close() (err error) {
 	}
 	_ = h.stdin.Close() // its exit may have closed it
 	<-h.exited
-	if end, ok := errors.AsType[exit](err); ok && end.state.Success() {
-		return nil // the protocol lets it leave without an answer
+	switch {
+	case err != nil && !errors.Is(err, h.end): // the protocol lets it leave without an answer
+		return err
+	case !h.end.state.Success():
+		return h.end
 	}
-	return err
+	return nil
 }

@@ -125,7 +125,7 @@ func (b Build) planAll(ctx context.Context, started *time.Time) (jobs []*job, or
 	if len(b.Patterns) == 0 {
 		b.Patterns = []string{"."}
 	}
-	found, err := despiteHelper(b.helper, func() (source.Found, error) { return b.load(ctx, started) })
+	found, err := b.load(ctx, started)
 	if err != nil {
 		return nil, nil, err
 	}

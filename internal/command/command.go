@@ -47,7 +47,7 @@ func (s Streams) compiler(c *config.Config) *compile.Compiler {
 
 // traceOne traces one package: all its exports, or the one that is named.
 func (s Streams) traceOne(ctx context.Context, pattern, name string) (*source.Package, []*export.Export, error) {
-	found, err := despiteHelper(s.helper, func() (source.Found, error) { return load(ctx, []string{pattern}) })
+	found, err := load(ctx, []string{pattern})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -29,7 +29,6 @@ type helper struct {
 	*cache.Team
 	name     string // without its arguments, which may hold a secret
 	variable string // that names it
-	usedByGo bool   // the go commands that aotc runs start it too
 	printed  transcript
 
 	firstFault sync.Once
@@ -42,7 +41,7 @@ func findHelper(ctx context.Context, echo, warnTo io.Writer) (*helper, error) {
 	h := &helper{variable: helperVariable, warnTo: warnTo}
 	command := strings.TrimSpace(os.Getenv(helperVariable))
 	if command == "" {
-		command, h.variable, h.usedByGo = source.CacheProg(), "GOCACHEPROG", true
+		command, h.variable = source.CacheProg(), "GOCACHEPROG"
 	}
 	words := source.Words(command)
 	if len(words) == 0 || command == "off" {
@@ -57,12 +56,12 @@ func findHelper(ctx context.Context, echo, warnTo io.Writer) (*helper, error) {
 	return h, nil
 }
 
-func (h *helper) String() string { return h.name + ", from " + h.variable }
+func (h *helper) String() string { return h.name + " (" + h.variable + ")" }
 
 func (h *helper) warn(fault error) {
 	h.firstFault.Do(func() {
 		h.fault = fault
-		_, _ = fmt.Fprintf(h.warnTo, "warning: the cache helper %s, failed, so some code may not be shared: %v\n\t%s\n",
+		_, _ = fmt.Fprintf(h.warnTo, "warning: some code may not be shared through the cache helper %s: %v\n\t%s\n",
 			h, fault, strings.Join(append(h.printed.lines(), remedyFor(fault)), "\n\t"))
 	})
 }
@@ -80,10 +79,8 @@ func (s *Streams) joinTeam(ctx context.Context, explain bool) (err error) {
 	if explain {
 		echo = s.Err
 	}
-	if s.helper, err = findHelper(ctx, echo, s.Err); s.helper == nil || !s.helper.usedByGo {
-		return err
-	}
-	return s.helper.vetForGo()
+	s.helper, err = findHelper(ctx, echo, s.Err)
+	return err
 }
 
 // leaveTeam lets the helper finish. It returns a sentence on what that did, or "" if there is none.
@@ -93,10 +90,10 @@ func (s Streams) leaveTeam() string {
 	}
 	report := s.helper.Close()
 	exports, kernels := report.Counts[cache.OfExport], report.Counts[cache.OfKernel]
-	if exports.Asked+kernels.Asked == 0 && s.helper.fault == nil {
-		return fmt.Sprintf("the cache helper %s, was not needed", s.helper)
+	if exports.Asked+kernels.Asked == 0 {
+		return fmt.Sprintf("the cache helper %s was not needed", s.helper)
 	}
-	did := fmt.Sprintf("the cache helper %s, served %d of %d entries and %d of %d kernels, stored %d and %d, and was waited on for %v",
+	did := fmt.Sprintf("the cache helper %s served %d of %d entries and %d of %d kernels, stored %d entries and %d kernels, and cost %v",
 		s.helper, exports.Served, exports.Asked, kernels.Served, kernels.Asked, exports.Stored, kernels.Stored, report.Waited.Round(time.Millisecond))
 	if s.helper.fault != nil {
 		did += "; " + s.helper.fault.Error()

@@ -39,10 +39,6 @@ func (s Show) Run(ctx context.Context) error {
 	if err := s.checkTargets(); err != nil {
 		return err
 	}
-	if err := s.joinTeam(ctx, false); err != nil { // for the go command's sake
-		return err
-	}
-	defer s.leaveTeam()
 	p, exports, err := s.traceOne(ctx, s.Package, s.Func)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ type warned map[string]bool
 // traceAndWarn traces exports, and prints the warnings of the lines that have had none yet.
 // It prints them even if the trace fails, as they may be the reason.
 func (s Streams) traceAndWarn(ctx context.Context, p *source.Package, declarations []export.Declaration, done warned) ([]*export.Export, error) {
-	exports, err := despiteHelper(s.helper, func() ([]*export.Export, error) { return tracer.Trace(ctx, p, declarations, s.Err) })
+	exports, err := tracer.Trace(ctx, p, declarations, s.Err)
 	warnings, unchecked := shapevet.Check(ctx, p)
 	if unchecked != nil && err == nil && ctx.Err() == nil {
 		_, _ = fmt.Fprintf(s.Err, "warning: the uses of Shape in %s were not checked: %v\n", p.ImportPath, unchecked)

@@ -31,9 +31,7 @@ func identify(source fs.FS, modules []*debug.Module) string {
 	hash := sha256.New()
 	// Neither embedded files nor a hash can fail.
 	_ = fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, _ error) error {
-		// The go command passes over these, and an editor may leave one behind.
-		ignored := strings.HasSuffix(path, "_test.go") || strings.ContainsAny(entry.Name()[:1], "._")
-		if !entry.IsDir() && !ignored {
+		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") {
 			text, _ := fs.ReadFile(source, path)
 			text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // as git may check it out on Windows
 			_, _ = fmt.Fprintf(hash, "%s %d\n%s", path, len(text), text)

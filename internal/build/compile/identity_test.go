@@ -54,7 +54,6 @@ func TestIdentity(t *testing.T) {
 	}{
 		"Windows's line endings": {map[string]string{"ir/a.go": "a\r\nb\r\n"}, usual, true},
 		"a test":                 {map[string]string{"ir/a_test.go": "d"}, usual, true},
-		"an editor's file":       {map[string]string{"ir/._a.go": "d"}, usual, true},
 		"a vendor folder":        {nil, llir("v0.3.6", "", nil), true},
 		"another module":         {nil, append(llir("v0.3.6", "h1:a", nil), &debug.Module{Path: "golang.org/x/sys", Version: "v1.0.0"}), true},
 		"an edit":                {map[string]string{"ir/b.go": "d\n"}, usual, false},

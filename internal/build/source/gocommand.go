@@ -7,16 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 )
 
 // Go returns a go command that works in dir and builds for this machine, even when
-// the caller is cross-compiling. Of the user's GOFLAGS it has only those that are [heeded].
+// the caller is cross-compiling. Of the user's GOFLAGS it has only those that are [heeded], and it has no cache helper.
 func Go(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOFLAGS="+userFlags().String())
+	cmd.Dir, cmd.Env = dir, append(environWithoutCacheProg(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOFLAGS="+userFlags().String())
 	return cmd
 }
 

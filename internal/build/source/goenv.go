@@ -3,8 +3,6 @@ package source
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"regexp"
@@ -33,17 +31,19 @@ func Words(text string) (words []string) {
 // CacheProg returns the go command's cache helper, or "".
 func CacheProg() string { return goEnv().GOCACHEPROG }
 
-// DropCacheProg makes the go commands that this process starts from now on do without their cache helper.
-// An empty variable does not override go env -w, so the other stored settings move into the environment.
-func DropCacheProg() error {
-	stored, err := os.ReadFile(goEnv().GOENV)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+// environWithoutCacheProg returns an environment in which the go command has no cache helper. It would fail
+// or hang with one that does, and does not check the objects that it is served: a damaged one could change a trace.
+func environWithoutCacheProg() []string {
+	env := os.Environ()
+	if CacheProg() == "" {
+		return env
 	}
+	// An empty variable does not override go env -w. So its file is turned off, and the settings move into the environment.
+	stored, _ := os.ReadFile(goEnv().GOENV) // the go command also does without one that it cannot read
 	for line := range strings.SplitSeq(string(stored), "\n") {
-		if name, value, ok := strings.Cut(line, "="); ok && name != "" && os.Getenv(name) == "" {
-			err = errors.Join(err, os.Setenv(name, value))
+		if name, _, ok := strings.Cut(line, "="); ok && os.Getenv(name) == "" {
+			env = append(env, line)
 		}
 	}
-	return errors.Join(err, os.Setenv("GOENV", "off"), os.Unsetenv("GOCACHEPROG"))
+	return append(env, "GOENV=off", "GOCACHEPROG=")
 }

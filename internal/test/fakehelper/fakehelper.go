@@ -63,6 +63,8 @@ func Main() {
 			continue
 		case h.mode == "slow":
 			time.Sleep(Latency)
+		case h.mode == "sluggish":
+			time.Sleep(Latency / 10)
 		case h.mode == "dies", h.mode == "dies-later" && count > 2:
 			log.Fatal("out of luck")
 		case h.mode == "hangs", h.mode == "hangs-on-"+r.Command:
@@ -109,6 +111,8 @@ func (h *helper) finish() {
 	switch h.mode {
 	case "lingers":
 		hang()
+	case "fails-at-last":
+		log.Fatal("the upload failed")
 	case "uploads-late":
 		time.Sleep(Latency)
 		must(os.WriteFile(filepath.Join(h.dir, "uploaded"), nil, 0o600))
@@ -145,7 +149,7 @@ func (h *helper) put(r request) response {
 	}
 	path := h.path("body", r.OutputID)
 	if _, err := os.Stat(path); err != nil {
-		must(os.WriteFile(path, r.body, 0o700)) // go run keeps programs here
+		must(os.WriteFile(path, r.body, 0o600))
 	}
 	must(os.WriteFile(h.path("key", r.ActionID), r.OutputID, 0o600))
 	return response{DiskPath: path}
