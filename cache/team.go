@@ -34,6 +34,9 @@ const inFlight = 32
 // ErrSlow is among the faults that a team warns of.
 var ErrSlow = errors.New("it is too slow")
 
+// errNotSent is no fault: a helper may be there only to read.
+var errNotSent = errors.New("the helper does not take the entry")
+
 // TeamOptions say how to reach a team's cache.
 type TeamOptions struct {
 	Command []string      // the helper
@@ -82,7 +85,7 @@ func Join(ctx context.Context, o TeamOptions) *Team {
 	t.life, t.end = context.WithCancelCause(ctx)
 	t.helper = sync.OnceValues(func() (*cacheprog.Helper, error) { return cacheprog.Start(t.life, o.Command, o.Stderr) })
 	t.warn = func(err error) {
-		if err != nil && !errors.Is(err, cacheprog.ErrMiss) && ctx.Err() == nil {
+		if err != nil && !errors.Is(err, cacheprog.ErrMiss) && !errors.Is(err, errNotSent) && ctx.Err() == nil {
 			o.Warn(err)
 		}
 	}
@@ -187,7 +190,7 @@ func (t *Team) Put(kind Kind, k Key, data []byte) {
 	t.inBackground(kind, func(helper *cacheprog.Helper) error {
 		body := seal(k, label, data)
 		if !helper.CanPut() || len(body) > cacheprog.MaxBody {
-			return cacheprog.ErrMiss
+			return errNotSent
 		}
 		return helper.Put(k[:], body)
 	}, func(err error) {

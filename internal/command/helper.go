@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/aotc/aotc/cache"
 	"github.com/aotc/aotc/internal/build/source"
 )
@@ -93,8 +95,9 @@ func (s Streams) leaveTeam() string {
 	if exports.Asked+kernels.Asked == 0 {
 		return fmt.Sprintf("the cache helper %s was not needed", s.helper)
 	}
-	did := fmt.Sprintf("the cache helper %s served %d of %d entries and %d of %d kernels, stored %d entries and %d kernels, and cost %v",
-		s.helper, exports.Served, exports.Asked, kernels.Served, kernels.Asked, exports.Stored, kernels.Stored, report.Waited.Round(time.Millisecond))
+	did := fmt.Sprintf("the cache helper %s served %d of %d entries and %d of %d kernels, stored %s and %s, and cost %v",
+		s.helper, exports.Served, exports.Asked, kernels.Served, kernels.Asked,
+		english.Plural(exports.Stored, "entry", "entries"), english.Plural(kernels.Stored, "kernel", ""), report.Waited.Round(time.Millisecond))
 	if s.helper.fault != nil {
 		did += "; " + s.helper.fault.Error()
 	}
