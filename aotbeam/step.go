@@ -112,7 +112,12 @@ func (st *step) apply(s beam.Scope, fn any, records beam.PCollection, options ..
 
 // expect checks what Beam cannot, since the DoFns take any type.
 func (st *step) expect(what string, col beam.PCollection, want reflect.Type) {
-	if !typex.IsEqual(col.Type(), typex.New(want)) {
-		panic(fmt.Sprintf("aotbeam: the step %q takes %s of type %v, but is given a collection of %v", st.name, what, want, col.Type()))
+	if typex.IsEqual(col.Type(), typex.New(want)) {
+		return
 	}
+	mistake := fmt.Sprintf("aotbeam: the step %q takes %s of type %v, but is given a collection of %v", st.name, what, want, col.Type())
+	if typex.IsKV(col.Type()) || typex.IsCoGBK(col.Type()) {
+		mistake += "\n\ta step takes no keys, so make the key a field of a struct"
+	}
+	panic(mistake)
 }

@@ -25,6 +25,9 @@ func TestMistakesInAPipeline(t *testing.T) {
 	numbers, words := beam.Create(s, 1.0), beam.Create(s, "one")
 	panics(t, `"same" takes records of type float64, but is given a collection of string`, func() { same.Apply(s, words) })
 	panics(t, `"scaled" takes parameters of type int, but is given a collection of float64`, func() { scaled.Apply(s, numbers, numbers) })
+	pairs := beam.AddFixedKey(s, numbers)
+	panics(t, "make the key a field", func() { same.Apply(s, pairs) })
+	panics(t, "make the key a field", func() { same.Apply(s, beam.GroupByKey(s, pairs)) })
 
 	if err := (&stepFn{Name: "other"}).Setup(); err == nil || !strings.Contains(err.Error(), `this worker has no step "other"`) {
 		t.Errorf("got %v", err)

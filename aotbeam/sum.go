@@ -22,6 +22,7 @@ func init() {
 // A bool is true if any was. The job fails, with an error that names the leaf, if one has different shapes in
 // two records, or if a sum of integers does not fit its type.
 func Sum(s beam.Scope, trees beam.PCollection) beam.PCollection {
+	refuseGroups("Sum", trees)
 	if typex.IsKV(trees.Type()) {
 		panic(fmt.Sprintf("aotbeam: Sum is given a collection of %v\n\tuse SumPerKey, or beam.DropKey", trees.Type()))
 	}
@@ -30,8 +31,18 @@ func Sum(s beam.Scope, trees beam.PCollection) beam.PCollection {
 
 // SumPerKey is [Sum] for each key of a collection of keys and values. Shapes may differ between keys.
 func SumPerKey(s beam.Scope, pairs beam.PCollection) beam.PCollection {
+	refuseGroups("SumPerKey", pairs)
+	if !typex.IsKV(pairs.Type()) {
+		panic(fmt.Sprintf("aotbeam: SumPerKey is given a collection of %v, which has no keys\n\tuse Sum, or a ParDo that returns a key and a value", pairs.Type()))
+	}
 	_, value := beam.ValidateKVType(pairs)
 	return beam.CombinePerKey(s.Scope("aotbeam.SumPerKey"), newSumFn(value.Type()), pairs)
+}
+
+func refuseGroups(function string, col beam.PCollection) {
+	if typex.IsCoGBK(col.Type()) {
+		panic(fmt.Sprintf("aotbeam: %s is given a collection of %v\n\tuse SumPerKey in place of GroupByKey", function, col.Type()))
+	}
 }
 
 // A partial is the sum of some records. It has no leaves until it has had one.

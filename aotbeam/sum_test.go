@@ -155,4 +155,8 @@ func TestWhatCannotBeSummed(t *testing.T) {
 	panics(t, "ID is a string", func() { Sum(s, beam.Create(s, everything{})) })
 	panics(t, "call aotbeam.Register", func() { Sum(s, beam.Create(s, unregistered{})) })
 	panics(t, "use SumPerKey", func() { Sum(s, beam.AddFixedKey(s, beam.Create(s, 1.0))) })
+	panics(t, "which has no keys", func() { SumPerKey(s, beam.Create(s, 1.0)) })
+	groups := beam.GroupByKey(s, beam.AddFixedKey(s, beam.Create(s, 1.0)))
+	panics(t, "in place of GroupByKey", func() { Sum(s, groups) })
+	panics(t, "in place of GroupByKey", func() { SumPerKey(s, groups) })
 }
