@@ -164,6 +164,7 @@ func TestLinesThatAreRefused(t *testing.T) {
 		`{"id": "a", "t": [0], "y": [1]} {}`:        "after top-level value",
 		`{"id": null, "t": [0], "y": [1]}`:          `no "id"`,
 		`{"id": "a", "time": [0], "y": [1]}`:        `no "t"`,
+		"{\"id\": \"caf\xe9\"}":                     `"caf\xe9" is not UTF-8`,
 		`id,t,y`:                                    "not a record like",
 	} {
 		_, err := parse(text)
@@ -173,7 +174,8 @@ func TestLinesThatAreRefused(t *testing.T) {
 
 func TestRunsThatAreRefused(t *testing.T) {
 	dir := t.TempDir()
-	for name, content := range map[string]string{"bad": "?\n", "empty": "", "false.gz": "not compressed at all", "fits-results-00000-of-00001.jsonl": ""} {
+	huge := strings.Repeat(`{"id": "a", "t": [0], "y": [1e154]}`+"\n", 2) // only the sum of the losses overflows
+	for name, content := range map[string]string{"bad": "?\n", "empty": "", "huge": huge, "false.gz": "not compressed at all", "fits-results-00000-of-00001.jsonl": ""} {
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	for _, c := range []struct{ args, want string }{
@@ -184,10 +186,13 @@ func TestRunsThatAreRefused(t *testing.T) {
 		{"-runner beam", "Runner beam not registered"},
 		{"-shards a b", "with the quotes"},
 		{"-shards DIR/none*", "no file matches"},
+		{"-shards DIR/**/bad", "use a * for each level"},
 		{"-shards DIR/empty", "fits: no record gave a result"},
 		{"-shards DIR/bad -job gradient", "gradient: no record gave a result"},
 		{"-shards DIR/false.gz", "false.gz: gzip: invalid header"},
+		{"-shards DIR/huge -job gradient", "gradient-results: json: unsupported value: +Inf"},
 		{"-out DIR", "is from an earlier run"},
+		{`-out DIR/a\b`, "no folder's name may have"},
 	} {
 		_, err := example(t, nil, strings.Fields(strings.ReplaceAll(c.args, "DIR", dir))...)
 		contains(t, fmt.Sprint(err), "exit status 1", c.want)

@@ -21,6 +21,7 @@ import (
 	"log/slog"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -67,6 +68,8 @@ func (o options) check(args []string) error {
 		return fmt.Errorf("%s is not a flag\n\tgive files as -shards 'data/*.jsonl', with the quotes", args[0])
 	case o.job != "fits" && o.job != "gradient" && o.job != "both":
 		return fmt.Errorf("-job is %q, but must be fits, gradient or both", o.job)
+	case strings.Contains(o.shards, "**") && !strings.Contains(o.shards, "://"):
+		return errors.New("-shards has **, which would match one level of local folders and miss the rest\n\tuse a * for each level")
 	case o.records < 1 || o.branches < 1:
 		return errors.New("-records and -branches must be at least 1")
 	case !finite(o.curve.Height) || !finite(o.curve.Rate):
@@ -132,8 +135,9 @@ func chooseFolder(ctx context.Context, folder string, jobs []job) (string, error
 	if folder == "" {
 		return os.MkdirTemp("", "cluster-")
 	}
-	if strings.ContainsAny(folder, "*?[") {
-		return "", fmt.Errorf("-out is %s, but may not have any of * ? [ in it", folder)
+	// The results are found by a pattern that starts with the folder.
+	if strings.ContainsAny(filepath.ToSlash(folder), `*?[\`) {
+		return "", fmt.Errorf(`-out is %s, but no folder's name may have any of * ? [ \ in it`, folder)
 	}
 	folder = strings.TrimSuffix(folder, "/")
 	for _, j := range jobs {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
+	"unicode/utf8"
 )
 
 // A series is one record: the measurements Y at the times T.
@@ -43,6 +45,9 @@ func (l *label) UnmarshalJSON(text []byte) error {
 	if first := text[0]; first == '-' || '0' <= first && first <= '9' {
 		*l = label(text)
 		return nil
+	}
+	if !utf8.Valid(text) { // encoding/json would replace the bytes, and so give two records one ID
+		return fmt.Errorf("the id %q is not UTF-8", bytes.Trim(text, `"`))
 	}
 	return json.Unmarshal(text, (*string)(l))
 }

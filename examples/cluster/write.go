@@ -71,7 +71,10 @@ func (fn *draftFn) ProcessElement(ctx context.Context, element beam.T, _ func(st
 		}
 		fn.draft = &draft{path, fs, file, bufio.NewWriter(file)}
 	}
-	return json.NewEncoder(fn.draft.buffer).Encode(element)
+	if err := json.NewEncoder(fn.draft.buffer).Encode(element); err != nil {
+		return fmt.Errorf("writing %s: %w", fn.To, err)
+	}
+	return nil
 }
 
 func (fn *draftFn) FinishBundle(emit func(string)) error {
