@@ -86,8 +86,9 @@ generate-cluster:
 	@scripts/need llvm
 	cd examples/cluster && go tool aotc build $(HERE) ./...
 
-check-beam: generate-cluster ## test aotbeam and its example, on Prism
+check-beam: generate-cluster ## test aotbeam, its example and its page of the manual, on Prism
 	set -e; for module in $(BEAM_MODULES); do go -C $$module test -vet=off $(TEST_FLAGS) ./...; done
+	AOTC_TEST_BEAM=1 go test -vet=off -count 1 $(TEST_FLAGS) -run TestClusterPage ./cmd/aotc
 
 bin/gradbench bin/bench: generate ## build the GradBench tool, or the benchmarks
 	CGO_ENABLED=0 go -C bench build -tags imported,stiff -o ../$@ ./cmd/$(@F)

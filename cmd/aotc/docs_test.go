@@ -66,6 +66,37 @@ func TestDocs(t *testing.T) {
 	}
 }
 
+// TestClusterPage follows that page with the packages that examples/cluster has already downloaded and compiled.
+func TestClusterPage(t *testing.T) {
+	if os.Getenv("AOTC_TEST_BEAM") == "" {
+		t.Skip("runs under make check-beam")
+	}
+	t.Setenv("EXAMPLE", filepath.Join(checkout(t), "examples/cluster"))
+	text, err := os.ReadFile(filepath.Join(checkout(t), "docs/cluster.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := string(text)
+	for old, cheaper := range map[string]string{
+		`/x/beamx"`:        `/runners/prism"`,
+		"err := beamx.Run": "_, err := prism.Execute",
+		"go mod tidy\n...": `sed -n '/^require (/,/^)/p' "$EXAMPLE/go.mod" >> go.mod && cat "$EXAMPLE/go.sum" >> go.sum`,
+		"go run ./cmd/job": "go run -mod=mod ./cmd/job 2> log || ! cat log", // only the job's own output is compared
+	} {
+		if !strings.Contains(page, old) {
+			t.Fatalf("docs/cluster.md no longer has %s", old)
+		}
+		page = strings.ReplaceAll(page, old, cheaper)
+	}
+	r := newReader(t)
+	if err := r.console("$ mkdir hello && cd hello && aotc init && make\n...\n"); err != nil {
+		t.Fatal(err)
+	}
+	if err := r.follow(page); err != nil {
+		t.Fatalf("docs/cluster.md:%v", err)
+	}
+}
+
 // cutSection returns a page's section and all the rest, with each line at the number that it had.
 func cutSection(page, heading string) (section, rest string) {
 	before, section, _ := strings.Cut(page, heading)
