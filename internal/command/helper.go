@@ -95,9 +95,10 @@ func (s Streams) leaveTeam() string {
 	if exports.Asked+kernels.Asked == 0 {
 		return fmt.Sprintf("the cache helper %s was not needed", s.helper)
 	}
-	did := fmt.Sprintf("the cache helper %s served %d of %d entries and %d of %d kernels, stored %s and %s, and cost %v",
+	did := fmt.Sprintf("the cache helper %s served %d of %d entries and %d of %d kernels, stored %d %s and %d %s, and cost %v",
 		s.helper, exports.Served, exports.Asked, kernels.Served, kernels.Asked,
-		english.Plural(exports.Stored, "entry", "entries"), english.Plural(kernels.Stored, "kernel", ""), report.Waited.Round(time.Millisecond))
+		exports.Stored, english.PluralWord(exports.Stored, "entry", "entries"), kernels.Stored, english.PluralWord(kernels.Stored, "kernel", ""),
+		report.Waited.Round(time.Millisecond))
 	if s.helper.fault != nil {
 		did += "; " + s.helper.fault.Error()
 	}
