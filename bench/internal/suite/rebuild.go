@@ -122,7 +122,7 @@ func (c *checkout) build() (float64, error) {
 }
 
 func (c *checkout) cold() (float64, error) {
-	if err := errors.Join(os.RemoveAll(filepath.Join(c.dir, "cache"), "AOTC_CACHEPROG=off"), os.RemoveAll(filepath.Join(c.dir, "gen"))); err != nil {
+	if err := errors.Join(os.RemoveAll(filepath.Join(c.dir, "cache")), os.RemoveAll(filepath.Join(c.dir, "gen"))); err != nil {
 		return 0, err
 	}
 	return c.build()
