@@ -200,6 +200,9 @@ accuracy: ## measure the elementary functions against mpmath
 
 # The linter's cache holds paths, but is keyed by content. Shared with another checkout, it would report that one's files.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint/cache
+# The analysers spend much of their time collecting garbage, unless they may take a few GiB.
+lint: export GOGC = 400
+lint: export GOMEMLIMIT = 3GiB
 lint: generate generate-cluster ## vet and lint all Go and Python code
 	@scripts/need lint python
 	set -e; for module in $(MODULES); do (cd $$module; go build ./...; go vet -tags cases ./...; $(LINT) run); done

@@ -1,5 +1,7 @@
 package sim
 
+import "math/bits"
+
 // gaps clears what the blocks that a sample leaves out would have written. Scratch memory is used again for arrays of
 // other types, so a later kernel might otherwise take an old float for an index. It takes the gaps to be whatever
 // lies between the addresses that one store instruction wrote to.
@@ -34,12 +36,22 @@ func (g *gaps) clear(d *Device) {
 			case !g.pages[p]:
 				clear(p.data[at:][:length])
 			default:
-				for i := at; i < at+length; i++ {
-					if word, flag := p.flags(i, 1); *word&flag == 0 {
-						p.data[i] = 0
-					}
-				}
+				p.clearUnwritten(at, length)
 			}
+		}
+	}
+}
+
+// clearUnwritten zeroes those of some bytes whose flags are not set. It takes a word of flags at a time, since most are all alike.
+func (p *page) clearUnwritten(start, length int) {
+	for at, n := range pieces(start, length, 64) {
+		word, mask := p.flags(at, n)
+		if *word&mask == 0 {
+			clear(p.data[at:][:n])
+			continue
+		}
+		for unwritten := mask &^ *word; unwritten != 0; unwritten &= unwritten - 1 {
+			p.data[at-at%64+bits.TrailingZeros64(unwritten)] = 0
 		}
 	}
 }
