@@ -18,14 +18,14 @@ import (
 	"time"
 )
 
-// MaxBody is the size of the largest body that is read. An entry for a GPU, with all its cubins, is a few percent of it.
+// MaxBody is the size of the largest body that is read. It keeps a wrong file from filling memory, and no entry should come near it.
 const MaxBody = 256 << 20
 
 // ErrMiss means that the helper has no body for a key.
 var ErrMiss = errors.New("the helper has no such entry")
 
 // Helper is a running helper. Several goroutines may use it at once.
-// Its errors are clauses about the helper, such as "it exited".
+// Its errors are clauses about the helper, such as "it cannot be started".
 type Helper struct {
 	life   context.Context // its cause is why the helper is gone
 	kill   context.CancelCauseFunc

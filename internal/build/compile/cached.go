@@ -78,8 +78,9 @@ func (c *Compiler) Expect(p *Program, target string) {
 	if c.Team == nil {
 		return
 	}
-	if r, err := c.recipeFor(p, target); err == nil && !c.Cache.Has(r.key(target)) {
-		c.Team.Expect(cache.OfExport, r.key(target))
+	r, err := c.recipeFor(p, target) // lookUp reports an error
+	if key := r.key(target); err == nil && !c.Cache.Has(key) {
+		c.Team.Expect(cache.OfExport, key)
 	}
 }
 
