@@ -172,6 +172,10 @@ var ops = map[string]op{
 	"Jacobian": func(a, v array) array {
 		return aot.Jacobian(v, func(v array) array { return tall(a, v).Dot(v).Tanh() })
 	},
+	"Nonzero": func(a, v array) array {
+		places := a.Reshape(-1).Gt(0).Nonzero()
+		return v.Mul(a.Reshape(-1).At(places).Log().Mul(places.As(aot.F64)).Sum())
+	},
 	"TopK": func(a, v array) array {
 		values, index := a.Mul(v).TopK(1, 2)
 		return values.Mul(index.Add(1).As(aot.F64))

@@ -110,7 +110,10 @@ func (c *boundsChecker) op(op *Op) {
 	if !c.rules[op.Rules] {
 		c.rules[op.Rules], regions = true, slices.Concat(regions, op.Rules.regions())
 	}
-	for _, r := range regions {
+	for i, r := range regions {
+		if op.Kind == Switch && i == 1 {
+			inside = op.Sizes
+		}
 		boundsChecker{c.facts.without(op.Names).with(inside...), c.left, c.rules}.region(r)
 	}
 }

@@ -70,6 +70,7 @@ const (
 	While
 	// Switch runs the region numbered by its i64 operand, or the last if there is none such.
 	// With Shortcut, it has two, and the first is only a quicker way to what the second would give.
+	// With Sizes, it is a [Builder.Guard]: its operand is 1 only if none of those is negative.
 	//	%2 = switch %0 | %1 : f32 {...} {...}
 	Switch
 	// Sized runs its region with the size Names[0] bound to its i64 operand, or to

@@ -74,7 +74,7 @@ var kinds = [numKinds]kindRow{
 
 	Scan:    {name: "scan", operands: anyNumber, results: anyNumber, regions: one, sizes: one},
 	While:   {name: "while", operands: atLeast(1), results: atLeast(1), regions: one, traits: Acts},
-	Switch:  {name: "switch", operands: one, results: anyNumber, regions: atLeast(1)},
+	Switch:  {name: "switch", operands: one, results: anyNumber, regions: atLeast(1), sizes: anyNumber},
 	Sized:   {name: "sized", operands: one, results: anyNumber, regions: one, names: one},
 	Tile:    {name: "tile", operands: anyNumber, results: anyNumber, regions: one, axes: anyNumber, sizes: exactly(3), names: exactly(2)},
 	Call:    {name: "call", operands: anyNumber, results: anyNumber, sizes: anyNumber},

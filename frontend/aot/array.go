@@ -76,7 +76,7 @@ func (x Array) String() string {
 	if x.v == nil {
 		return "unset"
 	}
-	return x.v.String()
+	return x.g.labelled(x.v.String())
 }
 
 // As converts x to another element type. A float becomes an integer by rounding

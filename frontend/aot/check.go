@@ -25,13 +25,18 @@ func (g *Graph) check(ok Array, message string, values ...Array) {
 
 // checkKnowing is check, given the fault to report if ok is known to be false.
 func (g *Graph) checkKnowing(certain ir.Error, ok Array, message string, values ...Array) {
-	b, e, pos := g.builder(), g.export, g.here().pos
-	key := checkKey{export.Failure{Pos: pos.Alone(), Message: message, Values: len(values)}, certain}
+	b, pos := g.builder(), g.here().pos
+	b.Pos = pos
+	b.Emit(ir.Attrs{Kind: ir.Assert, Index: g.failure(certain, pos, message, len(values))}, g.useAll(slices.Insert(values, 0, ok)), nil)
+}
+
+// failure returns the number for a check.
+func (g *Graph) failure(certain ir.Error, pos ir.Pos, message string, values int) int {
+	e, key := g.export, checkKey{export.Failure{Pos: pos.Alone(), Message: message, Values: values}, certain}
 	if _, known := g.failures[key]; !known {
 		g.failures[key], e.Failures = len(e.Failures), append(e.Failures, key.Failure)
 	}
-	b.Pos = pos
-	b.Emit(ir.Attrs{Kind: ir.Assert, Index: g.failures[key]}, g.useAll(slices.Insert(values, 0, ok)), nil)
+	return g.failures[key]
 }
 
 // opsUnder returns the ops of r at any depth, with those of rules and callees once each. Equal regions give matching lists.

@@ -26,7 +26,7 @@ func (d Dim) size() ir.Size {
 	if d.g == nil {
 		fail("get it from Array.Dim, or take it as a parameter", "a Dim is used before it is set")
 	}
-	return d.g.sizes[d.text]
+	return d.g.needInScope(d.g.sizes[d.text])
 }
 
 // isSize reports whether x is a Dim or a signed Go integer.
@@ -86,5 +86,5 @@ func (d Dim) Static() (n int, ok bool) {
 	return int(v), ok
 }
 
-// String returns d as a directive would spell it.
-func (d Dim) String() string { return d.text }
+// String returns d as a directive would spell it. A size that the call computes goes by the place where it does so.
+func (d Dim) String() string { return d.g.labelled(d.text) }

@@ -18,7 +18,7 @@ const (
 func (g *Graph) warn(pos ir.Pos, remedy, message string) {
 	e := g.export
 	if !slices.ContainsFunc(e.Warnings, func(w *ir.Error) bool { return w.Pos.Alone() == pos.Alone() }) {
-		e.Warnings = append(e.Warnings, &ir.Error{Pos: pos, Message: message, Remedy: remedy})
+		e.Warnings = append(e.Warnings, g.relabel(&ir.Error{Pos: pos, Message: message, Remedy: remedy}))
 	}
 }
 

@@ -32,6 +32,11 @@ type Graph struct {
 	failures map[checkKey]int
 
 	definitions map[definitionKey]*ir.Callee
+
+	computedSizes map[string]*computedSize // by name
+	labels        map[string]int           // how many of those have each
+	scopes        map[*ir.Region][]scope   // of the bodies that have not ended, in order
+	numbering     numbering
 }
 
 // builder returns the builder for the body being traced, set to the user's line.
@@ -99,7 +104,7 @@ func (g *Graph) withinCall(at *callTree, b *ir.Builder, body func() []Array) []*
 	if g.oneLine {
 		defer blameBuilder(b)
 	}
-	return g.useAll(body())
+	return g.seal(g.useAll(body()))
 }
 
 // body traces an open region with parameters of the given types.
@@ -109,7 +114,8 @@ func (g *Graph) body(params []ir.Type, body func(params []Array) []Array) *ir.Re
 	})
 }
 
-// require makes sure that small <= large: now if that can be decided, and otherwise on entry to each call.
+// require makes sure that small <= large: now if that can be decided, and otherwise on entry to each call,
+// or at this point of it if the call computes one of them.
 func (g *Graph) require(small, large ir.Size, what string) {
 	g.requireOr("check the sizes", small, large, what)
 }
@@ -124,7 +130,11 @@ func (g *Graph) requireOr(remedy string, small, large ir.Size, what string) {
 	switch {
 	case large.Add(ir.Int(1)).AtMost(small):
 		fail(remedy, "%s", message)
+	case len(g.computedIn(slack)) > 0:
+		if !ir.Follows(g.known(g.b), slack) {
+			g.guard(g.checkSizes(small, large, at.prefix()+message))
+		}
 	case !slices.ContainsFunc(g.export.Requires, func(r export.Requirement) bool { return r.Size.Equal(slack) }):
-		g.export.Requires = append(g.export.Requires, export.Requirement{Pos: forFailedCall(at.pos), Size: slack, Message: at.prefix() + message})
+		g.export.Requires = append(g.export.Requires, export.Requirement{Pos: forFailedCall(at.pos), Size: slack, Message: g.labelled(at.prefix() + message)})
 	}
 }

@@ -20,6 +20,7 @@ func init() {
 		Callback:    (*Graph).listCallback,
 		Size:        Dim.size,
 		Require:     (*Graph).require,
+		Computed:    (*Graph).computed,
 		Check:       (*Graph).checkIn,
 		GraphOf:     graphOf,
 		Operand:     (*Graph).operand,

@@ -43,12 +43,13 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 	g.bodyCall = g.calls
 	g.definitions = map[definitionKey]*ir.Callee{}
 	g.callees, g.failures = map[ir.Digest]*ir.Callee{}, map[checkKey]int{}
+	g.computedSizes, g.labels, g.scopes, g.numbering = map[string]*computedSize{}, map[string]int{}, map[*ir.Region][]scope{}, newNumbering()
 	g.large = largeConstants{top: g.b, blobs: map[ir.Digest]*ir.Blob{}, params: map[constantKey]*ir.Value{}}
 	g.b.Pos, g.b.Rewrite, g.b.Large = d.Pos, g.admit, g.largeConstant
 	defer func() {
 		g.b = nil
 		if r := recover(); r != nil {
-			e, err = nil, explainPanic(r, d)
+			e, err = nil, g.relabel(explainPanic(r, d))
 		}
 	}()
 
@@ -75,7 +76,7 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 		e.Results = append(e.Results, g.describe(cmp.Or(d.Results[i], name), own))
 		eachLeaf(own, "", func(leaf *Array, _ string) { leaves = append(leaves, *leaf) })
 	}
-	e.Func.Body = g.b.Return(g.useAll(leaves)...)
+	e.Func.Body = g.b.Return(g.seal(g.useAll(leaves))...)
 	g.judgeCertainFaults()
 	g.numberChecks()
 	g.dropUnusedConstants()

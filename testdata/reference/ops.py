@@ -51,6 +51,11 @@ def top_two(a: Array, v: Array) -> Array:
     return values * (index + 1)
 
 
+def picked(a: Array, v: Array) -> Array:
+    places = jnp.flatnonzero(A > 0)
+    return v * jnp.sum(jnp.log(a.reshape(-1)[places]) * places)
+
+
 def rk4(a: Array, v: Array) -> Array:
     ys, h = [v], 0.25
     for t in (0, 0.25, 0.5, 0.75):
@@ -180,6 +185,7 @@ OPS: dict[str, Op] = {
     "CumMin": lambda a, v: lax.cummin(a * v, 0),
     "CumLogSumExp": lambda a, v: lax.cumlogsumexp(a * v, 1),
     "TopK": top_two,
+    "Nonzero": picked,
     "ArgMax": lambda a, v: v * a.argmax(1),
     "ArgMin": lambda a, v: v * a.argmin(0),
     "Sort": lambda a, v: jnp.sort(a * v, 0),

@@ -89,3 +89,7 @@ func SilentRoot(x aot.Array, residual func(x aot.Array) aot.Array, solve, solveT
 func Extreme(g *aot.Graph, pick func(x, y ir.Size) ir.Size, m, n aot.Dim) aot.Dim {
 	return Tracer.Dim(g, pick(Tracer.Size(m), Tracer.Size(n)))
 }
+
+// Computed returns the size that is the i64 scalar count, or 0 if that is negative. It can be used from
+// here to the end of the body being traced. Equal expressions for count give the same size.
+func Computed(count aot.Array) aot.Dim { return Tracer.Computed(count.Graph(), count) }

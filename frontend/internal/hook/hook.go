@@ -22,6 +22,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	Callback func(g Graph, name string, in, like []Array) []Array
 	// Require makes each call check that small <= large, for the sake of what the text says.
 	Require func(g Graph, small, large ir.Size, what string)
+	// Computed returns the size that is an i64 scalar, or 0 if that is negative. It lasts to the end of the body being traced.
+	Computed func(g Graph, count Array) Dim
 	// Check emits in b, at its position, an op that fails the call unless ok is true. The message holds {0}, {1} and so on for the values.
 	Check func(g Graph, b *ir.Builder, ok *ir.Value, message string, values ...*ir.Value)
 	// GraphOf returns the trace that one of some operands belongs to.
