@@ -11,7 +11,7 @@ import (
 
 // Describe returns the runtime's tables for an export, without its code and its large constants.
 func Describe(e *export.Export) *native.Program {
-	d := describer{&native.Program{Name: e.Name}}
+	d := describer{&native.Program{Name: e.Name}, e}
 	for _, pieces := range e.Prints {
 		d.Prints = append(d.Prints, ir.Map(pieces, func(p ir.Piece) native.Piece { return native.Piece(p) }))
 	}
@@ -34,7 +34,10 @@ func Describe(e *export.Export) *native.Program {
 	return d.Program
 }
 
-type describer struct{ *native.Program }
+type describer struct {
+	*native.Program
+	export *export.Export
+}
 
 func (d describer) arrays(trees ...export.Tree) []native.Array {
 	return ir.Map(export.Leaves(trees...), func(leaf export.Tree) native.Array {
@@ -61,6 +64,9 @@ func (d describer) size(n ir.Size) int64 {
 	}
 	if v, static := n.Static(); static {
 		return d.step(text, native.Number, v, 0)
+	}
+	if d.export.IsComputed(n) {
+		return d.step(text, native.Computed, 0, 0)
 	}
 	first := n.Terms()[0]
 	atom := first.Atoms[0]

@@ -10,7 +10,7 @@
 //     closure. A [Builder] lets its caller use outer values freely, and turns
 //     them into operands when the region is finished.
 //   - Only Assert and Callback can fail. Every other op but a While has a result for every
-//     operand value, so a pass may move or drop any but a Print. The tracer puts an Assert before each index
+//     operand value, so a pass may move or drop any but a Print or a Give. The tracer puts an Assert before each index
 //     and each integer division.
 //   - A [Size] is a canonical polynomial over names bound at run time, so shapes
 //     compare structurally.

@@ -100,7 +100,7 @@ const (
 	// true. The others are i64 values for the message.
 	//	assert index=1 %0 %1
 	Assert
-	// Callback calls the host's function number Index.
+	// Callback calls the host's function number Index. Sizes are those axes of its operands and results that the call has computed.
 	//	%1 = callback index=1 %0 : f64
 	Callback
 	// Record runs its region and appends the result of each callback in it to the
@@ -116,6 +116,10 @@ const (
 	// Print writes its operands to standard error, within the text numbered Index.
 	//	print index=1 %0 %1
 	Print
+	// Give makes its operand the export's result number Index, which the function's own results then pass over. It is for
+	// one that cannot leave a Sized. Sizes are those of its axes that the call has computed. A call that succeeds runs each once.
+	//	give sizes=[$0] index=1 %0
+	Give
 
 	// StopGradient is its operand, with no derivative.
 	//	%1 = stopgradient %0 : f32

@@ -85,7 +85,7 @@ func (op *Op) Contains(match func(*Op) bool) bool {
 }
 
 // Acts reports whether op itself, leaving aside the ops nested in it, may fail,
-// call back, print or run for ever. Such an op is kept, and kept in order.
+// call back, print, give a result or run for ever. Such an op is kept, and kept in order.
 func (op *Op) Acts() bool {
 	return op.Kind.Has(Acts) && !op.Ends || op.Loud
 }

@@ -52,7 +52,7 @@ func replayOp(b *Builder, op *Op, args []*Value, cursor *Value) (results []*Valu
 	}
 	switch op.Kind {
 	case Callback:
-		results = b.Emit(Attrs{Kind: Replay, Index: op.Index}, slices.Concat([]*Value{cursor}, args), types)
+		results = b.Emit(Attrs{Kind: Replay, Index: op.Index, Sizes: op.Sizes}, slices.Concat([]*Value{cursor}, args), types)
 	case Record:
 		// The inner log is a run of the outer one.
 		return []*Value{cursor}, replayed(b, op.Regions[0], captures, cursor)[0]

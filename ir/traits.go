@@ -23,7 +23,7 @@ const (
 	// Linear ops are linear in their float operands, so their tangent is the same op on the tangents.
 	// Reduce and Scatter are so only when they add or replace, and have rules for the other cases.
 	Linear
-	// Acts marks the ops that may fail, call back, print or run for ever. See [Op.Acts].
+	// Acts marks the ops that may fail, call back, print, give a result or run for ever. See [Op.Acts].
 	Acts
 	// ForDerivatives marks the ops that are gone once derivatives and Vmap have been expanded.
 	ForDerivatives
@@ -82,10 +82,11 @@ var kinds = [numKinds]kindRow{
 	Builtin: {name: "builtin", operands: atLeast(1), results: atLeast(1), sizes: anyNumber},
 
 	Assert:   {name: "assert", operands: atLeast(1), traits: Acts},
-	Callback: {name: "callback", operands: anyNumber, results: anyNumber, traits: Acts},
+	Callback: {name: "callback", operands: anyNumber, results: anyNumber, sizes: anyNumber, traits: Acts},
 	Record:   {name: "record", results: one, regions: one},
-	Replay:   {name: "replay", operands: atLeast(1), results: atLeast(1)},
+	Replay:   {name: "replay", operands: atLeast(1), results: atLeast(1), sizes: anyNumber},
 	Print:    {name: "print", operands: anyNumber, traits: Acts},
+	Give:     {name: "give", operands: one, sizes: atLeast(1), traits: Acts},
 
 	StopGradient: {name: "stopgradient", operands: one, results: one, traits: ForDerivatives},
 	Logged:       {name: "logged", operands: exactly(2), results: one, traits: ForDerivatives},

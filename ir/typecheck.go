@@ -167,7 +167,7 @@ func (op *Op) checkControl(in, out []Type) bool {
 		return op.checkBuiltin(in, out)
 	case Assert:
 		return in[0].Equal(boolScalar) && sameTypes(in[1:], slices.Repeat([]Type{i64Scalar}, len(in)-1))
-	case Callback, Print, Missing:
+	case Callback, Print, Give, Missing:
 		return true
 	case Record:
 		return op.maps(0, nil, nil) && out[0].Equal(i64Scalar)

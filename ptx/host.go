@@ -145,6 +145,7 @@ func (h *host) block(b *loop.Block) {
 var requests = map[loop.Kind]plan.Op{
 	loop.Release: plan.Release, loop.TooLarge: plan.TooLarge, loop.Callback: plan.Callback, loop.Print: plan.Print,
 	loop.Record: plan.Record, loop.Recorded: plan.Recorded, loop.Replay: plan.Replay, loop.Forget: plan.Forget,
+	loop.Place: plan.Place, loop.Announce: plan.Announce,
 }
 
 func (h *host) instr(in *loop.Instr) {

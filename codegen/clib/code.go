@@ -12,6 +12,7 @@ import (
 
 	"github.com/aotc/aotc/codegen"
 	"github.com/aotc/aotc/ir"
+	"github.com/aotc/aotc/ir/export"
 	"github.com/aotc/aotc/runtime/abi"
 	"github.com/aotc/aotc/runtime/native"
 )
@@ -39,17 +40,39 @@ func (l *Library) constants() string {
 		abi.Pause, abi.Grow, abi.Parallel, abi.Fail, abi.TooLarge)
 	t.line("enum { request_callback = %d, request_record = %d, request_recorded = %d, request_replay = %d, request_forget = %d, request_print = %d };",
 		abi.Callback, abi.Record, abi.Recorded, abi.Replay, abi.Forget, abi.Print)
-	t.line("enum { op_bound = %d, op_number = %d, op_add = %d, op_mul = %d, op_min = %d, op_max = %d };",
-		native.Bound, native.Number, native.Add, native.Mul, native.Min, native.Max)
+	t.line("enum { request_place = %d, request_announce = %d, results_count = %d };", abi.Place, abi.Announce, l.firstBlocks(len(l.Exports)))
+	t.line("enum { op_bound = %d, op_number = %d, op_add = %d, op_mul = %d, op_min = %d, op_max = %d, op_computed = %d };",
+		native.Bound, native.Number, native.Add, native.Mul, native.Min, native.Max, native.Computed)
 	t.line("enum { full_tank = %d, export_count = %d, most_stack = %d };", abi.FullTank, len(l.Exports), slices.Max(ir.Map(ir.Range(0, len(l.Exports)), l.stack)))
 	t.line("static const int64_t memory_limit = %d;", l.MemoryLimit)
 	return t.String()
 }
 
+// firstBlocks returns the place in a call of an export's blocks of results. It has a pair for each
+// result of a computed size, after one for all the others.
+func (l *Library) firstBlocks(number int) (first int) {
+	for _, e := range l.Exports[:number] {
+		first += 1 + len(computedResults(e))
+	}
+	return first
+}
+
+// computedResults returns the numbers of the results that have a computed size.
+func computedResults(e *export.Export) (numbers []int) {
+	for i, leaf := range export.Leaves(e.Results...) {
+		if slices.ContainsFunc(leaf.Type.Shape, e.IsComputed) {
+			numbers = append(numbers, i)
+		}
+	}
+	return numbers
+}
+
 // program defines an export's tables.
 func (w *writer) program(number int) {
 	p, d := codegen.Describe(w.export), &w.definitions
-	d.line("static const struct program program%d = {\n\t%s, %[1]d, entries%[1]d,", number, quote(p.Name))
+	d.line("static const struct program program%d = {\n\t%s, %d, entries%[1]d,", number, quote(p.Name), w.firstBlocks(number))
+	computed := computedResults(w.export)
+	d.line("\t%d, %s,", len(computed), literal("const int", ir.Map(computed, strconv.Itoa)))
 	d.line("\t%d, %d, %d, %d,", len(p.Sizes), len(p.Params), len(p.Results), len(p.Requires))
 	d.line("\t%s,", table("size", p.Sizes, func(s native.Size) string {
 		return fmt.Sprintf("%s, %d, %d, %d", quote(s.Text), s.Op, s.X, s.Y)

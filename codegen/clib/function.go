@@ -72,6 +72,9 @@ func (f *function) prototype() {
 			heading = ""
 		}
 	}
+	if note := e.ComputedNote(e.Results...); note != "" {
+		p.comment("", "\n"+note+" Each result holds its own shape.")
+	}
 	if stack := f.stack(f.number); stack > notableStack {
 		p.comment("", fmt.Sprintf("\nIt needs up to %d KiB of the caller's stack.", (stack+runtimeStack+1023)/1024))
 	}

@@ -84,6 +84,9 @@ func (f *function) describe(standIn string) {
 	if list := slices.Concat(shapes(e.Params), shapes(e.Results)); len(list) > 0 {
 		f.comment("\nIts arrays have these shapes:\n\n\t" + strings.Join(list, "\n\t"))
 	}
+	if note := e.ComputedNote(e.Results...); note != "" {
+		f.comment("\n" + note)
+	}
 }
 
 func (f *function) plainForm() {

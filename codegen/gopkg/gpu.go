@@ -63,7 +63,7 @@ var stepNames = map[plan.Op]string{
 	plan.FloatLe: "FloatLe", plan.Jump: "Jump", plan.JumpUnless: "JumpUnless", plan.Poll: "Poll", plan.Alloc: "Alloc",
 	plan.Release: "Release", plan.Run: "Run", plan.Fetch: "Fetch", plan.TooLarge: "TooLarge", plan.Callback: "Callback",
 	plan.Record: "Record", plan.Recorded: "Recorded", plan.Replay: "Replay", plan.Forget: "Forget", plan.Print: "Print",
-	plan.Processors: "Processors", plan.Mailbox: "Mailbox",
+	plan.Processors: "Processors", plan.Mailbox: "Mailbox", plan.Place: "Place", plan.Announce: "Announce",
 }
 
 // gpuFields returns the fields of a cuda.Program, but for its Interface.

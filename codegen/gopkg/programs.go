@@ -11,7 +11,7 @@ import (
 	"github.com/aotc/aotc/runtime/native"
 )
 
-var opNames = [...]string{"Bound", "Number", "Add", "Mul", "Div", "Min", "Max"}
+var opNames = [...]string{"Bound", "Number", "Add", "Mul", "Div", "Min", "Max", "Computed"}
 
 // programs writes the runtime's tables.
 func (p *Package) programs(data *codegen.DataFile) []byte {
@@ -46,7 +46,11 @@ func (p *Package) programs(data *codegen.DataFile) []byte {
 
 // format returns the constant that only a runtime new enough for the package declares.
 func (p *Package) format(data *codegen.DataFile) string {
-	switch {
+	switch computes := slices.ContainsFunc(p.Exports, (*export.Export).HasComputedSizes); {
+	case computes && p.CUDA:
+		return "cuda.Version5"
+	case computes:
+		return "native.Version5"
 	case p.CUDA:
 		return "cuda.Version4"
 	case slices.ContainsFunc(p.Exports, func(e *export.Export) bool { return len(e.Prints) > 0 }):

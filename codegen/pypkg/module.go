@@ -177,5 +177,8 @@ func arrayTypes(e *export.Export) string {
 	}
 	list("Takes", e.Params)
 	list("Returns", e.Results)
+	if note := e.ComputedNote(e.Results...); note != "" {
+		t.line("\n%s", note)
+	}
 	return t.String()
 }

@@ -41,7 +41,9 @@ func (g *Graph) callback(name string, x, y tree) []Array {
 		fail("use a Go identifier that starts with a capital letter", "%q cannot be the name of a method of the host", name)
 	}
 	b, e := g.builder(), g.export
-	signature := export.Callback{Name: name, Pos: b.Pos, In: g.describe("in", x.like), Out: g.describe("out", y.like)}
+	trees := []export.Tree{g.describe("in", x.like), g.describe("out", y.like)}
+	e.NameComputed(trees) // so that uses with different computed sizes have one signature
+	signature := export.Callback{Name: name, Pos: b.Pos, In: trees[0], Out: trees[1]}
 	number := slices.IndexFunc(e.Callbacks, func(c export.Callback) bool { return c.Name == name })
 	if number < 0 {
 		number, e.Callbacks = len(e.Callbacks), append(e.Callbacks, signature)
@@ -50,7 +52,8 @@ func (g *Graph) callback(name string, x, y tree) []Array {
 		fail("give the two callbacks different names", "%s takes %v and gives %v here, but has another signature on line %d",
 			name, x.leaves, y.leaves, first.Pos.Line)
 	}
-	return g.wrapAll(b.Emit(ir.Attrs{Kind: ir.Callback, Index: number}, g.useAll(x.leaves), y.types()))
+	attrs := ir.Attrs{Kind: ir.Callback, Index: number, Sizes: g.computedAxes(slices.Concat(x.types(), y.types())...)}
+	return g.wrapAll(b.Emit(attrs, g.useAll(x.leaves), y.types()))
 }
 
 func sameTree(a, b export.Tree) bool {

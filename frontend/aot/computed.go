@@ -103,9 +103,6 @@ func (g *Graph) needToStay(results []*ir.Value) {
 func (g *Graph) failToLeave(name, what string, body call) {
 	place := fmt.Sprintf("the function given to %s on line %d", body.name, body.pos.Line)
 	remedy := "keep the full size, with a mask and aot.Where; or write the elements into an array of a fixed size, with Set; or compute the size outside that function"
-	if body.name == "" {
-		place, remedy = "the export", "write the elements into an array of a fixed size, with Set, and return their number beside it"
-	}
 	message := fmt.Sprintf("%s cannot leave %s: %s is computed here, and may differ each time that the function runs", what, place, name)
 	panic(&ir.Error{Pos: g.computedSizes[name].pos, Message: message, Remedy: remedy})
 }

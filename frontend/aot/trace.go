@@ -76,7 +76,7 @@ func trace(pkg string, limits export.Limits, d export.Declaration, f reflect.Val
 		e.Results = append(e.Results, g.describe(cmp.Or(d.Results[i], name), own))
 		eachLeaf(own, "", func(leaf *Array, _ string) { leaves = append(leaves, *leaf) })
 	}
-	e.Func.Body = g.b.Return(g.seal(g.useAll(leaves))...)
+	e.Func.Body = g.b.Return(g.seal(g.useAll(g.giveComputed(leaves)))...)
 	g.judgeCertainFaults()
 	g.numberChecks()
 	g.dropUnusedConstants()

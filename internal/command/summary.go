@@ -26,8 +26,15 @@ func typed(trees ...export.Tree) string {
 func (s Show) summary(e *export.Export) (string, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s(%s) -> (%s)\n", e.Name, typed(e.Params...), typed(e.Results...))
+	noteComputed := func(indent string, trees ...export.Tree) {
+		if names := e.ComputedNames(trees...); len(names) > 0 {
+			fmt.Fprintf(&text, "%scomputed by the call: %s\n", indent, strings.Join(names, ", "))
+		}
+	}
+	noteComputed("  ", e.Results...)
 	for _, c := range e.Callbacks {
 		fmt.Fprintf(&text, "  callback %s(%s) -> (%s)\n", c.Name, typed(c.In), typed(c.Out))
+		noteComputed("    ", c.In, c.Out)
 	}
 	for _, c := range e.Constants {
 		fmt.Fprintf(&text, "  constant %s%s: %d bytes of data, hash %x\n", c.Type, at(c.Pos), len(c.Bytes), c.Digest[:8])

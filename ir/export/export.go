@@ -17,7 +17,7 @@ import (
 
 // Version changes whenever this package's JSON or the IR's text does. The tool and
 // the library that a program imports may be different releases.
-const Version = 5
+const Version = 6
 
 // Request lists the functions to trace.
 type Request struct {
@@ -93,7 +93,7 @@ func Decode(data []byte) ([]*Export, error) {
 }
 
 // Export is a traced function. Func's parameters and results are the array leaves
-// of Params and Results, in order. It then has a parameter for each of Constants.
+// of Params and Results, in order, less the results that an [ir.Give] gives. It then has a parameter for each of Constants.
 type Export struct {
 	Package         string // its import path
 	Name            string

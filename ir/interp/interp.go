@@ -48,25 +48,38 @@ type Machine struct {
 	sizes     map[string]ir.Size
 	log       [][]Array
 	recording int
+	given     map[int]Array // by each Give
 }
 
 // Run evaluates f, in which derivatives and Vmap must have been expanded, with
-// f.Sizes bound to sizes.
+// f.Sizes bound to sizes. What f gives with Give is in its place among the results.
 func (m *Machine) Run(ctx context.Context, f *ir.Func, sizes []int, args []Array) ([]Array, error) {
 	m.sizes, m.log, m.recording, m.tracer = map[string]ir.Size{}, nil, 0, nil
+	m.given = map[int]Array{}
 	for i, name := range f.Sizes {
 		m.sizes[name] = ir.Int(sizes[i])
 	}
 	if !m.TraceNaNs {
-		return m.region(ctx, f.Body, args)
+		return m.body(ctx, f, args)
 	}
 	m.tracer = newTracer()
-	results, err := m.region(ctx, f.Body, m.tracer.arguments(args))
+	results, err := m.body(ctx, f, m.tracer.arguments(args))
 	if err != nil {
 		return nil, err
 	}
 	m.tracer.results = results
 	return ir.Map(results, Array.unmarked), nil
+}
+
+func (m *Machine) body(ctx context.Context, f *ir.Func, args []Array) ([]Array, error) {
+	results, err := m.region(ctx, f.Body, args)
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range slices.Sorted(maps.Keys(m.given)) {
+		results = slices.Insert(results, i, m.given[i])
+	}
+	return results, nil
 }
 
 func (m *Machine) size(s ir.Size) int {
@@ -130,6 +143,9 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 			m.print(op.Index, args)
 			return nil, nil
 		})
+	case ir.Give:
+		m.given[op.Index] = args[0]
+		return nil, nil
 	case ir.Record:
 		start := len(m.log)
 		m.recording++

@@ -56,7 +56,7 @@ const (
 	Scatter
 	// Library is an op that has a kernel written for it, such as a matrix product. Its operands are in memory.
 	Library
-	// Request is an Assert, a Callback, a Replay or a Print, which the runtime serves.
+	// Request is an Assert, a Callback, a Replay, a Print or a Give, which the runtime serves.
 	Request
 	// Control is an op with regions, which are its Blocks.
 	Control

@@ -87,7 +87,7 @@ const (
 	Release // alloc: frees that Alloc, which is the last one not yet freed
 	Poll    // cost: counts work, and pauses when enough has been done
 
-	// The rest are requests to the runtime. N numbers the failure, callback or Print.
+	// The rest are requests to the runtime. N numbers the failure, callback, Print or result.
 	Fail     // values...: stops the call
 	TooLarge // stops the call because its sizes overflow
 	Callback // pointers to the inputs, then to the outputs
@@ -96,6 +96,8 @@ const (
 	Replay   // place, pointers to the outputs: reads a callback from the log, and gives the next place
 	Forget   // place: drops the log from there on, unless a Record is under way
 	Print    // for each array, its sizes and then a pointer to it
+	Place    // sizes...: a pointer to memory for a result that has these computed sizes
+	Announce // sizes...: those that are computed among the arrays of the Callback or Replay that follows
 
 	numKinds
 )
@@ -158,7 +160,7 @@ func (b *Block) Walk(visit func(*Instr)) {
 
 // Program is a lowered function. Its arguments are words: the value of each size
 // name, then each parameter (a scalar itself, an array's address), then the
-// address of each result. Arrays are dense and row-major.
+// address of each result, which means nothing for one that has a Place. Arrays are dense and row-major.
 type Program struct {
 	Body *Block
 	// Funcs are what Body calls, each after those that it calls.

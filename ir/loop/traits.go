@@ -76,6 +76,8 @@ var kinds = [numKinds]struct {
 	Replay:   {"replay", variadic, Effect | Hosted},
 	Forget:   {"forget", 1, Effect | Hosted},
 	Print:    {"print", variadic, Effect | Hosted},
+	Place:    {"place", variadic, Effect | Hosted},
+	Announce: {"announce", variadic, Effect | Hosted},
 }
 
 func (k Kind) String() string { return kinds[k].name }

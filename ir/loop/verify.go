@@ -176,7 +176,7 @@ func (in *Instr) wellTyped() bool {
 		return args[0] == index || args[0] == flag && len(in.Blocks) <= 2
 	case Call:
 		return slices.EqualFunc(args, in.Callee.Params, func(t Type, param *Instr) bool { return t == param.Type })
-	case Fetch, Alloc, Poll, Forget, Fail:
+	case Fetch, Alloc, Poll, Forget, Fail, Place, Announce:
 		return !slices.ContainsFunc(args, func(t Type) bool { return t != index })
 	case Print:
 		return !slices.ContainsFunc(args, func(t Type) bool { return !t.Pointer && t != index })

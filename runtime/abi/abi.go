@@ -38,4 +38,6 @@ const (
 	Replay          // callback, place, addresses of outputs...: replies with the next place
 	Forget          // place: drops the log from there on, unless a Record is under way
 	Print           // line, then the shape and the address of each array...
+	Place           // result, the value of each of its Computed axes...: replies with the address to write it to
+	Announce        // callback, the value of each Computed axis of its inputs and outputs...: precedes a Callback or Replay that has any
 )

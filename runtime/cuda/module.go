@@ -14,8 +14,11 @@ import (
 // Version1 is for generated code, as [native.Version1] is.
 const Version1 = true
 
-// Version4 is [Version1] for the fourth format, which adds the ops from [plan.Processors] on. Only a package for a GPU needs it.
+// Version4 is [Version1] for the fourth format, which adds [plan.Processors] and [plan.Mailbox]. Only a package for a GPU needs it.
 const Version4 = true
+
+// Version5 is [native.Version5] for a GPU, which also adds [plan.Place] and [plan.Announce].
+const Version5 = true
 
 // Program describes one compiled function. It is for generated code, and may gain fields.
 type Program struct {

@@ -107,6 +107,10 @@ func (c *Call) runSteps(ctx context.Context, host func(int) error) error {
 			r[step.To] = c.request[0]
 		case plan.Print:
 			err = c.print(ctx, step)
+		case plan.Place:
+			r[step.To], err = c.place(ctx, step)
+		case plan.Announce:
+			err = c.state.Serve(nil, c.requestFor(abi.Announce, step))
 		case plan.Record:
 			err = c.serve(abi.Record, 0)
 			r[step.To] = c.request[0]

@@ -65,14 +65,24 @@ func (c *Call) stays(a native.Array) bool { return c.resident && len(a.Shape) > 
 // placeResults ends the call's words.
 func (c *Call) placeResults(ctx context.Context) error {
 	for i, a := range c.program.Interface.Results {
-		// An Array needs a block even if it is empty, to tell when it is closed.
-		b := &c.results[i].spare
-		if err := c.reserve(ctx, b, max(1, c.state.Bytes(a))); err != nil {
+		if c.state.IsComputed(i) {
+			c.words = append(c.words, 0)
+			continue
+		}
+		address, err := c.placeResult(ctx, i, c.state.Bytes(a))
+		if err != nil {
 			return err
 		}
-		c.words = append(c.words, b.address)
+		c.words = append(c.words, address)
 	}
 	return nil
+}
+
+// placeResult returns the address that a result is to be written to.
+func (c *Call) placeResult(ctx context.Context, i int, bytes int64) (uint64, error) {
+	b := &c.results[i].spare
+	err := c.reserve(ctx, b, max(1, bytes)) // an Array needs a block even if it is empty, to tell when it is closed
+	return b.address, err
 }
 
 // collect hands over the results, and changes no Array unless it succeeds.

@@ -22,6 +22,9 @@ const Version2 = true
 // Version3 is [Version1] for the third format, which adds [Piece]. Only a package that prints needs it.
 const Version3 = true
 
+// Version5 is [Version1] for the fifth format, which adds [Computed]. Only a package whose results or callbacks have such a size needs it.
+const Version5 = true
+
 // ErrMemoryLimit is wrapped by the error of a call that needs more memory than its limit.
 var ErrMemoryLimit = engine.ErrMemoryLimit
 
@@ -58,6 +61,8 @@ const (
 	Div    = engine.Div
 	Min    = engine.Min
 	Max    = engine.Max
+
+	Computed = engine.Computed
 )
 
 // These run it.

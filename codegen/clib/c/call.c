@@ -1,7 +1,7 @@
 // The functions of api.h, and the course of a run.
 
 // answer reports whether the code that made a request may go on. Only the main thread
-// asks for loops, callbacks, Prints and the log.
+// asks for loops, callbacks, Prints, results and the log.
 static bool answer(struct thread *t, uint64_t *request) {
 	PACKAGE_call *c = t->call;
 	switch (request[0]) {
@@ -17,6 +17,11 @@ static bool answer(struct thread *t, uint64_t *request) {
 		return proceed(t) && call_host(c, request[1], request + 2);
 	case request_print:
 		return print(c, request[1], request + 2) && proceed(t);
+	case request_place:
+		return place_computed(c, (int)request[1], request + 2, &request[0]);
+	case request_announce:
+		announce(c, &c->program->callbacks[request[1]], request + 2);
+		return true;
 	case request_record:
 		c->recording++;
 		request[0] = (uint64_t)c->logged;
@@ -57,7 +62,7 @@ static bool compute(PACKAGE_call *c, void *const *args, void *const *results) {
 	uint64_t words[p->nsizes + p->nparams + p->nconstants + p->nresults + 1];
 	if (!check_arguments(c, args))
 		return false;
-	uint64_t *addresses = put_arguments(c, args, words);
+	uint64_t *addresses = c->places = put_arguments(c, args, words);
 	if (!(c->binding ? c->binding->place : place_results)(c, addresses) || !proceed(&c->main))
 		return false;
 	c->logged = c->prints_reached = c->recording = 0;
@@ -66,7 +71,8 @@ static bool compute(PACKAGE_call *c, void *const *args, void *const *results) {
 	swap_mode(c->host_mode);
 	if (!ended || c->binding)
 		return ended;
-	keep_results(&c->results[p->number]);
+	for (int i = 0; i <= p->ncomputed; i++)
+		keep_results(&c->results[p->blocks + i]);
 	for (int i = 0; i < p->nresults; i++)
 		fill_leaf(c, &p->results[i], results[i], addresses[i]);
 	return true;
@@ -98,6 +104,7 @@ static PACKAGE_status run(PACKAGE_call *c, const struct program *p, const void *
 		c->main.status = PACKAGE_ok;
 	c->program = NULL;
 	c->sizes = NULL;
+	c->places = NULL;
 	return c->main.status;
 }
 
@@ -115,7 +122,7 @@ void PACKAGE_call_free(PACKAGE_call *c) {
 		return;
 	dismiss(&c->crew);
 	free_thread(&c->main);
-	for (struct results *r = c->results; r < c->results + export_count; r++) {
+	for (struct results *r = c->results; r < c->results + results_count; r++) {
 		free(r->current.data);
 		free(r->spare.data);
 		free(r->outgrown);

@@ -76,7 +76,7 @@ static bool evaluate(PACKAGE_call *c, void *const *args) {
 		const struct size *s = &p->sizes[i];
 		if (s->op == op_bound)
 			c->sizes[i] = shape_of(&p->params[s->x], args[s->x])[s->y];
-		else if (s->op == op_number)
+		else if (s->op == op_number || s->op == op_computed) // the latter is 0 until the code gives it
 			c->sizes[i] = s->x;
 		else if (!apply(s->op, c->sizes[s->x], c->sizes[s->y], &c->sizes[i]))
 			return overflow(&c->main);
@@ -108,9 +108,11 @@ static bool check_array(PACKAGE_call *c, const struct array *a, void *leaf) {
 		return say_shape(fail(t), a, shape) || say(t, ", which no array can have");
 	if (!data_of(leaf))
 		return say_shape(fail(t), a, shape) || say(t, " but its data is null");
-	const struct block *spare = &c->results[c->program->number].spare;
-	if ((uintptr_t)data_of(leaf) - (uintptr_t)spare->data < (uintptr_t)spare->bytes)
-		return say(fail(t), "%s is an old result, which this run would overwrite; copy a result to keep it past the next run", a->name);
+	for (int i = 0; i <= c->program->ncomputed; i++) {
+		const struct block *spare = &c->results[c->program->blocks + i].spare;
+		if ((uintptr_t)data_of(leaf) - (uintptr_t)spare->data < (uintptr_t)spare->bytes)
+			return say(fail(t), "%s is an old result, which this run would overwrite; copy a result to keep it past the next run", a->name);
+	}
 	return true;
 }
 
@@ -131,23 +133,74 @@ static bool check_arguments(PACKAGE_call *c, void *const *args) {
 	return true;
 }
 
+// is_computed reports whether the code asks for a result's memory, once it knows the size.
+static bool is_computed(const struct program *p, int result) {
+	const struct array *a = &p->results[result];
+	for (int axis = 0; axis < a->rank; axis++)
+		if (p->sizes[a->shape[axis]].op == op_computed)
+			return true;
+	return false;
+}
+
+// fixed_bytes returns the byte_size of a result, or 0 if that is yet to be computed.
+static int64_t fixed_bytes(const PACKAGE_call *c, int result) { return is_computed(c->program, result) ? 0 : byte_size(c, &c->program->results[result]); }
+
 // place_results finds memory for the results, in one block.
 static bool place_results(PACKAGE_call *c, uint64_t *addresses) {
 	const struct program *p = c->program;
 	int64_t bytes = 0;
 	for (int i = 0; i < p->nresults; i++) {
-		int64_t n = byte_size(c, &p->results[i]), align = n >= 256 ? alignment : 8;
+		int64_t n = fixed_bytes(c, i), align = n >= 256 ? alignment : 8;
 		if (n < 0 || bytes > INT64_MAX / 4)
 			return overflow(&c->main);
 		bytes = (bytes + align - 1) & -align;
 		addresses[i] = (uint64_t)bytes;
 		bytes += n;
 	}
-	struct results *r = &c->results[p->number];
+	struct results *r = &c->results[p->blocks];
 	if (!ready_results(c, r, bytes))
 		return false;
 	for (int i = 0; i < p->nresults; i++)
 		addresses[i] += (uintptr_t)r->spare.data;
+	return true;
+}
+
+// learn takes from words the value of each computed axis of an array, and returns the rest.
+static const uint64_t *learn(PACKAGE_call *c, const struct array *a, const uint64_t *words) {
+	for (int axis = 0; axis < a->rank; axis++)
+		if (c->program->sizes[a->shape[axis]].op == op_computed)
+			c->sizes[a->shape[axis]] = (int64_t)*words++;
+	return words;
+}
+
+static void announce(PACKAGE_call *c, const struct callback *cb, const uint64_t *sizes) {
+	for (int i = 0; i < cb->ins + cb->outs; i++)
+		sizes = learn(c, &cb->arrays[i], sizes);
+}
+
+// place_alone finds memory for a result in blocks of its own.
+static bool place_alone(PACKAGE_call *c, int result, int64_t bytes, uint64_t *address) {
+	const struct program *p = c->program;
+	int i = 0;
+	while (p->computed[i] != result)
+		i++;
+	struct results *r = &c->results[p->blocks + 1 + i];
+	if (!ready_results(c, r, bytes))
+		return false;
+	*address = (uintptr_t)r->spare.data;
+	return true;
+}
+
+// place_computed finds memory for a result whose sizes the code has computed.
+static bool place_computed(PACKAGE_call *c, int result, const uint64_t *sizes, uint64_t *address) {
+	const struct array *a = &c->program->results[result];
+	learn(c, a, sizes);
+	int64_t bytes = byte_size(c, a);
+	if (bytes < 0)
+		return overflow(&c->main);
+	if (!(c->binding ? c->binding->place_computed : place_alone)(c, result, bytes, &c->places[result]))
+		return false;
+	*address = c->places[result];
 	return true;
 }
 

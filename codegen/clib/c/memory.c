@@ -132,7 +132,7 @@ static void release(PACKAGE_call *c) {
 	drop_scratch(&c->main);
 	for (int i = 0; i < c->crew.nseats; i++)
 		drop_scratch(&c->crew.seats[i]);
-	for (struct results *r = c->results; r < c->results + export_count; r++) {
+	for (struct results *r = c->results; r < c->results + results_count; r++) {
 		drop(c, &r->spare);
 		if (r->outgrown)
 			drop(c, &r->current);

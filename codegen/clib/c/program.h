@@ -48,8 +48,10 @@ struct piece {
 
 struct program {
 	const char *name;
-	int number;
+	int blocks;                 // the place of its first among a call's results
 	const char *const *entries; // for each variant
+	int ncomputed;
+	const int *computed; // the numbers of the results that have a computed size
 	int nsizes, nparams, nresults, nrequirements;
 	const struct size *sizes;
 	const struct array *params, *results;

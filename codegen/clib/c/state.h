@@ -71,10 +71,12 @@ struct results {
 	char *outgrown; // holds the last results, if current has been replaced since
 };
 
-// A binding is the part that another language's runtime takes in a run. Both functions run on the caller's thread.
+// A binding is the part that another language's runtime takes in a run. Its functions run on the caller's thread.
 struct binding {
 	// place finds memory for the results, which are then not the call's.
 	bool (*place)(PACKAGE_call *, uint64_t *addresses);
+	// place_computed does the same for one whose size the code has computed.
+	bool (*place_computed)(PACKAGE_call *, int result, int64_t bytes, uint64_t *address);
 	// watch is called often, and may cancel the call.
 	void (*watch)(PACKAGE_call *);
 };
@@ -86,12 +88,13 @@ struct PACKAGE_call {
 	_Atomic int64_t held, limit; // bytes; the limit is 0 until it is needed
 	struct thread main;
 	struct crew crew;
-	struct results results[export_count];
+	struct results results[results_count]; // for each function: of its other results, and then of each that has a computed size
 
 	// The function that is running, if any.
 	const struct program *program;
 	const void *host;
 	int64_t *sizes;
+	uint64_t *places;   // the address of each result
 	uint64_t host_mode; // of floating point
 	bool hosted;        // it has made a callback, and so cannot start again
 	atomic_bool over;   // it has met the memory limit

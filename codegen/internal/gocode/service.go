@@ -1,6 +1,7 @@
 package gocode
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,11 @@ import (
 var requests = map[loop.Kind]string{
 	loop.Fail: "Fail", loop.TooLarge: "TooLarge", loop.Callback: "Callback", loop.Print: "Print",
 	loop.Record: "Record", loop.Recorded: "Recorded", loop.Replay: "Replay", loop.Forget: "Forget",
+	loop.Place: "Place", loop.Announce: "Announce",
 }
+
+// numbered lists the requests whose first operand is their instruction's N.
+var numbered = []loop.Kind{loop.Fail, loop.Callback, loop.Replay, loop.Print, loop.Place, loop.Announce}
 
 // service prints an instruction that may need the runtime.
 func (f *function) service(in *loop.Instr, args []expr) {
@@ -32,7 +37,7 @@ func (f *function) service(in *loop.Instr, args []expr) {
 		f.parallel(in, args[0], args[1])
 	default:
 		words := []string{"abi." + requests[in.Kind]}
-		if in.Kind == loop.Fail || in.Kind == loop.Callback || in.Kind == loop.Replay || in.Kind == loop.Print {
+		if slices.Contains(numbered, in.Kind) {
 			words = append(words, strconv.FormatInt(in.N, 10))
 		}
 		request := "t.Request(" + strings.Join(append(words, ir.Map(args, expr.String)...), ", ") + ")"

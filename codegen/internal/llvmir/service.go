@@ -27,6 +27,8 @@ var requests = map[loop.Kind]struct {
 	loop.Replay:   {abi.Replay, true, false},
 	loop.Forget:   {abi.Forget, false, false},
 	loop.Print:    {abi.Print, true, false},
+	loop.Place:    {abi.Place, true, false},
+	loop.Announce: {abi.Announce, true, false},
 }
 
 // service builds an instruction that may need the runtime.
@@ -54,6 +56,8 @@ func (f *function) service(in *loop.Instr, args []value.Value) value.Value {
 		if f.yield(request.kind, args...); request.final {
 			f.at.NewUnreachable()
 			f.at = f.NewBlock("")
+		} else if in.Type.Pointer {
+			return f.at.NewIntToPtr(f.at.NewLoad(types.I64, f.request), typeOf(in.Type))
 		} else if in.Type.Lanes > 0 {
 			return f.at.NewLoad(types.I64, f.request)
 		}

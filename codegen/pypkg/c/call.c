@@ -1,4 +1,4 @@
-// One call from Python. It holds the GIL until the results have their arrays, and takes it back only for a callback or to look for signals.
+// One call from Python. It holds the GIL until the results have their arrays, and takes it back only for a callback, for a result of a computed size, or to look for signals.
 
 #ifndef __APPLE__
 #include <sys/syscall.h>
@@ -11,6 +11,7 @@ struct errand {
 	PyObject *results;    // a list, once they are placed
 	struct leaf *outputs; // where the code writes each result
 	int64_t charged;      // the bytes of the results, which count towards the memory limit while the code runs
+	int64_t computed;     // likewise, of those that have a computed size
 
 	PyThreadState *away; // is set while the GIL is let go
 	int64_t next_look;   // when to look for signals, in milliseconds; 0 before the first watch
@@ -41,7 +42,7 @@ static bool raised(aotc_call *c) { return say(fail(&c->main), "an exception was 
 static bool charge_results(aotc_call *c, struct errand *e) {
 	int64_t bytes = 0;
 	for (int i = 0; i < c->program->nresults; i++) {
-		int64_t n = byte_size(c, &c->program->results[i]);
+		int64_t n = fixed_bytes(c, i);
 		if (n < 0 || (bytes += n) > INT64_MAX / 4)
 			return overflow(&c->main);
 	}
@@ -56,7 +57,7 @@ static bool make_arrays(aotc_call *c, struct errand *e) {
 	const struct program *p = c->program;
 	bool made = (e->results = PyList_New(p->nresults)) != NULL;
 	for (int i = 0; made && i < p->nresults; i++)
-		if (p->results[i].rank > 0)
+		if (p->results[i].rank > 0 && !is_computed(p, i))
 			made = put(e->results, i, new_array(c, &p->results[i], e->types->results[i], &e->outputs[i].as.array.data));
 	return made || raised(c);
 }
@@ -68,15 +69,33 @@ static bool make_scalars(const struct program *p, struct errand *e) {
 	return true;
 }
 
-// place has the code write straight into the arrays that are returned. A run that starts again keeps them.
+// place has the code write straight into the arrays that are returned. A run that starts again keeps those of a fixed size.
 static bool place(aotc_call *c, uint64_t *addresses) {
 	struct errand *e = errand_of(c);
+	c->held -= e->computed;
+	e->computed = 0;
 	if (!e->results && !(charge_results(c, e) && make_arrays(c, e)))
 		return false;
 	for (int i = 0; i < c->program->nresults; i++)
 		addresses[i] = (uintptr_t)(c->program->results[i].rank > 0 ? e->outputs[i].as.array.data : &e->outputs[i].as);
 	let_go(e);
 	return true;
+}
+
+// place_late makes the array for a result once the code has computed its size.
+static bool place_late(aotc_call *c, int result, int64_t bytes, uint64_t *address) {
+	struct errand *e = errand_of(c);
+	if (!supplied(&c->main, charge(c, bytes)))
+		return false;
+	e->computed += bytes;
+	uint64_t mode = swap_mode(c->host_mode);
+	take_back(e);
+	void *data = NULL;
+	bool made = put(e->results, result, new_array(c, &c->program->results[result], e->types->results[result], &data));
+	let_go(e);
+	swap_mode(mode);
+	*address = (uintptr_t)data;
+	return made || raised(c);
 }
 
 static int64_t milliseconds(void) {
@@ -160,7 +179,7 @@ static void raise_failure(const aotc_call *c) {
 
 // run_errand reports whether the results are whole. If they are not, there is an exception.
 static bool run_errand(const struct program *p, struct errand *e, void *const *args) {
-	static const struct binding python = {place, watch};
+	static const struct binding python = {place, place_late, watch};
 	struct slot *s = borrow_slot();
 	if (!s) {
 		PyErr_NoMemory();
@@ -169,7 +188,7 @@ static bool run_errand(const struct program *p, struct errand *e, void *const *a
 	s->call->binding = &python;
 	aotc_status status = run(s->call, p, e, args, NULL);
 	take_back(e);
-	s->call->held -= e->charged;
+	s->call->held -= e->charged + e->computed;
 	if (status != aotc_ok && !PyErr_Occurred())
 		raise_failure(s->call);
 	return_slot(s);

@@ -35,9 +35,29 @@ func Program(funcs []*kernel.Func, m machine.Machine) *loop.Program {
 			}
 			return word(loop.Pointer(v.DType))
 		})
-		results := ir.Map(general.Body.Results, func(v *ir.Value) *loop.Instr { return word(loop.Pointer(v.DType)) })
+		first, given := words, givenResults(general.Body)
+		results := ir.Map(general.Body.Results, func(v *ir.Value) *loop.Instr {
+			for given[words-first] {
+				words++
+			}
+			return word(loop.Pointer(v.DType))
+		})
 		b.Switch(firstFit(s, funcs), len(funcs), func(b *loop.Builder, i int) { entry(s.In(b), funcs[i].Body, params, results) })
 	})
+}
+
+// givenResults returns the numbers of the results that a Give gives. Each has a word that the code does not read.
+func givenResults(body *kernel.Block) map[int]bool {
+	given := map[int]bool{}
+	for _, s := range body.Steps {
+		s.Op().Contains(func(op *ir.Op) bool { // which goes into callees
+			if op.Kind == ir.Give {
+				given[op.Index] = true
+			}
+			return false
+		})
+	}
+	return given
 }
 
 // firstFit returns the place of the first function whose case the call fits, or of the last.

@@ -18,10 +18,12 @@ func (g *block) request(op *ir.Op) {
 	case ir.Callback:
 		// The host is given copies of the inputs, so that one that writes to them does no harm.
 		inputs := ir.Map(op.Args, func(v *ir.Value) *loop.Instr { return g.denseCopy(v, op.Pos).Pointer })
+		g.announce(op)
 		g.ask(&loop.Instr{Kind: loop.Callback, N: int64(op.Index), Args: inputs}, op.Results)
 	case ir.Replay:
 		replay := &loop.Instr{Kind: loop.Replay, N: int64(op.Index), Type: loop.Scalar(ir.I64), Args: []*loop.Instr{g.Of(op.Args[0]).Scalar}}
 		g.Set(op.Results[0], buffer.Binding{Scalar: replay})
+		g.announce(op)
 		g.ask(replay, op.Results[1:])
 	case ir.Print:
 		var words []*loop.Instr
@@ -29,8 +31,20 @@ func (g *block) request(op *ir.Op) {
 			words = append(append(words, ir.Map(v.Shape, g.Size)...), g.denseCopy(v, op.Pos).Pointer)
 		}
 		g.B.Do(loop.Print, op.Index, words...)
+	case ir.Give:
+		// A fused operand is computed straight into the result's memory.
+		v := op.Args[0]
+		to := g.B.Add(&loop.Instr{Kind: loop.Place, N: int64(op.Index), Type: loop.Pointer(v.DType), Args: ir.Map(op.Sizes, g.Size)})
+		g.copy(op.Pos, move{buffer.Dense(to, v.Shape), v})
 	default:
 		panic(ir.NoRule("lowering", op.Kind))
+	}
+}
+
+// announce tells the runtime the computed sizes of a callback's arrays, if there are any.
+func (g *block) announce(op *ir.Op) {
+	if len(op.Sizes) > 0 {
+		g.B.Do(loop.Announce, op.Index, ir.Map(op.Sizes, g.Size)...)
 	}
 }
 

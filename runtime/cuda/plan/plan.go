@@ -152,4 +152,9 @@ const (
 
 	Processors // the number of the card's multiprocessors, which is positive
 	Mailbox    // the address of the call's mailbox
+
+	// These are package abi's too, but do not wait for earlier launches.
+
+	Place    // sizes...: the address on the device for result N, whose word is not used
+	Announce // sizes...: those of the next Callback or Replay, which has the number N
 )

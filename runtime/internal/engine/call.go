@@ -38,6 +38,8 @@ type State struct {
 	cursor  cursor
 	shapes  []int // lent to the cursor of each callback
 
+	computed []results // by the number of each result that has a Computed size; nil if there is none
+
 	entry   function
 	main    *thread
 	crew    *crew
@@ -67,6 +69,7 @@ func (c *Call) Borrow(p *Program) {
 func (c *Call) Return() {
 	s := c.state
 	c.state, s.results = nil, results{}
+	s.disownComputed()
 	s.program.idle.Put(s)
 }
 
@@ -122,7 +125,7 @@ func (s *State) attempt(ctx context.Context, host func(callback int) error) erro
 	if err := s.main.run(s.entry, addressOf(s.words), 0, serve); err != nil {
 		return err
 	}
-	s.results.keep()
+	s.keepResults()
 	s.cursor.start(s.program.Results)
 	s.cursor.addresses = s.words[len(s.words)-len(s.program.Results):]
 	return nil
@@ -217,6 +220,11 @@ func (s *State) serve(ctx context.Context, host func(int) error, request []uint6
 	case abi.Print:
 		s.printer.print(s.program.Prints[request[1]], request[2:])
 		return ctx.Err()
+	case abi.Place:
+		return s.servePlace(request)
+	case abi.Announce:
+		s.announce(int(request[1]), request[2:])
+		return nil
 	case abi.Record, abi.Recorded, abi.Replay, abi.Forget:
 		s.serveLog(request)
 		return nil

@@ -17,7 +17,7 @@ type layout struct {
 	dims    []int
 	sizes   []int64 // the value of each of Program.Sizes
 	bound   int     // how many of them the code is given
-	offsets []int64 // of each result's elements in the block of results
+	offsets []int64 // of each result's elements in the block of results, or unplaced
 	bytes   int64   // of that block
 }
 
@@ -64,7 +64,7 @@ func (l *layout) evaluate(p *Program) bool {
 			}
 			n = int64(l.dims[first+int(s.Y)])
 			l.bound++
-		case Number:
+		case Number, Computed:
 		default:
 			n, ok = s.Op.apply(l.sizes[s.X], l.sizes[s.Y])
 		}
@@ -112,26 +112,35 @@ func (l *layout) byteSize(a Array) (int64, bool) {
 	return n, fits && n < math.MaxInt64/4
 }
 
-// placeResults lays the results out in one block. Each is preceded by room for its shape.
+// placeResults lays the results out in one block, but for those of a Computed size.
 func (l *layout) placeResults(p *Program) bool {
 	l.offsets, l.bytes = l.offsets[:0], 0
 	for _, r := range p.Results {
+		if p.hasComputedSize(r) {
+			l.offsets = append(l.offsets, unplaced)
+			continue
+		}
 		n, ok := l.byteSize(r)
 		if !ok || l.bytes > math.MaxInt64/4 {
 			return false
 		}
-		align := int64(8)
-		if n >= 256 {
-			align = 64
-		}
-		if len(r.Shape) > 2 {
-			l.bytes += 8 * int64(len(r.Shape))
-		}
-		l.bytes = (l.bytes + align - 1) &^ (align - 1)
+		l.bytes = offsetAfter(l.bytes, r, n)
 		l.offsets = append(l.offsets, l.bytes)
 		l.bytes = (l.bytes + n + 7) &^ 7
 	}
 	return true
+}
+
+// offsetAfter returns where the elements of a result go, in a block that is taken up to end. They are preceded by room for its shape.
+func offsetAfter(end int64, r Array, bytes int64) int64 {
+	align := int64(8)
+	if bytes >= 256 {
+		align = 64
+	}
+	if len(r.Shape) > 2 {
+		end += 8 * int64(len(r.Shape))
+	}
+	return (end + align - 1) &^ (align - 1)
 }
 
 func (l *layout) mismatch(p *Program, param Array, dims []int, size int) error {

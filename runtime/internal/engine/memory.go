@@ -68,6 +68,7 @@ func (b *budget) replace(old []uint64, bytes int64) ([]uint64, error) {
 // release gives up all the memory that counts toward the limit. Whoever holds the last results keeps their block alive.
 func (s *State) release() {
 	s.results, s.log, s.main.arena = results{}, callbackLog{}, arena{}
+	clear(s.computed)
 	if s.crew != nil {
 		for _, seat := range s.crew.seats {
 			seat.arena = arena{}
@@ -94,6 +95,12 @@ func (r *results) next(s *State) (_ []uint64, err error) {
 		s.budget.held.Add(-8 * int64(len(r.spare)))
 		return r.spare, err
 	}
+	err = r.ready(s, bytes)
+	return r.spare, err
+}
+
+// ready gives the spare block this much room, where no argument lies.
+func (r *results) ready(s *State, bytes int64) (err error) {
 	if 8*int64(len(r.spare)) < bytes || s.reads(r.spare) {
 		r.spare, err = s.budget.replace(r.spare, max(bytes, 8*int64(len(r.spare))))
 	}
@@ -101,7 +108,7 @@ func (r *results) next(s *State) (_ []uint64, err error) {
 		// The next call will need as much. Whoever holds the last results keeps their block alive.
 		r.current, err = s.budget.replace(r.current, bytes)
 	}
-	return r.spare, err
+	return err
 }
 
 func (r *results) keep() { r.current, r.spare = r.spare, r.current }

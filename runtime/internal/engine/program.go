@@ -73,6 +73,7 @@ const (
 	Div // rounding down
 	Min
 	Max
+	Computed // by the code, which gives it in a request; only results and callbacks have such axes
 )
 
 // Array describes an argument or a result.

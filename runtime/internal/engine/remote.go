@@ -47,7 +47,7 @@ func (r *Remote) Run(ctx context.Context, resident bool, execute func() error) e
 	if err := execute(); err != nil {
 		return err
 	}
-	s.results.keep()
+	s.keepResults()
 	s.cursor.start(s.program.Results)
 	s.cursor.addresses = s.words
 	return nil
@@ -78,6 +78,18 @@ func (r *Remote) prepare(resident bool) error {
 	}
 	s.log.reset()
 	return nil
+}
+
+// IsComputed reports whether a result has a Computed size, and so has no memory until its Place.
+func (r *Remote) IsComputed(result int) bool { return r.layout.offsets[result] == unplaced }
+
+// Place takes note of an abi.Place, and returns the result's bytes. It finds memory on the host, unless the result is resident.
+func (r *Remote) Place(request []uint64, resident bool) (bytes int64, err error) {
+	s, result := (*State)(r), int(request[1])
+	if bytes, err = s.measure(result, request[2:]); err == nil && !resident {
+		_, err = s.place(result, bytes)
+	}
+	return bytes, err
 }
 
 // Sizes returns the value of each of the program's sizes.
@@ -111,6 +123,9 @@ func (r *Remote) Serve(host func(callback int) error, request []uint64) error {
 		return s.callback(host, int(request[1]), request[2:])
 	case abi.Print:
 		s.printer.print(s.program.Prints[request[1]], request[2:])
+		return nil
+	case abi.Announce:
+		s.announce(int(request[1]), request[2:])
 		return nil
 	case abi.Record, abi.Recorded, abi.Replay, abi.Forget:
 		s.serveLog(request)

@@ -65,8 +65,8 @@ func Dense[T tensor.Element](s *State) tensor.Dense[T] {
 		c.shapes = append(c.shapes, sizes...)
 		shape = c.shapes[len(c.shapes)-len(sizes) : len(c.shapes) : len(c.shapes)]
 	} else {
-		room := &s.results.current[s.layout.offsets[c.next]/8-int64(len(sizes))]
-		shape = unsafe.Slice((*int)(unsafe.Pointer(room)), len(sizes))
+		room := c.addresses[c.next] - 8*uint64(len(sizes))
+		shape = unsafe.Slice((*int)(pointerIn(&room)), len(sizes))
 	}
 	for axis, size := range sizes {
 		shape[axis] = int(s.layout.sizes[size])

@@ -136,3 +136,11 @@ func Scaled(x, n aot.Array) (value, grad, hessian aot.Array) {
 	value, grad = aot.ValueAndGrad(x, f)
 	return value, grad, aot.Hessian(x, f)
 }
+
+// Sift returns the elements of x that are not 0, their sum, and a table of their products with the host's weights.
+//
+//aotc:export x:f64[n]
+func Sift(x aot.Array) (kept, total, table aot.Array) {
+	kept = x.At(x.Nonzero())
+	return kept, kept.Sum(), kept.Unsqueeze(1).Mul(aot.Callback("Weigh", kept, kept))
+}
