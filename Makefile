@@ -20,7 +20,7 @@ TEST_FLAGS ?= -timeout 30m
 # These test calls, cancellation and callbacks, and so are also run on arm64 and as plain Go.
 CALL_TESTS := ./five ./internal/probe
 # Generated packages as users have stored them.
-KEPT := ./testdata/format1/... ./testdata/format2/... ./testdata/format3/... ./testdata/format4/...
+KEPT := ./testdata/format1/... ./testdata/format2/... ./testdata/format3/... ./testdata/format4/... ./testdata/format5/...
 HERE = --target $$(go env GOHOSTARCH)
 
 # For `make check-platforms`: go (plain Go, here), neon (native arm64), or any GOARCH, which runs plain Go.

@@ -239,6 +239,42 @@ static probe_status sum_rows(probe_call *call) {
 	return status;
 }
 
+static int weigh(void *user, probe_f64_1d in, probe_f64_1d_buffer *out) {
+	for (int64_t i = 0; i < out->shape[0]; i++)
+		out->data[i] = -in.data[i];
+	return user != NULL || in.shape[0] != out->shape[0];
+}
+
+static void computed(probe_call *call) {
+	static double many[1500];
+	for (int i = 0; i < 1500; i++)
+		many[i] = 1;
+	probe_Sift_host host = {NULL, weigh}, refusing = {call, weigh};
+	probe_f64_1d kept, older;
+	probe_f64_2d table;
+	double total;
+
+	// Once it has had its largest sizes, it allocates nothing.
+	OK(probe_Sift(call, &host, (probe_f64_1d){many, {100}}, &kept, &total, &table));
+	long before = allocations;
+	OK(probe_Sift(call, &host, VECTOR(0, 0), &kept, &total, &table));
+	CHECK(kept.shape[0] == 0 && kept.data && total == 0 && table.shape[0] == 0 && table.shape[1] == 0);
+	OK(probe_Sift(call, &host, (probe_f64_1d){many, {99}}, NULL, &total, NULL));
+	OK(probe_Sift(call, &host, VECTOR(0, 2, 0, 3), &older, &total, &table));
+	CHECK(allocations == before);
+
+	// Results can be passed back, and survive failures. This one has room for its first result, and not for its last.
+	FAILS("Sift: the call needs # bytes of memory, more than its limit of 16777216 (n = 1500 from x)", probe_Sift(call, &host, (probe_f64_1d){many, {1500}}, &older, &total, &table));
+	FAILS("Sift: callback Weigh returned 1", probe_Sift(call, &refusing, VECTOR(7), &older, &total, &table));
+	CHECK(total == 5 && table.shape[0] == 2 && table.shape[1] == 2 && equal((probe_f64_1d){table.data, {4}}, VECTOR(-4, -6, -6, -9)));
+	OK(probe_Sift(call, &host, older, &older, NULL, NULL));
+	OK(probe_Sift(call, &host, older, &kept, NULL, NULL));
+	CHECK(equal(kept, VECTOR(2, 3)));
+	FAILS("Sift: x is an old result, which this run would overwrite; copy a result to keep it past the next run", probe_Sift(call, &host, older, NULL, NULL, NULL));
+}
+
+static probe_status sift(probe_call *call) { return probe_Sift(call, &(probe_Sift_host){NULL, weigh}, VECTOR(1, 0, 2), NULL, NULL, NULL); }
+
 static void *cancel_soon(void *call) {
 	nanosleep(&(struct timespec){0, 20000000}, NULL);
 	probe_call_set_canceled(call, true);
@@ -296,8 +332,8 @@ static void starved(void) {
 	for (refused = 0; refused == 0 || allocations >= refused; refused++) {
 		allocations = 0;
 		probe_call *call = probe_call_new(2);
-		probe_status (*const functions[])(probe_call *) = {sum_rows, scale};
-		for (int i = 0; call && i < 2; i++) {
+		probe_status (*const functions[])(probe_call *) = {sum_rows, scale, sift};
+		for (int i = 0; call && i < 3; i++) {
 			if (functions[i](call) != probe_ok) {
 				failures++;
 				CHECK(strstr(ERROR, "the system cannot provide") != NULL);
@@ -310,7 +346,7 @@ static void starved(void) {
 }
 
 int main(void) {
-	void (*const tests[])(probe_call *) = {types, results, leftovers, faults, callbacks, derivatives, threads, warm};
+	void (*const tests[])(probe_call *) = {types, results, leftovers, faults, callbacks, derivatives, computed, threads, warm};
 	for (int n = 1; n <= 3; n += 2) {
 		for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
 			probe_call *call = probe_call_new(n);

@@ -1,5 +1,6 @@
 """Failures, callbacks, threads, signals, forks and memory. package_test.go builds the packages and runs this."""
 
+import inspect
 import os
 import resource
 import signal
@@ -20,6 +21,7 @@ import probe
 
 LARGE = np.arange(1_000_000.0) % 10  # enough for threads to share
 SAME = Host(Layer=lambda total: total)
+NEGATE = Host(Weigh=np.negative)
 
 
 def converse(**methods: Callable[..., object]) -> Any:  # noqa: ANN401
@@ -83,6 +85,20 @@ class Callbacks(unittest.TestCase):
 
         self.assertEqual(depth(20), 20)
         self.assertEqual(converse(Fill=lambda: converse().y).y.tolist(), [7, 10])
+
+
+class ComputedSizes(unittest.TestCase):
+    def test_results_belong_to_the_caller(self) -> None:
+        first, empty, last = [probe.Sift(NEGATE, x) for x in ([0, 2, 0, 3], [0], [5])]
+        self.assertEqual((first.kept.tolist(), first.total, first.table.tolist()), ([2, 3], 5, [[-4, -6], [-6, -9]]))
+        self.assertEqual((empty.kept.shape, empty.table.shape, last.table.tolist()), ((0,), (0, 0), [[-25]]))
+        self.assertTrue(first.kept.flags.owndata and first.kept.flags.writeable)
+        self.assertIn("table: f64[k,k]\n\nEach call computes the size k.", inspect.getdoc(probe.Sift) or "")
+
+    def test_they_count_towards_the_limit_only_while_they_are_made(self) -> None:
+        with self.assertRaisesRegex(RuntimeError, r"^Sift: the call needs \d+ bytes of memory, more than its limit of 16777216"):
+            probe.Sift(NEGATE, np.ones(1500))
+        self.assertEqual([probe.Sift(NEGATE, np.ones(1200)).table.sum() for _ in range(3)], [-1200 * 1200] * 3)
 
 
 class Threads(unittest.TestCase):
@@ -212,6 +228,9 @@ class Memory(unittest.TestCase):
         self.check_flat(100_000, lambda: five.Refactor(host))
         self.check_flat(100_000, lambda: five.Pick(1, x[0], x[1]))
         self.check_flat(100_000, lambda: five.Fit(np.zeros(1), 3.0))
+
+    def test_computed_sizes(self) -> None:
+        self.check_flat(20_000, lambda: probe.Sift(NEGATE, LARGE[:4]))
 
     def test_conversions_and_failures(self) -> None:
         def work() -> None:
