@@ -74,7 +74,7 @@ func agrees(t reflect.Type, tag string, tree export.Tree) bool {
 	}
 	for i, child := range tree.Children {
 		if tree.Form == export.Struct {
-			if field := t.Field(i); !agrees(field.Type, field.Tag.Get("aot"), child) {
+			if field := t.Field(i); !agrees(field.Type, tagOf(field, "x"), child) {
 				return false
 			}
 		} else if !agrees(t.Elem(), tag, child) {

@@ -37,7 +37,16 @@ const maxParts = 200_000
 var (
 	pathPattern = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*|\[(0|[1-9]\d*)\])*$`)
 	stepPattern = regexp.MustCompile(`\.?[\pL_][\pL\pN_]*|\[\d+\]`)
+	// ownSizePattern is a name in a tag that starts with a dot.
+	ownSizePattern = regexp.MustCompile(`\B\.[\pL_]`)
+	pathToName     = strings.NewReplacer(".", "_", "[", "_", "]", "")
 )
+
+// tagOf returns the type in the tag of a field, in the struct at a path. A size such as .n is
+// that struct's own, so two structs of one Go type may differ in it. At layers[1] it is layers_1_n.
+func tagOf(field reflect.StructField, path string) string {
+	return ownSizePattern.ReplaceAllStringFunc(field.Tag.Get("aot"), func(start string) string { return pathToName.Replace(path + start) })
+}
 
 // parseEntries cuts directives at the spaces that are outside brackets.
 func parseEntries(directives []export.Directive) (entries []*entry) {
@@ -146,7 +155,7 @@ func (t *typer) child(s site, i int) site {
 	}
 	if s.typ.Kind() == reflect.Struct {
 		field := s.typ.Field(i)
-		return t.refine(site{typ: field.Type, path: s.path + "." + field.Name, tag: field.Tag.Get("aot"), model: s.model})
+		return t.refine(site{typ: field.Type, path: s.path + "." + field.Name, tag: tagOf(field, s.path), model: s.model})
 	}
 	s.typ, s.path = s.typ.Elem(), fmt.Sprintf("%s[%d]", s.path, i)
 	return t.refine(s)
