@@ -14,6 +14,7 @@ func init() {
 			f := g.function(params, body)
 			return f.region, f.captures
 		},
+		Once:        once,
 		Builtin:     (*Graph).builtin,
 		Shortcut:    (*Graph).shortcut,
 		LinearSolve: linearSolve,
@@ -40,4 +41,10 @@ func (g *Graph) checkIn(b *ir.Builder, ok *ir.Value, message string, values ...*
 	defer func(outer *ir.Builder) { g.b = outer }(g.b)
 	g.b = b
 	g.check(g.wrap(ok), message, g.wrapAll(values)...)
+}
+
+func once(x Array, f func(Array) Array) (func(Array) Array, *ir.Region) {
+	traced, _ := traceAt(flatten(x), f)
+	traced = traced.printedAt([]Array{x})
+	return func(x Array) Array { return traced.call([]Array{x})[0] }, traced.region
 }

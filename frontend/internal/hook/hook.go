@@ -11,6 +11,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	Within func(g Graph, b *ir.Builder, body func() []Array) []*ir.Value
 	// Function traces a closed region that is not itself part of the program, and returns what it captures.
 	Function func(g Graph, params []ir.Type, body func(params []Array) []Array) (*ir.Region, []Array)
+	// Once traces f, and makes its callbacks and Prints at x. It returns f without them, which is right only at x, and its region.
+	Once func(x Array, f func(Array) Array) (again func(Array) Array, traced *ir.Region)
 	// Builtin applies a routine. Its signature has a word for each operand and a letter for each of that's last
 	// axes. Define computes it for one item of a batch. It is traced once for each routine and type, and captures nothing.
 	Builtin func(g Graph, routine ir.Routine, signature string, define func(params []Array) []Array, args ...Array) []Array

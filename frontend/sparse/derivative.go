@@ -1,0 +1,84 @@
+package sparse
+
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/frontend/internal/structure"
+)
+
+// A kind says which derivative of a function is meant. Stored patterns hold these numbers.
+type kind int
+
+const (
+	jacobian kind = 1
+	hessian  kind = 2
+)
+
+func (k kind) String() string { return [...]string{jacobian: "Jacobian", hessian: "Hessian"}[k] }
+
+// A derivative is that of f at x. The callbacks and Prints of f have been made, so it can be evaluated there many times.
+type derivative struct {
+	kind
+	x             aot.Array
+	f             func(aot.Array) aot.Array
+	rows, columns aot.Dim
+	dtype         aot.DType // of the entries
+	reverseOnly   bool
+}
+
+func jacobianOf(x aot.Array, f func(aot.Array) aot.Array) derivative {
+	d := derivative{kind: jacobian, x: x, columns: jacobian.vector("x", x)}
+	var y aot.Array
+	again, traced := common.Tracer.Once(x, func(x aot.Array) aot.Array {
+		y = f(x)
+		d.rows, d.dtype = jacobian.vector("f(x)", y), y.DType()
+		return y
+	})
+	d.f, d.reverseOnly = again, traced.ReverseOnly()
+	return d
+}
+
+func hessianOf(x aot.Array, f func(aot.Array) aot.Array) derivative {
+	n := hessian.vector("x", x)
+	again, _ := common.Tracer.Once(x, func(x aot.Array) aot.Array {
+		y := f(x)
+		if y.Rank() > 0 {
+			common.Refuse("reduce it with Sum or Mean, or use sparse.Jacobian", "sparse.Hessian: f(x) must be a scalar, not %s", y)
+		}
+		common.NeedFloats("sparse.Hessian", y.DType())
+		return y
+	})
+	return derivative{kind: hessian, x: x, f: again, rows: n, columns: n, dtype: x.DType()}
+}
+
+// vector returns the size of v, which must be a vector of floats.
+func (k kind) vector(name string, v aot.Array) aot.Dim {
+	if v.Rank() != 1 {
+		common.Refuse("Reshape(-1) makes a vector of an array, and aot.Ravel of a tree", "sparse.%s: %s must be a vector, not %s", k, name, v)
+	}
+	common.NeedFloats("sparse."+k.String(), v.DType())
+	return v.Dim(0)
+}
+
+// entries returns the places of those that may not be 0.
+func (d derivative) entries() (row, col aot.Array) {
+	if d.kind == hessian {
+		return structure.Hessian(d.x, d.f)
+	}
+	return structure.Jacobian(d.x, d.f)
+}
+
+// times returns the product of the matrix and a vector.
+func (d derivative) times(v aot.Array) aot.Array {
+	if d.kind == hessian {
+		return aot.HVP(d.x, v.As(d.x.DType()), d.f)
+	}
+	_, product := aot.JVP(d.x, v.As(d.x.DType()), d.f)
+	return product
+}
+
+// transposedTimes returns the product of a Jacobian's transpose and a vector.
+func (d derivative) transposedTimes(v aot.Array) aot.Array {
+	_, pullback := aot.VJP(d.x, d.f)
+	return pullback(v.As(d.dtype)).As(d.dtype)
+}
