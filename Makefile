@@ -17,6 +17,9 @@ LONG = export AOTC_TEST_LONG=1; if [ -x "$(PTXAS)" ]; then export AOTC_PTXAS="$$
 # Flags of go test. The quick and the long tests have the same, so that they share cached results.
 TEST_FLAGS ?= -timeout 30m
 
+# Where the tests keep what LLVM and ptxas made of each kernel. Inside the module, it would spoil Go's cache of their results.
+export AOTC_TEST_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/aotc-tests
+
 # These test calls, cancellation and callbacks, and so are also run on arm64 and as plain Go.
 CALL_TESTS := ./five ./internal/probe
 # Generated packages as users have stored them.

@@ -3,7 +3,6 @@ package testkit
 import (
 	"errors"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/aotc/aotc/internal/build/compile"
@@ -25,8 +24,6 @@ type GPU struct {
 	assembled map[ptxas.Arch]*ptxas.Assembly
 }
 
-var assembler = sync.OnceValues(ptxas.Find)
-
 // PTXAS makes a test a long one, and returns the assembler, which must be installed.
 func PTXAS(t testing.TB) *ptxas.Tool {
 	t.Helper()
@@ -38,8 +35,8 @@ func PTXAS(t testing.TB) *ptxas.Tool {
 	return tool
 }
 
-// GPU loads the program the first time that it is called. In the long tests, ptxas must accept the module for one
-// of its Archs. That is slow, and what one accepts the others do, so the module's length picks which.
+// GPU loads the program the first time that it is called. In the long tests, ptxas must accept each kernel for one
+// of the Archs. That is slow, and what one accepts the others do, so the kernel's length picks which.
 func (p *Program) GPU() *GPU {
 	p.t.Helper()
 	if p.gpu != nil {
@@ -56,31 +53,27 @@ func (p *Program) GPU() *GPU {
 	p.must(err)
 	p.t.Cleanup(func() { p.must(errors.Join(loaded.Close(), device.Close())) })
 	p.gpu = &GPU{CUDA: loaded, Code: code, Driver: driver, assembled: map[ptxas.Arch]*ptxas.Assembly{}}
-	if IsLong() && len(p.Archs) > 0 {
-		p.assemble(p.Archs[len(code.Text)%len(p.Archs)])
+	if IsLong() {
+		for i, arch := range p.Archs {
+			p.assemble(arch, func(k kernel) bool { return len(k.content)%len(p.Archs) == i })
+		}
 	}
 	return p.gpu
 }
 
-// Assemblies returns one for each of the program's Archs, or none in the quick tests.
+// Assemblies returns one for each of the program's Archs, or none in the quick tests. They have no cubins.
 func (p *Program) Assemblies() []*ptxas.Assembly {
 	p.t.Helper()
 	if !IsLong() {
 		return nil
 	}
-	return ir.Map(p.Archs, p.assemble)
-}
-
-func (p *Program) assemble(arch ptxas.Arch) *ptxas.Assembly {
-	p.t.Helper()
 	gpu := p.GPU()
-	if gpu.assembled[arch] == nil {
-		tool, err := assembler()
-		p.must(err)
-		gpu.assembled[arch], err = tool.Assemble(p.t.Context(), gpu.Code.Text, arch)
-		p.must(err)
-	}
-	return gpu.assembled[arch]
+	return ir.Map(p.Archs, func(arch ptxas.Arch) *ptxas.Assembly {
+		if gpu.assembled[arch] == nil {
+			gpu.assembled[arch] = p.assemble(arch, func(kernel) bool { return true })
+		}
+		return gpu.assembled[arch]
+	})
 }
 
 // OnGPU runs the program's PTX in the executor, with all its checks on.

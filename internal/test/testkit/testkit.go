@@ -10,7 +10,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"unsafe"
 
 	"github.com/aotc/aotc/codegen"
@@ -170,19 +169,6 @@ func (p *Program) Interpret(stage passes.Stage, args ...any) (results []interp.A
 	}))
 	p.Work = m.Work
 	return results, err
-}
-
-var llvm = sync.OnceValues(func() (*codegen.LLVM, error) {
-	return codegen.FindLLVM(context.Background(), os.Getenv("AOTC_LLVM"))
-})
-
-func (p *Program) compile(variant codegen.Variant) *codegen.Code {
-	p.t.Helper()
-	tools, err := llvm()
-	p.must(err)
-	code, err := tools.CompileModule(p.t.Context(), p.Module(variant))
-	p.must(err)
-	return code
 }
 
 // Fused returns the program in the kernel IR.
