@@ -122,7 +122,7 @@ bin/aotc:
 STAN_MODELS = $(patsubst $(OUTSIDE_DATA)/solvers/posteriors/%.json,bin/stan/%,$(wildcard $(OUTSIDE_DATA)/solvers/posteriors/*.json))
 
 peers: $(STAN_MODELS) $(addprefix bin/c/,cvodes gemm lapack muladd read rosenbrock) ## build or install what bin/bench compares with
-	@scripts/need python onnx
+	@scripts/need python onnx casadi
 
 bin/c/rosenbrock: bench/c/lbfgs.c
 bin/c/muladd bin/c/read: C_LIBS = -fopenmp
@@ -147,7 +147,7 @@ gpu-check: ## build bin/gpu-check, a folder to copy to a Linux machine that has 
 	rm -rf bin/gpu-check
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags=-s -o bin/gpu-check/ ./internal/test/gpucheck/cmd/gpu-check
 	go run ./internal/test/gpucheck/cmd/pack ./bench/workloads bin/gpu-check "$$(git describe --always --dirty || echo unknown)"
-	cp internal/test/gpucheck/peer.py $(addprefix bench/,workloads_jax.py library_peer.py jax_peer.py) bin/gpu-check/
+	cp internal/test/gpucheck/peer.py $(addprefix bench/,workloads_jax.py library_peer.py peer_protocol.py) bin/gpu-check/
 	scripts/need ptxas && [ -x "$(PTXAS)" ] && cp "$(PTXAS)" bin/gpu-check/ || \
 		echo "the folder has no ptxas, so cubins will be tried only if the other machine has one"
 	@size=$$(du -sk bin/gpu-check | cut -f1); echo "bin/gpu-check holds $$size KiB"; \

@@ -11,7 +11,7 @@ import five
 import five_jax
 import jax
 import numpy as np
-from jax_peer import Input, serve
+from peer_protocol import Input, serve
 
 BATCHES, CALLS = 9, 5000
 

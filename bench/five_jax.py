@@ -20,7 +20,8 @@ import numpy as np
 from jax import Array, lax
 from jax.experimental import io_callback
 from jax.typing import ArrayLike
-from jax_peer import Input, plain, serve
+from jax_peer import plain
+from peer_protocol import Input, serve
 
 warnings.simplefilter("ignore")
 import jaxopt  # noqa: E402  (warns on import)

@@ -14,7 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
-from jax_peer import Input, plain, serve
+from jax_peer import plain
+from peer_protocol import Input, serve
 
 jax.config.update("jax_enable_x64", True)
 
@@ -335,4 +336,4 @@ def evaluate(module: str, name: str, given: Input) -> tuple[object, list[int]]:
 if __name__ == "__main__":
     if sys.platform == "linux":  # XLA sizes its thread pool by this when it is first used
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    serve(MODULES, evaluate)
+    serve(MODULES, evaluate, "JAX")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from jax_peer import Input, serve
 from numpy.typing import ArrayLike
+from peer_protocol import Input, serve
 
 # Go's side has the same, in internal/suite/timing.go.
 WARM_UPS, BATCHES, BATCH_NS = 2, 3, 1e8
@@ -42,11 +42,15 @@ class Stream:
 
 
 class Job(NamedTuple):
-    """run is what is timed. results is called after it, and scratch is the bytes that it needs, if they are known."""
+    """run is what is timed. results is called after it, and scratch is the bytes that it needs, if they are known.
+
+    A solver also gives the iterations that it took.
+    """
 
     run: Callable[[], object]
     results: Callable[[], Iterable[ArrayLike]]
     scratch: int = 0
+    iterations: Callable[[], int] = lambda: 0
 
 
 def mean_ns(run: Callable[[], object]) -> float:
@@ -72,6 +76,6 @@ def serve_jobs(makers: Mapping[str, Callable[..., Job]]) -> None:
         times = [round(min(mean_ns(job.run) for _ in range(BATCHES)))] if request["timed"] else []
         arrays = [np.asarray(result, np.float64).ravel() for result in job.results()]
         np.concatenate(arrays).tofile(request["file"])
-        return {"lengths": [len(array) for array in arrays], "scratch": job.scratch}, times
+        return {"lengths": [len(array) for array in arrays], "scratch": job.scratch, "iterations": job.iterations()}, times
 
     serve([], evaluate)
