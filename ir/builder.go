@@ -28,6 +28,8 @@ type Context struct {
 	Rewrite func(b *Builder, op *Op) []*Value
 	// Large, if set, gives the value that stands for a Const op that has a Blob. See [Builder.Data].
 	Large func(b *Builder, t Type, elements *Blob) *Value
+	// ForPattern says that a function is being traced for a Reach, which must be able to see each choice between floats.
+	ForPattern bool
 
 	boundSizes int
 	remade     map[*Rules]*Rules // nil unless the pass is [Deep]

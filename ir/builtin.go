@@ -79,7 +79,7 @@ func (b *Builder) Define(r *Region, sizes ...string) *Callee {
 		switch op.Kind {
 		case Assert:
 			return nil
-		case StopGradient, Root:
+		case StopGradient, Undecided, Root:
 			return args[:1]
 		case CustomJVP:
 			return b.InlineWith(op.Regions[0], args, plain)

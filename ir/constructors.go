@@ -196,6 +196,9 @@ func (b *Builder) Scatter(fn Fn, x, updates *Value, indices ...*Value) *Value {
 // StopGradient returns x with no derivative.
 func (b *Builder) StopGradient(x *Value) *Value { return b.emit1(Attrs{Kind: StopGradient}, x.Type, x) }
 
+// Undecided returns the condition x, marked so that a Reach counts every side of its choice.
+func (b *Builder) Undecided(x *Value) *Value { return b.emit1(Attrs{Kind: Undecided}, x.Type, x) }
+
 // Step builds one step of a loop, and returns the new carries followed by the rows to stack.
 type Step func(b *Builder, step *Value, carries, rows []*Value) []*Value
 

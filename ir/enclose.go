@@ -105,6 +105,9 @@ func (b *Builder) Bind(first int, name string, count *Value, results []*Value) [
 	})
 }
 
+// IsGuard reports whether op is a Switch that [Builder.Guard] made.
+func (op *Op) IsGuard() bool { return op.Kind == Switch && len(op.Sizes) > 0 }
+
 // Guard emits a Switch that runs the open region r if none of some sizes is negative, and otherwise gives zeros.
 // The ops of r may rely on that to stay in bounds, as they could not on an Assert, which they may be moved ahead of.
 func (b *Builder) Guard(sizes Shape, r *Region) []*Value {

@@ -159,6 +159,14 @@ const (
 	// are still needed once derivatives have been expanded, the build fails with its Refusal.
 	//	%1 = missing refusal=... %0 : f32
 	Missing
+	// Reach finds where a derivative may not be 0. Its region maps a point and a tangent to an array that is linear in the
+	// tangent, and is never run. The operand has a word for each element of the tangent. The result has one for
+	// each element of that array, which is the OR of those that could reach it at any point.
+	//	%2 = reach %0 | %1 : u64[m] {...}
+	Reach
+	// Undecided is its operand, the condition of a choice. To a Reach, the choice could go either way.
+	//	%1 = undecided %0 : bool[n]
+	Undecided
 	// JVP takes its region's arguments and their tangents, and gives its results and theirs.
 	//	%2, %3 = jvp %0 %1 : f32 f32 {...}
 	JVP

@@ -70,7 +70,7 @@ func (op *Op) Runs() []*Region {
 	switch op.Kind {
 	case CustomJVP, CustomVJP:
 		return op.Regions[:1]
-	case Root, Worst:
+	case Root, Worst, Reach:
 		return nil
 	case Call:
 		return []*Region{op.Callee.Body}

@@ -97,6 +97,8 @@ var kinds = [numKinds]kindRow{
 	AsLinear:     {name: "aslinear", operands: anyNumber, results: one, regions: one, traits: ForDerivatives},
 	Worst:        {name: "worst", operands: anyNumber, results: one, regions: one, traits: ForDerivatives},
 	Missing:      {name: "missing", operands: anyNumber, results: anyNumber, traits: ForDerivatives},
+	Reach:        {name: "reach", operands: one, results: one, regions: one, traits: ForDerivatives},
+	Undecided:    {name: "undecided", operands: one, results: one, traits: ForDerivatives},
 	JVP:          {name: "jvp", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},
 	VJP:          {name: "vjp", operands: anyNumber, results: anyNumber, regions: one, traits: ForDerivatives},
 	Vmap:         {name: "vmap", operands: anyNumber, results: anyNumber, regions: one, sizes: one, traits: ForDerivatives},

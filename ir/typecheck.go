@@ -180,7 +180,7 @@ func (op *Op) checkControl(in, out []Type) bool {
 
 func (op *Op) checkTransform(in, out []Type) bool {
 	switch op.Kind {
-	case StopGradient:
+	case StopGradient, Undecided:
 		return sameTypes(in, out)
 	case Logged:
 		return sameTypes(in, slices.Concat(out, out))
@@ -195,6 +195,9 @@ func (op *Op) checkTransform(in, out []Type) bool {
 		return op.maps(0, nil, out) && op.Rules.fit(in, out)
 	case AsLinear, Worst:
 		return op.maps(0, in, out)
+	case Reach:
+		params, results := Types(op.Own(op.Regions[0])), Types(op.Regions[0].Results)
+		return len(params) == 2 && len(results) == 1 && in[0].Equal(Type{U64, params[1].Shape}) && out[0].Equal(Type{U64, results[0].Shape})
 	case Vmap:
 		return op.stacks(in) && op.stacks(out) && op.maps(0, Map(in, Type.Row), Map(out, Type.Row))
 	case JVP:

@@ -8,14 +8,15 @@ import (
 	"github.com/aotc/aotc/passes/internal/batch"
 	"github.com/aotc/aotc/passes/internal/deriv"
 	"github.com/aotc/aotc/passes/internal/inplace"
+	"github.com/aotc/aotc/passes/internal/reach"
 	"github.com/aotc/aotc/passes/internal/running"
 	"github.com/aotc/aotc/passes/internal/schedule"
 	"github.com/aotc/aotc/passes/internal/tuning"
 )
 
-var expansions = map[ir.Kind]ir.Rule{ir.JVP: deriv.JVP, ir.VJP: deriv.VJP, ir.Vmap: batch.Vmap}
+var expansions = map[ir.Kind]ir.Rule{ir.JVP: deriv.JVP, ir.VJP: deriv.VJP, ir.Vmap: batch.Vmap, ir.Reach: reach.Expand}
 
-// expand replaces JVP, VJP and Vmap ops by ordinary ones. It goes innermost first,
+// expand replaces JVP, VJP, Vmap and Reach ops by ordinary ones. It goes innermost first,
 // so that one derivative's perturbation cannot be taken for another's, and
 // simplifies between levels, so that each works on a small program.
 func (t Target) expand(f *ir.Func) *ir.Func {
@@ -29,7 +30,7 @@ func (t Target) expand(f *ir.Func) *ir.Func {
 			return b.CopyWith(op, args, rule)
 		case whole[op]:
 			return batch.Each(b, op, args)
-		case op.Kind != ir.Vmap && !op.Loud && op.Regions[0].HoldsPrint():
+		case ir.Is(ir.JVP, ir.VJP)(op) && !op.Loud && op.Regions[0].HoldsPrint():
 			return silently(b, op, args, expansion)
 		default:
 			return expansion(b, op, args)
@@ -74,6 +75,9 @@ func (t Target) refuseMissing(f *ir.Func) *ir.Func {
 // Under a gradient that holds only while the elements stay independent going backward.
 func findEnsembles(r *ir.Region, reversed bool, found map[*ir.Op]bool) {
 	for _, op := range r.Ops {
+		if op.Kind == ir.Reach { // a pattern is the same on every target
+			continue
+		}
 		if op.Kind == ir.Vmap {
 			loops := op.Contains(func(op *ir.Op) bool { return op.Carries > 0 && !running.Separable(op) })
 			shares := slices.ContainsFunc(op.Captured(), func(v *ir.Value) bool { return v.DType.IsFloat() && !deriv.Stacks(v) })
@@ -110,25 +114,28 @@ func unexpanded(r *ir.Region) (found bool) {
 	return found
 }
 
-// expands reports whether op is a JVP, VJP or Vmap, or calls one.
+// expands reports whether op is a JVP, VJP, Vmap or Reach, or calls one.
 func expands(op *ir.Op) bool {
-	return expansions[op.Kind] != nil || op.Kind == ir.Call && op.Callee.Holds(ir.JVP, ir.VJP, ir.Vmap)
+	return expansions[op.Kind] != nil || op.Kind == ir.Call && op.Callee.Holds(ir.JVP, ir.VJP, ir.Vmap, ir.Reach)
 }
 
 // strip removes what only derivatives need, wherever no derivative is left to need it.
 // So a solver's rule, which differentiates its objective twice, costs and demands
 // nothing unless the solver is differentiated.
 func strip(f *ir.Func) *ir.Func {
-	stripped := slices.DeleteFunc(ir.Kinds(), func(k ir.Kind) bool { return k != ir.Replay && !k.Has(ir.ForDerivatives) || expansions[k] != nil })
+	seeksPattern := f.Holds(ir.Reach)
+	stripped := slices.DeleteFunc(ir.Kinds(), func(k ir.Kind) bool {
+		return k != ir.Replay && !k.Has(ir.ForDerivatives) || k == ir.Undecided && seeksPattern || expansions[k] != nil
+	})
 	if !f.Holds(stripped...) {
 		return f
 	}
 	var rule, keep ir.Rule
 	keep = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
-		if op.Kind == ir.Adaptive { // no derivative looks inside it
+		if op.Kind == ir.Adaptive || op.Kind == ir.Reach { // no derivative looks inside it
 			return b.CopyWith(op, args, rule)
 		}
-		if op.Kind == ir.Call && op.Callee.Holds(ir.Adaptive) {
+		if op.Kind == ir.Call && op.Callee.Holds(ir.Adaptive, ir.Reach) {
 			return b.CopyCall(op, "stripped within its solves", args, keep)
 		}
 		return b.CopyWith(op, args, keep)
@@ -139,6 +146,11 @@ func strip(f *ir.Func) *ir.Func {
 			return keep(b, op, args)
 		case ir.StopGradient, ir.Root:
 			return args[:1]
+		case ir.Undecided:
+			if seeksPattern {
+				return ir.Copy(b, op, args)
+			}
+			return args
 		case ir.CustomJVP, ir.CustomVJP, ir.AsLinear:
 			return b.InlineWith(op.Regions[0], args, rule)
 		case ir.Adaptive:

@@ -11,7 +11,15 @@ import (
 func Where(p Array, x, y Operand) Array {
 	g := p.need(ir.Bools).g
 	xy := g.unify(x, y)
-	return g.wrap(g.builder().Apply(ir.Select, g.useAll(broadcast(p, xy[0], xy[1]))...))
+	if g.b.ForPattern && xy[0].typ().DType.IsFloat() {
+		p = p.unary((*ir.Builder).Undecided)
+	}
+	return p.picks(xy[0], xy[1])
+}
+
+// picks is Where for a condition that is part of an operation's meaning. A sparse derivative counts only the side that it picks.
+func (x Array) picks(then, otherwise Array) Array {
+	return x.g.wrap(x.g.builder().Apply(ir.Select, x.g.useAll(broadcast(x, then, otherwise))...))
 }
 
 // Eq returns x == y.

@@ -6,7 +6,7 @@ import (
 )
 
 // zeroed returns x where keep is true, and 0 or false elsewhere.
-func (x Array) zeroed(keep Array) Array { return Where(keep, x, x.g.Zeros(x.DType())) }
+func (x Array) zeroed(keep Array) Array { return keep.picks(x, x.g.Zeros(x.DType())) }
 
 // offDiagonal returns how far above the main diagonal each element is.
 func (x Array) offDiagonal() Array { return x.needRank(2).positions(-1).Sub(x.positions(-2)) }

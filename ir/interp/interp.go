@@ -158,7 +158,7 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		}
 		at := int(args[0].Data[0])
 		return m.opaque(op, nil, 1, func([]Array) ([]Array, error) { return slices.Concat([]Array{integer(at + 1)}, m.log[at]), nil })
-	case ir.StopGradient, ir.Root, ir.Logged:
+	case ir.StopGradient, ir.Undecided, ir.Root, ir.Logged:
 		return args[:1], nil
 	case ir.Adaptive:
 		return m.region(ctx, op.Regions[0], captures)
@@ -166,7 +166,7 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 		return m.region(ctx, op.Regions[0], args, captures)
 	case ir.Worst:
 		return ir.Map(op.Results, m.zeros), nil
-	case ir.JVP, ir.VJP, ir.Vmap:
+	case ir.JVP, ir.VJP, ir.Vmap, ir.Reach:
 		return nil, fmt.Errorf("%s must be expanded before it is interpreted", op.Kind)
 	default:
 		return []Array{m.array(op, args)}, nil

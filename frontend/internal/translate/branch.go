@@ -111,6 +111,9 @@ func (t *translator) postpone(sides [2]side, p phi) *lateWrite {
 	if one == nil || arrays[0] != arrays[1] || one.Fn != other.Fn {
 		return nil
 	}
+	if t.b.ForPattern && p.from[0].DType.IsFloat() { // an index that the condition chose would pass for structure
+		return nil
+	}
 	late := &lateWrite{one.Fn, arrays[0], make([][2]*ir.Value, len(one.Args)-1)}
 	for i, write := range writes {
 		for k, arg := range one.Args[1:] {

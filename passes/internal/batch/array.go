@@ -13,7 +13,7 @@ func (m mapper) array(b *ir.Builder, op *ir.Op, args []*ir.Value) *ir.Value {
 	attrs := op.Attrs
 	attrs.Axes = ir.Map(op.Axes, func(axis int) int { return axis + 1 })
 	switch {
-	case !op.Kind.Has(ir.OneArray) && op.Kind != ir.StopGradient:
+	case !op.Kind.Has(ir.OneArray) && op.Kind != ir.StopGradient && op.Kind != ir.Undecided:
 		panic(ir.NoRule("rule for Vmap", op.Kind))
 	case op.Kind == ir.Broadcast, op.Kind == ir.Transpose:
 		attrs.Axes = slices.Insert(attrs.Axes, 0, 0)

@@ -20,6 +20,8 @@ func TinyBuiltinsInLoops(f *ir.Func) *ir.Func {
 	var rule ir.Rule
 	rule = func(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 		switch {
+		case op.Kind == ir.Reach: // a pattern is the same on every target
+			return ir.Copy(b, op, args)
 		case op.Kind == ir.Call && op.Callee.Holds(ir.Builtin, ir.Adaptive):
 			return b.CopyCall(op, "with routines defined in loops", args, rule)
 		case op.Carries > 0, op.Kind == ir.Adaptive:
@@ -68,6 +70,8 @@ type definer struct {
 
 func (d definer) op(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	switch {
+	case op.Kind == ir.Reach:
+		return ir.Copy(b, op, args)
 	case op.Kind == ir.Call && op.Callee.Holds(ir.Builtin):
 		return b.CopyCall(op, "with routines defined", args, d.op)
 	case op.Kind != ir.Builtin || !d.chosen(op):

@@ -294,3 +294,7 @@ const (
 	MaxRuns      = 256
 	MaxArrayRuns = 16
 )
+
+// IndexOptions is the most places that a search for a pattern follows for an index that depends on the point, before it takes the
+// index to reach them all. Each is a copy of the index's arithmetic. Four allow for two choices, as an upwind scheme in a plane makes.
+const IndexOptions = 4

@@ -1,0 +1,89 @@
+package reach
+
+import (
+	"slices"
+
+	"github.com/aotc/aotc/ir"
+)
+
+// Each case of a branch starts from the same array, and may update a few of its elements. To OR whole arrays afterwards would
+// cost that much in each step of a loop. So the cases' Scatters are only tentative: a read looks through them, and the join
+// writes just the places that some case wrote. Nothing then uses those Scatters, and they are dropped.
+
+// write is a Scatter of bits.
+func (w walker) write(b *ir.Builder, fn ir.Fn, x, updates *ir.Value, at []*ir.Value) *ir.Value {
+	x = b.Scatter(fn, x, updates, at...)
+	w.tentative[x] = w.speculating
+	return x
+}
+
+// read is a Gather of bits.
+func (w walker) read(b *ir.Builder, x *ir.Value, at []*ir.Value) *ir.Value {
+	if !w.tentative[x] || !singlePlaces(x.Op.Args[2:], at) {
+		return b.Gather(x, at...)
+	}
+	write := x.Op
+	old, updated := w.read(b, write.Args[0], at), write.Args[1]
+	if write.Fn == ir.Or {
+		updated = or(b, old, updated)
+	}
+	for i, index := range at {
+		updated = b.Apply(ir.Select, b.Apply(ir.Eq, index, write.Args[2+i]), updated, old)
+	}
+	return updated
+}
+
+// singlePlaces reports whether two sets of indices each pick out one place, along the same axes.
+func singlePlaces(p, q []*ir.Value) bool { return len(p) == len(q) && p[0].Rank() == 0 && q[0].Rank() == 0 }
+
+// join returns the OR of the bits that the cases of a branch give for one result.
+func (w walker) join(b *ir.Builder, cases []*ir.Value) (joined *ir.Value) {
+	joined, writes := w.sharedOrigin(cases)
+	replaces := func(write *ir.Op) bool { return write.Fn == ir.NoFn }
+	manyPlaces := func(write *ir.Op) bool { return !singlePlaces(write.Args[2:], writes[0].Args[2:]) }
+	switch {
+	case joined != nil && !slices.ContainsFunc(writes, replaces):
+		for _, write := range writes {
+			joined = w.write(b, ir.Or, joined, write.Args[1], write.Args[2:])
+		}
+	case joined != nil && !slices.ContainsFunc(writes, manyPlaces):
+		updates := ir.Map(writes, func(write *ir.Op) (bits *ir.Value) {
+			for _, x := range cases {
+				bits = or(b, bits, w.read(b, x, write.Args[2:]))
+			}
+			return bits
+		})
+		for i, write := range writes {
+			joined = w.write(b, ir.NoFn, joined, updates[i], write.Args[2:])
+		}
+	default:
+		joined = nil
+		for _, x := range cases {
+			joined = or(b, joined, x)
+		}
+	}
+	return joined
+}
+
+// sharedOrigin returns the latest array from which tentative Scatters lead to all the cases, or nil, and those Scatters.
+func (w walker) sharedOrigin(cases []*ir.Value) (origin *ir.Value, writes []*ir.Op) {
+	histories := ir.Map(cases, func(x *ir.Value) []*ir.Value {
+		history := []*ir.Value{x}
+		for ; w.tentative[x]; x = x.Op.Args[0] {
+			history = append(history, x.Op.Args[0])
+		}
+		return history
+	})
+	for _, origin := range histories[0] {
+		if slices.ContainsFunc(histories, func(history []*ir.Value) bool { return !slices.Contains(history, origin) }) {
+			continue
+		}
+		for _, history := range histories {
+			for _, x := range history[:slices.Index(history, origin)] {
+				writes = append(writes, x.Op)
+			}
+		}
+		return origin, writes
+	}
+	return nil, nil
+}
