@@ -12,6 +12,7 @@ import (
 	"github.com/aotc/aotc/frontend/jax"
 	"github.com/aotc/aotc/frontend/linalg"
 	"github.com/aotc/aotc/frontend/ode"
+	"github.com/aotc/aotc/frontend/sparse"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/ir/loop"
@@ -182,9 +183,12 @@ func TestEachOtherKindOfOpGoesThroughThePasses(t *testing.T) {
 		t.Fatal(err)
 	}
 	imported := testkit.Trace(t, "x[0]:f32 x[1]:f32", func(g *aot.Graph, x []array) []array { return jax.Call(g, exported, x...) })
+	pattern := testkit.Trace(t, "x:f64[2]", func(x array) array {
+		return sparse.JacobianPattern(x, func(x array) array { return aot.Where(x.Gt(0), x, 0) }).Row
+	})
 	seen := map[ir.Kind]bool{}
 	for _, stage := range passes.Stages() {
-		for _, p := range []*testkit.Program{p, solve, logging, factors, layers, printing, imported} {
+		for _, p := range []*testkit.Program{p, solve, logging, factors, layers, printing, imported, pattern} {
 			expectTextReadsBack(t, p.At(stage))
 			for _, f := range p.At(stage).WithCallees() {
 				f.Body.Walk(func(op *ir.Op) { seen[op.Kind] = true })
