@@ -44,6 +44,7 @@ type fitState struct {
 }
 
 func (p fit) run(start aot.Array) fitState {
+	p.refuseMultipliers(p.name)
 	if p.Lower != nil || p.Upper != nil {
 		common.Refuse("use LBFGS or Newton, or write a bounded unknown as a function of a free one", "%s: cannot honour bounds", p.name)
 	}

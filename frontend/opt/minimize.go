@@ -57,6 +57,7 @@ type stage struct {
 
 // minimize runs a line-search method.
 func minimize[X, M any](x0 X, s Settings, f func(X) aot.Array, m method[M]) Result[X] {
+	s.refuseMultipliers(m.name)
 	start, unravel := flatten(m.name, x0)
 	d := descent[M]{problem{s, newBox(s, x0, start), func(x aot.Array) aot.Array { return f(unravel(x)) }}, m}
 	g, at := start.Graph(), d.at(d.project(start))

@@ -21,6 +21,9 @@ type Settings struct {
 	// Lower and Upper are each a number, a scalar Array, or a tree whose leaves broadcast
 	// to x0's. A solver that cannot honour bounds refuses them.
 	Lower, Upper any
+	// Zero and NonNegative are guesses at the multipliers of [Constrained], such as an earlier
+	// result's. If all are 0, it makes its own. The other solvers refuse them.
+	Zero, NonNegative aot.Operand
 }
 
 // Result is a solver's answer. Not converging is not an error. It may gain fields.
@@ -38,6 +41,7 @@ const (
 	IterationLimit = 1 // MaxIter steps did not reach one
 	Stalled        = 2 // no step makes progress, as at a kink, at the edge of the domain, or where there is no solution
 	NotFinite      = 3 // the objective or its derivative is not finite at X
+	Infeasible     = 4 // the constraints do not hold at X, and no point nearby comes closer to meeting them
 )
 
 // running is the status of a solver that has not stopped.
@@ -47,9 +51,16 @@ func (s Settings) tol(x aot.Array) aot.Array {
 	return common.Setting(x.Graph(), x.DType(), s.Tol, common.ByPrecision(x, 1e-4, 1e-8))
 }
 
+func (s Settings) maxIter(g *aot.Graph) aot.Array { return common.Setting(g, aot.I64, s.MaxIter, 1000) }
+
 // exhausted reports whether the steps have run out.
-func (s Settings) exhausted(iters aot.Array) aot.Array {
-	return iters.Ge(common.Setting(iters.Graph(), aot.I64, s.MaxIter, 1000))
+func (s Settings) exhausted(iters aot.Array) aot.Array { return iters.Ge(s.maxIter(iters.Graph())) }
+
+// refuseMultipliers stops the build if the named solver, which has no constraints, is given multipliers for some.
+func (s Settings) refuseMultipliers(name string) {
+	if s.Zero != nil || s.NonNegative != nil {
+		common.Refuse("leave Zero and NonNegative out of the Settings, or use Constrained", "%s: has no constraints to take multipliers for", name)
+	}
 }
 
 // status says whether a solver stops, and why.
