@@ -21,13 +21,14 @@ type derivative struct {
 	kind
 	x             aot.Array
 	f             func(aot.Array) aot.Array
+	written       func(aot.Array) aot.Array // f as it was given, which the search for a pattern traces in a way of its own
 	rows, columns aot.Dim
 	dtype         aot.DType // of the entries
 	reverseOnly   bool
 }
 
 func jacobianOf(x aot.Array, f func(aot.Array) aot.Array) derivative {
-	d := derivative{kind: jacobian, x: x, columns: jacobian.vector("x", x)}
+	d := derivative{kind: jacobian, x: x, written: f, columns: jacobian.vector("x", x)}
 	var y aot.Array
 	again, traced := common.Tracer.Once(x, func(x aot.Array) aot.Array {
 		y = f(x)
@@ -48,7 +49,7 @@ func hessianOf(x aot.Array, f func(aot.Array) aot.Array) derivative {
 		common.NeedFloats("sparse.Hessian", y.DType())
 		return y
 	})
-	return derivative{kind: hessian, x: x, f: again, rows: n, columns: n, dtype: x.DType()}
+	return derivative{kind: hessian, x: x, f: again, written: f, rows: n, columns: n, dtype: x.DType()}
 }
 
 // vector returns the size of v, which must be a vector of floats.
@@ -63,9 +64,9 @@ func (k kind) vector(name string, v aot.Array) aot.Dim {
 // entries returns the places of those that may not be 0.
 func (d derivative) entries() (row, col aot.Array) {
 	if d.kind == hessian {
-		return structure.Hessian(d.x, d.f)
+		return structure.Hessian(d.x, d.written)
 	}
-	return structure.Jacobian(d.x, d.f)
+	return structure.Jacobian(d.x, d.written)
 }
 
 // times returns the product of the matrix and a vector.

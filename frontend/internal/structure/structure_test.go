@@ -165,7 +165,10 @@ var models = map[string]model{
 	"compressed rows": func(x, _, index array) array { return plain.Call(compressedRows, x, index)[0] },
 }
 
-const signature = "x:f64[n] p:f64[n] index:i64[n]"
+// signature leaves the sizes to the call in the long tests. A search that is known to be of a few columns is far quicker to compile.
+func signature() string {
+	return strings.ReplaceAll("x:f64[#] p:f64[#] index:i64[#]", "#", map[bool]string{true: "n", false: "7"}[testkit.IsLong()])
+}
 
 var indices = []int{4, 0, 4, 6, 2, 1, 0}
 
@@ -209,7 +212,7 @@ func expectPattern(t *testing.T, pattern func(x, p, index array) (_, _ array), d
 	t.Helper()
 	const points = 60
 	n := len(indices)
-	matrix, seen, rows := testkit.Trace(t, signature, dense), map[[2]int]bool{}, 0
+	matrix, seen, rows := testkit.Trace(t, signature(), dense), map[[2]int]bool{}, 0
 	for seed := range uint64(points) {
 		values := interpret(t, matrix, testkit.Random(2*seed, n), testkit.Random(2*seed+1, n), indices)[0]
 		rows = values.Shape[0]
@@ -217,7 +220,7 @@ func expectPattern(t *testing.T, pattern func(x, p, index array) (_, _ array), d
 			seen[[2]int{k / n, k % n}] = seen[[2]int{k / n, k % n}] || v != 0
 		}
 	}
-	found := interpret(t, testkit.Trace(t, signature, pattern), make([]float64, n), make([]float64, n), indices)
+	found := interpret(t, testkit.Trace(t, signature(), pattern), make([]float64, n), make([]float64, n), indices)
 	entries := listed(t, found[0], found[1])
 	got := picture(rows, n, func(i, j int) bool { return entries[[2]int{i, j}] })
 	want := picture(rows, n, func(i, j int) bool { return seen[[2]int{i, j}] })
