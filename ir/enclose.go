@@ -98,13 +98,6 @@ func leadingTo(ops []*Op, marked []bool) []bool {
 	return leads
 }
 
-// Bind is [Builder.Enclose] into a Sized op that binds name to count. No result may mention the name.
-func (b *Builder) Bind(first int, name string, count *Value, results []*Value) []*Value {
-	return b.Enclose(first, []string{name}, results, func(inside *Region) []*Value {
-		return b.Branch(Attrs{Kind: Sized, Names: []string{name}}, []*Value{count}, inside)
-	})
-}
-
 // IsGuard reports whether op is a Switch that [Builder.Guard] made.
 func (op *Op) IsGuard() bool { return op.Kind == Switch && len(op.Sizes) > 0 }
 
@@ -117,4 +110,22 @@ func (b *Builder) Guard(sizes Shape, r *Region) []*Value {
 	}
 	zeros := b.Block(func(b *Builder) []*Value { return Map(Types(r.Results), b.Zeros) })
 	return b.Branch(Attrs{Kind: Switch, Sizes: sizes}, []*Value{b.Convert(b.Apply(Le, b.Int(0), least), I64)}, zeros, r)
+}
+
+// Behind returns, in order, the ops of r that some values are computed from.
+func (r *Region) Behind(values []*Value) (ops []*Op) {
+	used := map[*Op]bool{}
+	for _, v := range values {
+		used[v.Op] = true
+	}
+	for _, op := range slices.Backward(r.Ops) {
+		if used[op] {
+			ops = append(ops, op)
+			for _, v := range op.Args {
+				used[v.Op] = true
+			}
+		}
+	}
+	slices.Reverse(ops)
+	return ops
 }

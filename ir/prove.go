@@ -101,6 +101,9 @@ func (p *prover) byFact(f facts, goal Size, depth int) bool {
 		if factor, divides := goal.factorOut(fact); divides && p.prove(f, factor, depth) {
 			return true
 		}
+		if goal.includes(fact) && p.prove(f, goal.Sub(fact), depth) {
+			return true
+		}
 		// The multiple is one that cancels a term of the goal which may be negative.
 		for _, t := range goal.terms {
 			if t.Size().nonNegative() {
@@ -119,6 +122,16 @@ func (p *prover) byFact(f facts, goal Size, depth int) bool {
 		}
 	}
 	return false
+}
+
+// includes reports whether t is a term less a constant, and s has that term, others, and a constant that is less still, as m+n-2 has of n-1.
+func (s Size) includes(t Size) bool {
+	if len(t.terms) != 2 || len(t.terms[1].Atoms) > 0 || len(s.terms) < 3 {
+		return false
+	}
+	constant := s.terms[len(s.terms)-1]
+	return len(constant.Atoms) == 0 && constant.Coef < t.terms[1].Coef &&
+		slices.ContainsFunc(s.terms, func(u Term) bool { return u.Coef > 0 && compareTerms(u, t.terms[0]) == 0 })
 }
 
 // withQuotients adds what is known of each q = x/y in the goal: that x-y < y*q <= x, if y is positive.

@@ -75,10 +75,7 @@ func verifyRegion(r *Region, sizes []string, seen map[*Region]bool) error {
 // verifyBinding refuses an op that gives a second meaning to a name in the types that cross its edge.
 func verifyBinding(op *Op) error {
 	for i, name := range op.Names {
-		mentions := func(v *Value) bool {
-			return slices.ContainsFunc(v.Shape, func(n Size) bool { return n.Mentions(name) })
-		}
-		if slices.Contains(op.Names[:i], name) || slices.ContainsFunc(op.Args, mentions) || slices.ContainsFunc(op.Results, mentions) {
+		if slices.Contains(op.Names[:i], name) || Mention(op.Args, name) || Mention(op.Results, name) {
 			return fmt.Errorf("the size %s is bound twice", name)
 		}
 	}

@@ -19,6 +19,8 @@ func Switch[Y any](i Array, cases ...func() Y) Y {
 	return choose(i, cases...)
 }
 
+const resultsOfBranches = "the results of the branches"
+
 func choose[Y any](i Array, cases ...func() Y) Y {
 	g := i.g
 	var y tree
@@ -26,7 +28,7 @@ func choose[Y any](i Array, cases ...func() Y) Y {
 	for n, branch := range cases {
 		regions[n] = g.body(nil, func([]Array) []Array {
 			if n > 0 {
-				return y.matching(flatten(branch()), "the results of the branches")
+				return y.matching(flatten(branch()), resultsOfBranches)
 			}
 			y = flatten(branch())
 			return y.leaves

@@ -16,10 +16,19 @@ func Call[X, Y any](x X, f func(X) Y) Y {
 	}
 	g := graphIn(in.leaves)
 	var out tree
+	var inlined []Array
 	body := g.function(in.types(), func(params []Array) []Array {
+		g.applied(params, in.leaves)
 		out = flatten(f(unflatten[X](in, params)))
+		if g.leaving(out.leaves) != nil { // a callee cannot give a size
+			inlined = g.moveOut(out.leaves)
+			return nil
+		}
 		return out.leaves
 	})
+	if inlined != nil {
+		return unflatten[Y](out, inlined)
+	}
 	return unflatten[Y](out, body.shared(in.leaves))
 }
 

@@ -6,7 +6,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/aotc/aotc/ir"
 )
@@ -33,7 +32,7 @@ func (g *Graph) computed(count Array) Dim {
 	return g.dim(ir.Name(name))
 }
 
-// bind makes name stand for count in the body being traced, after the first so many of its ops.
+// bind makes name stand for count in the body being traced, after the first so many of its ops. The count is computed at pos.
 func (g *Graph) bind(name string, count *ir.Value, first int, pos ir.Pos) {
 	label := fmt.Sprintf("%s@%s:%d", cmp.Or(g.here().name, "size"), path.Base(pos.File), pos.Line)
 	if g.labels[label]++; g.labels[label] > 1 {
@@ -107,18 +106,16 @@ func (g *Graph) failToLeave(name, what string, body call) {
 	panic(&ir.Error{Pos: g.computedSizes[name].pos, Message: message, Remedy: remedy})
 }
 
-// checkSizes makes the call fail here unless small <= large. It is for sizes that are not known on entry.
-func (g *Graph) checkSizes(small, large ir.Size, message string) sizeCheck {
-	message = labelSerial.ReplaceAllString(g.labelled(message), "$1")
-	pos := g.here().pos
-	return sizeCheck{small, large, pos, g.failure(ir.Error{}, pos, strings.TrimSpace(message)+", but here those are {0} and {1}", 2)}
-}
-
 // A sizeCheck is an inequality between sizes, and the number of the failure that reports it.
 type sizeCheck struct {
 	small, large ir.Size
 	pos          ir.Pos
 	failure      int
+}
+
+func (g *Graph) sizeCheck(pos ir.Pos, small, large ir.Size, message string) sizeCheck {
+	message = labelSerial.ReplaceAllString(g.labelled(message), "$1")
+	return sizeCheck{small, large, pos, g.failure(ir.Error{}, pos, message+", but here those are {0} and {1}", 2)}
 }
 
 func (c sizeCheck) slack() ir.Size { return c.large.Sub(c.small) }

@@ -36,11 +36,13 @@ func custom[X, Y any](kind ir.Kind, x X, f func(X) Y, makeRule func(in, out tree
 	g, n := graphIn(in.leaves), len(in.leaves)
 	var out tree
 	value := g.body(in.types(), func(params []Array) []Array {
+		g.applied(params, in.leaves)
 		out = flatten(f(unflatten[X](in, params)))
-		return out.leaves
+		return g.letLeave(out.leaves)
 	})
 	last, rule := makeRule(in, out)
 	slope := g.body(slices.Concat(in.types(), out.types(), last), func(params []Array) []Array {
+		g.applied(params, in.leaves)
 		return rule(unflatten[X](in, params), unflatten[Y](out, params[n:]), params[n+len(out.leaves):])
 	})
 	return unflatten[Y](out, g.wrapAll(g.builder().Emit(ir.Attrs{Kind: kind}, g.useAll(in.leaves), out.types(), value, slope)))

@@ -10,9 +10,11 @@ import (
 // traceAt traces f, to be differentiated at x.
 func traceAt[X, Y any](x tree, f func(X) Y) (function, tree) {
 	var y tree
-	traced := graphIn(x.leaves).function(x.types(), func(params []Array) []Array {
+	g := graphIn(x.leaves)
+	traced := g.function(x.types(), func(params []Array) []Array {
+		g.applied(params, x.leaves)
 		y = flatten(f(unflatten[X](x, params)))
-		return y.leaves
+		return g.letLeave(y.leaves)
 	})
 	return traced.at(x.leaves), y
 }

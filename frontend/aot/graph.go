@@ -132,7 +132,7 @@ func (g *Graph) requireOr(remedy string, small, large ir.Size, what string) {
 		fail(remedy, "%s", message)
 	case len(g.computedIn(slack)) > 0:
 		if !ir.Follows(g.known(g.b), slack) {
-			g.guard(g.checkSizes(small, large, at.prefix()+message))
+			g.guard(g.sizeCheck(at.pos, small, large, at.prefix()+message))
 		}
 	case !slices.ContainsFunc(g.export.Requires, func(r export.Requirement) bool { return r.Size.Equal(slack) }):
 		g.export.Requires = append(g.export.Requires, export.Requirement{Pos: forFailedCall(at.pos), Size: slack, Message: g.labelled(at.prefix() + message)})

@@ -22,6 +22,7 @@ func init() {
 		Size:        Dim.size,
 		Require:     (*Graph).require,
 		Computed:    (*Graph).computed,
+		Bind:        (*Graph).bind,
 		Check:       (*Graph).checkIn,
 		GraphOf:     graphOf,
 		Operand:     (*Graph).operand,

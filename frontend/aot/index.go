@@ -125,7 +125,7 @@ func (x Array) indices(index []Operand) []*ir.Value {
 // index is integer for an index, where converting a mask would be the wrong remedy.
 func (g *Graph) index(i Operand) Array {
 	if mask, ok := i.(Array); ok && mask.DType() == Bool {
-		fail("use Where, since a size cannot depend on the elements of an array: aot.Where(mask, v, x) replaces those of x, and aot.Where(mask, x, 0).Sum() adds them up",
+		fail("use Where: aot.Where(mask, v, x) replaces those elements of x, and aot.Where(mask, x, 0).Sum() adds them up; or index with mask.Nonzero(), whose size the call computes",
 			"cannot index with the mask %s", mask)
 	}
 	if remedy := indexRemedy(i); remedy != "" {

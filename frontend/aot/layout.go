@@ -65,7 +65,7 @@ func (x Array) Squeeze(axis int) Array {
 func (x Array) BroadcastTo(shape ...Size) Array { return x.stretch(x.Graph().shape(shape)) }
 
 // Slice returns the part of an axis from one index up to another. It never clamps:
-// a call fails on entry unless 0 <= from <= to <= size.
+// a call fails unless 0 <= from <= to <= size.
 func (x Array) Slice(axis int, from, to Size) Array {
 	g, axis := x.Graph(), x.axis(axis)
 	start, end := g.size(from), g.size(to)

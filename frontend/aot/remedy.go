@@ -118,7 +118,7 @@ func sizeRemedy(n Size) string {
 	case n == nil:
 		return "no size or bound may be left out: the end of an axis is x.Dim(axis)"
 	case v.Type() == arrayType:
-		return "a size cannot depend on the elements of an array: take it from x.Dim(axis), or make it a parameter of type aot.Dim; " +
+		return "take the size from x.Dim(axis), or make it a parameter of type aot.Dim; mask.Nonzero().Dim(0) is one that the call computes; " +
 			"for k elements from a place that is computed, write x.At(g.Iota(aot.I64, k).Add(start))"
 	case v.Type() == reflect.TypeFor[[]Size]():
 		return "spread the list with ..., as in x.Shape()..."

@@ -70,7 +70,7 @@ func (g *Graph) seal(results []*ir.Value) []*ir.Value {
 		if s.count == nil {
 			results = g.sealGuard(s, results)
 		} else {
-			results = b.Bind(s.first, s.name, s.count, results)
+			results = g.sealBinding(s, results)
 		}
 	}
 	delete(g.scopes, b.Region)
@@ -82,13 +82,54 @@ func (g *Graph) seal(results []*ir.Value) []*ir.Value {
 	return results
 }
 
+func (g *Graph) sealBinding(s scope, results []*ir.Value) []*ir.Value {
+	b := g.b
+	return b.Enclose(s.first, []string{s.name}, results, func(inside *ir.Region) []*ir.Value {
+		if unproved := g.unproved(s.name, inside); len(unproved.checks) > 0 {
+			guarded := inside
+			inside = b.Block(func(b *ir.Builder) []*ir.Value {
+				unproved.emitChecks(b)
+				return b.Guard(unproved.slacks(), guarded)
+			})
+		}
+		return b.Branch(ir.Attrs{Kind: ir.Sized, Names: []string{s.name}}, []*ir.Value{s.count}, inside)
+	})
+}
+
+// unproved is [Graph.requireBounds] for a computed size. It returns a guard for what the verifier cannot prove of it in an open region.
+func (g *Graph) unproved(name string, r *ir.Region) (s scope) {
+	f := ir.Func{Sizes: append(slices.Clone(g.export.Func.Sizes), name), Requires: g.known(g.b), Body: r}
+	for b := g.b; b != nil; b = b.Parent {
+		for _, outer := range g.scopes[b.Region] {
+			f.Sizes = append(f.Sizes, outer.name)
+		}
+	}
+	for _, op := range r.Ops {
+		for _, v := range op.Args {
+			if v.Owner != r {
+				f.Requires = append(f.Requires, v.Shape...)
+			}
+		}
+	}
+	for _, need := range f.Needs() {
+		if need.Size.Mentions(name) {
+			s.checks = append(s.checks, g.sizeCheck(need.Op.Pos, ir.Size{}, need.Size, describeNeed(need)))
+		}
+	}
+	return s
+}
+
+func (s scope) emitChecks(b *ir.Builder) {
+	for _, c := range s.checks {
+		c.emit(b)
+	}
+}
+
 func (g *Graph) sealGuard(s scope, results []*ir.Value) []*ir.Value {
 	b := g.b
 	later := slices.Clone(b.Region.Ops[s.first:])
 	b.Region.Ops = b.Region.Ops[:s.first]
-	for _, c := range s.checks {
-		c.emit(b)
-	}
+	s.emitChecks(b)
 	first := len(b.Region.Ops)
 	b.Region.Ops = append(b.Region.Ops, later...)
 	return b.Enclose(first, g.computedIn(s.slacks()...), results, func(inside *ir.Region) []*ir.Value {

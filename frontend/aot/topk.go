@@ -7,7 +7,7 @@ import (
 )
 
 // TopK returns the k largest elements along an axis, largest first, and their I64 indices. Equal
-// elements are in order of index, and NaN is larger than any number. A call fails on entry unless
+// elements are in order of index, and NaN is larger than any number. A call fails unless
 // k is from 0 to the size of the axis.
 func (x Array) TopK(axis int, k Size) (values, index Array) {
 	g, n := x.Graph(), x.Dim(axis)

@@ -132,10 +132,13 @@ func (g *Graph) requireBounds() {
 	e := g.export
 	e.Func.Requires = ir.Map(e.Requires, func(r export.Requirement) ir.Size { return r.Size })
 	for _, need := range e.Func.Needs() {
-		message := fmt.Sprintf("a %s needs 0 <= %s", need.Op.Kind, need.Size)
-		e.Requires = append(e.Requires, export.Requirement{Pos: forFailedCall(need.Op.Pos), Size: need.Size, Message: message})
+		e.Requires = append(e.Requires, export.Requirement{Pos: forFailedCall(need.Op.Pos), Size: need.Size, Message: describeNeed(need)})
 		e.Func.Requires = append(e.Func.Requires, need.Size)
 	}
+}
+
+func describeNeed(need ir.Need) string {
+	return fmt.Sprintf("a %s needs 0 <= %s", need.Op.Kind, need.Size)
 }
 
 func (g *Graph) requireDivisors(n ir.Size, param string, pos ir.Pos) {

@@ -99,6 +99,9 @@ func (t tree) matching(other tree, what string) []Array {
 	leaves := t.alike(other, what)
 	for i, want := range t.types() {
 		if leaf := leaves[i]; !want.Equal(leaf.typ()) {
+			if what == carryBeforeAndAfter || what == resultsOfBranches {
+				leaf.g.needToStay([]*ir.Value{leaf.v})
+			}
 			where := ""
 			if t.paths[i] != "" {
 				where = " at " + t.paths[i]

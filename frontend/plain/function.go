@@ -126,6 +126,7 @@ func (f function) apply(args []aot.Array) (results []aot.Array) {
 				tracer.Check(g, b, ok, message, values...)
 			},
 			Require: func(small, large ir.Size, what string) { tracer.Require(g, small, large, what) },
+			Bind:    func(name string, count *ir.Value, first int, pos ir.Pos) { tracer.Bind(g, name, count, first, pos) },
 			Mark:    func() func() { return tracer.Mark(g) },
 		}, f.Func, f.typeArgs, values))
 	})

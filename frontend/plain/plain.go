@@ -25,7 +25,8 @@ import (
 // Call translates the Go function f from its source, and applies it. Its parameters and results are numbers, bools,
 // and slices and arrays of them. A slice takes a vector, and int is I64. Each result is one Array. The arguments are never changed.
 //
-// The length of a slice that f returns must follow from the lengths of its arguments, and from those that are Dims or Go numbers.
+// If the length of a slice that f returns follows from the lengths of its arguments, and from those that are Dims or Go numbers,
+// it is that formula. Otherwise it is a size that the call computes, as that of [aot.Array.Nonzero] is.
 func Call(f any, args ...aot.Operand) []aot.Array {
 	fn := find("Call", f, args)
 	arrays := fn.arrays(args)

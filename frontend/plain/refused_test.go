@@ -149,10 +149,6 @@ func oldRow(x []float64) float64 {
 	return old[0] // refused: read before a row was replaced
 }
 
-func lengthOfData(x []float64) []float64 { return make([]float64, int(x[0])) } // refused: can be given as an aot.Dim
-
-func partByData(x []float64) []float64 { return x[:int(x[0])] } // refused: cannot leave the function
-
 func ragged(x []float64) float64 {
 	rows := make([][]float64, len(x))
 	for i := range rows {
@@ -199,7 +195,7 @@ func TestRefusals(t *testing.T) {
 	for _, f := range []any{
 		recursive, pointer, pointerMethod, usesMap, usesInterface, packageVariable, othersVariable, closure, appends, prints, draws, jumps, defers,
 		comparesWithNil, arrayOfSlices, trees, twoNames, passedTwice, maybeTwoNames, forgotToSwap, oneRowForAll, rowKeptElsewhere, oldRow,
-		lengthOfData, partByData, ragged, loopVariable, sorts, grows, inverseRoot,
+		ragged, loopVariable, sorts, grows, inverseRoot,
 		func(x []float64) float64 { return captured * x[0] }, // refused: the captured variable captured
 	} {
 		err := testkit.BuildError("x:f64[n]", func(x aot.Array) aot.Array {

@@ -33,12 +33,15 @@ func Or(remedies ...string) string {
 }
 
 // Rename says how the export's directive would make two sizes equal. It is empty if it cannot.
+// If the call computes one of them, it says what to do instead.
 func Rename(m, n ir.Size) string {
 	declared := func(n ir.Size) bool { return !slices.ContainsFunc(n.Names(), ir.IsBound) }
 	first, firstBare := m.Bare()
 	second, secondBare := n.Bare()
 	switch {
 	case !declared(m) || !declared(n):
+		return "a size that the call computes equals no other: index each array with the same result of Nonzero; " +
+			"or, if one is never longer, Slice the other to its Dim"
 	case firstBare && secondBare:
 		return "if they are always equal, give them the same name in the //aotc:export line"
 	case firstBare && !n.Mentions(first):

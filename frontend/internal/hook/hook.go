@@ -26,6 +26,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	Require func(g Graph, small, large ir.Size, what string)
 	// Computed returns the size that is an i64 scalar, or 0 if that is negative. It lasts to the end of the body being traced.
 	Computed func(g Graph, count Array) Dim
+	// Bind is Computed for a name that ops have already used: those after the first so many of the body being traced.
+	Bind func(g Graph, name string, count *ir.Value, first int, pos ir.Pos)
 	// Check emits in b, at its position, an op that fails the call unless ok is true. The message holds {0}, {1} and so on for the values.
 	Check func(g Graph, b *ir.Builder, ok *ir.Value, message string, values ...*ir.Value)
 	// GraphOf returns the trace that one of some operands belongs to.

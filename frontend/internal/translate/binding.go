@@ -16,10 +16,10 @@ type binding struct {
 	at    ir.Pos
 }
 
-// escape returns the error for a slice of this length that leaves some place.
-func (b binding) escape(place string) *ir.Error {
+// escape returns the error for a slice of this length that leaves its region.
+func (b binding) escape() *ir.Error {
 	return &ir.Error{
-		Pos: b.at, Message: "the length of this slice depends on data or on a loop's step, so it cannot leave " + place,
+		Pos: b.at, Message: "the length of this slice depends on data or on a loop's step, so it cannot leave the loop or branch that makes it",
 		Remedy: "make it as long as it can be, from constants and the lengths of the arguments, and use a part; an int argument can be given as an aot.Dim",
 	}
 }
@@ -78,7 +78,7 @@ func (s sizes) isBindingName(name string) bool {
 // boundIn returns the binding in b's region that keeps an array of this shape from leaving it, if there is one.
 func (s sizes) boundIn(b *ir.Builder, shape ir.Shape) (binding, bool) {
 	for _, bound := range s.bindings[b.Region] {
-		if slices.ContainsFunc(shape, func(n ir.Size) bool { return n.Mentions(bound.name) }) {
+		if shape.Mentions(bound.name) {
 			return bound, true
 		}
 	}

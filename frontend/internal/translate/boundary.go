@@ -73,22 +73,18 @@ func (t *translator) result(v value) *ir.Value {
 		return scalarOf(v)
 	}
 	t.b.Pos = s.made
-	x := t.matrix(t.elements(s, t.resultLength(s)))
-	if bound, escapes := t.boundIn(t.b, x.Shape); escapes {
-		panic(bound.escape("the function"))
-	}
-	return x
+	return t.matrix(t.elements(s, t.resultLength(s)))
 }
 
-// resultLength returns the length of a result, which must follow from the export's sizes.
+// resultLength returns the length of a result. Unless it follows from the export's sizes, the call computes it.
 func (t *translator) resultLength(s slice) ir.Size {
 	n, known := t.asSize(s.length)
 	if _, bound := t.boundIn(t.b, ir.Shape{n}); known && !bound {
 		t.trace.Require(ir.Size{}, n, "the length of this slice")
 		return n
 	}
-	if !s.isPadded() {
-		panic(binding{at: s.made}.escape("the function"))
+	if !s.isPadded() || s.byData {
+		return t.sizeFor(s.length)
 	}
 	// It is one of several slices, such as nil on one path. The longest gives the shape.
 	n = t.backingSize(s)

@@ -148,6 +148,7 @@ func (j *join) slice(at slot, form slice, values [2]value) slice {
 	if ids := both(values, func(s slice) int { return s.id }); ids[0] == ids[1] {
 		s.id = ids[0]
 	}
+	s.byData = both(values, func(s slice) bool { return s.byData }) != [2]bool{}
 	stale := both(values, func(s slice) *ir.Error { return s.stale })
 	s.stale = cmp.Or(stale[0], stale[1])
 
@@ -214,7 +215,7 @@ func (j *join) number(at slot, from [2]*ir.Value) *ir.Value {
 		shape := v.Shape
 		if bound, escapes := j.t.boundIn(j.sides[i].b, shape); escapes && j.sides[i].b != j.t.b {
 			j.t.escaped[bound.at] = true
-			j.escape, from[i], shape = bound.escape("the loop or branch that makes it"), nil, make(ir.Shape, v.Rank())
+			j.escape, from[i], shape = bound.escape(), nil, make(ir.Shape, v.Rank())
 		}
 		shapes = append(shapes, shape)
 	}

@@ -16,12 +16,14 @@ type sizes struct {
 	bindings map[*ir.Region][]binding
 	// These bound some integers that are data: the lengths of padded slices, and the counters of loops.
 	atMost, countsTo map[*ir.Value]ir.Size
+	// byData has those of the lengths that belong to a slice which is byData.
+	byData map[*ir.Value]bool
 	// escaped has the calls of make whose slices have been found to leave their loop or branch.
 	escaped map[ir.Pos]bool
 }
 
 func newSizes() sizes {
-	return sizes{map[*ir.Value]ir.Size{}, map[*ir.Region][]binding{}, map[*ir.Value]ir.Size{}, map[*ir.Value]ir.Size{}, map[ir.Pos]bool{}}
+	return sizes{map[*ir.Value]ir.Size{}, map[*ir.Region][]binding{}, map[*ir.Value]ir.Size{}, map[*ir.Value]ir.Size{}, map[*ir.Value]bool{}, map[ir.Pos]bool{}}
 }
 
 // dataPrefix starts the name that a formula has for an integer that is data. Unlike a size it may be negative, so such

@@ -26,7 +26,7 @@ func (t *translator) makeSlice(typ types.Type, length, room *ir.Value) slice {
 	}
 	size = size.Max(ir.Size{})
 	s := t.allocate(t.zero(t.elemType(typ), size), length)
-	s.room, s.of.cell.padded = room, padded
+	s.room, s.of.cell.padded, s.byData = room, padded, !padded && hasData(t.formula(length)) || t.byData[length]
 	return s
 }
 
@@ -52,7 +52,7 @@ func (t *translator) length(s slice) *ir.Value {
 	}
 	// The bound is true of this new value wherever it is used. The length itself may be any integer, as k is in x[:k].
 	bounded := t.apply(ir.Min, s.length, t.size(size))
-	t.atMost[bounded] = size
+	t.atMost[bounded], t.byData[bounded] = size, s.byData
 	return bounded
 }
 
@@ -98,7 +98,7 @@ func (t *translator) reslice(e *ast.SliceExpr) slice {
 	ok = t.apply(ir.And, ok, t.apply(ir.And, t.apply(ir.Le, high, limit), t.apply(ir.Le, limit, s.room)))
 	t.check(ok, "the slice bounds [{0}:{1}] are out of range for capacity {2}", low, high, s.room)
 	s.from, s.length, s.room = t.apply(ir.Add, s.from, low), t.apply(ir.Sub, high, low), t.apply(ir.Sub, limit, low)
-	s.made, s.id = t.b.Pos, t.nextSerial()
+	s.made, s.id, s.byData = t.b.Pos, t.nextSerial(), e.High == nil && s.byData || e.High != nil && hasData(t.formula(high))
 	return s
 }
 

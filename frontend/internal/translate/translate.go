@@ -15,6 +15,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/aotc/aotc/frontend/internal/gosrc"
 	"github.com/aotc/aotc/ir"
@@ -28,6 +29,8 @@ type Trace struct {
 	Check func(b *ir.Builder, ok *ir.Value, message string, values ...*ir.Value)
 	// Require makes each call check on entry that small <= large.
 	Require func(small, large ir.Size, what string)
+	// Bind makes name stand for count, from so many ops into the Builder's region until that ends.
+	Bind func(name string, count *ir.Value, first int, pos ir.Pos)
 	// Mark returns a function that stops counting, against the trace's limits, all that has been emitted since.
 	Mark func() (discard func())
 }
@@ -80,7 +83,14 @@ func Apply(trace Trace, f *gosrc.Func, typeArgs gosrc.TypeArgs, args []*ir.Value
 	}
 	arrays := ir.Map(results, t.result)
 	t.b.Pos = call
-	return t.seal(t.b, arrays)
+	bindings := t.bindings[t.b.Region]
+	if !slices.ContainsFunc(bindings, func(b binding) bool { return ir.Mention(arrays, b.name) }) {
+		return t.seal(t.b, arrays)
+	}
+	for _, b := range bindings {
+		trace.Bind(b.name, b.count, b.first, b.at)
+	}
+	return arrays
 }
 
 // at gives the ops that follow the line of a node. Our own versions of package math's functions stay at the line of their call.

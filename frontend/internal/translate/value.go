@@ -28,6 +28,7 @@ type slice struct {
 	names   []*cell   // the variables that it was read from, one for each function that has passed it on
 	stale   *ir.Error // if its elements have been written through another name
 	made    ir.Pos
+	byData  bool // it may have been made or cut to a length that does not follow from sizes
 }
 
 func (number) isValue() {}
