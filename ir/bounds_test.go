@@ -30,6 +30,7 @@ func TestAccessesMustBeProvedInBounds(t *testing.T) {
 		"func n m\nrequires [n-1]\n{\n%0 = iota : i64[(n-2)/max(m,1)+1]\n} %0":                      "",
 		"func n m\n{ %0:f64[n-1,m-1]\n%1 = reshape %0 : f64[m*n-m-n+1]\n} %1":                       "",
 		"func n m\nrequires [n*m-n-m+1]\n{ %0:f64[m*n-m-n+1]\n%1 = reshape %0 : f64[n-1,m-1]\n} %1": "n-1",
+		"func n m\nrequires [n-1,m-1]\n{\n%0 = iota : i64[n+m-2]\n} %0":                             "",
 		"callee 0 p0\n" + tail + "func n\n" + caller:                                                "n-1",
 		"callee 0 p0\n" + tail + "func n\nrequires [n-1]\n" + caller:                                "",
 		tiled("4", "$0"): "", tiled("4", "$0+1"): "-$0-$1+n-1", tiled("n", "$0"): "n-1",
