@@ -194,12 +194,13 @@ func (l *LLVM) compile(ctx context.Context, text string, parts int, flags ...str
 
 // pipeline returns the passes for opt. The loops are already vectors, so they need only
 // tidying, which takes less than half the time of -O2.
+// The last pass takes out of loops the vectors that the one before it builds from scalars which do not change.
 func (l *LLVM) pipeline() string {
 	combine := "instcombine"
 	if majorOf(l.Version) >= 18 {
 		combine += "<no-verify-fixpoint>" // asked for by name, it otherwise aborts if one round is not enough
 	}
-	return "function(sroa,early-cse," + combine + ",simplifycfg,loop-mssa(loop-rotate,licm),early-cse,simplifycfg,slp-vectorizer)"
+	return "function(sroa,early-cse," + combine + ",simplifycfg,loop-mssa(loop-rotate,licm),early-cse,simplifycfg,slp-vectorizer,loop-mssa(licm))"
 }
 
 func majorOf(version string) int {
