@@ -59,6 +59,25 @@ func TestSmallVectorsStayInRegisters(t *testing.T) {
 	}
 }
 
+// The table is whole, because it is first updated at many places. Each step then changes one row, by its elements.
+func TestASmallRowOfALargeArrayStaysInRegisters(t *testing.T) {
+	step := func(table, at array) array {
+		row := table.At(at)
+		row = row.AddAt(row.At(0).Mul(row.At(2)), 1)
+		return table.Set(row, at.Add(1)).AddAt(row.Reverse(0), at)
+	}
+	p := testkit.Trace(t, "table:f64[n,3] at:i64[k] column:i64[k]", func(table, at, column array) array {
+		return aot.For(at.Dim(0), table.AddAt(1, at, column), func(i, table array) array { return step(table, at.At(i)) })
+	})
+	for _, k := range lowered(t, p).Kernels {
+		if k.Shape.Equal(ir.Shape{ir.Int(3)}) {
+			t.Errorf("got the kernel %v for a row", k)
+		}
+	}
+	testkit.Expect(t, p.Run([][]int{{1, 2, 3}, {0, 0, 0}}, []int{0}, []int{0}), [][]float64{{5, 10, 5}, {2, 8, 3}})
+	p.Run(testkit.Random(1, 5, 3), []int{3, 0, 1, 3}, []int{2, 0, 1, 1})
+}
+
 func TestTheVectorRunsAcrossABatchOfSmallVectors(t *testing.T) {
 	p := testkit.Trace(t, "x:f32[n,3] y:f32[n,3]", func(x, y array) array {
 		z := aot.Cross(x, y)

@@ -32,7 +32,34 @@ func (c choice) of(v *ir.Value) []int {
 	})
 }
 
+// choose unrolls a small row that is read or written by itself, even if the array that has it must stay whole.
+// In memory, the row would be loaded as a vector just after its elements were stored, and a processor stalls at that.
 func choose(r *ir.Region) choice {
+	c, loose := chooseBut(r, nil), map[*ir.Op]bool{}
+	r.Walk(func(op *ir.Op) {
+		if movesSmallRow(op) {
+			if row, _ := indexing(op); len(c.of(row)) == 0 && !axes.Within(op.Args[0].Shape.Elements(), tuning.MaxPieces) {
+				loose[op] = true
+			}
+		}
+	})
+	if len(loose) == 0 {
+		return c
+	}
+	return chooseBut(r, loose)
+}
+
+// movesSmallRow reports whether op is a Gather or Scatter of one short vector.
+func movesSmallRow(op *ir.Op) bool {
+	if op.Kind != ir.Gather && op.Kind != ir.Scatter || op.Unfilled {
+		return false
+	}
+	row, indices := indexing(op)
+	return indices[0].Rank() == 0 && row.Rank() == 1 && axes.Within(row.Shape[0], tuning.SmallAxis) && !row.Shape[0].Is(0)
+}
+
+// chooseBut chooses separately for the arrays and the rows of some Gathers and Scatters.
+func chooseBut(r *ir.Region, loose map[*ir.Op]bool) choice {
 	c := choice{map[axes.Place]axes.Place{}, map[axes.Place]bool{}, map[axes.Place]bool{}}
 	ties := axes.Visitor{Cross: func(axes.Place) {}, Fold: func(axes.Place, *ir.Op) {}, Tie: func(p, q axes.Place) {
 		if !mayUnroll(p.Size()) {
@@ -44,11 +71,11 @@ func choose(r *ir.Region) choice {
 	}}
 	r.Walk(func(op *ir.Op) {
 		switch {
-		case op.Kind == ir.Scatter && bulky(op):
+		case op.Kind == ir.Scatter && (bulky(op) || loose[op]):
 			for axis := range op.Args[0].Shape {
 				ties.Tie(axes.Place{Value: op.Args[0], Axis: axis}, axes.Place{Value: op.Results[0], Axis: axis})
 			}
-		case op.Kind != ir.Dot && op.Kind != ir.Builtin && (op.Kind != ir.Gather || !bulky(op)):
+		case op.Kind != ir.Dot && op.Kind != ir.Builtin && (op.Kind != ir.Gather || !bulky(op) && !loose[op]):
 			ties.Visit(op)
 		}
 	})

@@ -35,6 +35,13 @@ func (o arrayOp) gather(at selector) *ir.Value {
 // scatter updates each piece of the array by itself. An indexed axis stays unrolled only if all its indices are known.
 func scatter(b *ir.Builder, op *ir.Op, args []pieces, axes []int) pieces {
 	updates, indices := args[1], args[2:]
+	if movesSmallRow(op) && len(updates.axes) > 0 && len(axes) == 0 {
+		x, row := args[0].whole(b), wholes(b, indices)
+		for i, element := range updates.values {
+			x = b.Scatter(op.Fn, x, element, append(slices.Clip(row), b.Int(int64(i)))...)
+		}
+		return intact(x)
+	}
 	rank := indices[0].Rank()
 	// Where the last write wins, the order must stay row-major, so only leading axes can be taken apart.
 	var unrolled []int
