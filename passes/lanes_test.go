@@ -102,3 +102,17 @@ func TestMappedSolversGiveWhatEachWouldAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestSparseRowsTakeLanesOnlyIfTheyHaveWork(t *testing.T) {
+	for lanes, term := range map[int]func(array) array{1: array.Square, 8: array.Exp} {
+		p := testkit.Trace(t, "counts:i64[m] col:i64[e] x:f64[n]", func(counts, col, x array) array {
+			return aot.Vmap(counts, func(count array) array {
+				return aot.For(count, x.Graph().Const(0.0), func(k, sum array) array { return sum.Add(term(x.At(col.At(k)))) })
+			})
+		})
+		if kernels := lowered(t, p).Kernels; len(kernels) != 1 || kernels[0].Lanes != lanes {
+			t.Errorf("got the kernels %v, want one of %d lanes", kernels, lanes)
+		}
+		p.Run([]int{2, 0, 3}, []int{1, 0, 1}, []float64{0.5, -2})
+	}
+}

@@ -225,6 +225,69 @@ func oneElement(x []float64, k int) []float64 {
 	return x
 }
 
+// These have inner loops whose counts are looked up.
+
+func sparseProduct(start, col []int, a, x []float64) []float64 {
+	y := make([]float64, max(len(start)-1, 0))
+	for i := range y {
+		for k := start[i]; k < start[i+1]; k++ {
+			y[i] += a[k] * x[col[k]]
+		}
+	}
+	return y
+}
+
+func sparseSubstitution(start, col []int, a, x []float64) []float64 {
+	for i := range len(start) - 1 {
+		sum := 0.0
+		for k := start[i]; k < start[i+1]; k++ {
+			sum += a[k] * x[col[k]]
+		}
+		x[i] -= sum
+	}
+	return x
+}
+
+func heavySubstitution(start, col []int, a, x []float64) []float64 {
+	for i := range len(start) - 1 {
+		sum := 0.0
+		for k := start[i]; k < start[i+1]; k++ {
+			sum += math.Sin(a[k] * x[col[k]])
+		}
+		x[i] -= sum
+	}
+	return x
+}
+
+func segmentSums(start, _ []int, a, x []float64) []float64 {
+	for i := range len(start) - 1 {
+		sum := 0.0
+		for _, v := range a[start[i]:start[i+1]] {
+			sum += v * x[0]
+		}
+		x[i] -= sum
+	}
+	return x
+}
+
+func TestRaggedLoops(t *testing.T) {
+	a, x := floats{0.5, -1.25, 2, 3}, floats{1.5, 0.1, -0.3}
+	calls := []args{{ints{0, 1, 1, 4}, ints{2, 0, 1, 0}, a, x}, {ints{0, 1, 1, 4}, ints{2, 0, 3, 0}, a, x}, {ints{0}, ints{}, a, x}}
+	agree(t, try(sparseProduct, calls...).compile())
+	for want, trials := range map[bool][]trial{
+		false: {try(sparseSubstitution, calls...).compile()},
+		true:  {try(heavySubstitution, calls...), try(segmentSums, calls...)},
+	} {
+		agree(t, trials...)
+		for _, c := range trials {
+			p := traced(t, c.f, true, func(args []aot.Operand) []aot.Array { return plain.Call(c.f, args...) })
+			if vectors := p.At(passes.Simplified).Body.Contains(ir.Is(ir.Reduce)); vectors != want {
+				t.Errorf("%s has an inner loop of vectors: %v, want %v", nameOf(c.f), vectors, want)
+			}
+		}
+	}
+}
+
 func TestLoops(t *testing.T) {
 	x, y, none := floats{0.5, -1.25, 2, -7, 3, 0.25}, floats{1.5, 0.1, -0.3, 1, -2, 4}, floats{}
 	ties, nan := floats{math.NaN(), 0, 4, -1, 0, 4}, floats{math.NaN()}

@@ -17,12 +17,8 @@ func (l *loop) accumulated(k int) *role {
 		if reached, ok := feeds(l.live, []*ir.Value{before}, l.body.Results, fn); !ok || !slices.Equal(reached, []int{k}) {
 			continue
 		}
-		nothing := fn.Identity(before.DType)
-		if fn == ir.Add {
-			nothing = ir.Neg.Eval(before.DType, before.DType, 0) // only -0 leaves every float as it is
-		}
 		return &role{
-			start: l.b.Broadcast(l.b.Const(ir.Type{DType: before.DType}, nothing), before.Shape, nil), outputs: []*ir.Value{after}, isSum: fn == ir.Add || isLogic,
+			start: l.b.Broadcast(l.nothing(fn, before.DType), before.Shape, nil), outputs: []*ir.Value{after}, isSum: fn == ir.Add || isLogic,
 			finish: func(shares []*ir.Value) *ir.Value {
 				l.b.Pos = posOf(after, l.b.Pos)
 				return l.b.Apply(fn, l.inits[k], l.b.Reduce(fn, shares[0], []int{0}))
@@ -30,6 +26,14 @@ func (l *loop) accumulated(k int) *role {
 		}
 	}
 	return nil
+}
+
+// nothing returns the number that leaves any other as it is, when fn combines them.
+func (l *loop) nothing(fn ir.Fn, t ir.DType) *ir.Value {
+	if fn == ir.Add {
+		return l.b.Const(ir.Type{DType: t}, ir.Neg.Eval(t, t, 0)) // only -0 does so for every float
+	}
+	return l.b.Const(ir.Type{DType: t}, fn.Identity(t))
 }
 
 func posOf(v *ir.Value, otherwise ir.Pos) ir.Pos {

@@ -127,8 +127,12 @@ func (t *translator) emitCounted(count *ir.Value, try trial, inits, nexts []*ir.
 		})
 		return all
 	}
+	emit := loops.For
+	if t.isInnerLoop() && t.isLookedUp(count, 0) {
+		emit = loops.Ragged
+	}
 	run := func(b *ir.Builder, n ir.Size) []*ir.Value {
-		return loops.For(b, t.trace.Mark, n, pick(inits), func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
+		return emit(b, t.trace.Mark, n, pick(inits), func(b *ir.Builder, step *ir.Value, carries []*ir.Value) []*ir.Value {
 			return b.Inline(body, []*ir.Value{step}, after(b, step, carries), captures)
 		})
 	}
@@ -137,4 +141,29 @@ func (t *translator) emitCounted(count *ir.Value, try trial, inits, nexts []*ir.
 		return after(t.b, steps, run(t.b, n.Max(ir.Size{})))
 	}
 	return after(t.b, steps, t.b.Sized(count, run))
+}
+
+// isInnerLoop reports whether the loop that was entered last is within another, of this function or of a caller.
+func (t *translator) isInnerLoop() bool {
+	depth := 0
+	for f := t.frame; f != nil; f = f.caller {
+		for _, to := range f.targets {
+			if to.isLoop {
+				depth++
+			}
+		}
+	}
+	return depth > 1
+}
+
+// maxCountDepth bounds the search through a loop's count, which takes about five ops to work out from its bounds.
+const maxCountDepth = 8
+
+// isLookedUp reports whether an integer is worked out from an element that data chooses.
+func (t *translator) isLookedUp(v *ir.Value, depth int) bool {
+	if read := v.From(ir.Gather); read != nil {
+		return slices.ContainsFunc(read.Args[1:], func(index *ir.Value) bool { return hasData(t.formula(index)) })
+	}
+	op := v.From(ir.Elementwise)
+	return op != nil && depth < maxCountDepth && slices.ContainsFunc(op.Args, func(arg *ir.Value) bool { return t.isLookedUp(arg, depth+1) })
 }

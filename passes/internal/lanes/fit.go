@@ -49,3 +49,13 @@ func opNeedsVectors(op *ir.Op) bool {
 	}
 	return slices.ContainsFunc(op.Results, needsVectors)
 }
+
+// MostlyFetches reports whether a map's steps have loops, of their own lengths, that do little but read at indices which they
+// have read, as in a sparse matrix's product. A CPU gathers no faster than it loads, and its lanes would wait for the longest loop.
+func MostlyFetches(op *ir.Op) bool {
+	indirect := func(op *ir.Op) bool {
+		return op.Kind == ir.Gather && slices.ContainsFunc(op.Args[1:], func(index *ir.Value) bool { return index.From(ir.Gather) != nil })
+	}
+	slow := func(op *ir.Op) bool { return op.Fn.IsElementary() || op.Fn == ir.Div || op.Fn == ir.Sqrt }
+	return !op.Contains(slow) && op.Contains(func(op *ir.Op) bool { return op.Kind == ir.Sized && op.Contains(indirect) })
+}

@@ -9,13 +9,15 @@ import (
 
 // mapped runs the steps of a Scan that do not depend on each other: on threads, and each in a lane of its own if it is small.
 func (g *block) mapped(op *ir.Op, step loopBody) {
-	width := 1
-	if bytes, fits := lanes.Fit(op); fits && !op.Contains(ir.Is(ir.Call, ir.Builtin)) {
+	width, whyNot := 1, "each step has arrays that are better vectors"
+	if bytes, fits := lanes.Fit(op); fits && !g.HasWarps() && lanes.MostlyFetches(op) {
+		whyNot = "each step does little but read scattered elements"
+	} else if fits && !op.Contains(ir.Is(ir.Call, ir.Builtin)) {
 		width = g.Lanes(bytes)
 	}
 	report := loop.Kernel{Pos: op.Pos, What: "a step in each lane", Shape: op.Sizes, Lanes: width, Parallel: !g.Confined()}
 	if width == 1 {
-		report.What, report.Slow = "a step at a time", "each step has arrays that are better vectors"
+		report.What, report.Slow = "a step at a time", whyNot
 	}
 	g.Report.Kernels = append(g.Report.Kernels, report)
 	share := func(s emit.Scope) { shareSteps(s, op, width, step) }
