@@ -53,15 +53,21 @@ func assemble(slot, start, place []int, values, diagonal []float64, rows int) []
 // weights returns the block of DLᵀ whose rows are the columns of the panel that starts at top, and whose columns are those of the target.
 // The first panel has the target's slots from a row on, if it has them at all.
 func weights(l []strip, slotOf []int, top, from, target int) (w block) {
+	var pivots strip
+	for k := range width {
+		pivots[k] = l[top+k][k]
+	}
 	r := from
 	for c := range width {
 		// A row past the panel's end is the first of the next, whose slot is no later column's.
+		x, has := l[r], 0
 		if slotOf[r] == target*width+c {
-			for k := range width {
-				w[k][c] = l[r][k] * l[top+k][k]
-			}
-			r++
+			has = 1
 		}
+		for k := range width {
+			w[k][c] = x[k] * float64(has) * pivots[k]
+		}
+		r += has
 	}
 	return w
 }

@@ -44,24 +44,49 @@ func eliminationTree(order []int, t triangle) []int {
 	return parent
 }
 
-// groupColumns cuts the tree into panels, from the roots down. A column joins its parent if there is room, which adds no row
-// to that panel. It returns the slot of each column and the parent of each panel, which comes before its children.
+// groupColumns cuts the tree into panels, from the roots down. A column joins its parent if there is room, which adds no
+// row to that panel. A twig, which is a subtree that one panel can hold, is kept whole, or most panels would have one leaf
+// and little else. It may share a panel with other twigs that hang from the same one.
+//
+// It returns the slot of each column, and the parent of each panel, which comes before its children.
 func groupColumns(order, columnParent []int) (slot, parent []int, panels int) {
 	n := len(order)
-	slot, parent = make([]int, n), make([]int, n)
-	free := make([]int, n) // slots of each panel
-	for k := n - 1; k >= 0; k-- {
-		j, p := order[k], none
+	family := filled(n, 1) // the size of each subtree
+	for _, j := range order {
 		if above := columnParent[j]; above != none {
-			p = slot[above] / width
+			family[above] += family[j]
 		}
-		if p == none || free[p] == 0 {
-			parent[panels], free[panels] = p, width
+	}
+	slot, parent = make([]int, n), make([]int, n)
+	// Each panel has some slots that are empty, of which some are not yet promised to a twig.
+	// These are indexed by a panel plus one, so that none has a place too.
+	empty, free, forTwigs := filled(n+1, width), make([]int, n+1), filled(n+1, none)
+	for k := n - 1; k >= 0; k-- {
+		j, above, needed := order[k], none, 1
+		isTwig := family[j] <= width
+		if isTwig {
+			needed = family[j]
+		}
+		if column := columnParent[j]; column != none {
+			if above = slot[column] / width; family[column] <= width {
+				needed = 0
+			}
+		}
+		p := above
+		if isTwig && free[p+1] < needed {
+			p = forTwigs[above+1]
+		}
+		if free[p+1] < needed {
 			p = panels
+			parent[p], free[p+1] = above, width
 			panels++
+			if isTwig {
+				forTwigs[above+1] = p
+			}
 		}
-		free[p]--
-		slot[j] = p*width + free[p]
+		free[p+1] -= needed
+		empty[p+1]--
+		slot[j] = p*width + empty[p+1]
 	}
 	return slot, parent, panels
 }
