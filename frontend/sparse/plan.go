@@ -27,9 +27,9 @@ func (d derivative) plan(row, col aot.Array) plan {
 	case d.kind == hessian:
 		found, rowVertex = plain.Call(colouring.Symmetric, d.columns, row, col), row
 	case d.reverseOnly:
-		found = plain.Call(colouring.OneSide, d.columns, d.rows, row, col, true)
+		found = plain.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByRows))
 	default:
-		found = plain.Call(colouring.BothSides, d.columns, d.rows, row, col)
+		found = plain.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByColumns+colouring.ByRows))
 	}
 	colour, rank := found[0], found[1]
 	count := func(colour aot.Array) aot.Array { return aot.Maximum(colour.Max(), colouring.None).Add(1) }

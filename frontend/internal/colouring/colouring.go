@@ -35,48 +35,46 @@ func Columns(columns int, ignored []bool, row, col []int) (colour []int, colours
 	return all[:columns], count(all)
 }
 
-// Symmetric ranks and colours the columns of a symmetric matrix of side n, given the entries of one triangle.
+// Sides says which of a matrix's columns and rows may have colours.
+type Sides int
+
+// The sides. They may be added.
+const (
+	ByColumns Sides = 1
+	ByRows    Sides = 2
+)
+
+// General colours and ranks the columns of a matrix, and then its rows, which have colours of their own. No entry may be repeated.
+func General(columns, rows int, row, col []int, sides Sides) (colour, rank []int) {
+	if len(row) == columns*rows {
+		return full(columns, rows, sides == ByRows || sides != ByColumns && rows < columns)
+	}
+	return search(link(columns+rows, columns, row, col), columns, sides)
+}
+
+// Symmetric colours and ranks the columns of a symmetric matrix of side n, given the entries of one triangle.
 func Symmetric(n int, row, col []int) (colour, rank []int) {
-	g := link(n, 0, row, col)
-	order := byDegree(g)
-	rank = inverse(order)
-	return firstFit(g, order, rank, math.MaxInt), rank
+	if 2*len(row) == n*(n+1) {
+		return full(n, 0, false)
+	}
+	return search(link(n, 0, row, col), n, ByColumns)
 }
 
-// OneSide ranks and colours the columns of a matrix and then its rows, so that all entries are read from the rows' products, or from the columns'.
-func OneSide(columns, rows int, row, col []int, byRows bool) (colour, rank []int) {
-	g := link(columns+rows, columns, row, col)
-	order := sideFirst(byDegree(g), 0, columns, byRows)
-	rank = inverse(order)
-	return firstFit(g, order, rank, math.MaxInt), rank
-}
-
-// BothSides is OneSide that tries several rankings, and keeps the one that costs least. Each starts with the
-// vertices above some degree. The other columns follow and then the other rows, or the reverse.
-func BothSides(columns, rows int, row, col []int) (colour, rank []int) {
-	g := link(columns+rows, columns, row, col)
-	sorted := byDegree(g)
+// full gives each column, or each row, a colour of its own.
+func full(columns, rows int, byRows bool) (colour, rank []int) {
 	colour, rank = make([]int, columns+rows), make([]int, columns+rows)
-	// The first ranking puts every dense vertex first. It is never far from the best, and so cuts short those that are.
-	least := math.MaxInt
-	for dense := len(sorted); dense > 0; {
-		dense = denser(g, sorted, dense)
-		for side := range 2 {
-			order := sideFirst(sorted, dense, columns, side == 1)
-			newRank := inverse(order)
-			newColour := firstFit(g, order, newRank, least)
-			if c := cost(count(newColour[:columns]), count(newColour[columns:])); c < least {
-				least = c
-				copy(colour, newColour)
-				copy(rank, newRank)
-			}
+	for v := range columns + rows {
+		switch {
+		case byRows && v >= columns:
+			colour[v], rank[v] = v-columns, v-columns
+		case !byRows && v < columns:
+			colour[v], rank[v] = v, v
+		default:
+			colour[v], rank[v] = None, rows+v
 		}
 	}
 	return colour, rank
 }
-
-// cost estimates the work for so many colours of columns and of rows. Each side that has any evaluates the function too.
-func cost(columns, rows int) int { return columns + rows + min(columns, 1) + min(rows, 1) }
 
 // count returns the number of colours in use.
 func count(colour []int) (colours int) {

@@ -79,18 +79,18 @@ func TestEachEntryCanBeRead(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		p := random(r, randomSide(r), randomSide(r))
-		colour, rank := colouring.BothSides(p.columns, p.rows, p.row, p.col)
+		colour, rank := colouring.General(p.columns, p.rows, p.row, p.col, colouring.ByColumns+colouring.ByRows)
 		checkProducts(t, p, p.columns, colour, rank)
 		both := colours(colour[:p.columns]) + colours(colour[p.columns:])
-		for _, byRows := range []bool{false, true} {
-			colour, rank = colouring.OneSide(p.columns, p.rows, p.row, p.col, byRows)
+		for _, side := range []colouring.Sides{colouring.ByColumns, colouring.ByRows} {
+			colour, rank = colouring.General(p.columns, p.rows, p.row, p.col, side)
 			checkProducts(t, p, p.columns, colour, rank)
 			unused := colour[p.columns:]
-			if byRows {
+			if side == colouring.ByRows {
 				unused = colour[:p.columns]
 			}
-			if colours(unused) > 0 || colours(colour) < both {
-				t.Fatalf("by rows %t: %d colours, and %d on the other side; both sides took %d", byRows, colours(colour), colours(unused), both)
+			if colours(unused) > 0 || side == colouring.ByColumns && len(p.row) > 0 && colours(colour) < both {
+				t.Fatalf("side %d has %d colours, and the other %d; both together took %d", side, colours(colour), colours(unused), both)
 			}
 		}
 		p = random(r, p.rows, p.rows).lower()
@@ -144,16 +144,19 @@ func TestFewColours(t *testing.T) {
 		pattern
 		most int
 	}{
-		"diagonal":             {where(n, n, func(i, j int) bool { return i == j }), 1},
-		"band":                 {where(n, n, func(i, j int) bool { return near(i, j, 3) }), 7},
-		"stencil":              {stencil(side), 7},
-		"band and a dense row": {where(n, n, func(i, j int) bool { return near(i, j, 1) || i == 7 }), 4},
-		"arrowhead":            {where(n, n, func(i, j int) bool { return i == j || i == n-1 || j == n-1 }), 3},
-		"sums along both axes": {where(2*side, n, func(i, j int) bool { return i == j/side || i-side == j%side }), 2},
-		"dense and wide":       {where(70, n, func(_, _ int) bool { return true }), 70},
-		"dense and tall":       {where(n, 70, func(_, _ int) bool { return true }), 70},
+		"diagonal":               {where(n, n, func(i, j int) bool { return i == j }), 1},
+		"band":                   {where(n, n, func(i, j int) bool { return near(i, j, 3) }), 7},
+		"stencil":                {stencil(side), 7},
+		"band and a dense row":   {where(n, n, func(i, j int) bool { return near(i, j, 1) || i == 7 }), 4},
+		"arrowhead":              {where(n, n, func(i, j int) bool { return i == j || i == n-1 || j == n-1 }), 3},
+		"sums along both axes":   {where(2*side, n, func(i, j int) bool { return i == j/side || i-side == j%side }), 2},
+		"sums that share a term": {where(side, n+1, func(i, j int) bool { return i == j/side || j == n }), 3},
+		"shuffled band":          {where(n, n, func(i, j int) bool { return near(i*171%n, j*171%n, 2) }), 5},
+		"nearly dense":           {where(70, n, func(i, j int) bool { return i+j > 0 }), 70},
+		"dense and wide":         {where(70, n, func(_, _ int) bool { return true }), 70},
+		"dense and tall":         {where(n, 70, func(_, _ int) bool { return true }), 70},
 	} {
-		colour, rank := colouring.BothSides(c.columns, c.rows, c.row, c.col)
+		colour, rank := colouring.General(c.columns, c.rows, c.row, c.col, colouring.ByColumns+colouring.ByRows)
 		checkProducts(t, c.pattern, c.columns, colour, rank)
 		if got := colours(colour[:c.columns]) + colours(colour[c.columns:]); got > c.most {
 			t.Errorf("%s takes %d colours, want at most %d", name, got, c.most)
@@ -167,13 +170,16 @@ func TestFewColoursBySymmetry(t *testing.T) {
 		pattern
 		most int
 	}{
-		"diagonal":           {where(n, n, func(i, j int) bool { return i == j }), 1},
-		"pairs":              {where(n, n, func(i, j int) bool { return i == j+n/2 }), 1},
-		"band":               {where(n, n, func(i, j int) bool { return near(i, j, 1) }), 3},
-		"stencil":            {stencil(20), 7},
-		"arrowhead":          {where(n, n, func(i, j int) bool { return i == j || i == n-1 }), 2},
-		"three shared terms": {where(n, n, func(i, j int) bool { return i == j || i >= n-2 || j == 5 || i == 5 }), 4},
-		"small stars":        {where(n, n, func(i, j int) bool { return i == j || i == j/4*4+3 }), 2},
+		"diagonal":            {where(n, n, func(i, j int) bool { return i == j }), 1},
+		"pairs":               {where(n, n, func(i, j int) bool { return i == j+n/2 }), 1},
+		"band":                {where(n, n, func(i, j int) bool { return near(i, j, 1) }), 3},
+		"stencil":             {stencil(20), 7},
+		"arrowhead":           {where(n, n, func(i, j int) bool { return i == j || i == n-1 }), 2},
+		"three shared terms":  {where(n, n, func(i, j int) bool { return i == j || i >= n-2 || j == 5 || i == 5 }), 4},
+		"shuffled band":       {where(n, n, func(i, j int) bool { return near(i*171%n, j*171%n, 2) }), 5},
+		"groups under a root": {where(n, n, func(i, j int) bool { return i == j || j == i/40*40 || j == 1 && i%40 == 0 }), 4},
+		"dense":               {where(70, 70, func(_, _ int) bool { return true }), 70},
+		"small stars":         {where(n, n, func(i, j int) bool { return i == j || i == j/4*4+3 }), 2},
 	} {
 		p := c.lower()
 		colour, rank := colouring.Symmetric(p.rows, p.row, p.col)
