@@ -69,5 +69,5 @@ func (d derivative) needTypes(p Pattern) {
 // in any one number shows, though the sum wraps. It takes about a tenth of the time of the quickest derivative.
 func checksum(rest, row, col, place aot.Array) aot.Array {
 	weighted := func(v aot.Array) aot.Array { return v.Mul(v.Graph().Iota(aot.I64, v.Dim(0)).Mul(2).Add(1)).Sum() }
-	return weighted(rest).Add(weighted(place.Add(row.Mul(1<<20+1)).Add(col.Mul(1<<40+1))))
+	return weighted(rest).Add(weighted(place.Add(row.Mul(1<<20 + 1)).Add(col.Mul(1<<40 + 1))))
 }
