@@ -72,7 +72,7 @@ func TestPatternsThatDoNotFit(t *testing.T) {
 	hessian := testkit.Trace(t, "p x:f64[n]", func(p sparse.Pattern, x array) array { return p.Hessian(x, energy).Value })
 	expect := func(want string, p *testkit.Program, pattern []any, n int) {
 		t.Helper()
-		if _, err := p.Interpret(passes.Expanded, append(slices.Clone(pattern), make([]float64, n))...); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := p.Interpret(passes.Simplified, append(slices.Clone(pattern), make([]float64, n))...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want %q", err, want)
 		}
 	}

@@ -38,8 +38,8 @@ func eachSeed(t *testing.T, check func(t *testing.T, seed int)) {
 // sparseAndDense returns the sparse derivatives of f in full, and then the dense ones.
 func sparseAndDense(x aot.Array, f func(aot.Array) aot.Array) []aot.Array {
 	scalar := func(x aot.Array) aot.Array { return f(x).Mul(0.25).Sin().Sum() }
-	n, dense := x.Dim(0), aot.Jacobian(x, f)
-	return []aot.Array{spread(sparse.Jacobian(x, f), dense.Dim(0), n), spread(sparse.Hessian(x, scalar), n, n), dense, aot.Hessian(x, scalar).Tril(0)}
+	jacobian, hessian := aot.Jacobian(x, f), aot.Hessian(x, scalar).Tril(0)
+	return []aot.Array{spread(sparse.Jacobian(x, f), jacobian), spread(sparse.Hessian(x, scalar), hessian), jacobian, hessian}
 }
 
 // expectSameAsDense also fails for an entry that is missing and too small to show beside the largest.

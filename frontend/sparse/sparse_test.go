@@ -20,7 +20,7 @@ type (
 
 func interpret(t *testing.T, p *testkit.Program, args ...any) []testkit.Value {
 	t.Helper()
-	results, err := p.Interpret(passes.Expanded, args...)
+	results, err := p.Interpret(passes.Simplified, args...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -167,7 +167,7 @@ func TestFunctionWithNoEntriesStillFails(t *testing.T) {
 			return x.OnesLike()
 		}).Value
 	})
-	if _, err := p.Interpret(passes.Expanded, []float64{1, -1}); err == nil || !strings.Contains(err.Error(), "not positive") {
+	if _, err := p.Interpret(passes.Simplified, []float64{1, -1}); err == nil || !strings.Contains(err.Error(), "not positive") {
 		t.Errorf("got the error %v", err)
 	}
 }
@@ -187,6 +187,7 @@ func secondDerivatives(x, v array, f function) (all []array) {
 }
 
 func TestValuesHaveDerivatives(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	// Both x and what the function captures change with the argument.
 	of := func(x array) function { return func(y array) array { return arrow(y.Mul(x.Cos())) } }
@@ -202,7 +203,7 @@ func TestValuesHaveDerivatives(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			testkit.Long(t)
+			t.Parallel()
 			p := testkit.Trace(t, "x:f64[n] v:f64[n]", func(x, v array) (got, want []array) {
 				both := ir.Map(pair[:], func(f function) []array {
 					return secondDerivatives(x, v, func(x array) array { return f(x).Sin().Sum() })
@@ -234,8 +235,7 @@ func TestVmapFindsThePatternOnce(t *testing.T) {
 	const batch, n = 16, 40
 	work := func(each func(x, w array) function) int64 {
 		p := testkit.Trace(t, "xs:f64[k,n] ws:f64[k,n]", func(xs, ws array) array {
-			value := each(xs.At(0), ws.At(0))
-			return aot.Vmap(aot.Stack(1, xs, ws), value)
+			return aot.Vmap(aot.Stack(1, xs, ws), each(xs.At(0), ws.At(0)))
 		})
 		interpret(t, p, testkit.Random(1, batch, n), testkit.Random(2, batch, n))
 		return p.Work
