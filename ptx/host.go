@@ -162,7 +162,12 @@ func (h *host) instr(in *loop.Instr) {
 		result = h.step(plan.Add, 0, args[0], h.step(plan.Mul, 0, args[1], h.step(plan.Const, int64(in.Args[0].Type.DType.Bytes()))))
 	case loop.Var:
 		result = h.step(plan.Const, 0)
-	case loop.Get, loop.Address, loop.Fetch:
+	case loop.Fetch:
+		if h.device[in.Args[0]] {
+			h.note(Step{Instr: in})
+		}
+		result = h.step(plan.Move, 0, args...)
+	case loop.Get, loop.Address:
 		result = h.step(plan.Move, 0, args...)
 	case loop.Set:
 		h.stepTo(args[0], plan.Move, 0, args[1])

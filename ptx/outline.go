@@ -8,7 +8,7 @@ import (
 	"github.com/aotc/aotc/runtime/cuda/plan"
 )
 
-// A Step is a part of the plan, as people would see it: a launch, a loop or a branch of the host's, an Exit, or a request that waits for the card.
+// A Step is a part of the plan, as people would see it: a launch, a loop or a branch of the host's, an Exit, or a Fetch or request that waits for the card.
 type Step struct {
 	// Instr is what it comes from. For a launch of the code between Parallels, that has only the block.
 	Instr *loop.Instr

@@ -97,6 +97,8 @@ func (d *describer) steps(steps []ptx.Step, at place) {
 			d.say(at, "wait for the card, which says whether to stop")
 		case in.Kind == loop.Exit:
 			d.say(at, "stop if %s", d.value(in.Args[0]))
+		case in.Kind == loop.Fetch:
+			d.say(at, "wait for the card, which gives the size %s%s", d.value(in), d.words(position(in.Pos)))
 		case !matters(s):
 		case in.Kind == loop.Switch:
 			d.choose(s, at, firstArm)

@@ -150,6 +150,8 @@ func (p *printer) variable(t *term) phrase {
 		return phrase{processorsName, atomic}
 	case index:
 		return phrase{p.fresh("i"), atomic}
+	case computed:
+		return phrase{p.fresh("s"), atomic}
 	case outcome:
 		return p.define("r", "a result of an earlier loop")
 	case carry:

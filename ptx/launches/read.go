@@ -77,7 +77,10 @@ func (r *reading) scalar(in *loop.Instr) *term {
 			return r.apply(in.Fn, t, ir.Map(in.Args, r.value)...)
 		}
 	case loop.Fetch:
-		return r.value(in.Args[0])
+		if x := r.value(in.Args[0]); !x.unknown {
+			return x
+		}
+		return r.variable(t, &leaf{role: computed})
 	case loop.Get:
 		return r.vars[in.Args[0]]
 	case loop.Param:

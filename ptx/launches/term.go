@@ -58,6 +58,7 @@ const (
 	processors      // their number
 	parameter       // a scalar argument
 	data            // something that only the card knows
+	computed        // a size that the host has fetched from the card, and taken to be 0 if it is negative
 	address         // that of any array, of which only the alignment matters
 	index           // of a For, or the number of a task or a warp
 	carry           // a variable that a loop sets
@@ -121,7 +122,7 @@ func bounds(t *term) (low, high float64) {
 		return 0, 1
 	case t.kind == variable && t.leaf.role == processors:
 		return 1, inf
-	case t.kind == variable && (t.leaf.role == size || t.leaf.role == steps):
+	case t.kind == variable && (t.leaf.role == size || t.leaf.role == steps || t.leaf.role == computed):
 		return 0, inf
 	case t.kind == ceiling && natural:
 		return math.Ceil(leastQuotient(x, y)), math.Ceil(x.high / max(y.low, 1))

@@ -65,6 +65,18 @@ func TestResultsAsSizesChange(t *testing.T) {
 	}
 }
 
+func TestComputedResultsOfNoLargerSizeTakeNoMoreMemory(t *testing.T) {
+	l := load(t, testkit.Trace(t, "x:f64[n]", func(x array) array { return x.At(x.Gt(0).Nonzero()) }))
+	l.agree(slices.Repeat([]float64{1}, 70))
+	allocs := l.allocs
+	for _, n := range []int{0, 70, 1, 69} {
+		l.agree(testkit.Random(1, n))
+	}
+	if l.allocs != allocs {
+		t.Errorf("%d allocations on the card became %d", allocs, l.allocs)
+	}
+}
+
 func TestErrorsAreTheCPUs(t *testing.T) {
 	l := load(t, testkit.Trace(t, "x:f64[n] y:f64[n] i:i64[m]", func(x, y, i array) array {
 		return aot.Vmap(i, func(i array) array { return x.At(i).Add(y.At(i)) })

@@ -71,26 +71,63 @@ func TestAComputedResultThatNeedsACheck(t *testing.T) {
 	}
 }
 
+func askDouble(x aot.Array) aot.Array { return aot.Callback("Double", aot.StopGradient(x), x) }
+
+func serveDouble(_ int, in, out []testkit.Value) error {
+	for i, x := range testkit.Floats(in[0]) {
+		out[0].Data[i] = ir.F64.FromFloat(2 * x)
+	}
+	return nil
+}
+
 func TestCallbacksOfComputedSizes(t *testing.T) {
 	// One callback is used with two sizes, of which one changes in a loop and is replayed by its derivative.
 	p := testkit.Trace(t, "x:f64[n]", func(x aot.Array) (grad, doubled aot.Array) {
-		double := func(v aot.Array) aot.Array { return aot.Callback("Double", aot.StopGradient(v), v) }
 		grad = aot.Grad(x, func(x aot.Array) aot.Array {
 			return aot.For(3, x.Sum().ZerosLike(), func(i, sum aot.Array) aot.Array {
 				above := x.At(x.Gt(i.As(aot.F64)).Nonzero())
-				return sum.Add(above.Mul(double(above)).Sum())
+				return sum.Add(above.Mul(askDouble(above)).Sum())
 			})
 		})
-		return grad, double(x.At(x.Nonzero()))
+		return grad, askDouble(x.At(x.Nonzero()))
 	})
 	p.Archs = nil
-	p.Host = func(_ int, in, out []testkit.Value) error {
-		for i, x := range testkit.Floats(in[0]) {
-			out[0].Data[i] = ir.F64.FromFloat(2 * x)
-		}
-		return nil
-	}
+	p.Host = serveDouble
 	testkit.Expect(t, p.Run([]float64{2, 0, 1, -1}), []float64{8, 0, 2, 0}, []float64{4, 2, -2})
+}
+
+func TestComputedResultsOfEachKindOfStep(t *testing.T) {
+	testkit.Long(t)
+	positive := func(x aot.Array) aot.Array { return x.At(x.Gt(0).Nonzero()) }
+	for name, f := range map[string]func(x aot.Array) []aot.Array{
+		"constant sizes": func(x aot.Array) []aot.Array {
+			return []aot.Array{x.Graph().Const([]int64{1, 0, 2}).Nonzero(), x.Slice(0, 0, 3).Nonzero(), x.Slice(0, 0, 0).Nonzero()}
+		},
+		"updates in place": func(x aot.Array) []aot.Array {
+			y := aot.For(3, positive(x), func(_, y aot.Array) aot.Array { return y.Sin().Add(y.Sum()) })
+			return []aot.Array{y, y.Set(1, 0), y}
+		},
+		"unrolled axes": func(x aot.Array) []aot.Array {
+			y := positive(x)
+			return []aot.Array{aot.Stack(1, y, y.Neg(), y.Sin()), aot.Stack(0, y, y), y.ZerosLike()}
+		},
+		"a callback in a Vmap under a derivative": func(x aot.Array) []aot.Array {
+			return []aot.Array{aot.Grad(positive(x), func(x aot.Array) aot.Array {
+				return aot.Vmap(x, func(least aot.Array) aot.Array {
+					y := positive(x.Sub(least))
+					return askDouble(y).Mul(y).Sum()
+				}).Sum()
+			})}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := testkit.Trace(t, "x:f64[n]", f)
+			p.Archs, p.Host = nil, serveDouble
+			p.ShrinkTiles(4)
+			p.Run(testkit.Random(1, 40))
+			p.Run(testkit.Random(1, 6))
+		})
+	}
 }
 
 // A selector calls a program as generated code does. It gives the elements that are not 0, and a table of their products.

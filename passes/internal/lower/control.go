@@ -204,7 +204,7 @@ func (g *block) cases(op *ir.Op, run func(s emit.Scope, i int)) {
 			operand = g.B.Add(&loop.Instr{Kind: loop.Fetch, Type: operand.Type, Args: []*loop.Instr{operand}})
 		}
 		s := g.Bind(op.Names[0], g.B.Apply(ir.Max, operand, g.B.Int(0)))
-		s.WithInnerFrame("a loop of "+op.Names[0]+" steps", func(s emit.Scope) { run(s, 0) })
+		s.WithInnerFrame("the computed size "+op.Names[0], func(s emit.Scope) { run(s, 0) })
 		return
 	}
 	g.B.Switch(operand, len(op.Regions), func(b *loop.Builder, i int) {

@@ -41,8 +41,12 @@ func purpose(s *kernel.Step) string {
 		return fmt.Sprintf("map over %s", op.Sizes[0])
 	case running.Is(op):
 		return fmt.Sprintf("running totals over %s", op.Args[1].Shape)
-	case op.Kind == ir.Scan, op.Kind == ir.While, op.Kind == ir.Sized:
+	case op.Kind == ir.Scan, op.Kind == ir.While:
 		return "for a loop"
+	case op.Kind == ir.Sized:
+		return "for a computed size"
+	case op.Kind == ir.Give:
+		return fmt.Sprintf("result of %s", op.Args[0].Shape)
 	case op.Kind == ir.Switch:
 		return "for a branch"
 	default:
