@@ -228,3 +228,28 @@ func TestACallWithComputedResults(t *testing.T) {
 		all[0].expect(t, nil, 300)
 	})
 }
+
+// Each size has a frame of scratch memory. As the outer ones shrink, the inner ones move to earlier blocks.
+func TestNestedSizesThatShrinkAllocateNothing(t *testing.T) {
+	program := testkit.Trace(t, "x:f64[n]", func(x aot.Array) aot.Array {
+		kept := x.At(x.Nonzero())
+		long := kept.At(kept.Gt(0).Nonzero()).Pad(0, 0, x.Dim(0).Mul(40))
+		return aot.For(2, long, func(_, y aot.Array) aot.Array { return y.Add(y.Max()) })
+	}).Fresh(0).Program
+	var call native.Call
+	inputs := [][]float64{counting(1000, 1000)}
+	smaller := [][]float64{counting(1000, 500), counting(1000, 10), counting(500, 500), counting(100, 100), inputs[0]}
+	allocations := testing.AllocsPerRun(1, func() { // the first run is not counted
+		for _, x := range inputs {
+			state := call.Begin(program)
+			native.PutVector(state, x)
+			if err := state.Run(context.Background(), nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		inputs = smaller
+	})
+	if allocations != 0 {
+		t.Errorf("it made %v allocations", allocations)
+	}
+}

@@ -66,6 +66,7 @@ static bool compute(PACKAGE_call *c, void *const *args, void *const *results) {
 	if (!(c->binding ? c->binding->place : place_results)(c, addresses) || !proceed(&c->main))
 		return false;
 	c->logged = c->prints_reached = c->recording = 0;
+	c->main.grew = false;
 	c->host_mode = swap_mode(standard_mode);
 	bool ended = execute(&c->main, (compiled *)(uintptr_t)p->entries[c->variant], words, 0);
 	swap_mode(c->host_mode);

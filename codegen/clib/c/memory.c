@@ -101,14 +101,30 @@ static int current_block(const struct thread *t) {
 	return -1;
 }
 
-// grow moves t on to the first block that holds nothing live, and gives that room for bytes.
+static bool has_room(const struct thread *t, int i, int64_t bytes) { return i < t->nblocks && t->blocks[i].bytes >= bytes; }
+
+// choose_block returns the block for a frame, given the first that is free. Frames that have shrunk may share a
+// block, and the next then meets one that was made for another frame. It goes on to the first that fits, so
+// that a run of no larger size allocates nothing. One that has grown enlarges the blocks where they are.
+static int choose_block(struct thread *t, int first, int64_t bytes) {
+	for (int i = first; first > 0 && !t->grew && i < t->nblocks; i++)
+		if (has_room(t, i, bytes)) {
+			t->passed |= i > first;
+			return i;
+		}
+	return first;
+}
+
+// grow moves t on to a block that holds nothing live, and gives that room for bytes.
 static bool grow(struct thread *t, int64_t bytes) {
 	int i = current_block(t);
 	if (i < 0 || (uintptr_t)t->blocks[i].data != t->top)
 		i++;
 	int64_t need = bytes + alignment;
-	// A tape that has outgrown its block is likely to grow again. The limit may refuse the extra.
-	if (i < t->nblocks && t->blocks[i].bytes < need && need < INT64_MAX / 4)
+	i = choose_block(t, i, need);
+	// A tape that has outgrown its block is likely to grow again. The extra, which the limit
+	// may refuse, also keeps one that grows slowly from leaving a trail of blocks that it passes over.
+	if (!has_room(t, i, need) && (i < t->nblocks || t->passed) && need < INT64_MAX / 4)
 		reserve(t, i, need + need / 4);
 	if (!supplied(t, reserve(t, i, need)))
 		return false;

@@ -36,7 +36,8 @@ struct thread {
 	PACKAGE_call *call;
 	struct block *blocks; // a stack; those in use never move
 	int nblocks;
-	bool grew;
+	bool grew;   // in this run or, for a seat, in this loop
+	bool passed; // it has passed over a block, at any time
 	int64_t task;
 	sigjmp_buf escape;
 	PACKAGE_status status;

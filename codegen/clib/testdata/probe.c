@@ -273,6 +273,21 @@ static void computed(probe_call *call) {
 	FAILS("Sift: x is an old result, which this run would overwrite; copy a result to keep it past the next run", probe_Sift(call, &host, older, NULL, NULL, NULL));
 }
 
+// As the outer frames shrink, the inner ones move to earlier blocks.
+static void shrinking(probe_call *call) {
+	double x[1000];
+	long before = 0;
+	for (int k = 1000; k > 0; k /= 2) {
+		for (int i = 0; i < 1000; i++)
+			x[i] = i < k;
+		double most;
+		OK(probe_Nest(call, (probe_f64_1d){x, {k > 300 ? 1000 : k}}, &most));
+		CHECK(most == 4);
+		before = k == 1000 ? allocations : before;
+	}
+	CHECK(allocations == before);
+}
+
 static probe_status sift(probe_call *call) { return probe_Sift(call, &(probe_Sift_host){NULL, weigh}, VECTOR(1, 0, 2), NULL, NULL, NULL); }
 
 static void *cancel_soon(void *call) {
@@ -346,7 +361,7 @@ static void starved(void) {
 }
 
 int main(void) {
-	void (*const tests[])(probe_call *) = {types, results, leftovers, faults, callbacks, derivatives, computed, threads, warm};
+	void (*const tests[])(probe_call *) = {types, results, leftovers, faults, callbacks, derivatives, computed, shrinking, threads, warm};
 	for (int n = 1; n <= 3; n += 2) {
 		for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
 			probe_call *call = probe_call_new(n);

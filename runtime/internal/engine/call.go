@@ -179,7 +179,7 @@ func (s *State) prepare() (err error) {
 		words[n], n = uint64(addressOf(block))+uint64(offset), n+1
 	}
 	s.log.reset()
-	s.printer.reached = 0
+	s.printer.reached, s.main.grew = 0, false
 	return nil
 }
 

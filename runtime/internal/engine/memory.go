@@ -127,7 +127,8 @@ func (s *State) reads(block []uint64) bool {
 // code takes memory from the current block by itself, and asks only for the next.
 type arena struct {
 	blocks [][]uint64
-	grew   bool
+	grew   bool // in this call or, for a seat, in this loop
+	passed bool // it has passed over a block, at any time
 }
 
 const alignment = 64
@@ -162,9 +163,11 @@ func (t *thread) firstFree() int {
 
 // grow moves t on to a block with room for bytes.
 func (t *thread) grow(b *budget, bytes int64) error {
-	i, need := t.firstFree(), bytes+alignment
-	if i < len(t.blocks) && 8*int64(len(t.blocks[i])) < need {
-		// A tape that has outgrown its block is likely to grow again. The limit may refuse the extra.
+	need := bytes + alignment
+	i := t.choose(t.firstFree(), need)
+	if !t.fits(i, need) && (i < len(t.blocks) || t.passed) {
+		// A tape that has outgrown its block is likely to grow again. The extra, which the limit
+		// may refuse, also keeps one that grows slowly from leaving a trail of blocks that it passes over.
 		_ = t.reserve(b, i, need+need/4)
 	}
 	if err := t.reserve(b, i, need); err != nil {
@@ -174,12 +177,29 @@ func (t *thread) grow(b *budget, bytes int64) error {
 	return nil
 }
 
+func (a *arena) fits(i int, bytes int64) bool {
+	return i < len(a.blocks) && 8*int64(len(a.blocks[i])) >= bytes
+}
+
+// choose returns the block for a frame, given the first that is free. Frames that have shrunk may share a
+// block, and the next then meets one that was made for another frame. It goes on to the first that fits, so
+// that a call of no larger size allocates nothing. One that has grown enlarges the blocks where they are.
+func (a *arena) choose(free int, bytes int64) int {
+	for i := free; free > 0 && !a.grew && i < len(a.blocks); i++ {
+		if a.fits(i, bytes) {
+			a.passed = a.passed || i > free
+			return i
+		}
+	}
+	return free
+}
+
 // reserve makes block i, which holds nothing live, at least this large.
 func (a *arena) reserve(b *budget, i int, bytes int64) (err error) {
 	for len(a.blocks) <= i {
 		a.blocks = append(a.blocks, nil)
 	}
-	if 8*int64(len(a.blocks[i])) < bytes {
+	if !a.fits(i, bytes) {
 		a.blocks[i], err = b.replace(a.blocks[i], bytes)
 		a.grew = true
 	}

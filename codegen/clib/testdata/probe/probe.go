@@ -144,3 +144,12 @@ func Sift(x aot.Array) (kept, total, table aot.Array) {
 	kept = x.At(x.Nonzero())
 	return kept, kept.Sum(), kept.Unsqueeze(1).Mul(aot.Callback("Weigh", kept, kept))
 }
+
+// Nest has a frame of scratch memory for each of two computed sizes, one within the other.
+//
+//aotc:export x:f64[n]
+func Nest(x aot.Array) aot.Array {
+	kept := x.At(x.Nonzero())
+	long := kept.At(kept.Gt(0).Nonzero()).Pad(0, 0, x.Dim(0).Mul(40))
+	return aot.For(2, long, func(_, y aot.Array) aot.Array { return y.Add(y.Max()) }).Max()
+}
