@@ -212,3 +212,13 @@ func TestTopKOfALongAxisKeepsTiesInOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExtremeInAnEquationAloneHasADerivative(t *testing.T) {
+	p := testkit.Trace(t, "w:f64[2]", func(w aot.Array) aot.Array {
+		return aot.Grad(w, func(w aot.Array) aot.Array {
+			residual := func(x aot.Array) aot.Array { return x.Sub(w.MaxAt(w.At(1), 0)) }
+			return aot.CustomRoot(w.Max().BroadcastTo(2), residual, func(_, b aot.Array) aot.Array { return b }, nil).Sum()
+		})
+	})
+	testkit.Expect(t, p.Run([]float64{1, 2}), []float64{0, 2})
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/nn"
+	"github.com/aotc/aotc/frontend/sparse"
 	"github.com/aotc/aotc/internal/test/testkit"
 	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
@@ -58,6 +59,7 @@ func TestEachKindOfArrayOpHasEveryRule(t *testing.T) {
 			checkConstantZero(t, amongOthers)
 			checkDiscardedNaN(t, f)
 			checkStrides(t, f)
+			checkPattern(t, amongOthers)
 		})
 	}
 }
@@ -67,6 +69,19 @@ func expectTextReadsBack(t *testing.T, f *ir.Func) {
 	if read, err := ir.Parse(f.String()); err != nil || read.String() != f.String() {
 		t.Fatalf("this text does not read back: %v\n%s", err, f)
 	}
+}
+
+func checkPattern(t *testing.T, f func(array) array) {
+	flat := func(x array) array { return f(x.Reshape(2, 3)).Reshape(-1) }
+	p := testkit.Trace(t, "x:f64[6]", func(x array) (_, _ array) {
+		dense, entries := aot.Jacobian(x, flat), sparse.JacobianPattern(x, flat)
+		return dense.Set(0, entries.Row, entries.Col), dense.ZerosLike()
+	})
+	missed, err := p.Interpret(passes.Expanded, testkit.Random(1, 6))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectClose(t, "the entries outside the pattern", missed[:1], missed[1:])
 }
 
 func checkRules(t *testing.T, f func(array) array) {

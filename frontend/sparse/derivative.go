@@ -66,7 +66,14 @@ func (d derivative) entries() (row, col aot.Array) {
 	if d.kind == hessian {
 		return structure.Hessian(d.x, d.written)
 	}
-	return structure.Jacobian(d.x, d.written)
+	return structure.Jacobian(d.x, func(x aot.Array) aot.Array {
+		y := d.written(x)
+		if y.Dim(0) == d.rows {
+			return y
+		}
+		// The function has computed its size, and this time at a point that is not known.
+		return x.Graph().Zeros(d.dtype, d.rows).Set(y, x.Graph().Iota(aot.I64, y.Dim(0)))
+	})
 }
 
 // times returns the product of the matrix and a vector.

@@ -31,6 +31,9 @@ func shifted(x array) array { return aot.Concat(0, x.Slice(0, 1, x.Dim(0)), head
 
 func pairs(x array) array { return head(x, 6).Reshape(3, 2) }
 
+// bucket returns an index below n that depends on x.
+func bucket(x array, n int) array { return x.Abs().Mul(1000).As(aot.I64).Rem(n) }
+
 func upwind(x, p []float64) []float64 {
 	y := make([]float64, len(x))
 	for i := range x {
@@ -101,10 +104,45 @@ var models = map[string]model{
 	"part of where":  func(x, p, _ array) array { return head(aot.Where(x.Gt(p), x.Exp(), shifted(x).Sin()), 3) },
 	"power":          func(x, p, _ array) array { return x.Exp().Pow(p.Floor().Mul(3)) },
 	"no derivative":  func(x, _, _ array) array { return x.Exp().Mul(aot.StopGradient(shifted(x))).Add(x.Sum().Floor()) },
-	"index by x":     func(x, _, _ array) array { return x.Exp().At(head(x, 2).Add(1).Mul(x.Dim(0)).Div(2).As(aot.I64)) },
+	"index by x":     func(x, _, _ array) array { return x.Exp().At(bucket(head(x, 2), 7)) },
 	"index in a row": func(x, _, _ array) array { return aot.Vmap(pairs(x), func(r array) array { return r.At(r.ArgMax(0)) }) },
 	"index of two": func(x, _, _ array) array {
 		return x.Exp().At(aot.Maximum(count(x).Sub(x.Gt(0).As(aot.I64)), 0))
+	},
+	"index in a part": func(x, _, _ array) array {
+		return x.Slice(0, 1, 3).At(bucket(x.Slice(0, 3, 7), 2)).Mul(x.Slice(0, 3, 7))
+	},
+	"index in a loop": func(x, _, _ array) array {
+		return aot.For(3, x, func(i, y array) array {
+			return y.Set(y.Slice(0, 0, 2).At(bucket(y.At(i.Add(4)), 2)).Mul(y.At(3)), i.Add(4))
+		})
+	},
+	"index in a loop's row": func(x, _, _ array) array {
+		return aot.For(3, head(x, 6), func(i, y array) array {
+			return y.Set(y.Reshape(3, 2).At(i).At(bucket(y.At(i.Mul(2)), 2)).Mul(x.At(6)), i.Mul(2))
+		})
+	},
+	"write by x":  func(x, _, _ array) array { return x.Slice(0, 4, 7).AddAt(head(x, 2).Exp(), bucket(head(x, 2), 3)) },
+	"running max": func(x, _, _ array) array { return head(x, 4).Exp().CumMax(0) },
+	"max at":      func(x, _, index array) array { return x.Exp().MaxAt(shifted(x).Exp(), index) },
+	"top in rows": func(x, _, _ array) array {
+		top, _ := head(x, 6).Reshape(2, 3).Exp().TopK(1, 2)
+		return top.Reshape(-1)
+	},
+	"softmax":       func(x, _, _ array) array { return pairs(x).Softmax(1).Reshape(-1) },
+	"norms":         func(x, _, _ array) array { return aot.Vmap(pairs(x), func(r array) array { return r.Norm() }) },
+	"products":      func(x, _, _ array) array { return pairs(x).Prod(1) },
+	"whole powers":  func(x, _, _ array) array { return x.Pow(2).Add(shifted(x).Pow(1)).Add(x.Pow(4)) },
+	"strides":       func(x, _, _ array) array { return x.Mul(shifted(x)).SliceStep(0, 0, 7, 3) },
+	"one element":   func(x, _, _ array) array { return x.Mul(shifted(x)).At(2).Reshape(1) },
+	"part of a dot": func(x, _, _ array) array { return pairs(x).Dot(pairs(x).Transpose()).At(0) },
+	"checkpoint": func(x, _, _ array) array {
+		_, ys := aot.Scan(x.At(0), x, func(last, v array) (_, _ array) { return v, v.Mul(last) }, aot.Checkpoint())
+		return ys
+	},
+	"counted while": func(x, _, _ array) array {
+		return aot.While([2]array{x.Graph().Zeros(aot.I64), x}, func(s [2]array) array { return s[0].Lt(2) },
+			func(s [2]array) [2]array { return [2]array{s[0].Add(1), s[1].Mul(shifted(s[1]))} })[1]
 	},
 	"sort in rows": func(x, _, _ array) array { return pairs(x.Exp()).Sort(1).Reshape(-1) },
 	"cond on x": func(x, _, _ array) array {

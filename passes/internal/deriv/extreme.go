@@ -48,9 +48,12 @@ func scattersExtreme(op *ir.Op) bool {
 	return op.Kind == ir.Scatter && (op.Fn == ir.Max || op.Fn == ir.Min) && op.Results[0].DType.IsFloat()
 }
 
-// holdsExtreme also looks in the rules of adaptive solves. The adjoint runs nothing that the forward rule does not.
-func holdsExtreme(r *ir.Region) bool {
-	return r.Contains(func(op *ir.Op) bool { return scattersExtreme(op) || op.Rules != nil && holdsExtreme(op.Rules.Forward) })
+// holdsExtreme also looks in the regions that are never run, and in the rules of adaptive solves. The adjoint runs nothing that the forward rule does not.
+func holdsExtreme(r *ir.Region) (found bool) {
+	for _, f := range (&ir.Func{Body: r}).WithCallees() {
+		f.Body.Walk(func(op *ir.Op) { found = found || scattersExtreme(op) || op.Rules != nil && holdsExtreme(op.Rules.Forward) })
+	}
+	return found
 }
 
 // needLinear refuses a Scatter that SpellOutExtremes should have rewritten.

@@ -34,7 +34,9 @@ func (w walker) read(b *ir.Builder, x *ir.Value, at []*ir.Value) *ir.Value {
 }
 
 // singlePlaces reports whether two sets of indices each pick out one place, along the same axes.
-func singlePlaces(p, q []*ir.Value) bool { return len(p) == len(q) && p[0].Rank() == 0 && q[0].Rank() == 0 }
+func singlePlaces(p, q []*ir.Value) bool {
+	return len(p) == len(q) && p[0].Rank() == 0 && q[0].Rank() == 0
+}
 
 // join returns the OR of the bits that the cases of a branch give for one result.
 func (w walker) join(b *ir.Builder, cases []*ir.Value) (joined *ir.Value) {
