@@ -21,10 +21,14 @@ func factorise(slot, start, slotOf, place, firstUpdate []int, update [][2]int, v
 			source, from := u[0], u[1]
 			w := weights(l, slotOf, start[source], from, p)
 			for r, end := from, start[source+1]; r < end; r++ {
-				subtract(l, rowOf[slotOf[r]], l[r], w)
+				to := rowOf[slotOf[r]]
+				l[to] = minusProduct(l[to], l[r], w)
 			}
 		}
-		eliminate(l, top, end)
+		scaled, reciprocal := factoriseTop(l, top)
+		for r := top + width; r < end; r++ {
+			l[r] = divided(l[r], scaled, reciprocal)
+		}
 	}
 	d = make([]float64, len(slot))
 	for i, s := range slot {
@@ -50,16 +54,20 @@ func assemble(slot, start, place []int, values, diagonal []float64, rows int) []
 	return l
 }
 
-// weights returns the block of DLᵀ whose rows are the columns of the panel that starts at top, and whose columns are those of the target.
-// The first panel has the target's slots from a row on, if it has them at all.
-func weights(l []strip, slotOf []int, top, from, target int) (w block) {
-	var pivots strip
-	for k := range width {
-		pivots[k] = l[top+k][k]
-	}
-	r := from
+// diagonalAt returns the diagonal of the panel that starts at a row.
+func diagonalAt(l []strip, top int) (d strip) {
 	for c := range width {
-		// A row past the panel's end is the first of the next, whose slot is no later column's.
+		d[c] = l[top+c][c]
+	}
+	return d
+}
+
+// weights returns the block of DLᵀ whose rows are the columns of the panel that starts at top, and whose columns are those of the
+// target. The first panel has the target's slots from a row on, if at all.
+func weights(l []strip, slotOf []int, top, from, target int) (w block) {
+	pivots, r := diagonalAt(l, top), from
+	for c := range width {
+		// A branch here could not be predicted. A row past the panel's end is the first of the next, whose slot is no later column's.
 		x, has := l[r], 0
 		if slotOf[r] == target*width+c {
 			has = 1
@@ -72,19 +80,16 @@ func weights(l []strip, slotOf []int, top, from, target int) (w block) {
 	return w
 }
 
-// subtract takes the product of a strip and a block from row r.
-func subtract(l []strip, r int, x strip, w block) {
-	y := l[r]
+// minusProduct returns y - xw.
+func minusProduct(y, x strip, w block) strip {
 	for c := range width {
 		y[c] -= x[0]*w[0][c] + x[1]*w[1][c] + (x[2]*w[2][c] + x[3]*w[3][c])
 	}
-	l[r] = y
+	return y
 }
 
-// eliminate factorises the panel of the rows from top to end, which has had all its updates.
-func eliminate(l []strip, top, end int) {
-	var scaled block // the top of the panel in LD
-	var reciprocal strip
+// factoriseTop factorises the block at the top of a panel that has had all its updates. It returns that block of LD, and one over each pivot.
+func factoriseTop(l []strip, top int) (scaled block, reciprocal strip) {
 	for i := range width {
 		x := l[top+i]
 		for c := range i {
@@ -96,14 +101,16 @@ func eliminate(l []strip, top, end int) {
 		}
 		l[top+i], reciprocal[i] = x, 1/x[i]
 	}
-	for r := top + width; r < end; r++ {
-		x := l[r]
-		for c := range width {
-			x[c] *= reciprocal[c]
-			for k := c + 1; k < width; k++ {
-				x[k] -= x[c] * scaled[k][c]
-			}
+	return scaled, reciprocal
+}
+
+// divided returns the row of L for a row x below a panel's top.
+func divided(x strip, scaled block, reciprocal strip) strip {
+	for c := range width {
+		x[c] *= reciprocal[c]
+		for k := c + 1; k < width; k++ {
+			x[k] -= x[c] * scaled[k][c]
 		}
-		l[r] = x
 	}
+	return x
 }

@@ -1,6 +1,9 @@
 // Package ldl factorises a sparse symmetric matrix as LDLᵀ, without pivoting. The order of elimination then depends only on
-// where the entries are, so it is found once, and serves every matrix of that pattern. Any order will do for a matrix
-// that is definite, or that has a positive and a negative definite block on its diagonal. Nothing here is to be differentiated.
+// where the entries are, so it is found once, and serves every matrix of that pattern. Nothing here is to be differentiated.
+//
+// Any order will do for a matrix that is definite, or that has a positive and a negative definite block on its diagonal.
+// But a tiny pivot δ with an entry a adds a²/δ to a later pivot, which loses what is less than εa²/δ. The caller must keep
+// the diagonal above that, or a pivot may cancel to 0, and should refine a solution.
 //
 // L is kept in panels of four columns that share one list of rows, so that each index which is read pays for 16 multiplications.
 // A slot is the place of a column among them all: panel p has the slots from 4p, and some may be unused. The first

@@ -25,4 +25,8 @@ func TestTraced(t *testing.T) {
 		_, d := analyse(m).factor(m)
 		testkit.Expect(t, program.Run(m.row, m.col, m.values, m.diagonal, b, scales), d, x, slices.Repeat([][]float64{x}, len(scales)))
 	}
+	singular := program.Run([]int{1}, []int{0}, []float64{2}, []float64{1, 4}, []float64{1, 1}, scales)
+	if d := testkit.Floats(singular[0]); !slices.Contains(d, 0) {
+		t.Errorf("a singular matrix has the pivots %v", d)
+	}
 }

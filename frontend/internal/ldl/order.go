@@ -40,8 +40,8 @@ type quotient struct {
 func fillReducingOrder(n int, row, col []int) []int {
 	q := quotient{
 		graph: newGraph(n, row, col), nodes: make([]node, n), queue: newQueue(n), follows: make([]int, n),
-		// The cliques never have more members than the graph had links. As much again makes it rare to compact them.
-		members:  make([]int, 4*len(row)+2*n),
+		// The cliques never have more members than the graph had links. A quarter more makes it rare to compact them.
+		members:  make([]int, 5*len(row)/2+2*n),
 		withHash: filled(n, none), sameHash: make([]int, n), marks: filled(n, none),
 	}
 	order := make([]int, n)
