@@ -4,6 +4,7 @@ import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/frontend/internal/structure"
+	"github.com/aotc/aotc/ir"
 )
 
 // A kind says which derivative of a function is meant. Stored patterns hold these numbers.
@@ -23,25 +24,23 @@ type derivative struct {
 	f             func(aot.Array) aot.Array
 	written       func(aot.Array) aot.Array // f as it was given, which the search for a pattern traces in a way of its own
 	rows, columns aot.Dim
-	dtype         aot.DType // of the entries
-	reverseOnly   bool
+	dtype         aot.DType  // of the entries
+	traced        *ir.Region // of f
 }
 
 func jacobianOf(x aot.Array, f func(aot.Array) aot.Array) derivative {
 	d := derivative{kind: jacobian, x: x, written: f, columns: jacobian.vector("x", x)}
-	var y aot.Array
-	again, traced := common.Tracer.Once(x, func(x aot.Array) aot.Array {
-		y = f(x)
+	d.f, d.traced = common.Tracer.Once(x, func(x aot.Array) aot.Array {
+		y := f(x)
 		d.rows, d.dtype = jacobian.vector("f(x)", y), y.DType()
 		return y
 	})
-	d.f, d.reverseOnly = again, traced.ReverseOnly()
 	return d
 }
 
 func hessianOf(x aot.Array, f func(aot.Array) aot.Array) derivative {
 	n := hessian.vector("x", x)
-	again, _ := common.Tracer.Once(x, func(x aot.Array) aot.Array {
+	again, traced := common.Tracer.Once(x, func(x aot.Array) aot.Array {
 		y := f(x)
 		if y.Rank() > 0 {
 			common.Refuse("reduce it with Sum or Mean, or use sparse.Jacobian", "sparse.Hessian: f(x) must be a scalar, not %s", y)
@@ -49,7 +48,7 @@ func hessianOf(x aot.Array, f func(aot.Array) aot.Array) derivative {
 		common.NeedFloats("sparse.Hessian", y.DType())
 		return y
 	})
-	return derivative{kind: hessian, x: x, f: again, written: f, rows: n, columns: n, dtype: x.DType()}
+	return derivative{kind: hessian, x: x, f: again, written: f, rows: n, columns: n, dtype: x.DType(), traced: traced}
 }
 
 // vector returns the size of v, which must be a vector of floats.

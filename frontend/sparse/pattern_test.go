@@ -114,3 +114,18 @@ func TestKeptValuesHaveDerivatives(t *testing.T) {
 	})
 	expectHalvesEqual(t, interpret(t, p, append(slices.Clone(storedJacobian), testkit.Random(1, 7), testkit.Random(2, 7))...))
 }
+
+func TestDensePatternOfAProductTakesQuadraticWork(t *testing.T) {
+	t.Parallel()
+	of := func(a array) function { return func(x array) array { return a.Dot(x).Tanh() } }
+	find := testkit.Trace(t, "a:f64[n,n]", func(a array) sparse.Pattern { return sparse.JacobianPattern(a.Sum(0), of(a)) })
+	use := testkit.Trace(t, "p a:f64[n,n]", func(p sparse.Pattern, a array) array { return p.Jacobian(a.Sum(0), of(a)).Value })
+	work := func(n int) int64 {
+		a := testkit.Random(1, n, n)
+		interpret(t, use, testkit.Args(append(interpret(t, find, a), a))...)
+		return use.Work
+	}
+	if small, large := work(32), work(64); large > 4*small {
+		t.Errorf("twice the size takes the work from %d to %d", small, large)
+	}
+}

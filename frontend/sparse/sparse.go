@@ -4,9 +4,7 @@
 // row are then differentiated together, so a banded matrix of any size takes only as many derivatives as the band is wide.
 package sparse
 
-import (
-	"github.com/aotc/aotc/frontend/aot"
-)
+import "github.com/aotc/aotc/frontend/aot"
 
 // Matrix lists the entries that may not be 0, by column and then by row, at I64 places. Their number is computed by the call.
 type Matrix struct{ Row, Col, Value aot.Array }
@@ -51,7 +49,7 @@ func (p Pattern) Hessian(x aot.Array, f func(aot.Array) aot.Array) Matrix {
 
 func (d derivative) matrix() Matrix {
 	row, col := d.entries()
-	return Matrix{row, col, d.values(d.plan(row, col))}
+	return Matrix{row, col, d.values(row, col, d.plan(row, col))}
 }
 
 func (d derivative) pattern() Pattern {
@@ -59,4 +57,6 @@ func (d derivative) pattern() Pattern {
 	return d.pack(row, col, d.plan(row, col))
 }
 
-func (d derivative) matrixWith(p Pattern) Matrix { return Matrix{p.Row, p.Col, d.values(d.unpack(p))} }
+func (d derivative) matrixWith(p Pattern) Matrix {
+	return Matrix{p.Row, p.Col, d.values(p.Row, p.Col, d.unpack(p))}
+}

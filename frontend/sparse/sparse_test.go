@@ -53,6 +53,12 @@ func arrow(x array) array { return aot.Concat(0, band(x).Mul(last(x)), x.Square(
 
 func energy(x array) array { return arrow(x).Sum() }
 
+// product multiplies up to two elements by a matrix, so its derivatives are dense for those sizes, and for no larger.
+func product(x array) array {
+	i := x.Graph().Iota(aot.I64, x.Dim(0))
+	return aot.Outer(i.Add(1), i.Add(2)).As(x.DType()).Sin().Dot(x.At(i.Rem(2))).Tanh()
+}
+
 // backwardSine has only reverse mode.
 func backwardSine(x array) array {
 	return aot.CustomVJP(x, array.Sin, func(x, _, dy array) array { return dy.Mul(x.Cos()) })
@@ -71,6 +77,7 @@ func TestJacobianMatchesDense(t *testing.T) {
 		"widened":      {"f32", func(x array) array { return band(x).As(aot.F64) }},
 		"reverse only": {"f64", func(x array) array { return arrow(backwardSine(x)) }},
 		"dense":        {"f64", func(x array) array { return x.Softmax(0) }},
+		"product":      {"f64", product},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -96,6 +103,7 @@ func TestHessianMatchesDense(t *testing.T) {
 		"linear":       {"f64", func(x array) array { return x.Sum() }},
 		"reverse only": {"f64", func(x array) array { return energy(backwardSine(x)) }},
 		"dense":        {"f64", func(x array) array { return x.Sum().Exp() }},
+		"product":      {"f64", func(x array) array { return product(x).Sum() }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -50,7 +50,7 @@ func (d derivative) unpack(p Pattern) plan {
 		"the pattern is of a {0} by {1} matrix, and this one is {2} by {3}", field(rowsField), field(columnsField), rows, columns)
 	check(field(checksumField).Eq(checksum(p.Plan.Slice(0, kindField, coloursEnd), p.Row, p.Col, place)),
 		"the pattern's Row, Col or Plan has been changed since it was found")
-	if d.reverseOnly {
+	if d.kind == jacobian && d.traced.ReverseOnly() {
 		check(field(columnColoursField).Eq(0), "the pattern was found for a function that has forward mode, and this one has a CustomVJP")
 	}
 	return plan{p.Plan.Slice(0, headerLength, coloursEnd), field(columnColoursField), field(rowColoursField), place}
