@@ -47,7 +47,7 @@ PEERS ?=
 # The release that its build rows compare with.
 RELEASE := 5a5f958
 
-.PHONY: demo test check check-long check-sim check-beam generate generate-cluster imported stiff bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references jax-references clean
+.PHONY: demo test check check-long check-sim check-beam generate generate-cluster imported stiff constrained bench bin/aotc peers gpu-check example property growth fuzz check-llvm check-platforms check-outside accuracy lint tables references jax-references clean
 
 demo: ## compile the five programs, link them statically, and run them
 	@scripts/need llvm
@@ -94,7 +94,7 @@ check-beam: generate-cluster ## test aotbeam, its example and its page of the ma
 	AOTC_TEST_BEAM=1 go test -vet=off -count 1 $(TEST_FLAGS) -run TestClusterPage ./cmd/aotc
 
 bin/gradbench bin/bench: generate ## build the GradBench tool, or the benchmarks
-	CGO_ENABLED=0 go -C bench build -tags imported,stiff -o ../$@ ./cmd/$(@F)
+	CGO_ENABLED=0 go -C bench build -tags imported,stiff,constrained -o ../$@ ./cmd/$(@F)
 
 # The underscore keeps the folder out of ./..., so that only the benchmarks need JAX.
 bin/bench: imported
@@ -107,6 +107,11 @@ bin/bench: stiff
 stiff: ## compile the benchmarks' stiff equations
 	@scripts/need llvm
 	cd bench && go tool aotc build $(HERE) ./_stiff
+
+bin/bench: constrained
+constrained: ## compile the benchmarks' constrained problems
+	@scripts/need llvm
+	cd bench && go tool aotc build $(HERE) ./_constrained
 
 bench: bin/bench bin/aotc peers .tools/release/bin/aotc ## compare aotc with its peers, against each target
 	bin/bench -outside $(OUTSIDE_DATA) $(BENCH_FLAGS) $(PEERS)

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -12,12 +13,15 @@ import (
 )
 
 // A library is a script that follows bench/library_peer.py.
-type library struct{ name, script string }
+type library struct {
+	name, script string
+	python       string // if it needs another than the suite's
+}
 
 var (
-	jax         = library{"JAX", "bench/library_jax.py"}
-	numPy       = library{"NumPy", jax.script}
-	onnxRuntime = library{"ONNX Runtime", "bench/conv_onnx.py"}
+	jax         = library{name: "JAX", script: "bench/library_jax.py"}
+	numPy       = library{name: "NumPy", script: jax.script}
+	onnxRuntime = library{name: "ONNX Runtime", script: "bench/conv_onnx.py"}
 )
 
 // A twin is a library's version of a program. It draws the same inputs from a stream of its own.
@@ -36,23 +40,29 @@ type twinRequest struct {
 }
 
 type twinAnswer struct {
-	Lengths []int   `json:"lengths"`
-	Scratch float64 `json:"scratch"`
-	timings []protocol.Timing
+	Lengths    []int   `json:"lengths"`
+	Scratch    float64 `json:"scratch"`
+	Iterations float64 `json:"iterations"`
+	timings    []protocol.Timing
 }
 
 // besideTwin returns a row that times a program and its twin on the same cores.
 func (s *Suite) besideTwin(name, size string, target float64, t twin, bind func(*stream) program) contest.Row {
 	return contest.Row{Name: name, Size: size, Target: contest.Faster(target), SetUp: func() (contest.Match, error) {
 		p := bind(new(stream))
-		return s.against(brief(t.cores, p.run), contest.Peer{Name: t.name, Measure: onCores(t.cores, func() (float64, error) {
-			answer, err := s.runTwin(t, true, p.result())
-			if err != nil {
-				return 0, err
-			}
-			return medianRun(answer.timings)
-		})})
+		return s.against(brief(t.cores, p.run), s.twinPeer(t, p))
 	}}
+}
+
+// twinPeer times t, and checks the results of p against it.
+func (s *Suite) twinPeer(t twin, p program) contest.Peer {
+	return contest.Peer{Name: t.name, Measure: onCores(t.cores, func() (float64, error) {
+		answer, err := s.runTwin(t, true, p.result())
+		if err != nil {
+			return 0, err
+		}
+		return medianRun(answer.timings)
+	})}
 }
 
 // runTwin runs t, and checks ours against its results. Call it under onCores: a script keeps the cores that it starts with.
@@ -82,7 +92,7 @@ func (s *Suite) runTwin(t twin, timed bool, ours []float64) (answer twinAnswer, 
 }
 
 func (s *Suite) startLibrary(l library, cores int) (*protocol.Client, error) {
-	cmd := s.command(s.Python, l.script)
+	cmd := s.command(cmp.Or(l.python, s.Python), l.script)
 	flags := ""
 	if cores == 1 {
 		flags = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"

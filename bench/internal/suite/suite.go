@@ -48,7 +48,7 @@ func New(ctx context.Context, config Config) (*Suite, error) {
 func (s *Suite) Rows() []contest.Row {
 	return slices.Concat(
 		s.workloadRows(), s.memoryRows(), s.importedRows(), s.fiveRows(), s.pythonCallRows(), s.rosenbrockRows(), s.gradbenchRows(), s.plainRows(),
-		s.stiffRows(),
+		s.stiffRows(), s.constrainedRows(),
 		s.dotRows(), s.avx2Rows(), s.lapackRows(), s.batchedSolveRows(), s.gradientRows(), s.fftRows(), s.sortRows(), s.convRows(),
 		s.posteriorRows(),
 		s.threadRows(), s.sizeRows(), s.compileRows(), s.rebuildRows(),
