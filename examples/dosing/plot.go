@@ -30,12 +30,7 @@ func draw(o options, s study, a modelgen.FitResult) error {
 	below.Add(plotter.NewFunction(func(float64) float64 { return 0 }), residuals)
 	below.X.Min, below.X.Max = above.X.Min, above.X.Max
 	below.X.Label.Text, below.Y.Label.Text = o.columns.time, "residual, %"
-	return show.Save(o.plot, 8*vg.Inch, 7*vg.Inch, func(page vgdraw.Canvas) {
-		const gap = vg.Inch / 8
-		panels := plot.Align([][]*plot.Plot{{above}, {below}}, vgdraw.Tiles{Rows: 2, Cols: 1, PadTop: gap, PadRight: gap, PadY: gap}, page)
-		above.Draw(panels[0][0])
-		below.Draw(panels[1][0])
-	})
+	return show.SaveColumn(o.plot, 8*vg.Inch, 7*vg.Inch, above, below)
 }
 
 // plotFit shows the samples, the fitted curve, and a mark for each dose.

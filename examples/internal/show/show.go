@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,4 +68,15 @@ func Save(file string, width, height vg.Length, paint func(draw.Canvas)) error {
 		return err
 	}
 	return os.WriteFile(file, picture.Bytes(), 0o666)
+}
+
+// SaveColumn is Save for plots that stand one above another, with their axes in line.
+func SaveColumn(file string, width, height vg.Length, plots ...*plot.Plot) error {
+	return Save(file, width, height, func(page draw.Canvas) {
+		const gap = vg.Inch / 8
+		rows := slices.Collect(slices.Chunk(plots, 1))
+		for i, row := range plot.Align(rows, draw.Tiles{Rows: len(rows), Cols: 1, PadTop: gap, PadRight: gap, PadY: gap}, page) {
+			plots[i].Draw(row[0])
+		}
+	})
 }
