@@ -122,10 +122,12 @@ def quadrotor(kind: Kind, intervals: int) -> Problem:
     states, thrusts = kind.sym("states", 6, intervals + 1), kind.sym("thrusts", 2, intervals)
     defects = states[:, 1:] - quadrotor_step(seconds).map(intervals)(states[:, :-1], thrusts)
     zero = ca.vertcat(ca.vec(defects), states[:, 0], states[:, -1] - goal)
-    clearances = [(states[0, :] - x) ** 2 + (states[1, :] - y) ** 2 - 0.8**2 for x, y in [(2, -0.5), (4, 0.5)]]
+    progress = np.linspace(0, 1, intervals + 1)
+    offsets = states[:2, :] - np.stack([6 * progress, np.sin(2 * np.pi * progress)])
+    margins = ca.horzcat(0.8**2 - ca.sum1(offsets**2), 2.6**2 - ca.sum1(states[3:5, :] ** 2))
     start = np.append(np.linspace(np.zeros(6), goal, intervals + 1), np.full(2 * intervals, hover))
     lower, upper = np.repeat([[-np.inf, 0], [np.inf, 7]], [states.numel(), thrusts.numel()], axis=1)
-    return Problem(ca.veccat(states, thrusts), seconds * ca.sumsqr(thrusts - hover), zero, start, lower, upper, ca.horzcat(*clearances).T)
+    return Problem(ca.veccat(states, thrusts), seconds * ca.sumsqr(thrusts - hover), zero, start, lower, upper, margins.T)
 
 
 class Bound:

@@ -19,14 +19,16 @@ func quadrotorSlope(state, thrusts aot.Array) aot.Array {
 	return aot.Concat(0, state.Slice(0, 3, 6), accelerations)
 }
 
-// Quadrotor flies 6 m in a vertical plane in 3 s, over one disc and under another, with thrusts that differ least from
-// hovering. Each interval is a step of RK4.
+// Quadrotor flies 6 m in a vertical plane in 3 s, with thrusts that differ least from hovering. It has a
+// speed limit, and must stay near a leader that weaves up and down. Each interval is a step of RK4.
 //
 //aotc:export
 func Quadrotor(g *aot.Graph, intervals aot.Dim) (best Solution) {
-	const hover, maxThrust, radius = gravity / 2, 7.0, 0.8
+	const hover, maxThrust, maxDistance, maxSpeed = gravity / 2, 7.0, 0.8, 2.6
 	step, goal := g.Const(3.0).Div(intervals), g.Const([]float64{6, 0, 0, 0, 0, 0})
-	centres := g.Const([]float64{2, -0.5, 4, 0.5}).Reshape(2, 1, 2)
+	progress := g.Iota(aot.F64, intervals.Add(1)).Div(intervals)
+	leader := aot.Stack(1, progress.Mul(6), progress.Mul(2*math.Pi).Sin())
+	within := func(limit float64, vectors aot.Array) aot.Array { return aot.Sub(limit*limit, vectors.Square().Sum(1)) }
 	constraints := opt.Constraints[flight]{
 		Zero: func(f flight) aot.Array {
 			reached := aot.Vmap(flight{f.states.Slice(0, 0, intervals), f.thrusts}, func(from flight) aot.Array {
@@ -36,7 +38,7 @@ func Quadrotor(g *aot.Graph, intervals aot.Dim) (best Solution) {
 			return aot.Concat(0, defects.Reshape(-1), f.states.At(0), f.states.At(intervals).Sub(goal))
 		},
 		NonNegative: func(f flight) aot.Array {
-			return f.states.Slice(1, 0, 2).Sub(centres).Square().Sum(-1).Sub(radius * radius).Reshape(-1)
+			return aot.Concat(0, within(maxDistance, f.states.Slice(1, 0, 2).Sub(leader)), within(maxSpeed, f.states.Slice(1, 3, 5)))
 		},
 	}
 	start := flight{straight(goal, intervals), g.Full(aot.F64, hover, intervals, 2)}

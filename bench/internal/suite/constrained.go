@@ -21,7 +21,7 @@ var (
 var sameOptimum = elementwise(1e-6)
 
 // A solution is what a solve of bench/_constrained gives.
-type solution struct {
+type solution = struct {
 	X      []float64
 	Cost   float64
 	Iters  int64

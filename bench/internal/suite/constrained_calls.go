@@ -46,11 +46,11 @@ var constrainedCalls = map[string]constrainedCode{
 	},
 }
 
-func bindSolve(ctx context.Context, size int, run func(context.Context, int) error, best *gen.Solution) (func() error, func() solution) {
-	return func() error { return run(ctx, size) }, func() solution { return solution(*best) }
+func bindSolve(ctx context.Context, size int, run func(context.Context, int) error, best *solution) (func() error, func() solution) {
+	return func() error { return run(ctx, size) }, func() solution { return *best }
 }
 
-func bindEntries(p gen.Pattern, values *[]float64, run func() error) program {
+func bindEntries(p struct{ Row, Col, Plan []int64 }, values *[]float64, run func() error) program {
 	return program{run, func() (joined []float64) {
 		for _, place := range slices.Concat(p.Row, p.Col) {
 			joined = append(joined, float64(place))
