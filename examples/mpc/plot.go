@@ -2,7 +2,6 @@ package main
 
 import (
 	"image/color"
-	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -22,7 +21,7 @@ type quantity struct {
 func draw(file string, records []record) error {
 	var panels []*plot.Plot
 	for _, q := range []quantity{
-		{"pole from upright (°)", 0, func(r record) float64 { return r.state.Angle * 180 / math.Pi }},
+		{"pole from upright (rad)", 0, func(r record) float64 { return r.state.Angle }},
 		{"cart (m)", limits.X, func(r record) float64 { return r.state.X }},
 		{"speed (m/s)", limits.V, func(r record) float64 { return r.state.V }},
 		{"force (N)", limits.Force, func(r record) float64 { return r.force }},
