@@ -26,13 +26,14 @@ const (
 	Fourier       // re[n], im[n] -> re[n], im[n]
 	Sort          // floats x[n] -> x[n], stably and with NaNs last
 	ArgSort       // numbers x[n] -> i64 order[n], likewise
+	Nonzero       // bool mask[n], any[k] -> the first i64 places[k] at which the mask is true, and then zeros
 
 	numRoutines
 )
 
 var routineNames = [numRoutines]string{
 	"none", "cholesky", "choleskytangent", "choleskycotangent", "lu", "solvelower", "solveupper", "solveunitlower", "solveunitupper",
-	"qr", "triangularise", "eigh", "svd", "fourier", "sort", "argsort",
+	"qr", "triangularise", "eigh", "svd", "fourier", "sort", "argsort", "nonzero",
 }
 
 func (r Routine) String() string { return routineNames[r] }

@@ -12,10 +12,15 @@ func (x Array) Nonzero() Array {
 	}
 	g := x.g
 	mask := g.firstEqual(x.As(Bool))
-	ones := mask.As(I64)
-	places := g.Zeros(I64, g.computed(ones.Sum()))
-	slots := Where(mask, ones.CumSum(0).Sub(1), -1)
-	return places.unary(func(b *ir.Builder, v *ir.Value) *ir.Value {
-		return b.Scatter(ir.NoFn, v, b.Iota(mask.v.Shape[0]), slots.v)
-	})
+	room := g.Zeros(Bool, g.computed(mask.As(I64).Sum()))
+	return g.builtin(ir.Nonzero, "n k", listPlaces, mask, room)[0]
+}
+
+// listPlaces defines Nonzero, given a mask and an array that is as long as the result.
+func listPlaces(params []Array) []Array {
+	mask, room := params[0], params[1]
+	slots := Where(mask, mask.As(I64).CumSum(0).Sub(1), -1)
+	return []Array{room.ZerosLike().As(I64).unary(func(b *ir.Builder, zeros *ir.Value) *ir.Value {
+		return b.Scatter(ir.NoFn, zeros, b.Iota(mask.v.Shape[0]), slots.v)
+	})}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/lower/library/gpudense"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpusort"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpuspectral"
+	"github.com/aotc/aotc/passes/internal/lower/library/nonzero"
 )
 
 // gpuRoutines holds a GPU's kernels. Each also works within a task, where one warp does all of it.
@@ -26,4 +27,5 @@ var gpuRoutines = map[ir.Routine]func(code.Batch){
 	ir.Fourier:           fourier.OnGPU,
 	ir.Sort:              gpusort.Sort,
 	ir.ArgSort:           gpusort.ArgSort,
+	ir.Nonzero:           nonzero.OnGPU,
 }

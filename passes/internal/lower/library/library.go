@@ -14,6 +14,7 @@ import (
 	"github.com/aotc/aotc/passes/internal/lower/library/dense"
 	"github.com/aotc/aotc/passes/internal/lower/library/fourier"
 	"github.com/aotc/aotc/passes/internal/lower/library/gpuproduct"
+	"github.com/aotc/aotc/passes/internal/lower/library/nonzero"
 	"github.com/aotc/aotc/passes/internal/lower/library/product"
 	"github.com/aotc/aotc/passes/internal/lower/library/sorting"
 )
@@ -53,6 +54,7 @@ var routines = map[ir.Routine]func(code.Batch){
 	ir.Fourier:           fourier.Transform,
 	ir.Sort:              sorting.Sort,
 	ir.ArgSort:           sorting.ArgSort,
+	ir.Nonzero:           nonzero.OnCPU,
 }
 
 // Builtin emits the kernel for a Builtin. Its operands are in memory at any strides, and each item of its results is dense.

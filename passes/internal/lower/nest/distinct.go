@@ -80,7 +80,7 @@ func (k *Nest) countsAlong(i ir.Size, along axis) bool {
 	return !slices.ContainsFunc(k.axes, func(a axis) bool { return k.varies(&node{offset: rest}, a.name, map[*node]bool{}) })
 }
 
-// permutesAlong reports whether each line of i along an axis is the result of an ArgSort, or a part of one. If it is narrowed, it
+// permutesAlong reports whether each line of i along an axis is the result of an ArgSort or a Nonzero, or a part of one. If it is narrowed, it
 // passes through 32 bits on its way.
 func permutesAlong(i *ir.Value, axis int, narrowed bool) bool {
 	switch op := i.Op; {
@@ -94,6 +94,8 @@ func permutesAlong(i *ir.Value, axis int, narrowed bool) bool {
 		return permutesAlong(op.Args[0], op.Axes[axis], narrowed)
 	case op.Kind == ir.Broadcast:
 		return slices.Contains(op.Axes, axis) && permutesAlong(op.Args[0], slices.Index(op.Axes, axis), narrowed)
+	case op.Routine == ir.Nonzero: // which is given as much room as it has places
+		return axis == i.Rank()-1 && !narrowed
 	default:
 		return op.Routine == ir.ArgSort && axis == i.Rank()-1 && (!narrowed || i.Shape[axis].AtMost(ir.Int(math.MaxInt32)))
 	}
