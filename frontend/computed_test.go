@@ -1,6 +1,10 @@
 package frontend_test
 
 import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aotc/aotc/frontend/aot"
@@ -11,6 +15,7 @@ import (
 	"github.com/aotc/aotc/frontend/opt"
 	"github.com/aotc/aotc/frontend/random"
 	"github.com/aotc/aotc/internal/test/testkit"
+	"github.com/aotc/aotc/ir"
 	"github.com/aotc/aotc/passes"
 )
 
@@ -103,7 +108,7 @@ func withDerivatives(x array, f func(array) array) []array {
 }
 
 // tryPlaces compares a program that computes the places of x's positive elements with one that is given them. The quick tests only interpret it.
-func tryPlaces(t *testing.T, program func(x array, places func(x array) array) []array, compiled bool) {
+func tryPlaces(t *testing.T, program func(x array, places func(x array) array) []array) {
 	t.Helper()
 	computed := testkit.Trace(t, "x:f64[n]", func(x array) []array { return program(x, func(x array) array { return x.Gt(0).Nonzero() }) })
 	given := testkit.Trace(t, "x:f64[n] places:i64[k]", func(x, places array) []array { return program(x, func(array) array { return places }) })
@@ -116,10 +121,7 @@ func tryPlaces(t *testing.T, program func(x array, places func(x array) array) [
 			}
 		}
 		want, wantErr := given.Interpret(passes.Expanded, x, places)
-		got, err := computed.Interpret(passes.Simplified, x)
-		if compiled {
-			got, err = computed.Try(x)
-		}
+		got, err := run(computed, x)
 		if (err == nil) != (wantErr == nil) {
 			t.Errorf("at %v: got the error %v, want %v", x, err, wantErr)
 		} else if err == nil {
@@ -135,7 +137,7 @@ func TestAComputedSizeIsLikeAnyOther(t *testing.T) {
 			t.Parallel()
 			tryPlaces(t, func(x array, places func(array) array) []array {
 				return withDerivatives(x, func(x array) array { return weighted(use(x, x.At(places(x)))) })
-			}, testkit.IsLong())
+			})
 		})
 	}
 	for name, use := range libraryUsesOfASize {
@@ -144,7 +146,7 @@ func TestAComputedSizeIsLikeAnyOther(t *testing.T) {
 			tryPlaces(t, func(x array, places func(array) array) []array {
 				value, gradient := aot.ValueAndGrad(x, func(x array) array { return weighted(use(x, x.At(places(x)))) })
 				return []array{value, gradient}
-			}, testkit.IsLong())
+			})
 		})
 	}
 }
@@ -184,7 +186,215 @@ func TestAComputedSizeLeavesADerivativeOrACall(t *testing.T) {
 				return withDerivatives(x, func(x array) array {
 					return weighted(way(x, func(x array) array { return x.Log().At(places(x)) }))
 				})
-			}, testkit.IsLong())
+			})
 		})
 	}
+}
+
+// bodies call a function from a vector to a scalar.
+var bodies = map[string]func(x array, f func(array) array) array{
+	"Vmap": func(x array, f func(array) array) array {
+		return aot.Vmap(x, func(v array) array { return f(x.Sub(v.Mul(0.9))) })
+	},
+	"a Vmap whose elements agree": func(x array, f func(array) array) array {
+		return aot.Vmap(x, func(v array) array { return f(x).Mul(v) })
+	},
+	"For": func(x array, f func(array) array) array {
+		return aot.For(x.Dim(0), x, func(i, x array) array { return x.AddAt(f(x).Sin(), i) }, aot.Checkpoint())
+	},
+	"While": func(x array, f func(array) array) array {
+		return aot.While(x, func(x array) array { return f(x.Mul(8)).Gt(0.1) }, func(x array) array { return x.Sub(f(x).Cos().Add(1.1).Mul(0.2)) })
+	},
+	"Cond in a loop in a Vmap": func(x array, f func(array) array) array {
+		return aot.Vmap(x, func(v array) array {
+			return aot.For(2, x.Mul(v), func(_, y array) array { return aot.Cond(v.Gt(0.3), func() array { return y.Add(f(y)) }, y.Sin) })
+		})
+	},
+	"Call": func(x array, f func(array) array) array { return aot.Call(x, f).Mul(aot.Call(x.Neg(), f)) },
+	"a custom rule": func(x array, f func(array) array) array {
+		return aot.CustomJVP(x, f, func(x, _, dx array) array { return dx.Sum().Mul(f(x.Neg())) })
+	},
+	"one after another": func(x array, f func(array) array) array {
+		for range 3 {
+			x = x.Sub(f(x).Mul(0.1))
+		}
+		return x
+	},
+	"a solver": func(x array, f func(array) array) array {
+		return opt.LBFGS(x, opt.Settings{}, func(z array) array { return z.Sub(x).Square().Sum().Add(f(z.Square().Add(1))) }).X
+	},
+	"a slope": func(x array, f func(array) array) array {
+		return ode.DormandPrince(func(_, z array) array { return z.Mul(f(z.Square().Add(1)).Cos()) }, x, x.Graph().Const(vector{0, 0.5}), ode.Settings{}).Y
+	},
+}
+
+func TestASizeThatABodyComputesIsUsedThere(t *testing.T) {
+	t.Parallel()
+	byPlaces := func(x array) array {
+		y := positives(x).Log1p()
+		return y.At(y.Lt(0.6).Nonzero()).Sqrt().Sum().Add(y.Sum()) // of which the square roots of the others would be NaN
+	}
+	byMasks := func(x array) array {
+		y := x.Log1p()
+		return aot.Where(x.Gt(0), aot.Where(y.Lt(0.6), y.Sqrt(), 0).Add(y), 0).Sum()
+	}
+	for name, body := range bodies {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			trace := func(f func(array) array) *testkit.Program {
+				return testkit.Trace(t, "x:f64[n]", func(x array) []array {
+					loss := func(x array) array { return weighted(body(x, f)) }
+					if strings.HasPrefix(name, "a s") { // these are large
+						return []array{aot.Grad(x, loss)}
+					}
+					return withDerivatives(x, loss)
+				})
+			}
+			p, oracle := trace(byPlaces), trace(byMasks)
+			p.Archs = nil
+			for _, x := range []vector{{0.7, -2, 0.2, 1.1, 0.4}, {-2}, {}} {
+				want, wantErr := oracle.Interpret(passes.Expanded, x)
+				got, err := run(p, x)
+				if err != nil || wantErr != nil {
+					t.Fatal(err, wantErr)
+				}
+				testkit.Expect(t, got, testkit.Args(want)...)
+			}
+		})
+	}
+}
+
+// run only interprets in the quick tests.
+func run(p *testkit.Program, args ...any) ([]testkit.Value, error) {
+	if testkit.IsLong() {
+		return p.Try(args...)
+	}
+	return p.Interpret(passes.Simplified, args...)
+}
+
+func TestASizeCannotLeaveWhatRunsManyTimes(t *testing.T) {
+	for want, f := range map[string]func(x array) array{
+		"Vmap":  func(x array) array { return aot.Vmap(x, func(v array) array { return positives(x.Sub(v)) }) },
+		"For":   func(x array) array { return aot.For(2, x, func(_, x array) array { return positives(x) }) },
+		"While": func(x array) array { return aot.While(x, func(x array) array { return x.Lt(0).Any() }, positives) },
+		"Scan": func(x array) array {
+			_, rows := aot.Scan(x, x, func(c, _ array) (array, array) { return c, positives(c) })
+			return rows
+		},
+		"Cond":   func(x array) array { return aot.Cond(x.Gt(0).Any(), func() array { return positives(x) }, x.Neg) },
+		"Switch": func(x array) array { return aot.Switch(x.ArgMax(0), x.Neg, func() array { return positives(x) }) },
+		"Grad": func(x array) array {
+			var k aot.Dim
+			aot.Grad(x, func(x array) array { k = positives(x).Dim(0); return x.Sum() })
+			return x.Graph().Zeros(aot.F64, k)
+		},
+	} {
+		err := testkit.BuildError("x:f64[n]", f)
+		expectBuildError(t, err, "nonzero_test.go:12: ", "cannot leave the function given to "+want)
+	}
+}
+
+func TestFaultsWithComputedSizes(t *testing.T) {
+	for want, f := range map[string]func(x array) array{
+		"Nonzero: needs a vector, not f64[n,1]":                                          func(x array) array { return x.Unsqueeze(1).Nonzero() },
+		"f64[Nonzero@nonzero_test.go:12] and f64[Nonzero@nonzero_test.go:12#2] together": func(x array) array { return positives(x).Add(positives(x.Neg())) },
+		"index each array with the same result of Nonzero":                               func(x array) array { return positives(x).Dot(x) },
+		"escapes the function given to For": func(x array) (y array) {
+			aot.For(2, x, func(_, x array) array { y = positives(x); return x })
+			return y.Sum()
+		},
+		"a size that depends on this callback cannot leave the function given to Jacobian": func(x array) array {
+			return aot.Jacobian(x, func(x array) array { return x.At(aot.Callback("Choose", x.Gt(0), x.Gt(0)).Nonzero()) })
+		},
+	} {
+		err := testkit.BuildError("x:f64[n]", f)
+		if expectBuildError(t, err, "_test.go:", want); strings.Contains(fmt.Sprint(err), "$") {
+			t.Errorf("the error %v has a name of the compiler's", err)
+		}
+	}
+}
+
+func TestABranchThatIsNotTakenChecksNoComputedSize(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n]", func(x array) array {
+		y := positives(x)
+		enough := x.Graph().Full(aot.I64, y.Dim(0)).Ge(3)
+		return aot.Cond(enough, func() array { top, _ := y.TopK(0, 3); return y.Mul(top.Sum()) }, y.Neg)
+	})
+	testkit.Expect(t, p.Run(vector{1, -1, 2, 3, 4}), vector{9, 18, 27, 36})
+	testkit.Expect(t, p.Run(vector{1, -1}), vector{-1})
+}
+
+// An op may be moved ahead of a check, so it must stay in bounds without one.
+func TestAnOpOnAComputedSizeIsSafeWithoutItsCheck(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n]", func(x array) (array, array) {
+		return aot.ValueAndGrad(x, func(x array) array { return positives(x).Slice(0, 100_000_000, 100_000_002).Square().Sum() })
+	})
+	p.DropChecks()
+	testkit.Expect(t, p.Run(vector{1, 2}), 0, vector{0, 0})
+}
+
+func TestEffectsKeepTheirOrderAroundAComputedSize(t *testing.T) {
+	p := testkit.Trace(t, "x:f64[n]", func(x array) (array, array) {
+		return aot.ValueAndGrad(x, func(x array) array {
+			y := positives(x)
+			aot.Print("first", x.Dim(0))
+			aot.Print("second", y)
+			fixed := aot.StopGradient(y)
+			doubled, total := aot.Callback("Double", fixed, fixed), aot.StopGradient(x.Sum())
+			aot.Print("third", aot.Callback("Total", total, total))
+			z := y.Mul(doubled).Slice(0, 0, 2).Sum()
+			aot.Print("last", z)
+			return z
+		})
+	})
+	p.Host = func(_ int, in, out []testkit.Value) error {
+		copy(out[0].Data, ir.Map(testkit.Floats(in[0]), func(v float64) ir.Scalar { return ir.F64.FromFloat(2 * v) }))
+		return nil
+	}
+	var got []testkit.Value
+	var err error
+	text := testkit.Stderr(t, func() { got, err = p.Native(0, vector{1, -1, 3}) })
+	if want := "first: 3\nsecond: [1 3]\nthird: 6\nlast: 20\n"; err != nil || text != want {
+		t.Fatalf("it printed %q, want %q; error %v", text, want, err)
+	}
+	testkit.Expect(t, got, 20, vector{2, 0, 6})
+	text = testkit.Stderr(t, func() { _, err = p.Native(0, vector{1}) })
+	if want := "first: 1\nsecond: [1]\nthird: 2\n"; err == nil || text != want {
+		t.Errorf("it printed %q, want %q and a failure; error %v", text, want, err)
+	}
+}
+
+func TestManyComputedSizesAreNotNested(t *testing.T) {
+	p := testkit.Trace(t, "x:f64[n]", func(x array) array {
+		for range 20 {
+			x = x.Sub(positives(x).Mean())
+		}
+		return x
+	})
+	sized := slices.DeleteFunc(slices.Clone(p.Func.Body.Ops), func(op *ir.Op) bool { return op.Kind != ir.Sized })
+	if len(sized) != 20 {
+		t.Errorf("%d of 20 sizes are bound at the top", len(sized))
+	}
+}
+
+func TestAComputedSizeInALoopCostsOnlyItsElements(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n] rows:f64[n,m]", func(x, rows array) array {
+		return aot.HVP(x, x, func(x array) array {
+			return aot.For(x.Dim(0), x, func(i, x array) array {
+				near := rows.At(i).Gt(0).Nonzero().Add(i).Rem(x.Dim(0))
+				return x.AddAt(x.At(near).Sin().Mul(0.1), near)
+			}).Square().Sum()
+		})
+	})
+	measure := func(n int, limit testkit.Cost) testkit.Cost {
+		cost, err := p.Measure(limit, testkit.Random(1, n), testkit.Random(2, n, 8))
+		if err != nil {
+			t.Fatalf("for %d steps: %v", n, err)
+		}
+		return cost
+	}
+	measure(20_000, measure(2000, testkit.Cost{Work: math.MaxInt32, Memory: 1 << 30}).Times(13, 13))
 }

@@ -12,7 +12,7 @@ import (
 
 type numbering struct {
 	numbers map[*ir.Value]int
-	byText  map[string]int
+	byText  map[string][]int // those of an op's results
 	// aliases has the argument for each parameter of a function that is applied only to that.
 	aliases map[*ir.Value]*ir.Value
 	// offered has, for each number, the values that may stand for others that have it.
@@ -20,7 +20,7 @@ type numbering struct {
 }
 
 func newNumbering() numbering {
-	return numbering{map[*ir.Value]int{}, map[string]int{}, map[*ir.Value]*ir.Value{}, map[int][]*ir.Value{}}
+	return numbering{map[*ir.Value]int{}, map[string][]int{}, map[*ir.Value]*ir.Value{}, map[int][]*ir.Value{}}
 }
 
 func (n *numbering) of(v *ir.Value) int {
@@ -31,13 +31,15 @@ func (n *numbering) of(v *ir.Value) int {
 	case n.aliases[v] != nil:
 		n.numbers[v] = n.of(n.aliases[v])
 	case op == nil || op.Rules != nil || op.Contains(ir.Is(ir.Callback, ir.Replay)):
-		n.numbers[v] = len(n.numbers) + 1
+		n.numbers[v] = len(n.numbers)
 	default:
-		text := fmt.Sprint(definition(op), slices.Index(op.Results, v), v.Type, ir.Map(op.Args, n.of))
-		if n.byText[text] == 0 {
-			n.byText[text] = len(n.numbers) + 1
+		text := fmt.Sprint(definition(op), ir.Map(op.Args, n.of), ir.Types(op.Results))
+		if n.byText[text] == nil {
+			n.byText[text] = ir.Range(len(n.numbers), len(n.numbers)+len(op.Results))
 		}
-		n.numbers[v] = n.byText[text]
+		for i, result := range op.Results {
+			n.numbers[result] = n.byText[text][i]
+		}
 	}
 	return n.numbers[v]
 }

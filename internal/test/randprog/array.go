@@ -46,7 +46,18 @@ func (g generator) binary(s shape) expr {
 
 func (g generator) where(s shape) expr {
 	p, x, y := g.small().stretchable(s), g.expr(s), g.small().stretchable(s)
+	if len(x.text)%2 == 0 {
+		return node("nonzero", func(e env) aot.Array { return whereByPlaces(p.trace(e).Gt(0.0123), x.trace(e), y.trace(e)) }, p, x, y)
+	}
 	return node("where", func(e env) aot.Array { return aot.Where(p.trace(e).Gt(0.0123), x.trace(e), y.trace(e)) }, p, x, y)
+}
+
+// whereByPlaces is aot.Where by way of a size that the call computes, and an inequality on it.
+func whereByPlaces(p, x, y aot.Array) aot.Array {
+	flat := func(v aot.Array) aot.Array { return v.BroadcastTo(x.Shape()...).Reshape(x.Reshape(-1).Dim(0)) }
+	places := flat(p).Nonzero()
+	order := x.Graph().Iota(aot.I64, flat(x).Dim(0)).Slice(0, 0, places.Dim(0))
+	return flat(y).Set(flat(x).At(places.At(order)), places).Reshape(x.Shape()...)
 }
 
 // let makes a value that is used more than once.
