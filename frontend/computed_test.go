@@ -381,20 +381,33 @@ func TestManyComputedSizesAreNotNested(t *testing.T) {
 
 func TestAComputedSizeInALoopCostsOnlyItsElements(t *testing.T) {
 	t.Parallel()
-	p := testkit.Trace(t, "x:f64[n] rows:f64[n,m]", func(x, rows array) array {
-		return aot.HVP(x, x, func(x array) array {
-			return aot.For(x.Dim(0), x, func(i, x array) array {
-				near := rows.At(i).Gt(0).Nonzero().Add(i).Rem(x.Dim(0))
-				return x.AddAt(x.At(near).Sin().Mul(0.1), near)
-			}).Square().Sum()
+	spread := func(x, near array) array { return x.AddAt(x.At(near).Sin().Mul(0.1), near) }
+	near := func(x, rows, i array) array { return rows.At(i).Gt(-0.99).Nonzero().Add(i).Rem(x.Dim(0)) }
+	for name, loop := range map[string]func(x, rows array) array{
+		"in each step": func(x, rows array) array {
+			return aot.For(x.Dim(0), x, func(i, x array) array { return spread(x, near(x, rows, i)) })
+		},
+		"with an inequality": func(x, rows array) array {
+			return aot.For(x.Dim(0), x, func(i, x array) array { return spread(x, afterFirst(near(x, rows, i))) })
+		},
+		"of the carry": func(x, _ array) array {
+			y := positives(x)
+			return aot.For(y.Dim(0), y, func(i, y array) array { return y.AddAt(y.Slice(0, 0, 2).Sum().Sin(), i) })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := testkit.Trace(t, "x:f64[n] rows:f64[n,m]", func(x, rows array) array {
+				return aot.HVP(x, x, func(x array) array { return loop(x, rows).Square().Sum() })
+			})
+			measure := func(n int, limit testkit.Cost) testkit.Cost {
+				cost, err := p.Measure(limit, testkit.Random(1, n), testkit.Random(2, n, 8))
+				if err != nil {
+					t.Fatalf("for %d steps: %v", n, err)
+				}
+				return cost
+			}
+			measure(20_000, measure(2000, testkit.Cost{Work: math.MaxInt32, Memory: 1 << 30}).Times(13, 13))
 		})
-	})
-	measure := func(n int, limit testkit.Cost) testkit.Cost {
-		cost, err := p.Measure(limit, testkit.Random(1, n), testkit.Random(2, n, 8))
-		if err != nil {
-			t.Fatalf("for %d steps: %v", n, err)
-		}
-		return cost
 	}
-	measure(20_000, measure(2000, testkit.Cost{Work: math.MaxInt32, Memory: 1 << 30}).Times(13, 13))
 }
