@@ -1,8 +1,10 @@
 package frontend_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -79,7 +81,7 @@ var usesOfASize = map[string]func(x, y array) array{
 	},
 }
 
-// libraryUsesOfASize are slow to compile.
+// libraryUsesOfASize are large, so they are differentiated only once.
 var libraryUsesOfASize = map[string]func(x, y array) array{
 	"Solve":        func(_, y array) array { return linalg.Solve(positiveDefinite(y), y.Cos()) },
 	"Cholesky":     func(_, y array) array { return linalg.Cholesky(positiveDefinite(y)) },
@@ -107,7 +109,7 @@ func withDerivatives(x array, f func(array) array) []array {
 	return []array{value, gradient, aot.HVP(x, x, f), twice}
 }
 
-// tryPlaces compares a program that computes the places of x's positive elements with one that is given them. The quick tests only interpret it.
+// tryPlaces compares a program that computes the places of x's positive elements with one that is given them.
 func tryPlaces(t *testing.T, program func(x array, places func(x array) array) []array) {
 	t.Helper()
 	computed := testkit.Trace(t, "x:f64[n]", func(x array) []array { return program(x, func(x array) array { return x.Gt(0).Nonzero() }) })
@@ -121,7 +123,7 @@ func tryPlaces(t *testing.T, program func(x array, places func(x array) array) [
 			}
 		}
 		want, wantErr := given.Interpret(passes.Expanded, x, places)
-		got, err := run(computed, x)
+		got, err := run(t, computed, x)
 		if (err == nil) != (wantErr == nil) {
 			t.Errorf("at %v: got the error %v, want %v", x, err, wantErr)
 		} else if err == nil {
@@ -254,7 +256,7 @@ func TestASizeThatABodyComputesIsUsedThere(t *testing.T) {
 			p.Archs = nil
 			for _, x := range []vector{{0.7, -2, 0.2, 1.1, 0.4}, {-2}, {}} {
 				want, wantErr := oracle.Interpret(passes.Expanded, x)
-				got, err := run(p, x)
+				got, err := run(t, p, x)
 				if err != nil || wantErr != nil {
 					t.Fatal(err, wantErr)
 				}
@@ -264,12 +266,18 @@ func TestASizeThatABodyComputesIsUsedThere(t *testing.T) {
 	}
 }
 
-// run only interprets in the quick tests.
-func run(p *testkit.Program, args ...any) ([]testkit.Value, error) {
-	if testkit.IsLong() {
+var compileAll = flag.Bool("compile", false, "compile every program of the tables of computed sizes")
+
+// alwaysCompiled names the cases that the long tests compile. All would take a minute.
+var alwaysCompiled = []string{"Slice", "a_Slice_in_a_Vmap", "a_Slice_in_a_loop", "For_and_Scan", "Solve", "Jacobian", "Vmap", "For", "Cond_in_a_loop_in_a_Vmap"}
+
+// run runs a case in every way if it is to be compiled, and otherwise interprets it.
+func run(t *testing.T, p *testkit.Program, args ...any) ([]testkit.Value, error) {
+	t.Helper()
+	if *compileAll || testkit.IsLong() && slices.Contains(alwaysCompiled, path.Base(t.Name())) {
 		return p.Try(args...)
 	}
-	return p.Interpret(passes.Simplified, args...)
+	return p.Interpret(passes.Scheduled, args...)
 }
 
 func TestASizeCannotLeaveWhatRunsManyTimes(t *testing.T) {
