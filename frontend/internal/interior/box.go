@@ -12,6 +12,8 @@ const farthest = 1e19
 // A box is the bounds on the unknowns. An array that has an element for each bound has two rows, the lower and the upper.
 type box struct {
 	lower, upper aot.Array
+	// inner has the floats next to the bounds, as a function may be singular on them.
+	inner aot.Array
 	// inward is 1 for a lower bound and -1 for an upper one. It is 0 where the barrier has no term, and then the gap is 1 and z is 0.
 	inward aot.Array
 	fixed  aot.Array // where the bounds leave no room, as for the slack of an equation
@@ -25,7 +27,9 @@ func newBox(p Problem) box {
 	fixed := lower.Ge(upper)
 	near := aot.Stack(0, lower.Gt(-farthest).As(aot.F64), upper.Lt(farthest).As(aot.F64).Neg())
 	empty := lower.Gt(upper).Or(fixed.And(lower.IsInf())).Any()
-	return box{lower, upper, aot.Where(fixed, 0, near), fixed, empty}
+	b := box{lower: lower, upper: upper, inward: aot.Where(fixed, 0, near), fixed: fixed, empty: empty}
+	b.inner = b.bounds().Add(aot.Where(b.has(), aot.Minimum(b.bounds().Abs().Mul(p.Epsilon), upper.Sub(lower).Div(2)).Mul(b.inward), 0))
+	return b
 }
 
 // has reports which bounds are in the barrier.
@@ -50,15 +54,10 @@ func (b box) enter(v, margin aot.Array) (inside, gaps aot.Array) {
 // express. It is then updated by itself, and so stays positive and accurate while v rests on the bound.
 func (b box) advance(v, gaps, dv aot.Array) (moved, movedGaps aot.Array) {
 	const resolved = 1e-10 // of the bound's size: a difference still has six digits there
-	moved = v.Add(dv).Clamp(b.lower, b.upper)
+	moved = v.Add(dv).Clamp(b.inner.At(0), b.inner.At(1))
 	measured := b.gaps(moved)
 	return moved, aot.Where(measured.Gt(b.bounds().Abs().Mul(resolved)), measured, gaps.Add(b.inward.Mul(dv)))
 }
 
 // sides adds up an array's rows: what the two bounds of each unknown contribute.
 func sides(x aot.Array) aot.Array { return x.At(0).Add(x.At(1)) }
-
-// longest returns the largest length, up to 1, at which a step takes no more than a fraction of any of some positive numbers.
-func longest(positive, step, fraction aot.Array) aot.Array {
-	return fraction.Div(aot.Maximum(step.Neg().Div(aot.Where(positive.Gt(0), positive, 1)).Max(), fraction))
-}

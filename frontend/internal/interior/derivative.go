@@ -31,12 +31,14 @@ func (m method) differentiable(last course) (x, multipliers aot.Array) {
 	}
 	residual := func(root aot.Array) aot.Array { return aot.Where(still, root.Sub(at), aot.Grad(root, lagrangian)) }
 	solve := func(_, b aot.Array) aot.Array {
-		d := m.model(m.head(at), m.g.Ones(aot.F64), aot.Where(m.tail(still), 0, last.lambda), m.g.Ones(aot.Bool))
-		entries := aot.Where(still.At(m.row).Or(still.At(m.col)), 0, d.entries)
-		found := m.solve(m.factor(matrix{entries, still.As(aot.F64), floor(last.v)}), b, 1e-14)
+		at := last.iterate
+		at.lambda = aot.Where(m.tail(still), 0, at.lambda)
+		l := m.local(at, phase{restoring: m.g.Zeros(aot.Bool)})
+		entries := aot.Where(still.At(m.row).Or(still.At(m.col)), 0, l.entries)
+		v, left := m.solve(m.factor(matrix{entries, still.As(aot.F64), m.floor(at.v, l, m.finalMu())}), b, 1e-14)
 		// A right-hand side of zeros belongs to a result that is not used.
-		sound := last.status.Eq(Converged).And(found.left.Le(math.Sqrt(m.Epsilon))).Or(b.Eq(0).All())
-		return aot.Where(sound, found.v, math.NaN())
+		sound := last.status.Eq(Converged).And(left.Le(math.Sqrt(m.Epsilon))).Or(b.Eq(0).All())
+		return aot.Where(sound, v, math.NaN())
 	}
 	root := whole(common.SilentRoot(at, residual, solve, nil))
 	multipliers = m.tail(root).Neg().Mul(m.scales.constraints).Div(m.scales.objective)

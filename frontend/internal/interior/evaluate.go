@@ -4,13 +4,19 @@ import "github.com/aotc/aotc/frontend/aot"
 
 // The problem's functions are each used in several places, which share one copy of the code.
 
-// values returns the scaled objective and constraints.
-func (m method) values(x aot.Array) (f, c aot.Array) {
+// unscaled returns the objective and the constraints.
+func (m method) unscaled(x aot.Array) (f, c aot.Array) {
 	found := aot.Call(x, func(x aot.Array) [2]aot.Array {
 		f, c := m.Values(x)
-		return [2]aot.Array{f.Mul(m.scales.objective), c.Mul(m.scales.constraints)}
+		return [2]aot.Array{f, c}
 	})
 	return found[0], found[1]
+}
+
+// values returns the scaled objective and constraints.
+func (m method) values(x aot.Array) (f, c aot.Array) {
+	f, c = m.unscaled(x)
+	return f.Mul(m.scales.objective), c.Mul(m.scales.constraints)
 }
 
 // slopes returns first derivatives that are not scaled.
@@ -44,8 +50,19 @@ func (m method) model(x, weight, lambda, curved aot.Array) model {
 
 // pull returns the gradient of the Lagrangian by all the unknowns, without the terms of the bounds.
 func (m method) pull(d model, lambda aot.Array) aot.Array {
-	padded := join(m.g.Zeros(aot.F64, m.n), lambda)
+	padded := m.padded(lambda)
 	return aot.Where(m.box.fixed, 0, d.gradient.Add(m.times(d.entries, padded)).Sub(padded))
+}
+
+// A local is all that an iteration knows of the functions around its iterate.
+type local struct {
+	model
+	pull, terms aot.Array // see the methods of those names
+}
+
+func (m method) local(at iterate, p phase) local {
+	d := m.model(m.head(at.v), p.weight(), at.lambda, m.g.Ones(aot.Bool))
+	return local{d, m.pull(d, at.lambda), m.terms(at, d)}
 }
 
 // A point is a value of the unknowns, with the functions' scaled values there.

@@ -30,9 +30,12 @@ func emptyFilter(g *aot.Graph) filter {
 // beats reports whether s is better than t in some way.
 func (s score) beats(t score) aot.Array { return s.violation.Lt(t.violation).Or(s.cost.Le(t.cost)) }
 
-// tightened returns the score that must be beaten to count as progress from s. The margins need only be more than 0.
+// A step must lower the violation or the cost by these fractions of the violation, or of the fall that it promises. They need only be more than 0.
+const violationMargin, costMargin = 1e-5, 1e-8
+
+// tightened returns the score that must be beaten to count as progress from s.
 func (s score) tightened() score {
-	return score{s.violation.Mul(1 - 1e-5), s.cost.Sub(s.violation.Mul(1e-8))}
+	return score{s.violation.Mul(1 - violationMargin), s.cost.Sub(s.violation.Mul(costMargin))}
 }
 
 func (f filter) admits(s score) aot.Array { return s.beats(f.scores).All() }

@@ -77,5 +77,11 @@ func (s system) tail(v aot.Array) aot.Array { return v.Slice(0, s.n, v.Dim(0)) }
 // join undoes head and tail.
 func join(head, tail aot.Array) aot.Array { return aot.Concat(0, head, tail) }
 
+// padded returns the vector with a tail, and a head of zeros.
+func (s system) padded(tail aot.Array) aot.Array { return tail.Pad(0, s.n, 0) }
+
+// length is the norm of a scaled vector, which needs no guard against overflow.
+func length(v aot.Array) aot.Array { return v.Square().Sum().Sqrt() }
+
 // magnitude returns the unit in which a change to an unknown is judged.
 func magnitude(v aot.Array) aot.Array { return aot.Maximum(v.Abs(), 1) }

@@ -1,41 +1,60 @@
 package interior
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+)
 
 const (
-	// restorationMu is the first μ of a restoration, as a fraction of the breach.
-	restorationMu = 0.01
 	// restored is the fraction of its breach at which a restoration ends.
 	restored = 0.1
+	// restorationMu is the first μ of a restoration, as a fraction of the breach: the barrier must not outweigh that.
+	restorationMu = 0.01
+	// firstDamping is a tenth of the curvature that a scaled constraint with a breach of 1 has along its gradient.
+	firstDamping = 0.1
 )
 
 // A phase is what stays the same throughout a run.
 //
-// A run that is restoring ignores the objective, and minimises |c(x) - s|²/(2·give) with the barrier. With
-// λ = (c(x) - s)/give, its Newton step has the usual matrix, with -give on the diagonal of the constraints' rows.
+// A run that is restoring ignores the objective, and minimises |c(x) - s|²/(2·breach) with the barrier. That is
+// the usual problem with a give of breach, and with the λ that fits the residual. So it takes the usual steps.
 type phase struct {
 	restoring aot.Array
-	give      aot.Array // the breach at the start, so that λ starts at about 1; 0 unless restoring
+	breach    aot.Array // at the start of a restoration, whose λ therefore starts at about 1
 	// No point may have a violation above most. Below small, a step can be asked to lower the cost.
 	most, small aot.Array
 }
 
 func (m method) newPhase(c course, first point) phase {
-	violation := aot.Maximum(m.residual(first).Abs().Sum(), 1)
-	return phase{c.restoring, aot.Where(c.restoring, c.breach, 0), violation.Mul(1e4), violation.Mul(1e-4)}
+	// The limits are wide, as the filter does most of the work. Each constraint is allowed 1, so that they do not hold a large problem back.
+	violation := magnitude(m.residual(first).Abs().Sum())
+	return phase{c.restoring, c.breach, violation.Mul(100).Add(first.c.Dim(0)), violation.Mul(1e-4)}
 }
 
 // weight returns that of the objective.
 func (p phase) weight() aot.Array { return p.restoring.Not().As(aot.F64) }
 
-// damping returns the curvature that keeps a restoration's steps short in the directions that the constraints leave free.
-func (p phase) damping(mu aot.Array) aot.Array {
-	return aot.Where(p.restoring, mu.Div(p.give).Sqrt().Mul(1), 0)
+// give returns how far a constraint yields for each unit of its multiplier: the barrier problem asks for c(x) - s = give·λ,
+// at a cost of give·λ²/2. Without that it would have no solution if the constraints left no room inside the
+// bounds, and the multipliers would grow without end. With a give of 10⁻⁸μ they stop at about 10⁴.
+func (p phase) give(w walk) aot.Array {
+	return aot.Where(p.restoring, p.breach, aot.Minimum(w.mu.Mul(1e-8), mostYield(w.mu).Div(common.Largest(w.lambda).Mul(2))))
 }
 
-// bestSlacks returns the s that minimises (c - s)²/(2·give) - μ log s.
+// mostYield returns the most that a constraint may yield, outside a restoration. It vanishes with μ, so that it hides no infeasibility for long.
+func mostYield(mu aot.Array) aot.Array { return mu.Sqrt().Mul(1e-3) }
+
+// bestSlacks returns the s that minimises a restoration's cost, given c.
 func (p phase) bestSlacks(c, mu aot.Array) aot.Array {
-	product := p.give.Mul(mu)
+	product := p.breach.Mul(mu)
+	c = c.Sub(product.Mul(drag))
+	// s is the positive root of s² - cs = product, in the form that does not cancel.
 	larger := c.Square().Add(product.Mul(4)).Sqrt().Add(c.Abs()).Div(2)
 	return aot.Where(c.Gt(0), larger, product.Div(larger))
+}
+
+// redamp returns the next damping: the curvature that keeps a restoration's steps short in the directions that the
+// constraints leave free. As in the Levenberg-Marquardt method, it falls after a whole step, and rises after one that was cut.
+func redamp(damping aot.Array, t trial) aot.Array {
+	return damping.Mul(aot.Where(t.length.Ge(t.step.longest), 0.25, 4.0))
 }

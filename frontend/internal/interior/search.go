@@ -19,6 +19,7 @@ type trial struct {
 	step   step
 	length aot.Array
 	to     point
+	score  score
 	// accepted says that the step is to be taken, and descends that it is for the fall in cost alone.
 	accepted, descends aot.Array
 }
@@ -26,91 +27,101 @@ type trial struct {
 // A search looks along a Newton step for a point that the filter admits.
 type search struct {
 	method
-	phase  phase
-	from   walk
-	errors errors
-	score  score
-	slope  aot.Array // of the cost along the step
+	phase    phase
+	from     walk
+	noise    noise
+	newton   newton
+	gradient aot.Array // of the barrier problem's Lagrangian
+	step     step
+	start    score
+	slope    aot.Array // of the cost along the step
 }
 
-// score judges a point.
-func (m method) score(at point, p phase, mu, noise aot.Array) score {
-	r := m.residual(at)
-	cost := aot.Where(p.restoring, r.Square().Sum().Div(p.give.Mul(2)), at.f).Add(m.barrier(at.gaps, p).Mul(mu))
-	violation := aot.Maximum(r.Abs().Sub(noise), 0).Sum()
-	return score{aot.Where(p.restoring, 0, violation), cost}
+func (m method) newSearch(w walk, l local, n newton, p phase, noise noise) search {
+	push := m.barrierSlope(w.gaps).Mul(w.mu)
+	s := search{method: m, phase: p, from: w, noise: noise, newton: n, gradient: l.pull.Add(push)}
+	s.step = m.direction(w, n, s.gradient, s.unmet(w.point, w.lambda))
+	s.start = s.score(w.point, w.lambda)
+	yielding := w.lambda.Mul(s.step.lambda).Sum().Mul(n.give).Mul(p.weight())
+	s.slope = aot.Where(p.restoring, l.pull, l.gradient).Add(push).Mul(s.step.v).Sum().Add(yielding)
+	return s
 }
 
-// move returns the point that a step leads to.
+// unmet returns the residual of the barrier problem's constraints.
+func (s search) unmet(at point, lambda aot.Array) aot.Array {
+	return s.residual(at).Sub(lambda.Mul(s.newton.give))
+}
+
+// score judges a point with some multipliers.
+func (s search) score(at point, lambda aot.Array) score {
+	give, mu := s.newton.give, s.from.mu
+	most := mostYield(mu).Div(give)
+	lambda = aot.Where(s.phase.restoring, s.residual(at).Div(give), lambda.Clamp(most.Neg(), most))
+	cost := at.f.Mul(s.phase.weight()).Add(lambda.Square().Sum().Mul(give).Div(2)).Add(s.barrier(at.gaps).Mul(mu))
+	return score{beyond(s.unmet(at, lambda), s.noise.constraints).Sum().Mul(s.phase.weight()), cost}
+}
+
+// move returns the point that a step leads to. A slack that is below its constraint is raised to it, which helps both parts of the score.
 func (s search) move(dv aot.Array) point {
 	v, gaps := s.box.advance(s.from.v, s.from.gaps, dv)
 	f, c := s.values(s.head(v))
-	slacks := aot.Where(s.phase.restoring, s.phase.bestSlacks(c, s.from.mu), s.tail(v))
+	slacks := aot.Where(s.phase.restoring, s.phase.bestSlacks(c, s.from.mu), aot.Maximum(s.tail(v), c))
 	v = join(s.head(v), aot.Where(s.Inequality, slacks, 0))
 	return point{v, aot.Where(s.box.has().And(s.inHead(v).Not()), v, gaps), f, c}
 }
 
-// aimsAtCost reports whether a step promises so much of a fall in cost, beside the violation, that it must deliver some of it.
-// The powers are Wächter and Biegler's. They make this false near a solution unless the step is almost along the constraints.
-func (s search) aimsAtCost(length aot.Array) aot.Array {
-	return s.slope.Lt(0).And(s.score.violation.Le(s.phase.small)).And(length.Gt(s.turningLength()))
-}
-
+// turningLength returns the length beyond which the step promises so much of a fall in cost, beside the violation, that it must deliver
+// some of it. The powers are Wächter and Biegler's. Near a solution, they ask that only of a step that is almost along the constraints.
 func (s search) turningLength() aot.Array {
-	return s.score.violation.Pow(1.1).Div(s.slope.Abs().Pow(2.3))
+	length := s.start.violation.Pow(1.1).Div(s.slope.Abs().Pow(2.3))
+	return aot.Where(s.slope.Lt(0).And(s.start.violation.Le(s.phase.small)), length, math.Inf(1))
 }
 
-// shortest returns the length below which the linear model says that no step can be accepted.
+// shortest returns the length at which to give up: well below where the linear model says that no step can be accepted, or where nothing moves.
 func (s search) shortest() aot.Array {
-	byCost := s.score.violation.Mul(1e-8).Div(s.slope.Abs())
-	byCost = aot.Where(s.score.violation.Le(s.phase.small), aot.Minimum(byCost, s.turningLength()), byCost)
-	return aot.Where(s.slope.Lt(0), aot.Minimum(byCost, 1e-5), 1e-5).Mul(0.05)
+	byCost := aot.Where(s.slope.Lt(0), s.start.violation.Mul(costMargin).Div(s.slope.Abs()), math.Inf(1))
+	useful := aot.Minimum(aot.Minimum(byCost, s.turningLength()), violationMargin).Div(20)
+	// An unknown at 0 could move by less and less for ever, so it counts as having a size.
+	gaps := aot.Where(s.box.has(), s.from.gaps, math.Inf(1))
+	size := aot.Minimum(s.from.v.Abs().Add(1e-8), aot.Minimum(gaps.At(0), gaps.At(1)))
+	return aot.Maximum(useful, aot.Minimum(aot.Div(s.Epsilon, common.Largest(s.step.v.Div(size))), 0.5))
 }
 
-// judge says whether to accept a point that stands for a length of the Newton step.
-func (s search) judge(to point, found score, length aot.Array) (accepted, descends aot.Array) {
-	finite := common.Finite(to.f.Add(found.cost).Add(found.violation))
-	found.cost = found.cost.Sub(s.errors.costNoise)
-	falls := found.cost.Le(s.score.cost.Add(s.slope.Mul(length).Mul(1e-8)))
-	descends = s.aimsAtCost(length)
-	progress := aot.Where(descends, falls, found.beats(s.score.tightened()))
-	return finite.And(progress).And(s.from.filter.admits(found)).And(found.violation.Le(s.phase.most)), descends
+// try takes a step of some length, which stands for another length of the Newton step.
+func (s search) try(step step, length, standsFor, turning aot.Array) trial {
+	to := s.move(step.v.Mul(length))
+	found := s.score(to, s.from.lambda.Add(step.lambda.Mul(length)))
+	lenient := score{found.violation, found.cost.Sub(s.noise.cost)}
+	descends := standsFor.Gt(turning)
+	falls := lenient.cost.Le(s.start.cost.Add(s.slope.Mul(standsFor).Mul(costMargin)))
+	better := aot.Where(descends, falls, lenient.beats(s.start.tightened()))
+	sound := common.Finite(found.cost.Add(to.c.Sum())).And(found.violation.Le(s.phase.most))
+	return trial{step, length, to, found, sound.And(better).And(s.from.filter.admits(lenient)), descends}
 }
 
-// search halves the step until it is accepted. But if the whole of it adds to the violation, the constraints' curvature
+// run halves the step until it is accepted. But if the whole of it adds to the violation, the constraints' curvature
 // may be all that is wrong. It then first tries corrected steps, which aim to remove the violation that was found too.
-func (m method) search(w walk, d model, n newton, p phase, e errors) (trial, score) {
-	push := m.barrierSlope(w.gaps, p).Mul(w.mu)
-	gradient, residual := e.pull.Add(push), m.residual(w.point)
-	aim := residual.Sub(w.lambda.Mul(p.give))
-	newton := m.direction(w, n, gradient, aim)
-	s := search{m, p, w, e, m.score(w.point, p, w.mu, e.noise), aot.Where(p.restoring, e.pull, d.gradient).Add(push).Mul(newton.v).Sum()}
-	// A step that changes nothing is no step.
-	reach := common.Largest(newton.v.Div(aot.Minimum(w.v.Abs().Add(1e-8), aot.Where(m.box.has(), w.gaps, math.Inf(1)).Min(0))))
-	shortest := aot.Maximum(s.shortest(), aot.Minimum(aot.Div(m.Epsilon, reach), 0.5))
-
+func (s search) run() trial {
 	type state struct {
 		trial
-		aim, violation aot.Array // of the last step, and at its end
-		count          aot.Array // of the trials so far
-		correct        aot.Array // whether the next is a correction
-		next           aot.Array // the length of the Newton step that the next stands for
+		aim     aot.Array // the residual that the last correction was to remove
+		count   aot.Array // of the trials so far
+		correct aot.Array // whether the next is a correction
+		next    aot.Array // the length of the Newton step that the next stands for
 	}
-	no := m.g.Zeros(aot.Bool)
-	first := state{trial{newton, newton.longest, w.point, no, no}, aim, s.score.violation, m.g.Zeros(aot.I64), no, newton.longest}
-	last := aot.While(first, func(t state) aot.Array {
+	w, no, shortest, turning := s.from, s.g.Zeros(aot.Bool), s.shortest(), s.turningLength()
+	none := trial{s.step, s.step.longest, w.point, s.start, no, no}
+	return aot.While(state{none, s.unmet(w.point, w.lambda), s.g.Zeros(aot.I64), no, s.step.longest}, func(t state) aot.Array {
 		return t.accepted.Not().And(t.count.Eq(0).Or(t.next.Ge(shortest)))
 	}, func(t state) state {
-		aim := t.aim.Mul(t.length).Add(m.residual(t.to))
-		aim = aot.Where(t.correct, aim, t.aim)
-		step := aot.Cond(t.correct, func() step { return m.direction(w, n, gradient, aim) }, func() step { return newton })
-		length := aot.Where(t.correct, step.longest, t.next)
-		to := s.move(step.v.Mul(length))
-		found := m.score(to, p, w.mu, e.noise)
-		accepted, descends := s.judge(to, found, t.next)
-		helps := aot.Where(t.count.Eq(0), found.violation.Ge(t.violation).And(found.violation.Gt(0)), t.correct.And(found.violation.Lt(t.violation.Mul(0.99))))
-		correct := helps.And(t.count.Lt(mostCorrections)).And(common.Finite(found.violation))
-		return state{trial{step, length, to, accepted, descends}, aim, found.violation, t.count.Add(1), correct, aot.Where(correct, t.next, t.next.Mul(0.5))}
-	}, aot.MaxSteps(mostTrials))
-	return last.trial, s.score
+		left := s.unmet(t.to, w.lambda.Add(t.step.lambda.Mul(t.length)))
+		aim := aot.Where(t.correct, t.aim.Mul(t.length).Add(left), t.aim)
+		step := aot.Cond(t.correct, func() step { return s.direction(w, s.newton, s.gradient, aim) }, func() step { return s.step })
+		found := s.try(step, aot.Where(t.correct, step.longest, t.next), t.next, turning)
+		// Corrections go on only while they reduce the violation.
+		now, before := found.score.violation, t.score.violation
+		helps := aot.Where(t.count.Eq(0), now.Ge(before).And(now.Gt(0)), t.correct.And(now.Lt(before.Mul(0.99))))
+		correct := helps.And(t.count.Lt(mostCorrections)).And(common.Finite(now))
+		return state{found, aim, t.count.Add(1), correct, aot.Where(correct, t.next, t.next.Div(2))}
+	}, aot.MaxSteps(mostTrials)).trial
 }

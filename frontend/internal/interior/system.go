@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/aotc/aotc/frontend/aot"
-	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/frontend/internal/ldl"
 )
 
@@ -41,7 +40,7 @@ func (s system) times(entries, v aot.Array) aot.Array {
 // A matrix is one of the system's.
 type matrix struct {
 	entries, diagonal aot.Array
-	// floor is the curvature to expect of an element of x that shows none of its own.
+	// floor is the curvature to expect of an element of x that shows none of its own. It affects only how well the factors fit.
 	floor aot.Array
 }
 
@@ -53,51 +52,25 @@ type factored struct {
 	convex  aot.Array // whether H and its diagonal are positive definite along the constraints
 }
 
-// factor factorises a matrix that is near a. Without pivoting, a pivot of 0 must be ruled out, so each row's diagonal is moved away from 0.
-// That is by a fraction of the size that its pivot would have if x were eliminated first, and so does not depend on the row's units.
+// factor factorises a matrix that is near a. Without pivoting, a pivot of 0 must be ruled out, so the diagonal is moved away from 0.
+// A constraint's is lowered by a fraction of what its pivot would be if x were eliminated first, which suits any units. If it is
+// eliminated first instead, it adds large terms to H. So the diagonal of H is raised by enough to outweigh their rounding errors.
 func (s system) factor(a matrix) factored {
-	// A pivot this small magnifies rounding errors to ε/fraction. They must stay well below the fraction itself, or the signs of the pivots would be in doubt.
-	fraction := 1e-7
+	// With a fraction near √ε, the two moves are of a like size, and neither need be larger.
+	const fraction, rounding = 1e-7, 1e-14
 	return aot.Call(a, func(a matrix) factored {
-		zeros, inHead := a.diagonal.ZerosLike(), s.inHead(a.diagonal)
-		curvature := zeros.AddAt(aot.Where(s.row.Eq(s.col), a.entries.Abs(), 0), s.row).Add(a.diagonal.Abs()).Add(a.floor)
-		reach := zeros.AddAt(a.entries.Square().Div(curvature.At(s.col)), s.row)
-		size := aot.Where(inHead, curvature, reach)
-		move := aot.Where(inHead, size.Mul(fraction), aot.Where(size.Add(a.diagonal.Abs()).Gt(0), size.Mul(fraction).Neg(), -1))
-		factors := s.plan.Factor(a.entries, a.diagonal.Add(move))
+		zeros, inHead, squares := a.diagonal.ZerosLike(), s.inHead(a.diagonal), a.entries.Square()
+		own := zeros.AddAt(aot.Where(s.row.Eq(s.col), a.entries.Abs(), 0), s.row).Add(a.diagonal.Abs())
+		curvature := own.Add(a.floor)
+		reach := zeros.AddAt(squares.Div(curvature.At(s.col)), s.row)
+		lowered := aot.Where(reach.Add(own).Gt(0), reach.Mul(fraction), 1)
+		added := zeros.AddAt(squares.Mul(aot.Where(inHead, 0, aot.Div(1, lowered.Add(own))).At(s.row)), s.col)
+		raised := own.Add(added).Add(a.floor.Mul(fraction)).Mul(rounding)
+		factors := s.plan.Factor(a.entries, a.diagonal.Add(aot.Where(inHead, raised, lowered.Neg())))
 		// The signs of the pivots are those of the eigenvalues. The constraints account for one negative one each.
 		sound := factors.D.Abs().Gt(0).And(factors.D.Abs().Lt(math.Inf(1))).All()
 		convex := sound.And(factors.D.Gt(0).As(aot.I64).Sum().Eq(s.n))
-		return factored{a, factors, aot.Div(1, move.Abs().Div(fraction).Add(a.diagonal.Abs()).Sqrt()), convex}
-	})
-}
-
-// A solution is that of a linear system.
-type solution struct {
-	v aot.Array
-	// left is the weighted residual, as a fraction of the right-hand side.
-	left aot.Array
-}
-
-// solve undoes what factor did to the matrix, by iterative refinement, until the residual is down to a fraction
-// of b or stops falling. If the matrix is singular and the system has solutions, it finds one of them.
-func (s system) solve(a factored, b aot.Array, fraction float64) solution {
-	type problem struct {
-		a           factored
-		b, fraction aot.Array
-	}
-	type state struct{ v, residual, size, before aot.Array }
-	const mostRounds = 30
-	return aot.Call(problem{a, b, b.Graph().Const(fraction)}, func(p problem) solution {
-		norm := func(r aot.Array) aot.Array { return common.Largest(r.Mul(p.a.weights)) }
-		whole := norm(p.b)
-		last := aot.While(state{p.b.ZerosLike(), p.b, whole, b.Graph().Const(math.Inf(1))}, func(r state) aot.Array {
-			return r.size.Gt(whole.Mul(p.fraction)).And(r.size.Lt(r.before.Mul(0.7)))
-		}, func(r state) state {
-			v := r.v.Add(s.plan.Solve(p.a.factors, r.residual))
-			residual := p.b.Sub(s.times(p.a.entries, v)).Sub(p.a.diagonal.Mul(v))
-			return state{v, residual, norm(residual), r.size}
-		}, aot.MaxSteps(mostRounds))
-		return solution{last.v, aot.Where(whole.Eq(0), 0, last.size.Div(whole))}
+		size := aot.Where(inHead, curvature, lowered.Div(fraction).Add(own))
+		return factored{a, factors, aot.Div(1, size.Sqrt()), convex}
 	})
 }
