@@ -157,6 +157,12 @@ var models = map[string]model{
 			return aot.Cond(i.Eq(0), func() array { return y.Set(x.At(3).Exp(), i) }, func() array { return y.Set(x.At(i).Sin(), i) })
 		})
 	},
+	"cond on windows": func(x, _, _ array) array {
+		return aot.For(3, x, func(i, y array) array {
+			window := x.Graph().Iota(aot.I64, 2).Add(i.Mul(2))
+			return aot.Cond(x.At(i).Gt(0), func() array { return y.Set(x.At(window.Add(1)).Exp(), window) }, func() array { return y })
+		})
+	},
 	"steps": func(x, _, _ array) array {
 		return aot.For(2, x, func(_, y array) array { return y.Add(shifted(y).Sin()) })
 	},

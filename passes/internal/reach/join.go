@@ -40,31 +40,37 @@ func singlePlaces(p, q []*ir.Value) bool {
 
 // join returns the OR of the bits that the cases of a branch give for one result.
 func (w walker) join(b *ir.Builder, cases []*ir.Value) (joined *ir.Value) {
-	joined, writes := w.sharedOrigin(cases)
+	origin, writes := w.sharedOrigin(cases)
 	replaces := func(write *ir.Op) bool { return write.Fn == ir.NoFn }
 	manyPlaces := func(write *ir.Op) bool { return !singlePlaces(write.Args[2:], writes[0].Args[2:]) }
 	switch {
-	case joined != nil && !slices.ContainsFunc(writes, replaces):
+	case origin == nil:
+	case !slices.ContainsFunc(writes, manyPlaces) && slices.ContainsFunc(writes, replaces):
+		return w.rewriteEach(b, origin, writes, cases)
+	case !slices.ContainsFunc(writes, replaces), slices.Contains(cases, origin): // no bit of the origin is certain to go
 		for _, write := range writes {
-			joined = w.write(b, ir.Or, joined, write.Args[1], write.Args[2:])
+			origin = w.write(b, ir.Or, origin, write.Args[1], write.Args[2:])
 		}
-	case joined != nil && !slices.ContainsFunc(writes, manyPlaces):
-		updates := ir.Map(writes, func(write *ir.Op) (bits *ir.Value) {
-			for _, x := range cases {
-				bits = or(b, bits, w.read(b, x, write.Args[2:]))
-			}
-			return bits
-		})
-		for i, write := range writes {
-			joined = w.write(b, ir.NoFn, joined, updates[i], write.Args[2:])
-		}
-	default:
-		joined = nil
-		for _, x := range cases {
-			joined = or(b, joined, x)
-		}
+		return origin
+	}
+	for _, x := range cases {
+		joined = or(b, joined, x)
 	}
 	return joined
+}
+
+// rewriteEach gives the place of each write the bits that any case leaves there.
+func (w walker) rewriteEach(b *ir.Builder, x *ir.Value, writes []*ir.Op, cases []*ir.Value) *ir.Value {
+	updates := ir.Map(writes, func(write *ir.Op) (bits *ir.Value) {
+		for _, left := range cases {
+			bits = or(b, bits, w.read(b, left, write.Args[2:]))
+		}
+		return bits
+	})
+	for i, write := range writes {
+		x = w.write(b, ir.NoFn, x, updates[i], write.Args[2:])
+	}
+	return x
 }
 
 // sharedOrigin returns the latest array from which tentative Scatters lead to all the cases, or nil, and those Scatters.
