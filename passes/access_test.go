@@ -134,3 +134,41 @@ func TestAWindowAtAnIndexIsConsecutive(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowInEachRowIsConsecutive(t *testing.T) {
+	p := testkit.Trace(t, "xs:f64[k,n] v:f64[m] start:i64", func(xs, v, start array) array {
+		window := xs.Graph().Iota(aot.I64, v.Dim(0)).Add(start)
+		return aot.Vmap(xs, func(x array) array { return x.AddAt(v, window) })
+	})
+	got := p.Run([][]float64{make([]float64, 12), slices.Repeat([]float64{10}, 12)}, ir.Range(1, 10), 2)
+	testkit.Expect(t, got, [][]float64{{0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0}, {10, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 10}})
+	p.Run(testkit.Random(1, 300, 70), testkit.Random(2, 61), 9)
+	for _, kernel := range p.Lowered(codegen.Variants(codegen.AMD64)[0]).Kernels {
+		if kernel.Slow != "" {
+			t.Errorf("the %s is slow: %s", kernel.What, kernel.Slow)
+		}
+	}
+}
+
+// Two axes that move along one of the array's meet at its elements.
+func TestOverlappingWindowsAddUp(t *testing.T) {
+	p := testkit.Trace(t, "x:f64[n] v:f64[k,m]", func(g *aot.Graph, x, v array) array {
+		return x.AddAt(v, g.Iota(aot.I64, v.Dim(0)).Unsqueeze(1).Add(g.Iota(aot.I64, v.Dim(1))))
+	})
+	ones := slices.Repeat([][]float64{slices.Repeat([]float64{1}, 9)}, 3)
+	testkit.Expect(t, p.Run(make([]float64, 11), ones), []float64{1, 2, 3, 3, 3, 3, 3, 3, 3, 2, 1})
+}
+
+func TestGradientOfFixedIndicesInTwoVmapsIsNotScattered(t *testing.T) {
+	p := testkit.Trace(t, "xs:f64[k,n,5]", func(xs array) array {
+		return aot.Vmap(xs, func(x array) array {
+			return aot.Grad(x, func(x array) array {
+				return aot.Vmap(x, func(row array) array { return row.At(1).Mul(row.At(3)) }).Sum()
+			})
+		})
+	})
+	if f := p.At(passes.Scheduled); f.Body.Contains(ir.Is(ir.Scatter)) {
+		t.Errorf("a Scatter is left in\n%s", f)
+	}
+	testkit.Expect(t, p.Run([][][]float64{{{1, 2, 3, 4, 5}, {6, 7, 8, 9, 10}}}), [][][]float64{{{0, 4, 0, 2, 0}, {0, 9, 0, 7, 0}}})
+}

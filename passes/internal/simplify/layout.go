@@ -120,22 +120,39 @@ func sliceConst(b *ir.Builder, from *ir.Op, out ir.Type, axis int, first int64) 
 	return b.Const(out, data...)
 }
 
-// foldIndexed simplifies a Gather or Scatter whose one index counts through its axis.
+// foldIndexed simplifies a Gather or Scatter whose indices count through their axes, as those that a Vmap adds do.
 func foldIndexed(b *ir.Builder, op *ir.Op) *ir.Value {
-	x, index := op.Args[0], op.Args[len(op.Args)-1]
-	if op.Kind == ir.Gather && len(op.Args) == 2 {
-		if part := foldRun(b, x, index); part != nil {
+	x, indices := op.Args[0], op.Args[1:]
+	if op.Kind == ir.Scatter {
+		indices = op.Args[2:]
+	} else if len(indices) == 1 {
+		if part := foldRun(b, x, indices[0]); part != nil {
 			return part
 		}
 	}
 	switch {
-	case index.From(ir.Iota) == nil || x.Rank() == 0 || !index.Shape[0].Equal(x.Shape[0]):
-	case op.Kind == ir.Gather && len(op.Args) == 2:
+	case !arePositions(indices, x.Shape):
+		return nil
+	case op.Kind == ir.Gather:
 		return x
-	case op.Kind == ir.Scatter && len(op.Args) == 3 && op.Fn == ir.NoFn:
+	case op.Fn == ir.NoFn:
 		return op.Args[1]
-	case op.Kind == ir.Scatter && len(op.Args) == 3:
-		return b.Apply(op.Fn, x, op.Args[1])
 	}
-	return nil
+	return b.Apply(op.Fn, x, op.Args[1])
+}
+
+// arePositions reports whether some indices name each place along the leading axes of a shape, in order.
+func arePositions(indices []*ir.Value, shape ir.Shape) bool {
+	for axis, index := range indices {
+		if !index.Shape.Equal(shape[:len(indices)]) {
+			return false
+		}
+		if spread := index.From(ir.Broadcast); spread != nil && slices.Equal(spread.Axes, []int{axis}) {
+			index = spread.Args[0]
+		}
+		if index.From(ir.Iota) == nil {
+			return false
+		}
+	}
+	return true
 }

@@ -75,21 +75,29 @@ func (k *Nest) Scatter(op *ir.Op, to *buffer.View) {
 	k.stores = append(k.stores, store{place, value})
 }
 
-// consecutive reports whether a Scatter's indices, which have some rank, are a vector that counts along one axis of its array.
+// consecutive reports whether each axis of a Scatter's indices, which have some rank, counts along an axis of its array that no other does.
 func (k *Nest) consecutive(indices []ir.Size, rank int) bool {
 	own := slices.DeleteFunc(slices.Clone(k.axes), func(a axis) bool { return a.number >= rank })
-	if len(own) != 1 {
-		return false
-	}
-	var total ir.Size
-	for _, i := range indices {
-		stride, _, linear := i.Linear(own[0].name)
-		if !linear || !stride.Is(0) && !stride.Is(1) || k.loadsIndex(&node{offset: i}, own[0].name, map[*node]bool{}) {
+	taken := make([]bool, len(indices))
+	for _, a := range own {
+		moved := 0
+		for along, i := range indices {
+			stride, _, linear := i.Linear(a.name)
+			switch {
+			case !linear || k.loadsIndex(&node{offset: i}, a.name, map[*node]bool{}):
+				return false
+			case stride.Is(1) && !taken[along]:
+				taken[along] = true
+				moved++
+			case !stride.Is(0):
+				return false
+			}
+		}
+		if moved != 1 {
 			return false
 		}
-		total = total.Add(stride)
 	}
-	return total.Is(1)
+	return len(own) > 0
 }
 
 // Scalar computes a fusible op whose result has no axes.
