@@ -152,9 +152,12 @@ func TestFewColours(t *testing.T) {
 		"sums along both axes":   {where(2*side, n, func(i, j int) bool { return i == j/side || i-side == j%side }), 2},
 		"sums that share a term": {where(side, n+1, func(i, j int) bool { return i == j/side || j == n }), 3},
 		"shuffled band":          {where(n, n, func(i, j int) bool { return near(i*171%n, j*171%n, 2) }), 5},
-		"nearly dense":           {where(70, n, func(i, j int) bool { return i+j > 0 }), 70},
-		"dense and wide":         {where(70, n, func(_, _ int) bool { return true }), 70},
-		"dense and tall":         {where(n, 70, func(_, _ int) bool { return true }), 70},
+		"stages of a trajectory": {where(4*50, 5*51, func(i, j int) bool {
+			return j == i/4*5+5+i%4 || j/5 == i/4 && (j%5 == i%4 || j%5%2 == 1 || j%5 == 4 || i%4 == 0)
+		}), 7},
+		"nearly dense":   {where(70, n, func(i, j int) bool { return i+j > 0 }), 70},
+		"dense and wide": {where(70, n, func(_, _ int) bool { return true }), 70},
+		"dense and tall": {where(n, 70, func(_, _ int) bool { return true }), 70},
 	} {
 		colour, rank := colouring.General(c.columns, c.rows, c.row, c.col, colouring.ByColumns+colouring.ByRows)
 		checkProducts(t, c.pattern, c.columns, colour, rank)

@@ -1,12 +1,15 @@
 package colouring
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // roundColours is the number of colours that a word has bits for.
 const roundColours = 64
 
 // firstFit gives each vertex in order, which is that of rank, the least colour that it can have. It
-// gives up once it has used limit colours or a few more, and leaves the rest of the vertices with none.
+// gives up once it has used limit colours, and leaves the rest of the vertices with none.
 //
 // A vertex claims its colour at the far end of each edge that is read from its product, and may have none that is claimed at a neighbour.
 // The claims at a vertex are the bits of one word, so an edge takes one step, however many others meet it. The vertices
@@ -16,26 +19,25 @@ func firstFit(g graph, order, rank []int, limit int) []int {
 	for v := range colour {
 		colour[v] = None
 	}
-	waiting, left := make([]int, len(order)), 0
-	for _, v := range order {
-		if isRead(g, rank, v) {
-			waiting[left] = v
-			left++
-		}
-	}
-	for first := 0; left > 0 && first < limit; first += roundColours {
+	waiting, left := slices.Clone(order), len(order)
+	for first := 0; left > 0; first += roundColours {
 		clear(claimed)
 		turns := left
 		left = 0
 		for k := range turns {
 			v := waiting[k]
+			if first == 0 && !isRead(g, rank, v) {
+				continue
+			}
 			c := leastFree(g, claimed, v)
 			if c == roundColours {
 				waiting[left] = v
 				left++
 				continue
 			}
-			colour[v] = first + c
+			if colour[v] = first + c; colour[v]+1 >= limit {
+				return colour
+			}
 			for e := g.start[v]; e < g.start[v+1]; e++ {
 				if w := g.to[e]; rank[w] >= rank[v] {
 					claimed[w] |= 1 << c

@@ -8,12 +8,18 @@ const rowCost = 2
 
 // search tries several rankings, and returns the one whose colours cost least. The first so many vertices are columns.
 //
-// No one ranking suits all matrices. Largest first is best for grids and random graphs, and smallest last for bands in disorder and
-// for trees. In either, the vertices above some degree may stay in front, and of the others all on one side go before all on the other.
+// No one order suits all matrices. Largest first is best for random graphs, smallest last for trees and for bands in disorder, and the given
+// order often for the stages of a trajectory. In each, the vertices above some degree may stay in front. Of the others, one side goes before the other.
 func search(g graph, columns int, sides Sides) (colour, rank []int) {
 	n := g.vertices()
 	sorted := byDegree(g)
-	peeled := smallestLast(g, sorted)
+	const orderCount = 3
+	orders := make([]int, orderCount*n)
+	copy(orders, sorted)
+	copy(orders[n:], smallestLast(g, sorted))
+	for v := range n {
+		orders[2*n+v] = v
+	}
 	colour, rank = make([]int, n), make([]int, n)
 	// The first ranking has every dense vertex in front. It is never far from the best, and so cuts short those that are.
 	least := math.MaxInt
@@ -21,21 +27,14 @@ func search(g graph, columns int, sides Sides) (colour, rank []int) {
 		if dense = denser(g, sorted, dense); sides != ByColumns+ByRows {
 			dense = 0
 		}
-		for attempt := range 4 {
-			first := ByColumns
-			if attempt >= 2 {
-				first = ByRows
-			}
+		for attempt := range 2 * orderCount {
+			first, k := ByColumns+Sides(attempt/orderCount), attempt%orderCount
 			if sides&first == 0 {
 				continue
 			}
-			base := sorted
-			if attempt%2 == 1 {
-				base = peeled
-			}
-			order := arrange(g, base, g.degree(sorted[dense]), columns, first == ByRows)
+			order := arrange(g, orders[k*n:(k+1)*n], g.degree(sorted[dense]), columns, first == ByRows)
 			newRank := inverse(order)
-			newColour := firstFit(g, order, newRank, least)
+			newColour := firstFit(g, order, newRank, least-1)
 			if c := cost(count(newColour[:columns]), count(newColour[columns:])); c < least {
 				least = c
 				copy(colour, newColour)
@@ -47,7 +46,7 @@ func search(g graph, columns int, sides Sides) (colour, rank []int) {
 }
 
 // cost estimates the work for so many colours of columns and of rows. Each side that has any evaluates the function too.
-// It is no less than either number, so a colouring that firstFit gave up on is never the best.
+// It is more than either number, so a colouring that firstFit gave up on is never the best.
 func cost(columns, rows int) int { return columns + rowCost*rows + min(columns, 1) + min(rows, 1) }
 
 // denser returns how many of the first vertices, sorted by degree, have more than twice the degree of the last of them.
