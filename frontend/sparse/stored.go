@@ -66,7 +66,7 @@ func (d derivative) needTypes(p Pattern) {
 }
 
 // checksum adds up a pattern's numbers, with a weight for each place. The weights are odd, so a change
-// in any one number shows, though the sum wraps. It takes about a tenth of the time of the quickest derivative.
+// in any one number shows, though the sum wraps. It takes at most about a quarter of the time, which is for a diagonal matrix.
 func checksum(rest, row, col, place aot.Array) aot.Array {
 	weighted := func(v aot.Array) aot.Array { return v.Mul(v.Graph().Iota(aot.I64, v.Dim(0)).Mul(2).Add(1)).Sum() }
 	return weighted(rest).Add(weighted(place.Add(row.Mul(1<<20 + 1)).Add(col.Mul(1<<40 + 1))))
