@@ -49,12 +49,12 @@ var (
 	storedJacobian = []any{
 		[]int64{0, 1, 7, 1, 2, 7, 2, 3, 7, 3, 4, 7, 4, 5, 7, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7},
 		[]int64{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 6, 6, 6},
-		[]int64{1, 3559122268072148, 1, 8, 7, 3, 1, 1, 2, 1, 2, 1, 2, 0, -1, -1, -1, -1, -1, -1, -1, 0, 8, 9, -1, 17, 18, -2, 10, 11, -3, 19, 20, -4, 12, 13, -5, 21, 22, -6, 0, 1, 2, 3, 4, 5, 6, 7},
+		[]int64{1, 54307906388, 1, 8, 7, 3, 1, 1, 2, 1, 2, 1, 2, 0, -1, -1, -1, -1, -1, -1, -1, 0, 8, 9, -1, 17, 18, -2, 10, 11, -3, 19, 20, -4, 12, 13, -5, 21, 22, -6, 0, 1, 2, 3, 4, 5, 6, 7},
 	}
 	storedHessian = []any{
 		[]int64{0, 1, 6, 1, 2, 6, 2, 3, 6, 3, 4, 6, 4, 5, 6, 5, 6, 6},
 		[]int64{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6},
-		[]int64{1, 1275435111422188, 2, 7, 7, 4, 0, 2, 1, 2, 3, 1, 2, 0, 14, 7, 0, 8, 9, 1, 16, 17, 2, 24, 25, 3, 11, 12, 4, 19, 5, 6},
+		[]int64{1, 19461601708, 2, 7, 7, 4, 0, 2, 1, 2, 3, 1, 2, 0, 14, 7, 0, 8, 9, 1, 16, 17, 2, 24, 25, 3, 11, 12, 4, 19, 5, 6},
 	}
 )
 
@@ -82,7 +82,7 @@ func TestPatternsThatDoNotFit(t *testing.T) {
 		pattern[part] = numbers
 		return pattern
 	}
-	const short, damaged = "a Pattern that JacobianPattern gave for these sizes needs", "Row, Col or Plan has been changed"
+	const short, damaged = "is not what JacobianPattern gives for these sizes", "Row, Col or Plan has been changed"
 	expect(short, jacobian, []any{[]int64{}, []int64{}, []int64{}}, 7)
 	expect(short, jacobian, storedJacobian, 8)
 	expect(short, jacobian, storedHessian, 7)

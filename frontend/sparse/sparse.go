@@ -20,7 +20,7 @@ func Hessian(x aot.Array, f func(aot.Array) aot.Array) Matrix { return hessianOf
 type Pattern struct {
 	Row aot.Array `aot:"i64[.entries]"`
 	Col aot.Array `aot:"i64[.entries]"`
-	// Plan starts with the number of its format, which later versions of aotc will go on reading.
+	// Plan is for this package to read. It starts with the number of its format, and later versions of aotc will go on reading each.
 	Plan aot.Array `aot:"i64[.plan]"`
 }
 

@@ -37,7 +37,7 @@ func (d derivative) unpack(p Pattern) plan {
 		coloursEnd = coloursEnd.Add(d.rows)
 	}
 	end := coloursEnd.Add(p.Row.Dim(0))
-	t.Require(g, t.Size(end), t.Size(p.Plan.Dim(0)), fmt.Sprintf("a Pattern that %sPattern gave for these sizes", d.kind))
+	t.Require(g, t.Size(end), t.Size(p.Plan.Dim(0)), fmt.Sprintf("the pattern is empty, or is not what %sPattern gives for these sizes: it", d.kind))
 	field := func(i int) aot.Array { return pick(p.Plan, g.Full(aot.I64, i)) }
 	place := p.Plan.Slice(0, coloursEnd, end)
 	check := func(ok aot.Array, message string, values ...aot.Array) {
@@ -69,5 +69,6 @@ func (d derivative) needTypes(p Pattern) {
 // in any one number shows, though the sum wraps. It takes at most about a quarter of the time, which is for a diagonal matrix.
 func checksum(rest, row, col, place aot.Array) aot.Array {
 	weighted := func(v aot.Array) aot.Array { return v.Mul(v.Graph().Iota(aot.I64, v.Dim(0)).Mul(2).Add(1)).Sum() }
-	return weighted(rest).Add(weighted(place.Add(row.Mul(1<<20 + 1)).Add(col.Mul(1<<40 + 1))))
+	sum := weighted(rest).Add(weighted(place.Add(row.Mul(1<<20 + 1)).Add(col.Mul(1<<40 + 1))))
+	return sum.Shr(16).Add(sum.And(1<<16 - 1)) // which a float64 holds, as many readers of JSON need
 }
