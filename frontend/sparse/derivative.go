@@ -19,7 +19,7 @@ func (k kind) String() string { return [...]string{jacobian: "Jacobian", hessian
 
 // A derivative is that of f at x. The callbacks and Prints of f have been made, so it can be evaluated there many times.
 type derivative struct {
-	kind
+	kind          kind
 	x             aot.Array
 	f             func(aot.Array) aot.Array
 	written       func(aot.Array) aot.Array // f as it was given, which the search for a pattern traces in a way of its own

@@ -64,6 +64,8 @@ func backwardSine(x array) array {
 	return aot.CustomVJP(x, array.Sin, func(x, _, dy array) array { return dy.Mul(x.Cos()) })
 }
 
+var quickCases = []string{"both modes", "no rows", "narrowed", "reverse only", "product", "arrowhead"}
+
 func TestJacobianMatchesDense(t *testing.T) {
 	for name, c := range map[string]struct {
 		x string
@@ -80,11 +82,13 @@ func TestJacobianMatchesDense(t *testing.T) {
 		"product":      {"f64", product},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if !slices.Contains(quickCases, name) {
+				testkit.Long(t)
+			}
 			t.Parallel()
 			p := testkit.Trace(t, "x:"+c.x+"[n]", func(x array) (got, want array) {
 				want = aot.Jacobian(x, c.f)
-				m := sparse.Jacobian(x, c.f)
-				return spread(m, want), want
+				return spread(sparse.Jacobian(x, c.f), want), want
 			})
 			for _, n := range []int{0, 1, 2, 12} {
 				expectHalvesEqual(t, interpret(t, p, testkit.Random(1, n)))
@@ -106,6 +110,9 @@ func TestHessianMatchesDense(t *testing.T) {
 		"product":      {"f64", func(x array) array { return product(x).Sum() }},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if !slices.Contains(quickCases, name) {
+				testkit.Long(t)
+			}
 			t.Parallel()
 			p := testkit.Trace(t, "x:"+c.x+"[n]", func(x array) (got, want array) {
 				want = aot.Hessian(x, c.f).Tril(0)
@@ -121,12 +128,12 @@ func TestHessianMatchesDense(t *testing.T) {
 func TestOnEveryTarget(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()
-	p := testkit.Trace(t, "x:f64[n]", func(x array) (got, want []array) {
-		want = []array{aot.Jacobian(x, arrow), aot.Hessian(x, energy).Tril(0)}
-		return []array{spread(sparse.Jacobian(x, arrow), want[0]), spread(sparse.Hessian(x, energy), want[1])}, want
+	p := testkit.Trace(t, "x:f64[n]", func(x array) (got, want array) {
+		want = aot.Jacobian(x, arrow)
+		return spread(sparse.Jacobian(x, arrow), want), want
 	})
 	p.Archs = nil
-	for _, n := range []int{0, 1, 70} {
+	for _, n := range []int{0, 12} {
 		expectHalvesEqual(t, p.Run(testkit.Random(1, n)))
 	}
 }

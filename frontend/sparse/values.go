@@ -35,7 +35,9 @@ func multipliesByMatrix(op *ir.Op) bool {
 // carryOut takes a plan's products, and reads the entries from them.
 func (d derivative) carryOut(p plan) aot.Array {
 	fromColumns := func() aot.Array { return d.readProducts(d.times, d.ofColumns(p.colour), p.ofColumns, p.place) }
-	fromRows := func() aot.Array { return d.readProducts(d.transposedTimes, d.ofRows(p.colour), p.ofRows, p.place.Not()) }
+	fromRows := func() aot.Array {
+		return d.readProducts(d.transposedTimes, d.ofRows(p.colour), p.ofRows, p.place.Not())
+	}
 	switch {
 	case d.kind == hessian:
 		return fromColumns()
