@@ -11,6 +11,7 @@ import (
 
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/fft"
+	"github.com/aotc/aotc/frontend/internal/common"
 	"github.com/aotc/aotc/frontend/linalg"
 	"github.com/aotc/aotc/frontend/nn"
 	"github.com/aotc/aotc/frontend/ode"
@@ -341,6 +342,17 @@ func TestAnOpOnAComputedSizeIsSafeWithoutItsCheck(t *testing.T) {
 	})
 	p.DropChecks()
 	testkit.Expect(t, p.Run(vector{1, 2}), 0, vector{0, 0})
+}
+
+func TestABoundThatNoMethodAskedForIsStillChecked(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[n]", func(x array) array {
+		g := x.Graph()
+		y := common.Tracer.Values(g, []array{positives(x)})[0]
+		return common.Tracer.Arrays(g, []*ir.Value{common.Tracer.Builder(g).Slice(y, 0, ir.Int(1), ir.Int(2))})[0]
+	})
+	testkit.Expect(t, p.Run(vector{1, -1, 2, 3}), vector{2, 3})
+	expectFailure(t, p, "a slice needs 0 <= Nonzero@nonzero_test.go:12-3, but here those are 0 and -1", vector{1, 2})
 }
 
 func TestEffectsKeepTheirOrderAroundAComputedSize(t *testing.T) {
