@@ -49,7 +49,7 @@ func (a Array) shifted(index []int, axis, by int) int {
 
 func (a Array) row(i int) Array {
 	n := elements(a.Shape[1:])
-	return Array{a.DType, a.Shape[1:], a.Data[i*n : (i+1)*n]}
+	return Array{DType: a.DType, Shape: a.Shape[1:], Data: a.Data[i*n : (i+1)*n]}
 }
 
 // place writes piece into a, from start along an axis.
@@ -72,7 +72,7 @@ func (a Array) indexed(indices []Array, i int) []ir.Scalar {
 
 // array evaluates an op that has one result and no regions or effects.
 func (m *Machine) array(op *ir.Op, args []Array) Array {
-	out := m.zeros(op.Results[0])
+	out := m.start(op, args)
 	work := len(out.Data)
 	m.tracer.begin(op, out, args)
 	switch op.Kind {
@@ -89,7 +89,6 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	case ir.Elementwise:
 		m.elementwise(op, out, args)
 	case ir.Reshape:
-		out.Data = args[0].Data
 	case ir.Pad:
 		out.place(args[0], op.Axes[0], m.size(op.Sizes[0]))
 	case ir.Concat:
@@ -116,7 +115,7 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 			copy(out.Data[i*width:], args[0].indexed(args[1:], i))
 		}
 	case ir.Scatter:
-		m.scatter(op, out, args[0], args[1], args[2:])
+		m.scatter(op, out, args[1], args[2:])
 		work = len(args[1].Data)
 	case ir.Broadcast, ir.Transpose, ir.Slice, ir.Window:
 		m.rearrange(op, out, args[0])
@@ -125,6 +124,21 @@ func (m *Machine) array(op *ir.Op, args []Array) Array {
 	}
 	m.Work += int64(work)
 	return out
+}
+
+// start returns op's result as it is before any element is computed.
+func (m *Machine) start(op *ir.Op, args []Array) Array {
+	switch {
+	case op.Kind == ir.Reshape:
+		return Array{DType: args[0].DType, Shape: ir.Map(op.Results[0].Shape, m.size), Data: args[0].Data}
+	case op.Kind != ir.Scatter:
+		return m.zeros(op.Results[0])
+	case args[0].owned:
+		return args[0]
+	}
+	own := args[0].detached()
+	own.owned = true
+	return own
 }
 
 func (m *Machine) elementwise(op *ir.Op, out Array, args []Array) {
@@ -193,15 +207,14 @@ func (m *Machine) dot(out, x, y Array) {
 	}
 }
 
-func (m *Machine) scatter(op *ir.Op, out, x, updates Array, indices []Array) {
-	copy(out.Data, x.Data)
+func (m *Machine) scatter(op *ir.Op, out, updates Array, indices []Array) {
 	for i := range indices[0].Data {
 		part := out.indexed(indices, i)
 		start := cap(out.Data) - cap(part)
 		for j, old := range part {
 			part[j] = updates.Data[i*len(part)+j]
 			if op.Fn != ir.NoFn {
-				part[j] = m.eval(start+j, op.Fn, x.DType, x.DType, old, part[j])
+				part[j] = m.eval(start+j, op.Fn, out.DType, out.DType, old, part[j])
 			}
 		}
 	}

@@ -11,11 +11,13 @@ import (
 	"github.com/aotc/aotc/ir"
 )
 
-// Array is a value: its elements in row-major order. It is never modified once made.
+// Array is a value: its elements in row-major order. Those that Run takes and gives are never modified.
 type Array struct {
 	DType ir.DType
 	Shape []int
 	Data  []ir.Scalar
+
+	owned bool // see owner.go
 }
 
 // Failure is an Assert that did not hold.
@@ -49,13 +51,14 @@ type Machine struct {
 	log       [][]Array
 	recording int
 	given     map[int]Array // by each Give
+	listings  map[*ir.Region]*listing
 }
 
 // Run evaluates f, in which derivatives and Vmap must have been expanded, with
 // f.Sizes bound to sizes. What f gives with Give is in its place among the results.
 func (m *Machine) Run(ctx context.Context, f *ir.Func, sizes []int, args []Array) ([]Array, error) {
 	m.sizes, m.log, m.recording, m.tracer = map[string]ir.Size{}, nil, 0, nil
-	m.given = map[int]Array{}
+	m.given, m.listings = map[int]Array{}, map[*ir.Region]*listing{}
 	for i, name := range f.Sizes {
 		m.sizes[name] = ir.Int(sizes[i])
 	}
@@ -76,6 +79,9 @@ func (m *Machine) body(ctx context.Context, f *ir.Func, args []Array) ([]Array, 
 	if err != nil {
 		return nil, err
 	}
+	for i := range results {
+		results[i].owned = false
+	}
 	for _, i := range slices.Sorted(maps.Keys(m.given)) {
 		results = slices.Insert(results, i, m.given[i])
 	}
@@ -89,7 +95,7 @@ func (m *Machine) size(s ir.Size) int {
 
 func (m *Machine) zeros(v *ir.Value) Array {
 	shape := ir.Map(v.Shape, m.size)
-	return Array{v.DType, shape, make([]ir.Scalar, elements(shape))}
+	return Array{DType: v.DType, Shape: shape, Data: make([]ir.Scalar, elements(shape))}
 }
 
 func integer(n int) Array { return Array{DType: ir.I64, Data: []ir.Scalar{ir.Scalar(n)}} }
@@ -98,21 +104,25 @@ func (m *Machine) region(ctx context.Context, r *ir.Region, args ...[]Array) ([]
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	env := map[*ir.Value]Array{}
-	for i, a := range slices.Concat(args...) {
-		env[r.Params[i]] = a
+	l := m.listingOf(r)
+	env := l.env[:0]
+	defer clear(l.env)
+	for _, some := range args {
+		env = append(env, some...)
 	}
-	get := func(v *ir.Value) Array { return env[v] }
-	for _, op := range r.Ops {
-		results, err := m.op(ctx, op, ir.Map(op.Operands(), get), ir.Map(op.Captured(), get))
+	for k, op := range r.Ops {
+		given, operands := l.given[:len(op.Args)], len(op.Operands())
+		for i, u := range l.args[k] {
+			given[i] = env.get(u)
+		}
+		results, err := m.op(ctx, op, given[:operands:operands], given[operands:])
 		if err != nil {
 			return nil, err
 		}
-		for i, v := range op.Results {
-			env[v] = results[i]
-		}
+		env.disown(l.args[k], results)
+		env = append(env, results[:len(op.Results)]...)
 	}
-	return ir.Map(r.Results, get), nil
+	return ir.Map(l.results, env.get), nil
 }
 
 func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]Array, error) {
@@ -144,7 +154,7 @@ func (m *Machine) op(ctx context.Context, op *ir.Op, args, captures []Array) ([]
 			return nil, nil
 		})
 	case ir.Give:
-		m.given[op.Index] = args[0]
+		m.given[op.Index] = args[0].detached()
 		return nil, nil
 	case ir.Record:
 		start := len(m.log)
@@ -206,7 +216,7 @@ func (m *Machine) callback(op *ir.Op, args []Array) ([]Array, error) {
 	if m.recording > 0 && len(out) > 0 {
 		m.log = append(m.log, out)
 	}
-	return out, m.Host(op.Index, args, out)
+	return out, m.Host(op.Index, ir.Map(args, Array.detached), out)
 }
 
 func (m *Machine) loop(ctx context.Context, op *ir.Op, args, captures []Array) ([]Array, error) {
