@@ -62,16 +62,11 @@ func groupColumns(order, columnParent []int) (slot, parent []int, panels int) {
 	// These are indexed by a panel plus one, so that none has a place too.
 	empty, free, forTwigs := filled(n+1, width), make([]int, n+1), filled(n+1, none)
 	for k := n - 1; k >= 0; k-- {
-		j, above, needed := order[k], none, 1
-		isTwig := family[j] <= width
-		if isTwig {
-			needed = family[j]
+		j, above := order[k], none
+		if columnParent[j] != none {
+			above = slot[columnParent[j]] / width
 		}
-		if column := columnParent[j]; column != none {
-			if above = slot[column] / width; family[column] <= width {
-				needed = 0
-			}
-		}
+		isTwig, needed := family[j] <= width, slotsNeeded(j, columnParent, family)
 		p := above
 		if isTwig && free[p+1] < needed {
 			p = forTwigs[above+1]
@@ -89,6 +84,17 @@ func groupColumns(order, columnParent []int) (slot, parent []int, panels int) {
 		slot[j] = p*width + empty[p+1]
 	}
 	return slot, parent, panels
+}
+
+// slotsNeeded returns how many free slots column j must find. The top of a twig finds them for all of it.
+func slotsNeeded(j int, parent, family []int) int {
+	switch {
+	case family[j] > width:
+		return 1
+	case parent[j] != none && family[parent[j]] <= width:
+		return 0
+	}
+	return family[j]
 }
 
 // renumberDepthFirst has each panel come just after its descendants, so that what it needs of them is still in the cache.
