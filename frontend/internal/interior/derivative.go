@@ -35,7 +35,7 @@ func (m method) differentiable(last course) (x, multipliers aot.Array) {
 		at.lambda = aot.Where(m.tail(still), 0, at.lambda)
 		l := m.local(at, phase{restoring: m.g.Zeros(aot.Bool)})
 		entries := aot.Where(still.At(m.row).Or(still.At(m.col)), 0, l.entries)
-		v, left := m.solve(m.factor(matrix{entries, still.As(aot.F64), m.floor(at.v, l, m.finalMu())}), b, 1e-14)
+		v, left := m.solve(m.factor(matrix{entries, still.As(aot.F64), m.floor(at.v, l, m.finalMu())}), b, fullAccuracy)
 		// A right-hand side of zeros belongs to a result that is not used.
 		sound := last.status.Eq(Converged).And(left.Le(math.Sqrt(m.Epsilon))).Or(b.Eq(0).All())
 		return aot.Where(sound, v, math.NaN())

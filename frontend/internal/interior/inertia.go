@@ -3,7 +3,7 @@ package interior
 import "github.com/aotc/aotc/frontend/aot"
 
 const (
-	// flat is the shift within which a curvature is not told from 0. It is ten times what [system.factor] may add.
+	// flat is the shift within which a curvature is not told from 0. It is well above what [system.factor] adds.
 	flat = 1e-6
 	// firstShift is the first to try if no earlier iteration needed one.
 	firstShift = 1e-4
@@ -22,7 +22,7 @@ type newton struct {
 // convexify factorises the matrix with the least shift of H, among those that it tries, that makes the step lead
 // downhill. At what seems to be a solution it tries only -flat, which only a strict minimum can bear, and flat.
 func (m method) convexify(w walk, l local, p phase, solved aot.Array) newton {
-	stiffness, give, floor := sides(w.z.Div(w.gaps)), p.give(w), m.floor(w.v, l, w.mu)
+	stiffness, give, floor := sides(w.z.Div(w.gaps)), m.give(w, p), m.floor(w.v, l, w.mu)
 	attempt := func(shift aot.Array) newton {
 		diagonal := m.condense(stiffness.Add(aot.Where(m.inHead(w.v), shift.Add(w.damping), 0)), give)
 		return newton{m.factor(matrix{l.entries, diagonal, floor}), stiffness, give, shift}

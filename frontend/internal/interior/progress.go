@@ -10,7 +10,7 @@ type progress struct {
 	noise noise
 	// worst is the largest error as a multiple of its tolerance. dual is that of the gradient alone, and breach that of the constraints without their slacks.
 	worst, dual, breach aot.Array
-	// offPath is the largest scaled error in the barrier problem's gradient and constraints, of those that are not within their tolerances.
+	// offPath is the largest scaled error in the barrier problem's gradient, or the sum of those in its constraints. One within its tolerance counts as 0.
 	offPath aot.Array
 	// leastProduct and mostProduct are the extremes of gap·z, and enoughMu is well within their tolerance.
 	leastProduct, mostProduct, enoughMu aot.Array
@@ -23,7 +23,7 @@ const quietSteps = 5
 func (m method) progress(w walk, l local, p phase) progress {
 	noise, tol := m.noise(w, l.terms, p), m.tolerances(w.point, l.model, p)
 	ratio := func(x, tol aot.Array) aot.Array { return common.Largest(x.Div(tol)) }
-	outside := func(x, tol aot.Array) aot.Array { return common.Largest(aot.Where(x.Le(tol), 0, x)) }
+	outside := func(x, tol aot.Array) aot.Array { return aot.Where(x.Le(tol), 0, x) }
 	significant := func(gradient aot.Array) aot.Array {
 		return aot.Where(w.quiet.Ge(quietSteps), 0, beyond(gradient, noise.gradient))
 	}
@@ -37,13 +37,13 @@ func (m method) progress(w walk, l local, p phase) progress {
 	// Multipliers that average over 100 make the gradient large without the point being any worse.
 	multipliers := magnitude(w.z.Sum().Add(w.lambda.Abs().Sum()).Div(m.count(w.v.Dim(0))).Div(100))
 	dragged := significant(gradient.Add(sides(m.drags().Mul(m.box.inward)).Mul(w.mu)))
-	unmet := beyond(r.Sub(w.lambda.Mul(p.give(w))), noise.constraints)
+	unmet := beyond(r.Sub(w.lambda.Mul(m.give(w, p))), noise.constraints)
 	return progress{
 		noise:        noise,
 		worst:        aot.Maximum(aot.Maximum(primal, dual), most.Div(tol.cost)),
 		dual:         dual,
 		breach:       ratio(beyond(m.breach(w.c), noise.constraints), tol.constraints),
-		offPath:      aot.Maximum(outside(dragged, tol.gradient).Div(multipliers), outside(unmet, tol.constraints)),
+		offPath:      aot.Maximum(common.Largest(outside(dragged, tol.gradient)).Div(multipliers), outside(unmet, tol.constraints).Sum()),
 		leastProduct: aot.Where(m.box.has(), products, w.mu).Min(),
 		mostProduct:  most,
 		enoughMu:     tol.cost.Div(10),

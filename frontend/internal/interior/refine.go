@@ -7,6 +7,9 @@ import (
 	"github.com/aotc/aotc/frontend/internal/common"
 )
 
+// fullAccuracy is about the least fraction of a right-hand side that rounding lets a solve leave.
+const fullAccuracy = 1e-13
+
 // A solution is an approximate one of a linear system, with its weighted residual.
 type solution struct{ v, residual aot.Array }
 

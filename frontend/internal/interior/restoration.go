@@ -36,9 +36,10 @@ func (p phase) weight() aot.Array { return p.restoring.Not().As(aot.F64) }
 
 // give returns how far a constraint yields for each unit of its multiplier: the barrier problem asks for c(x) - s = give·λ,
 // at a cost of give·λ²/2. Without that it would have no solution if the constraints left no room inside the
-// bounds, and the multipliers would grow without end. With a give of 10⁻⁸μ they stop at about 10⁴.
-func (p phase) give(w walk) aot.Array {
-	return aot.Where(p.restoring, p.breach, aot.Minimum(w.mu.Mul(1e-8), mostYield(w.mu).Div(common.Largest(w.lambda).Mul(2))))
+// bounds, and the multipliers would grow without end. With a give of 10⁻⁸μ they stop at about 10⁴. That is
+// shared among the constraints, since along a chain of them, such as a trajectory, the yields add up.
+func (m method) give(w walk, p phase) aot.Array {
+	return aot.Where(p.restoring, p.breach, aot.Minimum(w.mu.Mul(1e-8).Div(m.count(w.c.Dim(0))), mostYield(w.mu).Div(common.Largest(w.lambda).Mul(2))))
 }
 
 // mostYield returns the most that a constraint may yield, outside a restoration. It vanishes with μ, so that it hides no infeasibility for long.

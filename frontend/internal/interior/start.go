@@ -85,6 +85,6 @@ func (m method) estimate(at point, guess aot.Array) estimate {
 func (m method) fit(at point, d model) aot.Array {
 	stiffness := sides(m.box.inward.Div(at.gaps).Square()).Add(m.inHead(at.v).As(aot.F64))
 	a := m.factor(matrix{d.entries, m.condense(stiffness, m.g.Zeros(aot.F64)), at.v.ZerosLike()})
-	v, _ := m.solve(a, aot.Where(m.box.fixed, 0, d.gradient.Neg()), stepAccuracy)
+	v, _ := m.solve(a, aot.Where(m.box.fixed, 0, d.gradient.Neg()), fullAccuracy)
 	return m.tail(v)
 }

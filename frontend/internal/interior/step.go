@@ -5,8 +5,8 @@ import (
 	"github.com/aotc/aotc/frontend/internal/common"
 )
 
-// stepAccuracy is the fraction of the right-hand side that a step may leave. It is too little to slow Newton's method.
-const stepAccuracy = 1e-9
+// stepAccuracy is the fraction of the right-hand side that a step may leave. It is too little to slow Newton's method, and one round often reaches it.
+const stepAccuracy = 1e-6
 
 // A step is a change to the unknowns and to λ.
 type step struct {
@@ -45,6 +45,9 @@ func (m method) take(w walk, t trial) iterate {
 	// The proof of convergence needs z to stay within some factor of μ/gap. It is wide enough not to matter otherwise.
 	const spread = 1e10
 	central := m.box.inward.Abs().Mul(w.mu).Div(t.to.gaps)
+	z = z.Clamp(central.Div(spread), central.Mul(spread))
 	lambda := aot.Where(t.step.hopeless, 0, w.lambda.Add(t.step.lambda.Mul(t.length)))
-	return iterate{t.to, lambda, z.Clamp(central.Div(spread), central.Mul(spread))}
+	// After a step that was cut short, λ lags far behind the z of its slack. H would then lack the inequality's curvature, and the next step be as bad.
+	lags := m.Inequality.And(t.length.Lt(t.step.longest.Div(5)))
+	return iterate{t.to, aot.Where(lags, w.mu.Mul(drag).Sub(m.tail(z.At(0))), lambda), z}
 }

@@ -56,8 +56,8 @@ type factored struct {
 // A constraint's is lowered by a fraction of what its pivot would be if x were eliminated first, which suits any units. If it is
 // eliminated first instead, it adds large terms to H. So the diagonal of H is raised by enough to outweigh their rounding errors.
 func (s system) factor(a matrix) factored {
-	// With a fraction near √ε, the two moves are of a like size, and neither need be larger.
-	const fraction, rounding = 1e-7, 1e-14
+	// With a fraction near √ε, the two moves are of a like size. The rounding is a few times ε.
+	const fraction, rounding = 1e-8, 1e-15
 	return aot.Call(a, func(a matrix) factored {
 		zeros, inHead, squares := a.diagonal.ZerosLike(), s.inHead(a.diagonal), a.entries.Square()
 		own := zeros.AddAt(aot.Where(s.row.Eq(s.col), a.entries.Abs(), 0), s.row).Add(a.diagonal.Abs())
