@@ -101,8 +101,11 @@ var libraryCalls = map[string]func(aot.Array) aot.Array{
 	"LBFGS":        func(x aot.Array) aot.Array { return opt.LBFGS(x, opt.Settings{}, waves).X },
 	"Newton":       func(x aot.Array) aot.Array { return opt.Newton(x, opt.Settings{}, waves).X },
 	"LeastSquares": func(x aot.Array) aot.Array { return opt.LeastSquares(x, opt.Settings{}, aot.Array.Sin).X },
-	"Expm":         func(x aot.Array) aot.Array { return linalg.Expm(square(x)) },
-	"Cauchy":       func(x aot.Array) aot.Array { return dist.Cauchy{Loc: 0, Scale: x}.LogProb(x) },
+	"Constrained": func(x aot.Array) aot.Array {
+		return opt.Constrained(x, opt.Settings{Lower: 0}, opt.Constraints[aot.Array]{NonNegative: aot.Array.Sin}, waves).X
+	},
+	"Expm":   func(x aot.Array) aot.Array { return linalg.Expm(square(x)) },
+	"Cauchy": func(x aot.Array) aot.Array { return dist.Cauchy{Loc: 0, Scale: x}.LogProb(x) },
 	"SVD": func(x aot.Array) aot.Array {
 		_, s, _ := linalg.SVD(square(x))
 		return s
