@@ -53,10 +53,13 @@ func (l *loop) addsToOneElement(write *ir.Op) bool {
 // skipsAbout reports whether op reads or writes elements that are not next to those of the step before.
 func (l *loop) skipsAbout(op *ir.Op) bool {
 	var indices []*ir.Value
-	if op.Kind == ir.Gather {
+	switch op.Kind {
+	case ir.Gather:
 		indices = op.Args[1:]
-	} else if op.Kind == ir.Scatter {
+	case ir.Scatter:
 		_, indices = guard(op)
+	default:
+		return false
 	}
 	for axis, index := range indices {
 		if slope, exact, affine := l.slope(index, 0); l.varies[index] && (!affine || !exact || slope != 1 || axis < op.Args[0].Rank()-1) {
