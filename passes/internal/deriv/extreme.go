@@ -51,7 +51,9 @@ func scattersExtreme(op *ir.Op) bool {
 // holdsExtreme also looks in the regions that are never run, and in the rules of adaptive solves. The adjoint runs nothing that the forward rule does not.
 func holdsExtreme(r *ir.Region) (found bool) {
 	for _, f := range (&ir.Func{Body: r}).WithCallees() {
-		f.Body.Walk(func(op *ir.Op) { found = found || scattersExtreme(op) || op.Rules != nil && holdsExtreme(op.Rules.Forward) })
+		f.Body.Walk(func(op *ir.Op) {
+			found = found || scattersExtreme(op) || op.Rules != nil && holdsExtreme(op.Rules.Forward)
+		})
 	}
 	return found
 }

@@ -28,6 +28,9 @@ func updateWhole(f subject) *ir.Func {
 			if u.viewOf[v] != nil {
 				return // it joins a version of another view, and must wait for the next round
 			}
+			if v.Op != nil && branches(v.Op) && isHiddenIn(v.Op, op) {
+				return
+			}
 		}
 		if vs.worthUpdatingWhole(op, versions) {
 			for v := range versions {
@@ -39,6 +42,16 @@ func updateWhole(f subject) *ir.Func {
 		return f.Func
 	}
 	return f.Transform(u.op)
+}
+
+// isHiddenIn reports whether a view is taken within a branch, and the code around it could not take the same one. The earlier
+// cases are copied before it is. Other cases have no array for a row to go back into, and what follows lacks an index that is worked out inside.
+func isHiddenIn(branch, view *ir.Op) bool {
+	at := slices.IndexFunc(branch.Regions, func(r *ir.Region) bool { return r.Contains(func(op *ir.Op) bool { return op == view }) })
+	hidesRow := func(index *ir.Value) bool {
+		return len(branch.Regions) > 1 || index.Op != nil || index.Owner != branch.Regions[0]
+	}
+	return at > 0 || at == 0 && slices.ContainsFunc(view.Args[1:], hidesRow)
 }
 
 // worthUpdatingWhole reports whether a view is updated, and its array can be updated in its stead with no copy.
