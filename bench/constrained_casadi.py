@@ -130,6 +130,16 @@ def quadrotor(kind: Kind, intervals: int) -> Problem:
     return Problem(ca.veccat(states, thrusts), seconds * ca.sumsqr(thrusts - hover), zero, start, lower, upper, margins.T)
 
 
+def chain(kind: Kind, links: int) -> Problem:
+    joints = kind.sym("joints", 2, links - 1)
+    spans = ca.diff(ca.horzcat(ca.DM([0, 1]), joints, ca.DM([1.5, 1])), 1, 1)
+    zero, above_floor = ca.sum1((spans * links / 2) ** 2) - 1, joints[1, :] - (0.3 * joints[0, :] + 0.3)
+    along = np.arange(1, links) / links
+    start = np.column_stack([1.5 * along, 1 - 0.3 * np.sin(np.pi * along)]).ravel()
+    free = np.full(start.size, np.inf)
+    return Problem(ca.vec(joints), ca.sum2(joints[1, :]) / links, zero.T, start, -free, free, above_floor.T)
+
+
 class Bound:
     """A function whose arguments and results stay in place, so that a call converts nothing."""
 
@@ -191,7 +201,7 @@ def derivative(of: Callable[[Problem, ca.MX], ca.MX], make: Callable[[Kind, int]
 
 
 if __name__ == "__main__":
-    problems = {"cartpole": cart_pole, "plate": plate, "quadrotor": quadrotor}
+    problems = {"cartpole": cart_pole, "plate": plate, "quadrotor": quadrotor, "chain": chain}
     jobs: dict[str, Callable[..., Job]] = {"cartpole/fatrop": functools.partial(solve, "fatrop", cart_pole_in_stages)}
     for name, problem in problems.items():
         jobs[f"{name}/ipopt"] = functools.partial(solve, "ipopt", problem)

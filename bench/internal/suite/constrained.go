@@ -52,8 +52,11 @@ type constrainedTask struct {
 func (t constrainedTask) name() string { return fmt.Sprint(t.problem, "/", t.size) }
 
 func (t constrainedTask) String() string {
-	if t.problem == "plate" {
+	switch t.problem {
+	case "plate":
 		return fmt.Sprintf("%d×%[1]d points", t.size)
+	case "chain":
+		return fmt.Sprint(t.size, " links")
 	}
 	return humanize.Comma(int64(t.size)) + " intervals"
 }
@@ -63,7 +66,7 @@ func (s *Suite) constrainedRows() (rows []contest.Row) {
 	for _, t := range []constrainedTask{short, long, plate} {
 		rows = append(rows, s.derivativeRow(t, "jacobian"), s.derivativeRow(t, "hessian"))
 	}
-	for _, t := range []constrainedTask{short, long, plate, {"quadrotor", 200}} {
+	for _, t := range []constrainedTask{short, long, plate, {"quadrotor", 200}, {"chain", 200}} {
 		rows = append(rows, s.solveRow(t, ipopt, "ipopt", 2))
 	}
 	for _, t := range []constrainedTask{short, long} {

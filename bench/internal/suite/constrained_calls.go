@@ -38,6 +38,12 @@ var constrainedCalls = map[string]constrainedCode{
 				bindEntries(hessian, &h.Values, func() error { return h.Run(ctx, n, hessian, x, multipliers) }), err
 		},
 	},
+	"chain": {
+		solver: func(ctx context.Context, n int) (func() error, func() solution) {
+			var c gen.ChainCall
+			return bindSolve(ctx, n, c.Run, &c.Best)
+		},
+	},
 	"quadrotor": {
 		solver: func(ctx context.Context, n int) (func() error, func() solution) {
 			var c gen.QuadrotorCall
