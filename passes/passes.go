@@ -85,6 +85,7 @@ func (t Target) pipeline() []pass {
 		{"short dots", Expanded, schedule.ShortDots},
 		{"expand", Expanded, t.expand},
 		{"simplify", Simplified, t.simplify},
+		{"lift computed sizes", Simplified, t.lift},
 		{"update in place", Simplified, each(inplace.Func)},
 		{"domain tests", Scheduled, each(schedule.DomainTests)},
 		{"parts of dots", Scheduled, each(schedule.PartsOfDots)},
@@ -131,6 +132,14 @@ func (t Target) separateTotals(f *ir.Func) *ir.Func {
 		return f
 	}
 	return t.simplify(running.AbsorbConversions(t.simplify(t.expand(running.Separate(f)))))
+}
+
+// lift takes computed sizes out of the loops in which they do not vary.
+func (t Target) lift(f *ir.Func) *ir.Func {
+	if t.asWritten || !f.Holds(ir.Sized) {
+		return f
+	}
+	return t.simplify(f.Each(simplify.Lift))
 }
 
 // simplify also inlines the calls that are not worth keeping, which it judges once their callees are simple.

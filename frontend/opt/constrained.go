@@ -93,43 +93,43 @@ func (p program[X]) vector(constraint func(X) aot.Array, x aot.Array) aot.Array 
 	return values.Reshape(-1).As(x.DType())
 }
 
-// problem returns the program in the method's terms, and the number of its equations, which come before its inequalities.
+// constraints returns the equations and then the inequalities.
+func (p program[X]) constraints(x aot.Array) aot.Array {
+	return aot.Concat(0, p.vector(p.Zero, x), p.vector(p.NonNegative, x))
+}
+
+// problem returns the program in the method's terms, and the number of its equations.
 func (p program[X]) problem(start aot.Array) (_ interior.Problem, equations aot.Dim) {
-	g, t := start.Graph(), start.DType()
-	constraints := func(x aot.Array) aot.Array {
-		zero := p.vector(p.Zero, x)
-		equations = zero.Dim(0)
-		return aot.Concat(0, zero, p.vector(p.NonNegative, x))
-	}
-	lagrangian := func(weight, lambda aot.Array) func(aot.Array) aot.Array {
-		return func(x aot.Array) aot.Array {
-			// An objective that has no weight may have no derivative either.
-			return aot.Where(weight.Eq(0), 0, p.objective(x).Mul(weight.As(t))).Add(constraints(x).Mul(lambda.As(t)).Sum())
-		}
-	}
-	var jacobian, hessian sparse.Pattern
-	var count aot.Dim
+	g, t, within := start.Graph(), start.DType(), aot.StopGradient(start.Clamp(p.lower, p.upper))
+	var inequalities aot.Dim
 	common.Tracer.Silently(g, func() {
-		x := aot.StopGradient(start.Clamp(p.lower, p.upper))
-		jacobian = sparse.JacobianPattern(x, func(x aot.Array) aot.Array {
-			c := constraints(x)
-			count = c.Dim(0)
-			return c
-		})
-		hessian = sparse.HessianPattern(x, func(x aot.Array) aot.Array { return p.objective(x).Add(constraints(x).Sum()) })
+		equations, inequalities = p.vector(p.Zero, within).Dim(0), p.vector(p.NonNegative, within).Dim(0)
 	})
 	return interior.Problem{
 		Start: start.As(aot.F64), Lower: p.lower.As(aot.F64), Upper: p.upper.As(aot.F64),
-		Inequality: g.Iota(aot.I64, count).Ge(equations),
+		Inequality: g.Iota(aot.I64, equations.Add(inequalities)).Ge(equations),
 		Values: func(x aot.Array) (f, c aot.Array) {
-			return p.objective(x.As(t)).As(aot.F64), constraints(x.As(t)).As(aot.F64)
+			return p.objective(x.As(t)).As(aot.F64), p.constraints(x.As(t)).As(aot.F64)
 		},
+		Analyse: func() interior.Derivatives { return p.derivatives(within) },
+	}, equations
+}
+
+// derivatives finds the patterns. Any x within the bounds will do.
+func (p program[X]) derivatives(x aot.Array) interior.Derivatives {
+	t := x.DType()
+	jacobian := sparse.JacobianPattern(x, p.constraints)
+	hessian := sparse.HessianPattern(x, func(x aot.Array) aot.Array { return p.objective(x).Add(p.constraints(x).Sum()) })
+	return interior.Derivatives{
+		JacobianRow: jacobian.Row, JacobianCol: jacobian.Col, HessianRow: hessian.Row, HessianCol: hessian.Col,
 		Slopes: func(x aot.Array) (gradient, entries aot.Array) {
-			return aot.Grad(x.As(t), p.objective).As(aot.F64), jacobian.Jacobian(x.As(t), constraints).Value.As(aot.F64)
+			return aot.Grad(x.As(t), p.objective).As(aot.F64), jacobian.Jacobian(x.As(t), p.constraints).Value.As(aot.F64)
 		},
 		Curvature: func(x, weight, lambda aot.Array) aot.Array {
-			return hessian.Hessian(x.As(t), lagrangian(weight, lambda)).Value.As(aot.F64)
+			return hessian.Hessian(x.As(t), func(x aot.Array) aot.Array {
+				// An objective that has no weight may have no derivative either.
+				return aot.Where(weight.Eq(0), 0, p.objective(x).Mul(weight.As(t))).Add(p.constraints(x).Mul(lambda.As(t)).Sum())
+			}).Value.As(aot.F64)
 		},
-		JacobianRow: jacobian.Row, JacobianCol: jacobian.Col, HessianRow: hessian.Row, HessianCol: hessian.Col,
-	}, equations
+	}
 }

@@ -31,7 +31,7 @@ func (m method) differentiable(last course) (x, multipliers aot.Array) {
 	}
 	residual := func(root aot.Array) aot.Array { return aot.Where(still, root.Sub(at), aot.Grad(root, lagrangian)) }
 	solve := func(_, b aot.Array) aot.Array {
-		at := last.iterate
+		m, at := m.analysed(), last.iterate
 		at.lambda = aot.Where(m.tail(still), 0, at.lambda)
 		l := m.local(at, phase{restoring: m.g.Zeros(aot.Bool)})
 		entries := aot.Where(still.At(m.row).Or(still.At(m.col)), 0, l.entries)

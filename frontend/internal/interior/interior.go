@@ -28,11 +28,8 @@ type Problem struct {
 
 	// Values returns the objective and the constraints.
 	Values func(x aot.Array) (f, c aot.Array)
-	// Slopes returns the objective's gradient, and the entries of the constraints' Jacobian.
-	Slopes func(x aot.Array) (gradient, jacobian aot.Array)
-	// Curvature returns the entries of the lower triangle of the Hessian of weight·f + lambda·c.
-	Curvature                                        func(x, weight, lambda aot.Array) aot.Array
-	JacobianRow, JacobianCol, HessianRow, HessianCol aot.Array
+	// Analyse finds the patterns of their derivatives.
+	Analyse func() Derivatives
 
 	// Epsilon is the precision in which those functions work.
 	Epsilon      float64
@@ -41,12 +38,22 @@ type Problem struct {
 	Absolute bool
 }
 
+// Derivatives are those of a [Problem]'s functions. The patterns have sizes that the call computes.
+type Derivatives struct {
+	JacobianRow, JacobianCol, HessianRow, HessianCol aot.Array
+	// Slopes returns the objective's gradient, and the entries of the constraints' Jacobian.
+	Slopes func(x aot.Array) (gradient, jacobian aot.Array)
+	// Curvature returns the entries of the lower triangle of the Hessian of weight·f + lambda·c.
+	Curvature func(x, weight, lambda aot.Array) aot.Array
+}
+
 // An Answer is where a solve ended. The objective's gradient is the sum of the constraints' times the Multipliers.
 type Answer struct{ X, Multipliers, Iters, Status aot.Array }
 
 // A method is what stays the same throughout a solve.
 type method struct {
 	Problem
+	Derivatives
 	system
 	box    box
 	scales scales
@@ -55,13 +62,30 @@ type method struct {
 
 // Solve returns an answer that has the derivatives of a solution.
 func Solve(p Problem) Answer {
-	m := method{Problem: p, system: newSystem(p), box: aot.StopGradient(newBox(p)), g: p.Start.Graph()}
-	m.scales = aot.StopGradient(m.measure())
-	last := aot.StopGradient(aot.While(m.firstCourse(), func(c course) aot.Array { return c.status.Eq(running) }, func(c course) course {
-		return m.judge(c, m.run(c))
+	type ending struct {
+		course
+		scales scales
+	}
+	m := method{Problem: p, system: system{n: p.Start.Dim(0)}, box: aot.StopGradient(newBox(p)), g: p.Start.Graph()}
+	// Reverse mode runs again whatever shares a computed size with a derivative. So the patterns
+	// end with this Call, and a derivative finds its own, which costs much less than a second solve.
+	last := aot.StopGradient(aot.Call(p.Start, func(aot.Array) ending {
+		m := m.analysed()
+		m.scales = aot.StopGradient(m.measure())
+		return aot.StopGradient(ending{aot.While(m.firstCourse(), func(c course) aot.Array { return c.status.Eq(running) }, func(c course) course {
+			return m.judge(c, m.run(c))
+		}), m.scales})
 	}))
-	x, multipliers := m.differentiable(last)
+	m.scales = last.scales
+	x, multipliers := m.differentiable(last.course)
 	return Answer{x, multipliers, last.iters, last.status}
+}
+
+// analysed returns m with its derivatives and its system.
+func (m method) analysed() method {
+	m.Derivatives = silently(m.g, m.Analyse)
+	m.system = newSystem(m.n, m.Inequality.Dim(0), m.Derivatives)
+	return m
 }
 
 // silently traces a function of the user's without its Prints, for the sake of a derivative.

@@ -19,10 +19,9 @@ type system struct {
 	plan     ldl.Plan
 }
 
-func newSystem(p Problem) system {
-	n := p.Start.Dim(0)
-	row, col := join(p.HessianRow, p.JacobianRow.Add(n)), join(p.HessianCol, p.JacobianCol)
-	return system{n, row, col, ldl.Analyse(n.Add(p.Inequality.Dim(0)), row, col)}
+func newSystem(n, constraints aot.Dim, d Derivatives) system {
+	row, col := join(d.HessianRow, d.JacobianRow.Add(n)), join(d.HessianCol, d.JacobianCol)
+	return system{n, row, col, ldl.Analyse(n.Add(constraints), row, col)}
 }
 
 // inHead reports which elements of a vector belong to x.
