@@ -158,16 +158,6 @@ func (l *LLVM) Compile(ctx context.Context, arch string, units []*Unit) ([]*Obje
 	return ir.Map(units, func(u *Unit) *Object { return objects[u] }), nil
 }
 
-// CompileModule is Compile for all of one module.
-func (l *LLVM) CompileModule(ctx context.Context, m *Module) (*Code, error) {
-	functions := m.Functions()
-	objects, err := l.Compile(ctx, m.Arch, functions)
-	if err != nil {
-		return nil, err
-	}
-	return Assemble(m, func(u *Unit) *Object { return objects[slices.Index(functions, u)] }), nil
-}
-
 func (l *LLVM) compile(ctx context.Context, text string, parts int, flags ...string) ([]*Object, error) {
 	optimised, err := run(ctx, []byte(text), l.Opt, "-passes="+l.pipeline(), "-preserve-bc-uselistorder=false")
 	if err != nil {
