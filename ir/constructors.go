@@ -197,7 +197,16 @@ func (b *Builder) Scatter(fn Fn, x, updates *Value, indices ...*Value) *Value {
 func (b *Builder) StopGradient(x *Value) *Value { return b.emit1(Attrs{Kind: StopGradient}, x.Type, x) }
 
 // Undecided returns the condition x, marked so that a Reach counts every side of its choice.
-func (b *Builder) Undecided(x *Value) *Value { return b.emit1(Attrs{Kind: Undecided}, x.Type, x) }
+// The mark goes inside a Broadcast, so that a choice between whole arrays is still seen to be one.
+func (b *Builder) Undecided(x *Value) *Value {
+	switch op := x.Op; {
+	case op != nil && op.Kind == Undecided:
+		return x
+	case op != nil && op.Kind == Broadcast:
+		return b.Broadcast(b.Undecided(op.Args[0]), x.Shape, op.Axes)
+	}
+	return b.emit1(Attrs{Kind: Undecided}, x.Type, x)
+}
 
 // Step builds one step of a loop, and returns the new carries followed by the rows to stack.
 type Step func(b *Builder, step *Value, carries, rows []*Value) []*Value
