@@ -151,13 +151,38 @@ func (p logPass) control(b *ir.Builder, op *ir.Op, args []*ir.Value, st logState
 				return slices.Concat(results, after.values())
 			})
 		})...)
-		return out[:len(op.Results)], st.with(out[len(op.Results):])
+		after := st.with(out[len(op.Results):])
+		if op.Args[0].From(ir.Undecided) != nil {
+			p.reserve(b, op, ir.Int(1), st, after)
+		}
+		return out[:len(op.Results)], after
 	}
 	out := b.Loop(attrs, slices.Concat(operands[:n], st.values()), operands[n:], func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
 		results, after := p.region(b, op.Regions[0], slices.Concat([]*ir.Value{step}, carries[:n], rows, captures), st.with(carries[n:]))
 		return slices.Concat(results[:n], after.values(), results[n:])
 	})
 	return slices.Concat(out[:n], out[n+len(st.values()):]), st.with(out[n:])
+}
+
+// reserve moves on the places of the regions in op as if each had run, which op does so many times. It is for a search
+// for a pattern: were the places to depend on which branches are taken, each read could give what any other logged.
+func (p logPass) reserve(b *ir.Builder, op *ir.Op, times ir.Size, before, after logState) {
+	switch op.Kind {
+	case ir.Switch:
+	case ir.Scan:
+		times = times.Mul(op.Sizes[0])
+	default:
+		return
+	}
+	for _, r := range op.Regions {
+		large := slices.ContainsFunc(p.sites[r], func(site *ir.Value) bool { return axes.Large(site.Shape) })
+		if number := slices.Index(p.regions, r); number >= 0 && !large {
+			after.places[number] = b.Apply(ir.Add, before.places[number], b.DimValue(times.Mul(p.stride(r))))
+		}
+		for _, inner := range r.Ops {
+			p.reserve(b, inner, times, before, after)
+		}
+	}
 }
 
 func (p logPass) region(b *ir.Builder, r *ir.Region, params []*ir.Value, st logState) ([]*ir.Value, logState) {
