@@ -78,6 +78,9 @@ func TestASearchTakesLinearWork(t *testing.T) {
 	for name, f := range map[string]func(array) array{
 		"arrowhead":      func(x array) array { return aot.Concat(0, x.Mul(shifted(x)).Mul(x.At(0)), x.Exp().Sum().Reshape(1)) },
 		"branches in Go": func(x array) array { return plain.Call(upwind, x, x)[0].Add(plain.Call(reusesScratch, x)[0]) },
+		"updates in branches": func(x array) array {
+			return plain.Call(updatesInABranch, x)[0].Add(plain.Call(addsInABranch, x)[0]).Add(choosesAnUpdate(x, x, x))
+		},
 	} {
 		p := testkit.Trace(t, "x:f64[n]", func(x array) (found [4]array) {
 			found[0], found[1] = structure.Jacobian(x, f)

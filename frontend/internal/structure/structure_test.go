@@ -79,6 +79,53 @@ func compressedRows(x []float64, index []int) []float64 {
 	return y
 }
 
+// searchesInABranch has a loop with no count, that runs only if x says so.
+func searchesInABranch(x []float64, index []int) []float64 {
+	y := make([]float64, len(x))
+	for i := range x {
+		if x[i] > 0 {
+			j := 0
+			for index[j] != index[i] {
+				j++
+			}
+			y[i] = math.Sin(x[j])
+		}
+	}
+	return y
+}
+
+// updatesInABranch reads there the array that it writes, so a gradient logs those reads.
+func updatesInABranch(x []float64) []float64 {
+	y := make([]float64, len(x))
+	copy(y, x)
+	for i := 1; i < len(x); i += 2 {
+		if x[i] > 0 {
+			y[i] = math.Sin(y[i] * y[i-1])
+			y[i-1] = math.Exp(y[i-1])
+		}
+	}
+	return y
+}
+
+// addsInABranch replaces an element there, and adds to others in a loop.
+func addsInABranch(x []float64) []float64 {
+	y := make([]float64, len(x))
+	copy(y, x)
+	for i := range x {
+		if x[i] > 0 {
+			y[i] = 0
+			for k := i + 1; k < min(i+i%4, len(x)); k++ {
+				y[k] += math.Sin(x[i])
+			}
+		}
+	}
+	return y
+}
+
+func choosesAnUpdate(x, p, _ array) array {
+	return aot.For(x.Dim(0), x, func(i, y array) array { return aot.Where(p.At(i).Gt(0), y.Set(x.At(i.Div(2)).Sin(), i), y) })
+}
+
 // models are those whose patterns are exactly the entries that are not 0 at some x and p.
 var models = map[string]model{
 	"elementwise":   func(x, p, _ array) array { return x.Sin().Mul(p) },
@@ -207,6 +254,11 @@ var models = map[string]model{
 	"upwind in Go":    func(x, p, _ array) array { return plain.Call(upwind, x, p)[0] },
 	"scratch in Go":   func(x, _, _ array) array { return plain.Call(reusesScratch, x)[0] },
 	"compressed rows": func(x, _, index array) array { return plain.Call(compressedRows, x, index)[0] },
+
+	"search in a branch":  func(x, _, index array) array { return plain.Call(searchesInABranch, x, index)[0] },
+	"update in a branch":  func(x, _, _ array) array { return plain.Call(updatesInABranch, x)[0] },
+	"loop in a branch":    func(x, _, _ array) array { return plain.Call(addsInABranch, x)[0] },
+	"choice of an update": choosesAnUpdate,
 }
 
 // signature leaves the sizes to the call in the long tests. A search that is known to be of a few columns is far quicker to compile.
@@ -290,4 +342,26 @@ func TestAPatternHasTheEntriesThatMayNotBeZero(t *testing.T) {
 				func(x, p, index array) array { return aot.Hessian(x, scalar(p, index)).Tril(0) })
 		})
 	}
+}
+
+// strides would never end with a stride of 0, but for its condition.
+func strides(x []float64, stride int) []float64 {
+	y := make([]float64, 2)
+	for i := range y {
+		if stride > 0 {
+			for k := i; k < len(x); k += stride {
+				y[i] += x[k]
+			}
+		}
+	}
+	return y
+}
+
+func TestALoopInABranchThatWouldNotEndReachesEverything(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "x:f64[3] stride:i64[]", func(x, stride array) (_, _ array) {
+		return structure.Jacobian(x, func(x array) array { return plain.Call(strides, x, stride)[0] })
+	})
+	testkit.Expect(t, interpret(t, p, make([]float64, 3), 2), []int{0, 1, 0}, []int{0, 1, 2})
+	testkit.Expect(t, interpret(t, p, make([]float64, 3), 0), []int{0, 1, 0, 1, 0, 1}, []int{0, 0, 1, 1, 2, 2})
 }

@@ -34,7 +34,7 @@ func analyse(r *ir.Region) *analysis {
 	for found := 0; found < len(sources)+len(a.vague); {
 		found = len(sources) + len(a.vague)
 		a.unknown = graph.After(slices.Collect(maps.Keys(sources)))
-		a.findUnknown(r, false, sources)
+		a.findUnknown(r, sources)
 	}
 	return a
 }
@@ -44,7 +44,7 @@ func comparesFloats(op *ir.Op) bool {
 }
 
 // findUnknown adds to sources the values in r that cannot be computed, whatever their operands are.
-func (a *analysis) findUnknown(r *ir.Region, speculating bool, sources flow.Set) {
+func (a *analysis) findUnknown(r *ir.Region, sources flow.Set) {
 	add := func(values []*ir.Value) {
 		for _, v := range values {
 			sources[v] = true
@@ -53,9 +53,6 @@ func (a *analysis) findUnknown(r *ir.Region, speculating bool, sources flow.Set)
 	for _, op := range r.Ops {
 		if op.Kind == ir.Sized && a.unknown[op.Args[0]] {
 			a.vague[op.Names[0]] = true
-		}
-		if op.Kind == ir.While && speculating { // on input that it was never meant for, it might not end
-			add(flow.Deciders(op))
 		}
 		switch {
 		case op.Kind.IsLoop() && a.uncounted(op):
@@ -66,7 +63,7 @@ func (a *analysis) findUnknown(r *ir.Region, speculating bool, sources flow.Set)
 			add(op.Results)
 		}
 		for _, inner := range op.Regions {
-			a.findUnknown(inner, speculating || op.Kind.IsLoop() && a.uncounted(op) || a.takesEveryCase(op), sources)
+			a.findUnknown(inner, sources)
 		}
 	}
 }

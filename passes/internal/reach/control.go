@@ -17,7 +17,7 @@ func (w walker) loop(b *ir.Builder, op *ir.Op, args []fact) []fact {
 	w.searching = w.searching || op.Kind == ir.While
 	var ys []fact
 	attrs := ir.Attrs{Kind: op.Kind, Sizes: op.Sizes, Reverse: op.Reverse, Ends: op.Kind == ir.While}
-	out := b.Loop(attrs, pack(first), pack(xs), func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
+	out := w.leashedLoop(b, op, attrs, pack(first), pack(xs), func(b *ir.Builder, step *ir.Value, carries, rows []*ir.Value) []*ir.Value {
 		next := w.region(b, body, slices.Concat([]fact{exactly(step)}, unpack(carries, first), unpack(rows, xs), args[operands:]))
 		ys = next[n:]
 		return pack(slices.Concat(w.settled(b, next, carried), ys))
@@ -44,7 +44,7 @@ func (w walker) fixedPoint(b *ir.Builder, op *ir.Op, args []fact) []fact {
 		}
 	}
 	yes := b.Full(ir.Type{DType: ir.Bool}, 1)
-	out := b.Loop(ir.Attrs{Kind: ir.While, Ends: true}, slices.Insert(pack(first), 0, yes), nil,
+	out := w.leashedLoop(b, op, ir.Attrs{Kind: ir.While, Ends: true}, slices.Insert(pack(first), 0, yes), nil,
 		func(b *ir.Builder, _ *ir.Value, carries, _ []*ir.Value) []*ir.Value {
 			sofar := unpack(carries[1:], first)
 			next := w.region(b, body, slices.Concat([]fact{{}}, sofar[:n], rows, args[operands:]))
@@ -88,25 +88,25 @@ func (w walker) guarded(b *ir.Builder, op *ir.Op, args []fact) (results []fact) 
 	if len(sizes) == 0 {
 		return w.region(b, op.Regions[1], args[1:])
 	}
-	inside := b.Block(func(b *ir.Builder) []*ir.Value {
+	inside := w.leashedBlock(b, op, func(b *ir.Builder) []*ir.Value {
 		results = w.region(b, op.Regions[1], args[1:])
 		return pack(results)
 	})
-	return unpack(b.Guard(sizes, inside), results)
+	return unpack(w.afterBranch(b, op, b.Guard(sizes, inside)), results)
 }
 
 // chosenCase runs the same region as op does.
 func (w walker) chosenCase(b *ir.Builder, op *ir.Op, args []fact) []fact {
 	var results []fact
 	regions := ir.Map(op.Regions, func(r *ir.Region) *ir.Region {
-		return b.Block(func(b *ir.Builder) []*ir.Value {
+		return w.leashedBlock(b, op, func(b *ir.Builder) []*ir.Value {
 			if results = w.region(b, r, args[1:]); len(op.Regions) > 1 {
 				results = w.settled(b, results, op.Results)
 			}
 			return pack(results)
 		})
 	})
-	return unpack(b.Branch(op.Attrs, []*ir.Value{args[0].exact}, regions...), results)
+	return unpack(w.afterBranch(b, op, b.Branch(op.Attrs, []*ir.Value{args[0].exact}, regions...)), results)
 }
 
 // everyCase runs all the regions of a Switch, and allows for the results of any.

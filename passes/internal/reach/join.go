@@ -45,6 +45,9 @@ func (w walker) join(b *ir.Builder, cases []*ir.Value) (joined *ir.Value) {
 	manyPlaces := func(write *ir.Op) bool { return !singlePlaces(write.Args[2:], writes[0].Args[2:]) }
 	switch {
 	case origin == nil:
+		if x := w.joinUpdated(b, cases); x != nil {
+			return x
+		}
 	case !slices.ContainsFunc(writes, manyPlaces) && slices.ContainsFunc(writes, replaces):
 		return w.rewriteEach(b, origin, writes, cases)
 	case !slices.ContainsFunc(writes, replaces), slices.Contains(cases, origin): // no bit of the origin is certain to go
@@ -94,4 +97,61 @@ func (w walker) sharedOrigin(cases []*ir.Value) (origin *ir.Value, writes []*ir.
 		return origin, writes
 	}
 	return nil, nil
+}
+
+// joinUpdated is join where one case updates an array, perhaps in loops that add to it, and the others leave it alone. Otherwise it returns nil.
+func (w walker) joinUpdated(b *ir.Builder, cases []*ir.Value) *ir.Value {
+	for _, updated := range cases {
+		others := slices.Compact(slices.DeleteFunc(slices.Clone(cases), func(x *ir.Value) bool { return x == updated }))
+		if len(others) != 1 {
+			continue
+		}
+		var replaced [][]*ir.Value
+		x := updated
+		for x != nil && x != others[0] {
+			if write := x.From(ir.Scatter); write != nil && write.Fn == ir.NoFn {
+				x, replaced = write.Args[0], append(replaced, write.Args[2:])
+			} else {
+				x = addedTo(x)
+			}
+		}
+		if x != nil {
+			for _, at := range replaced {
+				updated = w.write(b, ir.Or, updated, w.read(b, x, at), at)
+			}
+			return updated
+		}
+	}
+	return nil
+}
+
+// addedTo returns the operand to whose bits x's op has only added, or nil if there is none.
+func addedTo(x *ir.Value) (origin *ir.Value) {
+	op := x.Op
+	if op == nil {
+		return nil
+	}
+	i := slices.Index(op.Results, x)
+	start := func(r *ir.Region) int { // the parameter from which a region makes that result
+		x := r.Results[i]
+		for x != nil && x.Op != nil {
+			x = addedTo(x)
+		}
+		return slices.Index(r.Params, x)
+	}
+	switch {
+	case op.Kind == ir.Scatter && op.Fn == ir.Or:
+		return op.Args[0]
+	case op.Kind.IsLoop() && i < op.Carries && start(op.Regions[0]) == 1+i:
+		return op.Args[i]
+	case op.Kind == ir.Switch, op.Kind == ir.Sized:
+		for _, r := range op.Regions {
+			k := start(r)
+			if k < 0 || origin != nil && origin != op.Captured()[k] {
+				return nil
+			}
+			origin = op.Captured()[k]
+		}
+	}
+	return origin
 }

@@ -21,9 +21,9 @@ import (
 func Expand(b *ir.Builder, op *ir.Op, args []*ir.Value) []*ir.Value {
 	r := b.Rewritten(op.Regions[0], ir.InlineCalls)
 	point, tangent := fact{}, fact{bits: args[0]}
-	w := walker{analysis: analyse(r), tentative: flow.Set{}}
+	w := walker{analysis: analyse(r), tentative: flow.Set{}, leash: newLeash(b, r)}
 	result := w.region(b, r, slices.Concat([]fact{point, tangent}, ir.Map(args[1:], exactly)))[0]
-	return []*ir.Value{w.bitsOf(b, result, r.Results[0])}
+	return []*ir.Value{w.leash.orEverything(b, w.bitsOf(b, result, r.Results[0]), args[0])}
 }
 
 // A walker emits the ops that compute facts. It is copied on the way into a region.
@@ -37,6 +37,7 @@ type walker struct {
 	searching bool
 	// tentative holds the results of the Scatters of bits that were made while speculating. See join.go.
 	tentative flow.Set
+	leash     *leash
 }
 
 // region emits the facts of r's results, given those of its parameters.

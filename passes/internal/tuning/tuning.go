@@ -298,3 +298,7 @@ const (
 // IndexOptions is the most places that a search for a pattern follows for an index that depends on the point, before it takes the
 // index to reach them all. Each is a copy of the index's arithmetic. Four allow for two choices, as an upwind scheme in a plane makes.
 const IndexOptions = 4
+
+// SpeculatedSteps is how many steps a search for a pattern allows a While in a branch, beyond one for each element of the
+// function's arrays. It is far more than an iteration on a few numbers takes, and is soon spent by a loop that would never end.
+const SpeculatedSteps = 10_000
