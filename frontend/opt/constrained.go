@@ -39,7 +39,8 @@ func Constrained[X any](x0 X, s Settings, c Constraints[X], f func(X) aot.Array)
 	}
 	problem, equations := p.problem(start)
 	problem.Epsilon, problem.Absolute = common.Epsilon(start), s.Tol != nil
-	problem.MaxIter, problem.Tol = s.maxIter(g), s.tol(start).As(aot.F64)
+	// The method divides by Tol. One of 0 asks for all that rounding allows, and so does this.
+	problem.MaxIter, problem.Tol = s.maxIter(g), aot.Maximum(s.tol(start).As(aot.F64), 1e-40)
 	constraints := problem.Inequality.Dim(0)
 	if s.Zero != nil || s.NonNegative != nil {
 		problem.Guess = aot.Concat(0, guess(g, "Zero", s.Zero, equations), guess(g, "NonNegative", s.NonNegative, constraints.Sub(equations)))
@@ -69,13 +70,13 @@ type program[X any] struct {
 	lower, upper aot.Array
 }
 
-// unknowns makes a tree of x. An element that its bounds fix has no derivative, not even an infinite one.
-func (p program[X]) unknowns(x aot.Array) X {
-	return p.unravel(aot.Where(p.lower.Ge(p.upper), aot.StopGradient(x), x))
+// pinned returns f with no derivative, not even an infinite one, by the elements that their bounds fix.
+func (p program[X]) pinned(f func(aot.Array) aot.Array) func(aot.Array) aot.Array {
+	return func(x aot.Array) aot.Array { return f(aot.Where(p.lower.Ge(p.upper), aot.StopGradient(x), x)) }
 }
 
 func (p program[X]) objective(x aot.Array) aot.Array {
-	value := p.f(p.unknowns(x))
+	value := p.f(p.unravel(x))
 	if value.Rank() > 0 {
 		common.Refuse("reduce it with Sum or Mean", "Constrained: the objective must be a scalar, not %s", value)
 	}
@@ -88,7 +89,7 @@ func (p program[X]) vector(constraint func(X) aot.Array, x aot.Array) aot.Array 
 	if constraint == nil {
 		return x.Graph().Zeros(x.DType(), 0)
 	}
-	values := constraint(p.unknowns(x))
+	values := constraint(p.unravel(x))
 	common.NeedFloats("Constrained", values.DType())
 	return values.Reshape(-1).As(x.DType())
 }
@@ -117,18 +118,18 @@ func (p program[X]) problem(start aot.Array) (_ interior.Problem, equations aot.
 
 // derivatives finds the patterns. Any x within the bounds will do.
 func (p program[X]) derivatives(x aot.Array) interior.Derivatives {
-	t := x.DType()
-	jacobian := sparse.JacobianPattern(x, p.constraints)
-	hessian := sparse.HessianPattern(x, func(x aot.Array) aot.Array { return p.objective(x).Add(p.constraints(x).Sum()) })
+	t, objective, constraints := x.DType(), p.pinned(p.objective), p.pinned(p.constraints)
+	jacobian := sparse.JacobianPattern(x, constraints)
+	hessian := sparse.HessianPattern(x, func(x aot.Array) aot.Array { return objective(x).Add(constraints(x).Sum()) })
 	return interior.Derivatives{
 		JacobianRow: jacobian.Row, JacobianCol: jacobian.Col, HessianRow: hessian.Row, HessianCol: hessian.Col,
 		Slopes: func(x aot.Array) (gradient, entries aot.Array) {
-			return aot.Grad(x.As(t), p.objective).As(aot.F64), jacobian.Jacobian(x.As(t), p.constraints).Value.As(aot.F64)
+			return aot.Grad(x.As(t), objective).As(aot.F64), jacobian.Jacobian(x.As(t), constraints).Value.As(aot.F64)
 		},
 		Curvature: func(x, weight, lambda aot.Array) aot.Array {
 			return hessian.Hessian(x.As(t), func(x aot.Array) aot.Array {
 				// An objective that has no weight may have no derivative either.
-				return aot.Where(weight.Eq(0), 0, p.objective(x).Mul(weight.As(t))).Add(p.constraints(x).Mul(lambda.As(t)).Sum())
+				return aot.Where(weight.Eq(0), 0, objective(x).Mul(weight.As(t))).Add(constraints(x).Mul(lambda.As(t)).Sum())
 			}).Value.As(aot.F64)
 		},
 	}

@@ -11,15 +11,16 @@ import (
 	"github.com/aotc/aotc/passes"
 )
 
-// parametric has a parameter in the objective, an equation, an inequality and a bound. It minimises p₀(x₀+x₁) + (x₂-3)² + (x₃-3)², with
-// x₀²+x₁² = 2p₁², x₂² ≤ p₂ and x₃ ≤ p₃. It returns x₀, x₂, x₃, the value and both multipliers, and the status.
+// parametric has a parameter in the objective, an equation, an inequality and the bounds. It minimises √(p₀x₄)(x₀+x₁) + (x₂-3)² + (x₃-3)², with
+// x₀²+x₁² = 2p₁², x₂² ≤ p₂, x₃ ≤ p₃ and p₀ ≤ x₄ ≤ p₀. It returns x₀, x₂, x₃, the value and both multipliers, and the status.
 func parametric(p array) (results, status array) {
 	g := p.Graph()
-	r := opt.Constrained(g.Const(vector{-1, 0, 0, 0}), opt.Settings{Upper: g.Full(aot.F64, inf, 4).Set(p.At(3), 3)}, constraints{
+	lower, upper := g.Full(aot.F64, -inf, 5).Set(p.At(0), 4), g.Full(aot.F64, inf, 5).Set(p.At(3), 3).Set(p.At(0), 4)
+	r := opt.Constrained(g.Const(vector{-1, 0, 0, 0, 0}), opt.Settings{Lower: lower, Upper: upper}, constraints{
 		Zero:        func(x array) array { return x.Slice(0, 0, 2).Square().Sum().Sub(p.At(1).Square().Mul(2)) },
 		NonNegative: func(x array) array { return p.At(2).Sub(x.At(2).Square()) },
 	}, func(x array) array {
-		return x.Slice(0, 0, 2).Sum().Mul(p.At(0)).Add(x.Slice(0, 2, 4).Sub(3).Square().Sum())
+		return x.Slice(0, 0, 2).Sum().Mul(x.At(4).Mul(p.At(0)).Sqrt()).Add(x.Slice(0, 2, 4).Sub(3).Square().Sum())
 	})
 	return aot.Stack(0, r.X.At(0), r.X.At(2), r.X.At(3), r.Value, r.Zero.At(0), r.NonNegative.At(0)), r.Status
 }
@@ -98,17 +99,17 @@ func TestConstrainedUnderVmapWithAFailure(t *testing.T) {
 		_, status, slopes = aot.ValueAndGradAux(ps, func(ps array) (array, array) {
 			found := aot.Vmap(ps, func(p array) [2]array {
 				results, status := parametric(p)
-				return [2]array{results.At(1), status}
+				return [2]array{results.Slice(0, 1, 3).Sum(), status}
 			})
 			return aot.Where(kept, found[0], 0).Sum(), found[1]
 		})
-		return status, slopes.Transpose().At(2)
+		return status, slopes.Slice(1, 2, 4).Sum(1)
 	})
 	got, err := p.Interpret(passes.Simplified, []vector{{2, 1, 4, 1}, {2, 1, -1, 1}, {2, 1, -1, 1}}, []bool{true, true, false})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, want := range []vector{{opt.Converged, opt.Infeasible, opt.Infeasible}, {0.25, math.NaN(), 0}} {
+	for i, want := range []vector{{opt.Converged, opt.Infeasible, opt.Infeasible}, {1.25, math.NaN(), 0}} {
 		if err := testkit.CompareWithin(got[i], testkit.Array(got[i].DType, want), 1e-7); err != nil {
 			t.Error(err)
 		}
@@ -158,5 +159,30 @@ func TestConstrainedPrintsNoMoreUnderADerivative(t *testing.T) {
 	alone, differentiated := printed(solve), printed(func(a array) array { return aot.Grad(a, solve) })
 	if strings.Count(alone, "\n") < 3 || differentiated != alone {
 		t.Errorf("it prints\n%s\nand under a derivative\n%s", alone, differentiated)
+	}
+}
+
+// The first unknown presses against its bound and the second does not, however large or small their gaps and multipliers are.
+func TestConstrainedDerivativesInAnyUnits(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	p := testkit.Trace(t, "start:f64 unit:f64 weight:f64", func(start, unit, weight array) array {
+		ones := unit.Graph().Ones(aot.F64, 2)
+		_, slopes := aot.JVP(ones, ones, func(lower array) array {
+			return opt.Constrained(ones.Mul(start).Mul(unit), opt.Settings{Lower: lower.Mul(unit)}, constraints{}, func(x array) array {
+				d := x.Div(unit).Sub(unit.Graph().Const(vector{0, 2}))
+				return d.Exp().Add(d.Neg().Exp()).Sum().Mul(weight)
+			}).X.Div(unit)
+		})
+		return slopes
+	})
+	for _, args := range [][]any{{3, 1, 1}, {60, 1, 1}, {3, 1e-9, 1}, {3, 1e9, 1}, {3, 1, 1e-9}, {3, 1, 1e9}} {
+		got, err := p.Interpret(passes.Simplified, args...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := testkit.CompareWithin(got[0], testkit.Array(got[0].DType, vector{1, 0}), 1e-7); err != nil {
+			t.Errorf("%v: %v", args, err)
+		}
 	}
 }

@@ -11,17 +11,18 @@ import (
 // An unknown that presses against a bound moves with the bound, an inequality that presses
 // acts as an equation, and any other keeps its multiplier. If the solve failed, they are NaN.
 func (m method) differentiable(last course) (x, multipliers aot.Array) {
-	// Their product is nearly 0, so one of the two is far the smaller, unless the derivative is one-sided.
-	presses := last.z.Gt(last.gaps)
+	presses := last.z.Gt(0)
 	held := m.box.fixed.Or(presses.At(0)).Or(presses.At(1))
 	// The root is x and λ. These elements of it stay as they are.
 	still := aot.Where(m.inHead(held), held, held.Not())
 	at := join(m.head(last.v), last.lambda)
 
 	bound := aot.Where(m.head(held), aot.Where(m.head(presses.At(1)), m.Upper, m.Lower), 0)
+	converged := last.status.Eq(Converged)
+	moves := aot.CustomJVP(bound, aot.Array.ZerosLike, func(_, _, change aot.Array) aot.Array { return change.Mul(aot.Where(converged, 1, math.NaN())) })
 	whole := func(root aot.Array) aot.Array {
 		root = aot.Where(still, at, root)
-		return join(aot.Where(m.head(held), m.head(at).Add(bound.Sub(aot.StopGradient(bound))), m.head(root)), m.tail(root))
+		return join(aot.Where(m.head(held), m.head(at).Add(moves), m.head(root)), m.tail(root))
 	}
 	lagrangian := func(root aot.Array) aot.Array {
 		root = whole(root)
@@ -37,10 +38,18 @@ func (m method) differentiable(last course) (x, multipliers aot.Array) {
 		entries := aot.Where(still.At(m.row).Or(still.At(m.col)), 0, l.entries)
 		v, left := m.solve(m.factor(matrix{entries, still.As(aot.F64), m.floor(at.v, l, m.finalMu())}), b, fullAccuracy)
 		// A right-hand side of zeros belongs to a result that is not used.
-		sound := last.status.Eq(Converged).And(left.Le(math.Sqrt(m.Epsilon))).Or(b.Eq(0).All())
+		sound := converged.And(left.Le(math.Sqrt(m.Epsilon))).Or(b.Eq(0).All())
 		return aot.Where(sound, v, math.NaN())
 	}
 	root := whole(common.SilentRoot(at, residual, solve, nil))
 	multipliers = m.tail(root).Neg().Mul(m.scales.constraints).Div(m.scales.objective)
 	return m.head(root), aot.Where(m.Inequality.And(multipliers.Le(0)), 0, multipliers)
+}
+
+// presses reports which bounds a solution presses against. Either the gap or z would go to 0 with μ, and Newton's step
+// towards that shows which, whatever their units. Where two bounds leave no room, neither gap can close.
+// But z is then large, and is not a mere trace among the terms of the gradient.
+func (m method) presses(w walk, l local, n newton) aot.Array {
+	closing := m.direction(w, n, sides(w.z.Mul(m.box.inward)), w.lambda.ZerosLike()).v.Mul(m.box.inward)
+	return closing.Lt(w.gaps.Mul(-0.5)).Or(w.z.Gt(magnitude(aot.Where(m.inHead(w.v), l.terms, 0).Mul(1e-3))))
 }

@@ -1,6 +1,9 @@
 package interior
 
-import "github.com/aotc/aotc/frontend/aot"
+import (
+	"github.com/aotc/aotc/frontend/aot"
+	"github.com/aotc/aotc/frontend/internal/common"
+)
 
 const (
 	// flat is the shift within which a curvature is not told from 0. It is well above what [system.factor] adds.
@@ -23,8 +26,10 @@ type newton struct {
 // downhill. At what seems to be a solution it tries only -flat, which only a strict minimum can bear, and flat.
 func (m method) convexify(w walk, l local, p phase, solved aot.Array) newton {
 	stiffness, give, floor := sides(w.z.Div(w.gaps)), m.give(w, p), m.floor(w.v, l, w.mu)
+	// The steps may have led far from where the scales were measured, to where all curvatures are small. A shift must not hide them.
+	unit := aot.Where(solved, aot.Minimum(common.Largest(m.head(floor)), 1), 1)
 	attempt := func(shift aot.Array) newton {
-		diagonal := m.condense(stiffness.Add(aot.Where(m.inHead(w.v), shift.Add(w.damping), 0)), give)
+		diagonal := m.condense(stiffness.Add(aot.Where(m.inHead(w.v), aot.Minimum(shift, shift.Mul(unit)).Add(w.damping), 0)), give)
 		return newton{m.factor(matrix{l.entries, diagonal, floor}), stiffness, give, shift}
 	}
 	// The shift that served last is the best guide. It is tried a little smaller, so that it can fade. With no guide, the steps are long.

@@ -68,15 +68,16 @@ func (m method) iterate(w walk, p phase) walk {
 		// Scores for another μ mean nothing.
 		w.mu, w.filter = mu, common.Choose(mu.Eq(w.mu), w.filter, emptyFilter(m.g))
 		n := m.convexify(w, l, p, solved)
-		return aot.Cond(solved, func() walk { return m.classify(w, n, e) }, func() walk { return m.advance(w, m.newSearch(w, l, n, p, e.noise), e) })
+		return aot.Cond(solved, func() walk { return m.classify(w, l, n, e) }, func() walk { return m.advance(w, m.newSearch(w, l, n, p, e.noise), e) })
 	})
 }
 
-// classify ends a run at a point where the conditions for a solution hold.
-func (m method) classify(w walk, n newton, e progress) walk {
+// classify ends a run at a point where the conditions for a solution hold. It leaves a z only where the point presses against the bound.
+func (m method) classify(w walk, l local, n newton, e progress) walk {
 	// Iterations that approach a level minimum stop near the tolerance, far short of this. A linear problem has no other stationary points.
 	exact := e.dual.Le(1e-6).And(m.g.Full(aot.I64, m.HessianRow.Dim(0)).Gt(0))
 	w.end = firstOf(m.g.Full(aot.I64, minimum), when{n.convex.Not(), saddle}, when{n.shift.Gt(0).And(exact), level})
+	w.z = aot.Where(m.presses(w, l, n), w.z, 0)
 	return w
 }
 

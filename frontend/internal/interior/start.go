@@ -36,6 +36,8 @@ func (m method) begin(c course) (iterate, aot.Array) {
 	// A bound with a multiplier has its gap on the central path, at μ/z. One with none is to be clear of the barrier's steep part.
 	margin := aot.Where(cold, coldMargin, aot.Minimum(mu.Div(aot.Maximum(z, mu.Sqrt())), coldMargin))
 	at := m.place(m.head(near.v), aot.Maximum(aot.Minimum(margin, c.mostMargin), leastMargin))
+	// The margin may be too wide for the functions, as it is if the unknowns are tiny.
+	at = common.Choose(common.Finite(at.f.Add(at.c.Sum())), at, near)
 	z = aot.Maximum(z, aot.Where(cold, coldZ, aot.Minimum(mu.Div(at.gaps), coldZ)))
 	return iterate{at, lambda, aot.Where(m.box.has(), z, 0)}, mu
 }
