@@ -36,7 +36,11 @@ func (f facts) prove(goal Size) bool {
 		return true
 	}
 	p := prover{steps: maxProofSteps}
-	return slices.ContainsFunc(Range(0, maxProofDepth+1), func(depth int) bool { return p.prove(f, goal, depth) })
+	if slices.ContainsFunc(Range(0, maxProofDepth+1), func(depth int) bool { return p.prove(f, goal, depth) }) {
+		return true
+	}
+	// Facts that are beside the point may have used up the steps, and what is proved with none must stay so in any program.
+	return p.steps < 0 && len(f) > 0 && facts(nil).prove(goal)
 }
 
 type prover struct{ steps int }
