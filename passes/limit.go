@@ -19,11 +19,11 @@ const slack = 4
 type limit struct{ stated, allowed int }
 
 // limitOf returns the limit for expanding f. A solver's checks, the error control of an adaptive solve's
-// derivatives, a checkpoint's two forms and a Print each copy the user's function, which the user cannot help.
+// derivatives, the sweeps of a sparse one, a checkpoint's two forms and a Print each copy the user's function, which the user cannot help.
 func limitOf(f *ir.Func) limit {
 	const copies = 5 // the most that was measured is 3.6, for LeastSquares around an adaptive solve
 	if f.Body.Contains(func(op *ir.Op) bool {
-		return op.Kind == ir.Root || op.Kind == ir.Adaptive || op.Checkpoint || op.Prints()
+		return ir.Is(ir.Root, ir.Adaptive, ir.Reach)(op) || op.Checkpoint || op.Prints()
 	}) {
 		return limit{f.MaxOps, min(f.MaxOps, math.MaxInt/copies) * copies}
 	}

@@ -29,6 +29,7 @@ func init() {
 		Broadcast:   broadcast,
 		AtOneLine:   (*Graph).atOneLine,
 		Silently:    (*Graph).silently,
+		Uncounted:   (*Graph).uncounted,
 		Mark:        (*Graph).mark,
 		Release:     (*Graph).release,
 		Values:      (*Graph).useAll,

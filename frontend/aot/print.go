@@ -66,7 +66,7 @@ func (f function) silenced() function {
 	return f
 }
 
-// uncounted makes the copies that a Print calls for. The user cannot help them, so they do not count against the limits.
+// uncounted traces what the user cannot help, such as the copies that a Print calls for. It does not count against the limits.
 func (g *Graph) uncounted(trace func()) {
 	limits, used := g.limits, g.used
 	defer func() { g.limits, g.used = limits, used }()

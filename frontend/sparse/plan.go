@@ -3,7 +3,7 @@ package sparse
 import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/colouring"
-	"github.com/aotc/aotc/frontend/plain"
+	"github.com/aotc/aotc/frontend/internal/stock"
 )
 
 // A plan says which products with a derivative to take, and where each entry is in them. There is one for each colour of the
@@ -23,11 +23,11 @@ func (d derivative) plan(row, col aot.Array) plan {
 	rowVertex := row.Add(d.columns)
 	switch {
 	case d.kind == hessian:
-		found, rowVertex = plain.Call(colouring.Symmetric, d.columns, row, col), row
+		found, rowVertex = stock.Call(colouring.Symmetric, d.columns, row, col), row
 	case d.traced.ReverseOnly():
-		found = plain.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByRows))
+		found = stock.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByRows))
 	default:
-		found = plain.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByColumns+colouring.ByRows))
+		found = stock.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByColumns+colouring.ByRows))
 	}
 	colour, rank := found[0], found[1]
 	count := func(colour aot.Array) aot.Array { return aot.Maximum(colour.Max(), colouring.None).Add(1) }

@@ -40,6 +40,8 @@ type Tracer[Graph, Array, Dim any] struct {
 	AtOneLine func(g Graph, run func())
 	// Silently traces with every Print left out.
 	Silently func(g Graph, trace func())
+	// Uncounted traces without counting against the limits.
+	Uncounted func(g Graph, trace func())
 	// Mark returns a function that stops counting, against the trace's limits, all that has been emitted since.
 	Mark func(g Graph) (discard func())
 	// Release stops counting a region against the trace's limits.

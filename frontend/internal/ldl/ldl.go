@@ -15,7 +15,7 @@ package ldl
 import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
-	"github.com/aotc/aotc/frontend/plain"
+	"github.com/aotc/aotc/frontend/internal/stock"
 )
 
 // A Plan is all that a factorisation needs to know of a pattern. Its sizes are computed by the call.
@@ -40,19 +40,19 @@ type Factors struct {
 // Analyse plans for the n×n matrices with entries at some i64 places, and on the diagonal. An entry may be
 // in either triangle, and stands for its mirror image too. They may come in any order, and repeats are summed.
 func Analyse(n aot.Dim, row, col aot.Array) Plan {
-	a := plain.Call(arrange, n, row, col)
+	a := stock.Call(arrange, n, row, col)
 	slot, parent, height := a[0], a[1], a[2]
-	l := plain.Call(layOut, row, col, slot, parent, height, common.Computed(a[3]), common.Computed(a[4]), common.Computed(a[5]))
+	l := stock.Call(layOut, row, col, slot, parent, height, common.Computed(a[3]), common.Computed(a[4]), common.Computed(a[5]))
 	return Plan{slot: slot, start: l[0], slotOf: l[1], place: l[2], firstUpdate: l[3], update: l[4]}
 }
 
 // Factor factorises the matrix that has an f64 value for each of the plan's entries, with a vector added to its diagonal.
 func (p Plan) Factor(values, diagonal aot.Array) Factors {
-	f := plain.Call(factorise, p.slot, p.start, p.slotOf, p.place, p.firstUpdate, p.update, values, diagonal)
+	f := stock.Call(factorise, p.slot, p.start, p.slotOf, p.place, p.firstUpdate, p.update, values, diagonal)
 	return Factors{panels: f[0], D: f[1]}
 }
 
 // Solve returns the vector x for which the factorised matrix times x is b.
 func (p Plan) Solve(f Factors, b aot.Array) aot.Array {
-	return plain.Call(substitute, p.slot, p.start, p.slotOf, f.panels, b)[0]
+	return stock.Call(substitute, p.slot, p.start, p.slotOf, f.panels, b)[0]
 }

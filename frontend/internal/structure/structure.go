@@ -9,6 +9,7 @@ package structure
 import (
 	"github.com/aotc/aotc/frontend/aot"
 	"github.com/aotc/aotc/frontend/internal/common"
+	"github.com/aotc/aotc/frontend/internal/stock"
 	"github.com/aotc/aotc/frontend/plain"
 )
 
@@ -84,7 +85,7 @@ func (s search) sweepBlocks(row, block aot.Array, width int) (words, dense aot.A
 	if s.reverse != nil {
 		mostDense = mostDenseRows
 	}
-	coloured := plain.Call(colourBlocks, s.rows, s.blocks(width), row, block, mostDense)
+	coloured := stock.Call(colourBlocks, s.rows, s.blocks(width), row, block, mostDense)
 	colour, colours, dense := coloured[0], coloured[1], coloured[2]
 	column := s.g.Iota(aot.I64, s.columns)
 	ofColumn, ofPair := colour.At(column.Div(width)), aot.Where(dense.At(row), -1, colour.At(block))
@@ -114,11 +115,11 @@ func bit(place aot.Array) aot.Array { return place.Graph().Ones(aot.U64).Shl(pla
 
 // cut returns a pair of a row and a part, for each bit of the words. The parts of block b are numbered from 64b.
 func cut(row, block, words aot.Array) (_, part aot.Array) {
-	pairs := plain.Call(listBits, row, block, words, common.Computed(plain.Map(countBits, words).Sum()))
+	pairs := stock.Call(listBits, row, block, words, common.Computed(plain.Map(countBits, words).Sum()))
 	return pairs[0], pairs[1]
 }
 
 func inOrder(rows, columns aot.Dim, row, col aot.Array) (_, _ aot.Array) {
-	ordered := plain.Call(sortEntries, rows, columns, row, col)
+	ordered := stock.Call(sortEntries, rows, columns, row, col)
 	return ordered[0], ordered[1]
 }
