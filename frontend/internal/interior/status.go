@@ -49,49 +49,76 @@ func (m method) firstCourse() course {
 	}
 }
 
+// ended reports whether a run ended in one of some ways.
+func (w walk) ended(ways ...int) aot.Array {
+	is := w.end.Eq(ways[0])
+	for _, way := range ways[1:] {
+		is = is.Or(w.end.Eq(way))
+	}
+	return is
+}
+
+// stationary reports whether a run ended where the conditions for a solution of its own problem hold.
+func (w walk) stationary() aot.Array { return w.ended(minimum, level, saddle) }
+
 // judge takes in the end of a run, and gives a status or sets up the next.
 func (m method) judge(c course, w walk) course {
-	is := func(end int) aot.Array { return w.end.Eq(end) }
-	stationary := is(minimum).Or(is(level)).Or(is(saddle))
 	breach, met := length(m.breach(w.c)), w.breach.Le(m.nearly())
-
-	// A restoration starts where the objective's run is blocked. It goes on until it is well below where the last one ended, so that the two cannot cycle.
-	restore := c.restoring.Not().And(is(blocked)).And(met.Not())
-	goal := aot.Where(restore, aot.Minimum(c.goal, breach).Mul(restored), c.goal)
-	resume := is(feasible).And(breach.Le(goal).Or(met))
-	restoring := c.restoring.Or(restore).And(resume.Not())
-
-	// An end that may not be a minimum is in doubt, and stays so for as long as restarts come back to its value.
-	value := aot.Where(c.restoring, breach, w.f)
-	margin := aot.Where(c.restoring, value, magnitude(value)).Mul(m.Tol).Mul(m.nearly())
-	lower, same := value.Lt(c.doubted.Sub(margin)), value.Sub(c.doubted).Abs().Le(margin)
-	unmoved := m.head(w.v).Sub(m.Start).Abs().Le(magnitude(m.Start).Mul(flat)).All()
-	unproven := c.restoring.Or(is(saddle)).Or(is(level).And(unmoved).And(m.scales.slope.Gt(0))).Or(same)
-	doubt := stationary.And(unproven).Or(is(blocked).And(restore.Not())).Or(is(undefined).And(w.iters.Gt(0)))
-	strikes := aot.Where(doubt, aot.Where(lower, 1, c.strikes.Add(1)), c.strikes)
-	// The breach may have a local minimum where the objective led, and none on the way from the start.
-	afresh := stationary.And(c.restoring).And(strikes.Eq(mostStrikes + 1))
-	retry := doubt.And(strikes.Le(mostStrikes)).Or(afresh)
 	wasFeasible := c.wasFeasible.Or(met)
 
+	// A restoration starts where the objective's run is blocked. It goes on until it is well below where the last one ended, so that the two cannot cycle.
+	restore := c.restoring.Not().And(w.ended(blocked)).And(met.Not())
+	goal := aot.Where(restore, aot.Minimum(c.goal, breach).Mul(restored), c.goal)
+	resume := w.ended(feasible).And(breach.Le(goal).Or(met))
+	restoring := c.restoring.Or(restore).And(resume.Not())
+
+	d := m.doubt(c, w, aot.Where(c.restoring, breach, w.f), restore)
 	status := firstOf(m.g.Full(aot.I32, Stalled),
 		when{m.box.empty, Infeasible},
-		when{is(outOfSteps), IterationLimit},
-		when{retry.Or(restore).Or(is(feasible)), aot.Where(w.iters.Ge(m.MaxIter), int32(IterationLimit), int32(running))},
-		when{is(undefined), NotFinite},
-		when{stationary.And(c.restoring.Not()), Converged},
-		when{stationary.And(wasFeasible.Not()), Infeasible})
+		when{w.ended(outOfSteps), IterationLimit},
+		when{d.retry.Or(restore).Or(w.ended(feasible)), aot.Where(w.iters.Ge(m.MaxIter), int32(IterationLimit), int32(running))},
+		when{w.ended(undefined), NotFinite},
+		when{w.stationary().And(c.restoring.Not()), Converged},
+		when{w.stationary().And(wasFeasible.Not()), Infeasible})
 
-	goesOn, inf := status.Eq(running), math.Inf(1)
-	next := w.iterate
-	nudged := join(aot.Where(afresh, m.Start, m.nudge(m.head(w.v), aot.Where(strikes.Eq(1), 1.0, -1.0))), m.tail(w.v))
-	next.v, next.lambda = aot.Where(goesOn.And(retry), nudged, w.v), aot.Where(goesOn.Or(c.restoring), 0, w.lambda)
+	goesOn, inf, next := status.Eq(running), math.Inf(1), w.iterate
+	next.v = aot.Where(goesOn.And(d.retry), join(d.from, m.tail(w.v)), w.v)
+	next.lambda = aot.Where(goesOn.Or(c.restoring), 0, w.lambda)
 	return course{
 		iterate: next, restoring: restoring, breach: breach, goal: goal,
-		mostMu:     firstOf(c.mostMu, when{restore, w.mu}, when{retry, inf}),
-		mostMargin: aot.Where(retry, inf, breach.Mul(coldMargin)),
-		doubted:    firstOf(c.doubted, when{restoring.Ne(c.restoring), inf}, when{doubt, aot.Minimum(c.doubted, value)}),
-		strikes:    strikes, wasFeasible: wasFeasible,
+		mostMu:     firstOf(c.mostMu, when{restore, w.mu}, when{d.retry, inf}),
+		mostMargin: aot.Where(d.retry, inf, breach.Mul(coldMargin)),
+		doubted:    aot.Where(restoring.Ne(c.restoring), inf, d.value),
+		strikes:    d.strikes, wasFeasible: wasFeasible,
 		iters: w.iters.Add(goesOn.As(aot.I64)), status: status,
+	}
+}
+
+// A doubt says whether to try again from another x.
+type doubt struct {
+	retry, from    aot.Array
+	value, strikes aot.Array // the course's next doubted and strikes
+}
+
+// doubt questions the end of a run, which has some value, unless a restoration is to follow.
+// An end that may not be a minimum is in doubt, and stays so for as long as restarts come back to its value.
+func (m method) doubt(c course, w walk, value, restore aot.Array) doubt {
+	x := m.head(w.v)
+	margin := aot.Where(c.restoring, value, magnitude(value)).Mul(m.Tol).Mul(m.nearly())
+	lower, same := value.Lt(c.doubted.Sub(margin)), value.Sub(c.doubted).Abs().Le(margin)
+	// A level place is suspect only if the solve started there, and the objective is not level all around.
+	unmoved := x.Sub(m.Start).Abs().Le(magnitude(m.Start).Mul(flat)).All()
+	suspect := w.ended(saddle).Or(w.ended(level).And(unmoved).And(m.scales.slope.Gt(0)))
+	stuck := w.ended(blocked).And(restore.Not()).Or(w.ended(undefined).And(w.iters.Gt(0)))
+	doubtful := w.stationary().And(c.restoring.Or(suspect).Or(same)).Or(stuck)
+
+	strikes := aot.Where(doubtful, aot.Where(lower, 1, c.strikes.Add(1)), c.strikes)
+	// The breach may have a local minimum where the objective led, and none on the way from the start.
+	afresh := w.stationary().And(c.restoring).And(strikes.Eq(mostStrikes + 1))
+	return doubt{
+		retry:   doubtful.And(strikes.Le(mostStrikes)).Or(afresh),
+		from:    aot.Where(afresh, m.Start, m.nudge(x, aot.Where(strikes.Eq(1), 1.0, -1.0))),
+		value:   aot.Where(doubtful, aot.Minimum(c.doubted, value), c.doubted),
+		strikes: strikes,
 	}
 }
