@@ -144,6 +144,8 @@ func (f *function) convert(x value.Value, from, to loop.Type) value.Value {
 	switch {
 	case out == ir.Bool:
 		return f.compare(ir.Ne, in, x, filled(from, 0))
+	case in == ir.Bool && out.IsFloat() && to.Lanes > 1: // one instruction, where LLVM's conversion takes three
+		return f.at.NewSelect(x, filled(to, out.FromFloat(1)), filled(to, 0))
 	case in == ir.F32 && out == ir.F64:
 		return f.at.NewFPExt(x, t)
 	case in == ir.F64 && out == ir.F32:
