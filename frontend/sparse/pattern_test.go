@@ -49,18 +49,23 @@ var (
 	storedJacobian = []any{
 		[]int64{0, 1, 7, 1, 2, 7, 2, 3, 7, 3, 4, 7, 4, 5, 7, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7},
 		[]int64{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5, 6, 6, 6, 6, 6, 6, 6, 6},
-		[]int64{1, 54307906388, 1, 8, 7, 3, 1, 1, 2, 1, 2, 1, 2, 0, -1, -1, -1, -1, -1, -1, -1, 0, 8, 9, -1, 17, 18, -2, 10, 11, -3, 19, 20, -4, 12, 13, -5, 21, 22, -6, 0, 1, 2, 3, 4, 5, 6, 7},
+		[]int64{1, 54307906381, 1, 8, 7, 3, 1, -1, 1, 2, 1, 2, 1, 2, 0, -1, -1, -1, -1, -1, -1, -1, 0, 8, 9, -1, 17, 18, -2, 10, 11, -3, 19, 20, -4, 12, 13, -5, 21, 22, -6, 0, 1, 2, 3, 4, 5, 6, 7},
 	}
 	storedHessian = []any{
 		[]int64{0, 1, 6, 1, 2, 6, 2, 3, 6, 3, 4, 6, 4, 5, 6, 5, 6, 6},
 		[]int64{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6},
-		[]int64{1, 19461601708, 2, 7, 7, 4, 0, 2, 1, 2, 3, 1, 2, 0, 14, 7, 0, 8, 9, 1, 16, 17, 2, 24, 25, 3, 11, 12, 4, 19, 5, 6},
+		[]int64{1, 19461601719, 2, 7, 7, 4, 0, -1, 2, 1, 2, 3, 1, 2, 0, 14, 7, 0, 8, 9, 1, 16, 17, 2, 24, 25, 3, 11, 12, 4, 19, 5, 6},
 	}
 )
 
 func TestStoredPatternsStillWork(t *testing.T) {
 	t.Parallel()
 	expectHalvesEqual(t, interpret(t, withPatterns(t), slices.Concat(storedJacobian, storedHessian, []any{testkit.Random(1, 1, 7)})...))
+	// These places are a run.
+	p := testkit.Trace(t, "p x:f64[n]", func(p sparse.Pattern, x array) array {
+		return p.Jacobian(x, func(x array) array { return x.Slice(0, 1, 3).Square().Pad(0, 1, 0) }).Value
+	})
+	testkit.Expect(t, p.Run([]int64{1, 2}, []int64{1, 2}, []int64{1, 117506147, 1, 3, 3, 1, 0, 1, -1, 0, 0, -1, -1, -1, 1, 2}, []float64{5, 6, 7}), []float64{12, 14})
 }
 
 func TestPatternsThatDoNotFit(t *testing.T) {
@@ -127,5 +132,31 @@ func TestDensePatternOfAProductTakesQuadraticWork(t *testing.T) {
 	}
 	if small, large := work(32), work(64); large > 4*small {
 		t.Errorf("twice the size takes the work from %d to %d", small, large)
+	}
+}
+
+func TestEntriesThatAreARunOfTheProducts(t *testing.T) {
+	t.Parallel()
+	const runField = 7
+	for name, c := range map[string]struct {
+		f     function
+		start int64
+	}{
+		"diagonal":         {array.Sin, 0},
+		"part of one":      {func(x array) array { return x.Slice(0, 2, 9).Sin().Pad(0, 3, 1) }, 3},
+		"dense":            {func(x array) array { return x.Sin().Mul(x.Sum()) }, 0},
+		"reversed":         {func(x array) array { return x.Sin().Reverse(0) }, -1},
+		"with a gap":       {func(x array) array { return aot.Concat(0, x.Slice(0, 0, 4).Pad(0, 0, 1), x.Slice(0, 4, 9)).Sin() }, -1},
+		"read from a row":  {func(x array) array { return x.Sin().Sum().Unsqueeze(0) }, -1},
+		"one entry by row": {func(x array) array { return backwardSine(x.Slice(0, 1, 2)) }, -1},
+	} {
+		results := interpret(t, testkit.Trace(t, "x:f64[n]", func(x array) (start, got, want array) {
+			p := sparse.JacobianPattern(x, c.f)
+			return p.Plan.At(runField), p.Jacobian(x, c.f).Value, aot.Jacobian(x, c.f).At(p.Row, p.Col)
+		}), testkit.Random(1, 11))
+		t.Run(name, func(t *testing.T) {
+			testkit.Expect(t, results[:1], c.start)
+			expectHalvesEqual(t, results[1:])
+		})
 	}
 }

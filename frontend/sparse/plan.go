@@ -15,7 +15,11 @@ type plan struct {
 	ofColumns, ofRows aot.Array
 	// place has each entry's index in the columns' products, laid end to end. For the rows', it has -1 minus the index.
 	place aot.Array
+	// runStart is the first place if they are consecutive ones in the columns' products, as a diagonal's are. Otherwise it is noRun.
+	runStart aot.Array
 }
+
+const noRun = -1
 
 // plan colours the given entries.
 func (d derivative) plan(row, col aot.Array) plan {
@@ -36,11 +40,16 @@ func (d derivative) plan(row, col aot.Array) plan {
 	if d.kind == jacobian {
 		inRows = inRows.Not()
 	}
-	return plan{
-		colour: colour, ofColumns: count(d.ofColumns(colour)), ofRows: count(d.ofRows(colour)),
-		place: aot.Where(pick(rank, col).Le(pick(rank, rowVertex)), inColumns, inRows),
-	}
+	place := aot.Where(pick(rank, col).Le(pick(rank, rowVertex)), inColumns, inRows)
+	return plan{colour: colour, ofColumns: count(d.ofColumns(colour)), ofRows: count(d.ofRows(colour)), place: place, runStart: runStart(place)}
 }
+
+func runStart(place aot.Array) aot.Array {
+	first := pick(place, place.Graph().Zeros(aot.I64))
+	return aot.Where(first.Ge(0).And(place.Eq(runFrom(first, place.Dim(0))).All()), first, noRun)
+}
+
+func runFrom(first aot.Array, n aot.Dim) aot.Array { return first.Graph().Iota(aot.I64, n).Add(first) }
 
 // ofColumns and ofRows return the two parts of a plan's colours.
 func (d derivative) ofColumns(colour aot.Array) aot.Array { return colour.Slice(0, 0, d.columns) }

@@ -19,12 +19,13 @@ const (
 	columnsField
 	columnColoursField
 	rowColoursField
+	runStartField
 	headerLength
 )
 
 func (d derivative) pack(row, col aot.Array, p plan) Pattern {
 	number := func(n aot.Operand) aot.Array { return row.Graph().Full(aot.I64, n) }
-	rest := aot.Concat(0, aot.Stack(0, number(int(d.kind)), number(d.rows), number(d.columns), p.ofColumns, p.ofRows), p.colour)
+	rest := aot.Concat(0, aot.Stack(0, number(int(d.kind)), number(d.rows), number(d.columns), p.ofColumns, p.ofRows, p.runStart), p.colour)
 	return Pattern{row, col, aot.Concat(0, aot.Stack(0, number(format), checksum(rest, row, col, p.place)), rest, p.place)}
 }
 
@@ -53,7 +54,7 @@ func (d derivative) unpack(p Pattern) plan {
 	if d.kind == jacobian && d.traced.ReverseOnly() {
 		check(field(columnColoursField).Eq(0), "the pattern was found for a function that has forward mode, and this one has a CustomVJP")
 	}
-	return plan{p.Plan.Slice(0, headerLength, coloursEnd), field(columnColoursField), field(rowColoursField), place}
+	return plan{p.Plan.Slice(0, headerLength, coloursEnd), field(columnColoursField), field(rowColoursField), place, field(runStartField)}
 }
 
 func (d derivative) needTypes(p Pattern) {
@@ -66,7 +67,7 @@ func (d derivative) needTypes(p Pattern) {
 }
 
 // checksum adds up a pattern's numbers, with a weight for each place. The weights are odd, so a change
-// in any one number shows, though the sum wraps. It takes at most about a quarter of the time, which is for a diagonal matrix.
+// in any one number shows, though the sum wraps. It takes at most about a third of the time, which is for a diagonal matrix.
 func checksum(rest, row, col, place aot.Array) aot.Array {
 	weighted := func(v aot.Array) aot.Array { return v.Mul(v.Graph().Iota(aot.I64, v.Dim(0)).Mul(2).Add(1)).Sum() }
 	sum := weighted(rest).Add(weighted(place.Add(row.Mul(1<<20 + 1)).Add(col.Mul(1<<40 + 1))))

@@ -34,10 +34,14 @@ func multipliesByMatrix(op *ir.Op) bool {
 
 // carryOut takes a plan's products, and reads the entries from them.
 func (d derivative) carryOut(p plan) aot.Array {
-	fromColumns := func() aot.Array { return d.readProducts(d.times, d.ofColumns(p.colour), p.ofColumns, p.place) }
-	fromRows := func() aot.Array {
-		return d.readProducts(d.transposedTimes, d.ofRows(p.colour), p.ofRows, p.place.Not())
+	fromColumns := func() aot.Array {
+		products := d.products(d.times, d.ofColumns(p.colour), p.ofColumns)
+		// A run is copied in a fifth of the time that it takes to look up its places.
+		return aot.Cond(p.runStart.Eq(noRun),
+			func() aot.Array { return pick(products, p.place) },
+			func() aot.Array { return pick(products, runFrom(p.runStart, p.place.Dim(0))) })
 	}
+	fromRows := func() aot.Array { return pick(d.products(d.transposedTimes, d.ofRows(p.colour), p.ofRows), p.place.Not()) }
 	switch {
 	case d.kind == hessian:
 		return fromColumns()
@@ -48,12 +52,12 @@ func (d derivative) carryOut(p plan) aot.Array {
 	return aot.Cond(p.ofRows.Gt(0), func() aot.Array { return aot.Where(p.place.Lt(0), fromRows(), values) }, func() aot.Array { return values })
 }
 
-// readProducts takes a product for each of some colours, and returns their elements at the given places.
+// products takes a product for each of some colours, and lays them end to end.
 // There is at least one, so that a function fails as it should even if it has no entries.
 //
 // A loop over the colours keeps the arrays of only one, and its vectors are full however few there are. What the products share,
 // such as the function's sines, is moved out of the loop. Where that cannot be done, a Vmap shares it instead.
-func (d derivative) readProducts(times func(aot.Array) aot.Array, colour, colours, place aot.Array) aot.Array {
+func (d derivative) products(times func(aot.Array) aot.Array, colour, colours aot.Array) aot.Array {
 	each := colour.Graph().Iota(aot.I64, common.Computed(aot.Maximum(colours, 1)))
 	product := func(c aot.Array) aot.Array { return times(colour.Eq(c)) }
 	var products aot.Array
@@ -62,7 +66,7 @@ func (d derivative) readProducts(times func(aot.Array) aot.Array, colour, colour
 	} else {
 		_, products = aot.Scan(aot.None{}, each, func(none aot.None, c aot.Array) (aot.None, aot.Array) { return none, product(c) })
 	}
-	return pick(products.Reshape(products.Dim(0).Mul(products.Dim(1))), place)
+	return products.Reshape(products.Dim(0).Mul(products.Dim(1)))
 }
 
 // gainsFromBatch reports whether op's derivative is one op with its value, as a loop's is, or reads a matrix that many products could share.
