@@ -1,25 +1,22 @@
 package colouring
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // roundColours is the number of colours that a word has bits for.
 const roundColours = 64
 
-// firstFit gives each vertex in order, which is that of rank, the least colour that it can have. It
-// gives up once it has used limit colours, and leaves the rest of the vertices with none.
+// firstFit gives each waiting vertex in turn, which is by rank, the least colour that it can have. It
+// gives up once it has used limit colours, and leaves the rest of the vertices with none. It overwrites waiting.
 //
 // A vertex claims its colour at the far end of each edge that is read from its product, and may have none that is claimed at a neighbour.
 // The claims at a vertex are the bits of one word, so an edge takes one step, however many others meet it. The vertices
 // that find all those colours taken wait for a further round.
-func firstFit(g graph, order, rank []int, limit int) []int {
+func firstFit(g graph, waiting, rank []int, limit int) []int {
 	colour, claimed := make([]int, g.vertices()), make([]uint64, g.vertices())
 	for v := range colour {
 		colour[v] = None
 	}
-	waiting, left := slices.Clone(order), len(order)
+	left := len(waiting)
 	for first := 0; left > 0; first += roundColours {
 		clear(claimed)
 		turns := left
