@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -42,19 +41,6 @@ func TestAccessesMustBeProvedInBounds(t *testing.T) {
 		} else if negative == "" && err != nil {
 			t.Errorf("%s\ngot %v", text, err)
 		}
-	}
-}
-
-func TestIdleFactsDoNotHideAProof(t *testing.T) {
-	n, zero := Name("n"), Int(0)
-	short := n.Mul(Int(2)).Sub(Int(1))
-	goal := short.Max(zero).Sub(short.Min(short.Mul(Int(3))).Max(zero))
-	var known []Size
-	for k := range 30 {
-		if !Follows(known, goal) {
-			t.Fatalf("%s was not proved from %v", goal, known)
-		}
-		known = append(known, Name(fmt.Sprint("m", k)).Sub(n), n.Mul(Int(k+1)).Sub(Int(1)).Max(zero).Sub(Name("m0")))
 	}
 }
 

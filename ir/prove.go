@@ -39,8 +39,9 @@ func (f facts) prove(goal Size) bool {
 	if slices.ContainsFunc(Range(0, maxProofDepth+1), func(depth int) bool { return p.prove(f, goal, depth) }) {
 		return true
 	}
-	// Facts that are beside the point may have used up the steps, and what is proved with none must stay so in any program.
-	return p.steps < 0 && len(f) > 0 && facts(nil).prove(goal)
+	// Facts that are beside the point may have used up the steps.
+	p.steps = maxProofSteps
+	return slices.ContainsFunc(Range(1, maxProofDepth), func(depth int) bool { return p.byOperands(f, goal, depth) })
 }
 
 type prover struct{ steps int }
@@ -170,6 +171,30 @@ func (p *prover) byCases(f facts, goal Size, depth int) bool {
 		}
 	}
 	return false
+}
+
+// byOperands puts the operands of minima and maxima in their place, until the goal is at least 0 or a fact. Unlike byCases
+// it takes them in any order and learns nothing on the way, so the number of facts does not multiply its steps.
+func (p *prover) byOperands(f facts, goal Size, depth int) bool {
+	if goal.nonNegative() || slices.ContainsFunc(f, func(fact Size) bool { return fact.AtMost(goal) }) {
+		return true
+	}
+	if p.steps--; p.steps < 0 || depth == 0 {
+		return false
+	}
+	return slices.ContainsFunc(goal.terms, func(t Term) bool {
+		if len(t.Atoms) != 1 || t.Atoms[0].Fn != Min && t.Atoms[0].Fn != Max {
+			return false
+		}
+		a := t.Atoms[0]
+		holdsFor := func(operand Size) bool {
+			return p.byOperands(f, goal.Sub(t.Size()).Add(operand.Mul(Int(t.Coef))), depth-1)
+		}
+		if (a.Fn == Max) == (t.Coef > 0) { // either operand can only make the goal smaller
+			return holdsFor(a.X) || holdsFor(a.Y)
+		}
+		return holdsFor(a.X) && holdsFor(a.Y)
+	})
 }
 
 // replace returns s with a value in place of one of its atoms.

@@ -43,3 +43,19 @@ func TestWhatCountsAsStructure(t *testing.T) {
 		})
 	}
 }
+
+// The sizes of the colouring's arrays are formulas of these, and each access to them must be proved in bounds.
+func TestSizesMayBeFormulas(t *testing.T) {
+	t.Parallel()
+	products := func(x aot.Array) aot.Array { return x.Slice(0, 1, x.Dim(0)).Mul(x.Slice(0, 0, x.Dim(0).Sub(1))) }
+	for name, f := range map[string]func(x aot.Array) sparse.Matrix{
+		"fewer rows": func(x aot.Array) sparse.Matrix { return sparse.Jacobian(x, products) },
+		"fewer columns": func(x aot.Array) sparse.Matrix {
+			return sparse.Hessian(products(products(x)), func(x aot.Array) aot.Array { return products(x).Sum() })
+		},
+	} {
+		if err := testkit.BuildError("x:f64[n]", f); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
