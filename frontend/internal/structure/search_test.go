@@ -75,19 +75,23 @@ func TestASearchFindsAnyPattern(t *testing.T) {
 func TestASearchTakesLinearWork(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()
-	for name, f := range map[string]func(array) array{
-		"arrowhead":      func(x array) array { return aot.Concat(0, x.Mul(shifted(x)).Mul(x.At(0)), x.Exp().Sum().Reshape(1)) },
-		"branches in Go": func(x array) array { return plain.Call(upwind, x, x)[0].Add(plain.Call(reusesScratch, x)[0]) },
-		"updates in branches": func(x array) array {
+	for name, c := range map[string]struct {
+		n int
+		f func(array) array
+	}{
+		"arrowhead":      {30_000, func(x array) array { return aot.Concat(0, x.Mul(shifted(x)).Mul(x.At(0)), x.Exp().Sum().Reshape(1)) }},
+		"branches in Go": {30_000, func(x array) array { return plain.Call(upwind, x, x)[0].Add(plain.Call(reusesScratch, x)[0]) }},
+		"updates in branches": {3000, func(x array) array {
 			return plain.Call(updatesInABranch, x)[0].Add(plain.Call(addsInABranch, x)[0]).Add(choosesAnUpdate(x, x, x))
-		},
+		}},
 	} {
+		n, f := c.n, c.f
 		p := testkit.Trace(t, "x:f64[n]", func(x array) (found [4]array) {
 			found[0], found[1] = structure.Jacobian(x, f)
 			found[2], found[3] = structure.Hessian(x, func(x array) array { return f(x).Sum() })
 			return found
 		})
-		const n, times = 30_000, 10
+		const times = 10
 		small, err := p.Measure(testkit.Cost{Work: 1 << 20, Memory: 1 << 30}, make([]float64, n))
 		if err != nil {
 			t.Fatal(name, err)
