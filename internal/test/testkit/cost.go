@@ -38,7 +38,8 @@ func (m *meter) Err() error {
 // The runtime asks the context once before it starts, so the work is at least 1.
 func (p *Program) Within(limit Cost, args ...any) (work int64, err error) {
 	p.t.Helper()
-	call, m := p.Fresh(0), &meter{Context: p.t.Context(), limit: limit.Work}
+	call, m := p.open(0), &meter{Context: p.t.Context(), limit: limit.Work}
+	defer func() { p.must(call.Close()) }()
 	call.Program.MemoryLimit = limit.Memory
 	_, err = call.Run(m, p.Host, Arrays(p.Export, args))
 	return m.pauses.Load(), err

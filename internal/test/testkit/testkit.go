@@ -204,12 +204,19 @@ func (p *Program) CompileForARM64() *codegen.Code {
 // Fresh returns a new Call of one of runner.Variants, whose code runs whatever else the machine could.
 func (p *Program) Fresh(variant int) *runner.Native {
 	p.t.Helper()
+	n := p.open(variant)
+	p.t.Cleanup(func() { p.must(n.Close()) })
+	return n
+}
+
+// open is Fresh for a caller that will close the Call, so that its memory need not last to the end of the test.
+func (p *Program) open(variant int) *runner.Native {
+	p.t.Helper()
 	if p.code[variant] == nil {
 		p.code[variant] = p.compile(runner.Variants()[variant])
 	}
 	n, err := runner.Load(p.Export, codegen.Artifact{p.code[variant]})
 	p.must(err)
-	p.t.Cleanup(func() { p.must(n.Close()) })
 	return n
 }
 
