@@ -41,6 +41,8 @@ func collection(which int, x [mostUnknowns]float64) (f float64, zero, nonNegativ
 		f, nonNegative = sq(x1-2)+x2*x2, row{(1-x1)*sq(1-x1) - x2}
 	case 15:
 		f, nonNegative = 100*sq(x2-x1*x1)+sq(1-x1), row{x1*x2 - 1, x1 + x2*x2}
+	case 16:
+		f, nonNegative = 100*sq(x2-x1*x1)+sq(1-x1), row{x1 + x2*x2, x1*x1 + x2}
 	case 21:
 		f, nonNegative = x1*x1/100+x2*x2-100, row{10*x1 - x2 - 10}
 	case 35:
@@ -135,6 +137,7 @@ var hockSchittkowski = []exercise{
 }
 
 var awkward = []exercise{
+	{"16, whose start is beyond a bound that makes a worse minimum", 16, 0, 2, vector{-2, 1}, vector{-0.5, -inf}, vector{0.5, 1}, 0.25},
 	// It has two local minima. This is the one that is downhill from the start; the other is 19/3.
 	{"55, whose equations are dependent", 55, 6, 0, vector{1, 2, 0, 0, 0, 2}, vector{0}, vector{1, inf, inf, 1, inf, inf}, 20.0 / 3},
 	{"a repeated equation", repeatedCircle, 2, 0, vector{3, 0}, nil, nil, -2},

@@ -42,10 +42,12 @@ func (b box) gaps(v aot.Array) aot.Array {
 	return aot.Where(b.has(), v.Sub(b.bounds()).Mul(b.inward), 1)
 }
 
-// enter returns the point nearest to v that is inside each bound by a margin, and its gaps. The margin
-// is relative to the bound's magnitude, or to the room between the two if that is less.
+// units returns what a margin is a fraction of: the bound's magnitude, or the room between the two if that is less.
+func (b box) units() aot.Array { return aot.Minimum(magnitude(b.bounds()), b.upper.Sub(b.lower)) }
+
+// enter returns the point nearest to v that is inside each bound by a margin, and its gaps.
 func (b box) enter(v, margin aot.Array) (inside, gaps aot.Array) {
-	least := aot.Where(b.has(), aot.Minimum(magnitude(b.bounds()), b.upper.Sub(b.lower)).Mul(margin), 0)
+	least := aot.Where(b.has(), b.units().Mul(margin), 0)
 	inside = v.Clamp(b.lower.Add(least.At(0)), b.upper.Sub(least.At(1)))
 	return inside, aot.Maximum(b.gaps(inside), least)
 }

@@ -8,6 +8,8 @@ import (
 const (
 	// coldMu, coldMargin and coldZ are μ, the distance from the bounds and z for a start that is not near a solution. They are Wächter and Biegler's.
 	coldMu, coldMargin, coldZ = 0.1, 0.01, 1
+	// mostReflection is the widest margin for a start that is outside its bounds: halfway to the other bound, if that is near.
+	mostReflection = 0.5
 	// warmDistance is the most at which a start counts as near. From further, a small μ leads to a worse local minimum more often than it saves a step.
 	warmDistance = 0.3
 	// leastMargin is below the gaps of an earlier answer, so it leaves that as it is.
@@ -34,12 +36,19 @@ func (m method) begin(c course) (iterate, aot.Array) {
 	usable := c.restoring.Not().And(common.Largest(e.lambda).Add(common.Largest(e.z)).Le(1e3).Or(cold.Not()))
 	lambda, z := aot.Where(usable, e.lambda, 0), aot.Where(usable, e.z, 0)
 	// A bound with a multiplier has its gap on the central path, at μ/z. One with none is to be clear of the barrier's steep part.
-	margin := aot.Where(cold, coldMargin, aot.Minimum(mu.Div(aot.Maximum(z, mu.Sqrt())), coldMargin))
+	margin := aot.Where(cold, m.coldMargins(m.head(c.v)), aot.Minimum(mu.Div(aot.Maximum(z, mu.Sqrt())), coldMargin))
 	at := m.place(m.head(near.v), aot.Maximum(aot.Minimum(margin, c.mostMargin), leastMargin))
 	// The margin may be too wide for the functions, as it is if the unknowns are tiny.
 	at = common.Choose(common.Finite(at.f.Add(at.c.Sum())), at, near)
 	z = aot.Maximum(z, aot.Where(cold, coldZ, aot.Minimum(mu.Div(at.gaps), coldZ)))
 	return iterate{at, lambda, aot.Where(m.box.has(), z, 0)}, mu
+}
+
+// coldMargins puts an x that is outside a bound as far inside it, up to a point. Such a start is no sign that the
+// bound will be active, and the first steps from beside it would tend to end at a minimum that the bound itself makes.
+func (m method) coldMargins(x aot.Array) aot.Array {
+	outside := m.box.gaps(join(x, m.tail(m.box.lower))).Neg().Div(m.box.units())
+	return aot.Where(outside.Gt(coldMargin), aot.Minimum(outside, mostReflection), coldMargin)
 }
 
 // place returns the point at x, with slacks that match the constraints, after moving both inside their bounds.
