@@ -116,6 +116,29 @@ func TestConstrainedUnderVmapWithAFailure(t *testing.T) {
 	}
 }
 
+// The first unknown ends at its bound, where its curvature is huge. If the steps run out, no result has a derivative, whatever is near a bound then.
+func TestConstrainedDerivativesBesideABound(t *testing.T) {
+	t.Parallel()
+	p := testkit.Trace(t, "a:f64 limit:i64", func(a, limit array) array {
+		_, slopes := aot.JVP(a, a.OnesLike(), func(a array) array {
+			r := opt.Constrained(a.Graph().Ones(aot.F64, 2), opt.Settings{Lower: 0, MaxIter: limit}, constraints{NonNegative: func(x array) array { return x.Sum() }}, func(x array) array {
+				return x.At(0).Sqrt().Add(x.At(1).Sub(a).Square())
+			})
+			return aot.Concat(0, r.X, r.NonNegative)
+		})
+		return slopes
+	})
+	for limit, want := range map[int]vector{100: {0, 1, 0}, 2: {math.NaN(), math.NaN(), math.NaN()}} {
+		got, err := p.Interpret(passes.Simplified, 1, limit)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := testkit.CompareWithin(got[0], testkit.Array(got[0].DType, want), 1e-7); err != nil {
+			t.Errorf("with MaxIter %d: %v", limit, err)
+		}
+	}
+}
+
 // A tree of f32, on every target.
 func TestConstrainedInSinglePrecision(t *testing.T) {
 	testkit.Long(t)

@@ -11,18 +11,17 @@ import (
 // An unknown that presses against a bound moves with the bound, an inequality that presses
 // acts as an equation, and any other keeps its multiplier. If the solve failed, they are NaN.
 func (m method) differentiable(last course) (x, multipliers aot.Array) {
-	presses := last.z.Gt(0)
+	converged, presses := last.status.Eq(Converged), last.z.Gt(0)
+	// The root is x and λ. These elements of it stay as they are. After a failure none does, so that each gets the NaN.
 	held := m.box.fixed.Or(presses.At(0)).Or(presses.At(1))
-	// The root is x and λ. These elements of it stay as they are.
-	still := aot.Where(m.inHead(held), held, held.Not())
+	still := aot.Where(m.inHead(held), held, held.Not()).And(converged)
 	at := join(m.head(last.v), last.lambda)
 
 	bound := aot.Where(m.head(held), aot.Where(m.head(presses.At(1)), m.Upper, m.Lower), 0)
-	converged := last.status.Eq(Converged)
+	bound = aot.Where(converged, bound, m.Lower.Add(m.Upper))
 	moves := aot.CustomJVP(bound, aot.Array.ZerosLike, func(_, _, change aot.Array) aot.Array { return change.Mul(aot.Where(converged, 1, math.NaN())) })
 	whole := func(root aot.Array) aot.Array {
-		root = aot.Where(still, at, root)
-		return join(aot.Where(m.head(held), m.head(at).Add(moves), m.head(root)), m.tail(root))
+		return aot.Where(still, at, root).Add(join(moves, last.lambda.ZerosLike()))
 	}
 	lagrangian := func(root aot.Array) aot.Array {
 		root = whole(root)
@@ -35,15 +34,18 @@ func (m method) differentiable(last course) (x, multipliers aot.Array) {
 		m, at := m.analysed(), last.iterate
 		at.lambda = aot.Where(m.tail(still), 0, at.lambda)
 		l := m.local(at, phase{restoring: m.g.Zeros(aot.Bool)})
-		entries := aot.Where(still.At(m.row).Or(still.At(m.col)), 0, l.entries)
-		v, left := m.solve(m.factor(matrix{entries, still.As(aot.F64), m.floor(at.v, l, m.finalMu())}), b, fullAccuracy)
+		// These may be huge, as a square root's curvature is at its bound, so they must not count in the floor either.
+		l.entries = aot.Where(still.At(m.row).Or(still.At(m.col)), 0, l.entries)
+		v, left := m.solve(m.factor(matrix{l.entries, still.As(aot.F64), m.floor(at.v, l, m.finalMu())}), b, fullAccuracy)
 		// A right-hand side of zeros belongs to a result that is not used.
 		sound := converged.And(left.Le(math.Sqrt(m.Epsilon))).Or(b.Eq(0).All())
 		return aot.Where(sound, v, math.NaN())
 	}
 	root := whole(common.SilentRoot(at, residual, solve, nil))
 	multipliers = m.tail(root).Neg().Mul(m.scales.constraints).Div(m.scales.objective)
-	return m.head(root), aot.Where(m.Inequality.And(multipliers.Le(0)), 0, multipliers)
+	// An inequality's is raised to 0 in a way that leaves its derivative. A multiplier of -0 becomes 0 too.
+	wrong := multipliers.Eq(0).Or(m.Inequality.And(multipliers.Lt(0)))
+	return m.head(root), multipliers.Sub(aot.StopGradient(aot.Where(wrong, multipliers, 0)))
 }
 
 // presses reports which bounds a solution presses against. Either the gap or z would go to 0 with μ, and Newton's step
