@@ -23,17 +23,16 @@ const noRun = -1
 
 // plan colours the given entries.
 func (d derivative) plan(row, col aot.Array) plan {
-	var found []aot.Array
-	rowVertex := row.Add(d.columns)
+	g, vertices, rowVertex, sides := row.Graph(), d.columns.Add(d.rows), row.Add(d.columns), colouring.ByColumns+colouring.ByRows
 	switch {
 	case d.kind == hessian:
-		found, rowVertex = stock.Call(colouring.Symmetric, d.columns, row, col), row
+		vertices, rowVertex, sides = d.columns, row, colouring.ByColumns
 	case d.traced.ReverseOnly():
-		found = stock.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByRows))
-	default:
-		found = stock.Call(colouring.General, d.columns, d.rows, row, col, int(colouring.ByColumns+colouring.ByRows))
+		sides = colouring.ByRows
 	}
-	colour, rank := found[0], found[1]
+	// With these as arrays, all derivatives share the code.
+	found := stock.Call(colouring.Find, stock.Size(g, vertices), g.Full(aot.I64, d.columns), row, col, g.Full(aot.I64, int(sides)))
+	colour, rank := found[0].Slice(0, 0, vertices), found[1]
 	count := func(colour aot.Array) aot.Array { return aot.Maximum(colour.Max(), colouring.None).Add(1) }
 	inColumns := pick(colour, col).Mul(d.rows).Add(row)
 	inRows := pick(colour, rowVertex).Mul(d.columns).Add(col)

@@ -44,33 +44,31 @@ const (
 	ByRows    Sides = 2
 )
 
-// General colours and ranks the columns of a matrix, and then its rows, which have colours of their own. No entry may be repeated.
-func General(columns, rows int, row, col []int, sides Sides) (colour, rank []int) {
-	if len(row) == columns*rows {
-		return full(columns, rows, sides == ByRows || sides != ByColumns && rows < columns)
+// Find colours and ranks the columns of a matrix, and then its rows, which have colours of their own. No entry may be repeated.
+// A symmetric matrix is given as one triangle, with only its columns as vertices, and is coloured [ByColumns].
+func Find(vertices, columns int, row, col []int, sides Sides) (colour, rank []int) {
+	rows, firstRow := vertices-columns, columns
+	all := rows * columns
+	if rows == 0 {
+		firstRow, all = 0, columns*(columns+1)/2
 	}
-	return search(link(columns+rows, columns, row, col), columns, sides)
-}
-
-// Symmetric colours and ranks the columns of a symmetric matrix of side n, given the entries of one triangle.
-func Symmetric(n int, row, col []int) (colour, rank []int) {
-	if 2*len(row) == n*(n+1) {
-		return full(n, 0, false)
+	if len(row) == all {
+		return full(vertices, columns, sides == ByRows || sides != ByColumns && rows < columns)
 	}
-	return search(link(n, 0, row, col), n, ByColumns)
+	return search(link(vertices, firstRow, row, col), columns, sides)
 }
 
 // full gives each column, or each row, a colour of its own.
-func full(columns, rows int, byRows bool) (colour, rank []int) {
-	colour, rank = make([]int, columns+rows), make([]int, columns+rows)
-	for v := range columns + rows {
+func full(vertices, columns int, byRows bool) (colour, rank []int) {
+	colour, rank = make([]int, vertices), make([]int, vertices)
+	for v := range vertices {
 		switch {
 		case byRows && v >= columns:
 			colour[v], rank[v] = v-columns, v-columns
 		case !byRows && v < columns:
 			colour[v], rank[v] = v, v
 		default:
-			colour[v], rank[v] = None, rows+v
+			colour[v], rank[v] = None, vertices+v
 		}
 	}
 	return colour, rank

@@ -79,11 +79,11 @@ func TestEachEntryCanBeRead(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		p := random(r, randomSide(r), randomSide(r))
-		colour, rank := colouring.General(p.columns, p.rows, p.row, p.col, colouring.ByColumns+colouring.ByRows)
+		colour, rank := colouring.Find(p.columns+p.rows, p.columns, p.row, p.col, colouring.ByColumns+colouring.ByRows)
 		checkProducts(t, p, p.columns, colour, rank)
 		both := colours(colour[:p.columns]) + colours(colour[p.columns:])
 		for _, side := range []colouring.Sides{colouring.ByColumns, colouring.ByRows} {
-			colour, rank = colouring.General(p.columns, p.rows, p.row, p.col, side)
+			colour, rank = colouring.Find(p.columns+p.rows, p.columns, p.row, p.col, side)
 			checkProducts(t, p, p.columns, colour, rank)
 			unused := colour[p.columns:]
 			if side == colouring.ByRows {
@@ -94,7 +94,7 @@ func TestEachEntryCanBeRead(t *testing.T) {
 			}
 		}
 		p = random(r, p.rows, p.rows).lower()
-		colour, rank = colouring.Symmetric(p.rows, p.row, p.col)
+		colour, rank = colouring.Find(p.rows, p.rows, p.row, p.col, colouring.ByColumns)
 		checkProducts(t, p, 0, colour, rank)
 	}
 }
@@ -159,7 +159,7 @@ func TestFewColours(t *testing.T) {
 		"dense and wide": {where(70, n, func(_, _ int) bool { return true }), 70},
 		"dense and tall": {where(n, 70, func(_, _ int) bool { return true }), 70},
 	} {
-		colour, rank := colouring.General(c.columns, c.rows, c.row, c.col, colouring.ByColumns+colouring.ByRows)
+		colour, rank := colouring.Find(c.columns+c.rows, c.columns, c.row, c.col, colouring.ByColumns+colouring.ByRows)
 		checkProducts(t, c.pattern, c.columns, colour, rank)
 		if got := colours(colour[:c.columns]) + colours(colour[c.columns:]); got > c.most {
 			t.Errorf("%s takes %d colours, want at most %d", name, got, c.most)
@@ -185,7 +185,7 @@ func TestFewColoursBySymmetry(t *testing.T) {
 		"small stars":         {where(n, n, func(i, j int) bool { return i == j || i == j/4*4+3 }), 2},
 	} {
 		p := c.lower()
-		colour, rank := colouring.Symmetric(p.rows, p.row, p.col)
+		colour, rank := colouring.Find(p.rows, p.rows, p.row, p.col, colouring.ByColumns)
 		checkProducts(t, p, 0, colour, rank)
 		if got := colours(colour); got > c.most {
 			t.Errorf("%s takes %d colours, want at most %d", name, got, c.most)

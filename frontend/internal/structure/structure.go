@@ -49,17 +49,17 @@ func (s search) entries() (row, col aot.Array) {
 	for len(widths) > 1 && s.hasAtMost(widths[1]) {
 		widths = widths[1:]
 	}
+	if s.hasAtMost(wordBits) {
+		return cut(s.g.Iota(aot.I64, s.rows), s.g.Zeros(aot.I64, s.rows), s.forward(bit(s.g.Iota(aot.I64, s.columns))))
+	}
 	// At first, every row may meet every block.
 	blocks := s.blocks(widths[0])
-	row = s.g.Iota(aot.I64, s.rows).Unsqueeze(1).BroadcastTo(s.rows, blocks).Reshape(s.rows.Mul(blocks))
-	col = s.g.Iota(aot.I64, blocks).BroadcastTo(s.rows, blocks).Reshape(s.rows.Mul(blocks))
-	dense := s.g.Zeros(aot.Bool, s.rows)
-	if s.hasAtMost(wordBits) {
-		return cut(row, col, s.forward(bit(s.g.Iota(aot.I64, s.columns))).At(row))
-	}
+	pair := s.g.Iota(aot.I64, stock.Size(s.g, s.rows.Mul(blocks)))
+	row, col = pair.Div(blocks), pair.Rem(blocks)
+	dense := s.g.Zeros(aot.Bool, stock.Size(s.g, s.rows))
 	for _, width := range widths {
 		var words, setAside aot.Array
-		words, setAside = s.sweepBlocks(row, col, width)
+		words, setAside = s.sweepBlocks(dense.Dim(0), row, col, width)
 		row, col = cut(row, col, words)
 		dense = dense.Or(setAside)
 	}
@@ -80,12 +80,12 @@ func (s search) blocks(width int) aot.Dim { return s.columns.Add(width - 1).Div(
 
 // sweepBlocks gives a word for each pair of a row and a block that it may meet, with a bit for each part of the block that it does meet.
 // It also says which rows it has set aside. Their words are 0.
-func (s search) sweepBlocks(row, block aot.Array, width int) (words, dense aot.Array) {
+func (s search) sweepBlocks(rows aot.Dim, row, block aot.Array, width int) (words, dense aot.Array) {
 	mostDense := 0
 	if s.reverse != nil {
 		mostDense = mostDenseRows
 	}
-	coloured := stock.Call(colourBlocks, s.rows, s.blocks(width), row, block, mostDense)
+	coloured := stock.Call(colourBlocks, rows, stock.Size(s.g, s.blocks(width)), row, block, mostDense)
 	colour, colours, dense := coloured[0], coloured[1], coloured[2]
 	column := s.g.Iota(aot.I64, s.columns)
 	ofColumn, ofPair := colour.At(column.Div(width)), aot.Where(dense.At(row), -1, colour.At(block))
@@ -120,6 +120,8 @@ func cut(row, block, words aot.Array) (_, part aot.Array) {
 }
 
 func inOrder(rows, columns aot.Dim, row, col aot.Array) (_, _ aot.Array) {
-	ordered := stock.Call(sortEntries, rows, columns, row, col)
+	g := row.Graph()
+	n := stock.Size(g, row.Dim(0))
+	ordered := stock.Call(sortEntries, g.Full(aot.I64, rows), g.Full(aot.I64, columns), row.Slice(0, 0, n), col.Slice(0, 0, n))
 	return ordered[0], ordered[1]
 }
