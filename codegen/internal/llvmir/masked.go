@@ -49,6 +49,27 @@ func (f *function) uniformMask(in *loop.Instr) value.Value {
 	return nil
 }
 
+// uniformFactor returns a bool without which a mask holds no lane, or else nil.
+func (f *function) uniformFactor(mask *loop.Instr) value.Value {
+	switch {
+	case !f.knowsOperands(mask):
+	case mask.Kind == loop.Splat:
+		return f.value(mask.Args[0])
+	case mask.Kind == loop.Apply && mask.Fn == ir.And:
+		for _, part := range mask.Args {
+			if factor := f.uniformFactor(part); factor != nil {
+				return factor
+			}
+		}
+	}
+	return nil
+}
+
+// addressIf returns a load's address if it is wanted, and otherwise that of a vector of zeros.
+func (f *function) addressIf(wanted value.Value, a access, lanes int) value.Value {
+	return f.at.NewSelect(wanted, a.address, f.cast(f.table(a.dtype, make([]ir.Scalar, lanes)), a.address.Type()))
+}
+
 // A stage is room on the stack for one vector, which all of a function's emulated accesses reuse.
 type stage uint8
 

@@ -52,12 +52,16 @@ func (f *function) load(in *loop.Instr, args []value.Value) (x value.Value) {
 	a := f.access(in, args, operands, in.Type.Lanes)
 	switch all := f.uniformMask(in); {
 	case all != nil:
-		zeros := f.table(a.dtype, make([]ir.Scalar, in.Type.Lanes))
-		a.address, a.mask = f.at.NewSelect(all, a.address, f.cast(zeros, a.address.Type())), nil
+		a.address, a.mask = f.addressIf(all, a, in.Type.Lanes), nil
 	case f.emulates(in) && in.Kind == loop.Gather:
 		a = f.unmaskGather(a, in.Type.Lanes)
 	case f.emulates(in):
 		a.address, a.mask = f.emulateLoad(in, a), nil
+	case in.Kind == loop.Load && a.mask != nil:
+		// A row that is left out, as by a Pad, may lie on a page that is not mapped. To suppress that fault takes hundreds of cycles.
+		if some := f.uniformFactor(in.Mask()); some != nil {
+			a.address = f.addressIf(some, a, in.Type.Lanes)
+		}
 	}
 	zero := constant.NewZeroInitializer(a.memory)
 	if a.mask != nil {

@@ -21,6 +21,7 @@ const mostFronts = 64
 //
 // No one order suits all matrices. Largest first is best for random graphs, smallest last for trees and for bands in disorder, and the given
 // order often for the stages of a trajectory. In each, the vertices above some degree may stay in front. Of the others, one side goes before the other.
+//
 // A ranking is not tried if a bound shows that it cannot be the best.
 func search(g graph, columns int, sides Sides) (colour, rank []int) {
 	n, sorted, bound := g.vertices(), byDegree(g), boundsOf(g, columns)
