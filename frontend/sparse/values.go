@@ -41,7 +41,9 @@ func (d derivative) carryOut(p plan) aot.Array {
 			func() aot.Array { return pick(products, p.place) },
 			func() aot.Array { return pick(products, runFrom(p.runStart, p.place.Dim(0))) })
 	}
-	fromRows := func() aot.Array { return pick(d.products(d.transposedTimes, d.ofRows(p.colour), p.ofRows), p.place.Not()) }
+	fromRows := func() aot.Array {
+		return pick(d.products(d.transposedTimes, d.ofRows(p.colour), p.ofRows), p.place.Not())
+	}
 	switch {
 	case d.kind == hessian:
 		return fromColumns()
