@@ -20,6 +20,8 @@ const (
 	steepWall
 	stuckSlacks
 	twoScales
+	noRoot
+	narrowGap
 )
 
 // mostUnknowns and mostConstraints are the largest sizes in the collection.
@@ -103,6 +105,10 @@ func collection(which int, x [mostUnknowns]float64) (f float64, zero, nonNegativ
 		f, zero = x1-math.Log(x1)+x2*x2, row{x1 + x2 - 1}
 	case stuckSlacks: // Wächter and Biegler's (2000) example of a start from which Newton steps alone never become feasible
 		f, zero = x1, row{x1*x1 - x2 - 1, x1 - x3 - 0.5}
+	case noRoot:
+		f, zero = x1+x2, row{x1*x1 + x2*x2 + 1e-4}
+	case narrowGap:
+		f, nonNegative = x1*x1+x2*x2, row{x1 - 1, 1 - 1e-6 - x1}
 	case twoScales:
 		f, zero = 1e6*sq(x1-1)+1e-6*sq(x2-2000), row{x3 - x1 - x2}
 	}

@@ -164,6 +164,8 @@ func TestConstrainedOnACollection(t *testing.T) {
 				{"a curve outside a disc", outsideDisc, 1, 1, vector{2, 1}, nil, nil, 0},
 				{"parallel lines", crossedLines, 2, 0, vector{0, 0}, nil, nil, 0},
 				{"a line outside the bounds", crossedLines, 1, 0, vector{0, 0}, nil, vector{0.49999}, 0},
+				{"an equation that almost has a root", noRoot, 1, 0, vector{1, 2}, nil, nil, 0},
+				{"inequalities that almost meet", narrowGap, 0, 2, vector{0, 0}, nil, nil, 0},
 				{"crossed bounds", 6, 1, 0, vector{0, 0}, vector{0, 2}, vector{1}, 0},
 				{"no unknowns", crossedLines, 1, 0, vector{}, nil, nil, 0},
 			},
@@ -177,8 +179,8 @@ func TestConstrainedOnACollection(t *testing.T) {
 			},
 		} {
 			for _, e := range exercises {
-				if o := s.solve(t, e.attempt()); o.status != want {
-					t.Errorf("%s: got %+v, want the status %d", e.name, o, want)
+				if o := s.solve(t, e.attempt()); o.status != want || o.iters > 200 {
+					t.Errorf("%s: got %+v, want the status %d within 200 steps", e.name, o, want)
 				}
 			}
 		}

@@ -84,20 +84,28 @@ func (m method) classify(w walk, l local, n newton, e progress) walk {
 // advance takes the step that a search finds.
 func (m method) advance(w walk, s search, e progress) walk {
 	t := s.run()
-	w.iterate = common.Choose(t.accepted, m.take(w, t), w.iterate)
+	before := w.iterate
+	w.iterate = common.Choose(t.accepted, m.take(w, t), before)
 	w.filter = w.filter.with(s.start.tightened(), t.descends.Not())
 	w.shift, w.damping = aot.Where(s.newton.shift.Gt(0), s.newton.shift, w.shift), redamp(w.damping, t)
 
 	// Steps that are cut to a thousandth would take too long to get anywhere.
 	const crawl = 1e-3
 	gains := t.score.cost.Lt(s.start.cost.Sub(e.noise.cost)).Or(t.score.violation.Lt(s.start.violation.Mul(1 - crawl))).Or(e.worst.Lt(w.best.Mul(0.9)))
-	w.idle, w.best = streak(w.idle, t.length.Lt(crawl).Or(gains.Not())), aot.Minimum(w.best, e.worst)
+	w.idle, w.best = streak(w.idle, t.length.Lt(crawl).Or(gains.Not()).Or(m.strains(before, w.iterate).And(e.breach.Gt(1)))), aot.Minimum(w.best, e.worst)
 	w.quiet = streak(w.quiet, s.slope.Abs().Le(e.noise.cost).And(s.newton.shift.Le(flat)).And(e.breach.Le(1).Or(s.phase.restoring)))
 	futile := t.step.hopeless.And(t.score.violation.Gt(s.start.violation.Mul(0.9)))
 	// An iterate that is nearly a solution, and cannot be improved, is judged as one by the next iteration.
 	w.end = aot.Where(t.accepted.And(w.idle.Lt(patience)).And(futile.Not()).Or(w.nearly.Gt(0)), w.end, blocked)
 	w.nearly, w.iters = aot.Where(t.accepted, w.nearly, patience), w.iters.Add(1)
 	return w
+}
+
+// strains reports whether a step made the multipliers swell and brought the constraints no nearer to holding. Where they can almost
+// be met but not quite, their give lets each such step score as a gain, and the multipliers would double until they overflowed.
+func (m method) strains(from, to iterate) aot.Array {
+	swell := common.Largest(to.lambda).Gt(common.Largest(from.lambda).Mul(1.5))
+	return swell.And(m.residual(to.point).Abs().Sum().Gt(m.residual(from.point).Abs().Sum().Mul(0.99)))
 }
 
 // streak returns the number of times in a row that something has held, given the number before this time.

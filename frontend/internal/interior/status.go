@@ -20,6 +20,9 @@ const (
 // mostStrikes is the number of restarts in a row that may gain nothing. It allows a nudge each way.
 const mostStrikes = 2
 
+// slightBreach is the multiple of their tolerance within which rounding may be all that keeps constraints from holding. They are then not called infeasible.
+const slightBreach = 10
+
 // A course is what changes with each run.
 type course struct {
 	// The last run's end, and the next one's start. That uses only x, and λ unless it is 0.
@@ -63,7 +66,7 @@ func (w walk) stationary() aot.Array { return w.ended(minimum, level, saddle) }
 
 // judge takes in the end of a run, and gives a status or sets up the next.
 func (m method) judge(c course, w walk) course {
-	breach, met := length(m.breach(w.c)), w.breach.Le(m.nearly())
+	breach, met := length(m.breach(w.c)), w.breach.Le(slightBreach)
 	wasFeasible := c.wasFeasible.Or(met)
 
 	// A restoration starts where the objective's run is blocked. It goes on until it is well below where the last one ended, so that the two cannot cycle.
