@@ -39,6 +39,8 @@ func collection(which int, x [mostUnknowns]float64) (f float64, zero, nonNegativ
 		f, zero = sq(1-x1), row{10 * (x2 - x1*x1)}
 	case 7:
 		f, zero = math.Log(1+x1*x1)-x2, row{sq(1+x1*x1) + x2*x2 - 4}
+	case 9:
+		f, zero = math.Sin(math.Pi*x1/12)*math.Cos(math.Pi*x2/16), row{4*x1 - 3*x2}
 	case 13:
 		f, nonNegative = sq(x1-2)+x2*x2, row{(1-x1)*sq(1-x1) - x2}
 	case 15:

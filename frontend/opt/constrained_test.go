@@ -133,6 +133,11 @@ func TestConstrainedOnACollection(t *testing.T) {
 			t.Errorf("got %+v, want the value 1", o)
 		}
 	})
+	t.Run("a start at an inflection of a periodic function", func(t *testing.T) {
+		if o := s.expectOptimum(t, exercise{"9", 9, 1, 0, vector{0, 0}, nil, nil, -0.5}.attempt()); math.Abs(o.x[1]) > 1000 {
+			t.Errorf("got %+v, want one of the nearer minima", o)
+		}
+	})
 	t.Run("units", func(t *testing.T) {
 		for _, e := range hockSchittkowski {
 			for _, units := range [][2]float64{{1e-6, 1}, {1e6, 1}, {1, 1e-6}, {1, 1e6}, {1e-9, 1e9}} {

@@ -8,10 +8,14 @@ import (
 // stepAccuracy is the fraction of the right-hand side that a step may leave. It is too little to slow Newton's method, and one round often reaches it.
 const stepAccuracy = 1e-6
 
+// mostGrowth limits a step to a multiple of x, or of the constraints' residual. Where the curvature is about 0, as at an
+// inflection, Newton's step has no meaningful length, and on a periodic function it would be accepted however far it led.
+const mostGrowth = 100
+
 // A step is a change to the unknowns and to λ.
 type step struct {
 	v, lambda aot.Array
-	longest   aot.Array // the length at which it comes as near to a bound as is allowed
+	longest   aot.Array // the length at which it comes as near to a bound, or goes as far, as is allowed
 	// hopeless says that the linearised constraints cannot be met. The change to λ is then huge, and means nothing.
 	hopeless aot.Array
 }
@@ -26,7 +30,8 @@ func (m method) direction(w walk, n newton, gradient, residual aot.Array) step {
 		// The sign is that the give takes up a good part of a residual that is far more than it is meant for.
 		size := common.Largest(residual)
 		hopeless := size.Gt(mostYield(w.mu).Mul(10)).And(common.Largest(dlambda).Mul(n.give).Gt(size.Div(10)))
-		return step{dv, dlambda, longest(w.gaps, m.box.inward.Mul(dv), w.mu), hopeless}
+		reach := aot.Maximum(magnitude(common.Largest(m.head(w.v))), size).Mul(mostGrowth)
+		return step{dv, dlambda, aot.Minimum(longest(w.gaps, m.box.inward.Mul(dv), w.mu), reach.Div(common.Largest(m.head(dv)))), hopeless}
 	})
 }
 
