@@ -10,9 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/aotc/aotc/internal/build/config"
 	"github.com/aotc/aotc/internal/build/source"
@@ -27,6 +29,7 @@ const mainFolder = "aotc_tracer"
 const mainText = `package main
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -80,9 +83,9 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 		return nil, err
 	}
 
-	stderr := &tail{rest: log}
+	stderr, limit := &tail{rest: log}, timeFor(len(declarations), c.Limits.TraceTime)
 	runErr := process{
-		dir: p.Dir, work: work, limit: c.Limits.TraceTime, stdout: log, stderr: stderr,
+		dir: p.Dir, work: work, limit: limit, stdout: log, stderr: stderr,
 		build: append(p.BuildFlags(), "-overlay", overlay, "./"+mainFolder),
 		args:  []string{in("request.json"), in("response.json"), source.FlagsWithOverlay(overlay)},
 	}.run(ctx)
@@ -93,7 +96,7 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 	case errors.Is(runErr, errNotStarted):
 		return nil, runErr
 	case errors.Is(runErr, errLate):
-		return nil, explainLateness(p, c.Limits.TraceTime, stderr.held.String())
+		return nil, explainLateness(p, limit, stderr.held.String())
 	case runErr != nil || readErr != nil:
 		return nil, cmp.Or(source.ModuleFault(ctx, p.Dir, stderr.held.String()), explainFailure(p, stderr.held.String()))
 	}
@@ -106,6 +109,12 @@ func Trace(ctx context.Context, p *source.Package, declarations []export.Declara
 		e.Func.MaxOps = limits.Ops
 	}
 	return exports, err
+}
+
+// timeFor returns how long so many exports may take to trace. The limit serves ten, since one that holds a constrained solver takes about a second.
+func timeFor(exports int, limit time.Duration) time.Duration {
+	tens := time.Duration((max(exports, 1) + 9) / 10)
+	return min(limit, math.MaxInt64/tens) * tens
 }
 
 // makePortable rewrites the positions that reach generated code, so that it is the
