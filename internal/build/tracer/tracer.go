@@ -29,7 +29,6 @@ const mainFolder = "aotc_tracer"
 const mainText = `package main
 
 import (
-	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
