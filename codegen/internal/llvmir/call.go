@@ -21,6 +21,7 @@ import (
 func (f *function) call(c callee, args ...value.Value) *ll.InstCall {
 	f.saveFuel()
 	defer f.loadFuel()
+	f.demand.calls++
 	return f.at.NewCall(f.symbol(c), slices.Insert(args, 0, value.Value(f.thread))...)
 }
 

@@ -25,19 +25,21 @@ type demand struct {
 	// It chooses between floats without a branch, which makes a merge sort 1.4 times as fast.
 	special bool
 	floats  int // the number of instructions on floats
+	// calls counts places and not callees, since a program that is to be profiled has a copy of a callee for each place.
+	calls int
 }
 
 const (
 	// fewFloats is the number of plain instructions on floats beyond which LLVM may want more registers, or make vectors of its own.
 	fewFloats = 24
-	// manyCallees is the number beyond which a function's time goes to those, if it has at most floatsPerCallee for each.
-	manyCallees, floatsPerCallee = 8, 4
+	// manyCalls is the number beyond which a function's time goes to those, if it has at most floatsPerCall for each.
+	manyCalls, floatsPerCall = 8, 4
 )
 
 // needsLittle reports whether f would run as fast on the baseline.
 func (f *function) needsLittle() bool {
-	d, callees := f.demand, len(f.Imports)
-	return !d.vectors && (!d.special && d.floats < fewFloats || callees >= manyCallees && d.floats <= floatsPerCallee*callees)
+	d := f.demand
+	return !d.vectors && (!d.special && d.floats < fewFloats || d.calls >= manyCalls && d.floats <= floatsPerCall*d.calls)
 }
 
 // noteDemand adds an instruction's demand to that of f.
