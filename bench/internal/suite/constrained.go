@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -149,7 +150,8 @@ func (s *Suite) solveRow(t constrainedTask, peer library, job string, target flo
 	}}
 }
 
-// tenfoldRows compare a solve of ten times the size with that of small. Fatrop checks the larger one's answer.
+// tenfoldRows compare a solve of ten times the size with that of small. The two must find nearly the same cost, since
+// they cut up the same problem. No peer checks the larger, as it takes minutes to be set up for 10,000 intervals.
 func (s *Suite) tenfoldRows(small constrainedTask) []contest.Row {
 	large := constrainedTask{small.problem, 10 * small.size}
 	row := func(what string, unit contest.Unit, rounds int, measure func(constrainedTask, solved) contest.Measure) contest.Row {
@@ -157,10 +159,11 @@ func (s *Suite) tenfoldRows(small constrainedTask) []contest.Row {
 			Name: "constrained/" + large.name() + "/" + what, Size: large.String(), Unit: unit, Target: contest.AtMost(13), Rounds: rounds,
 			SetUp: func() (contest.Match, error) {
 				ours, err := s.solveOnce(large)
-				if err == nil && !s.Alone {
-					_, err = s.checkedBy(fatrop, "fatrop", large, ours.program)
-				}
 				smaller, smallerErr := s.solveOnce(small)
+				const trapezoidError = 2e-3 // at 100 intervals
+				if err == nil && !(math.Abs(ours.best.Cost/smaller.best.Cost-1) < trapezoidError) {
+					err = fmt.Errorf("the least cost of %v is %v, and that of %v is %v", large, ours.best.Cost, small, smaller.best.Cost)
+				}
 				peer := contest.Peer{Name: fmt.Sprint(small, ", ", smaller.note()), Measure: measure(small, smaller)}
 				return contest.Match{Ours: measure(large, ours), Note: ours.note(), Peers: []contest.Peer{peer}}, errors.Join(err, smallerErr)
 			},
