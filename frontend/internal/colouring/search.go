@@ -33,6 +33,10 @@ func search(g graph, columns int, sides Sides) (colour, rank []int) {
 		dense := fronts[level]
 		for attempt := range 2 * orderCount {
 			first, k := ByColumns+Sides(attempt/orderCount), attempt%orderCount
+			// A symmetric matrix has no front. Largest first must then cut the others short, or a dense column that comes last would take n colours.
+			if columns == n && k != peeledOrder {
+				k = givenOrder + sortedOrder - k
+			}
 			if sides&first == 0 || least <= bound.cost(g, sorted, dense, first) {
 				continue
 			}
